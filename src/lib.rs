@@ -1,0 +1,8 @@
+//! A differential shader fuzzer that carries its own judge.
+#![allow(dead_code, unused_imports)] // TEMPORARY
+
+mod choice;
+mod scene;
+mod spirv;
+#[cfg(test)]
+mod testing;

@@ -1,0 +1,125 @@
+//! Buffers, images and samplers.
+
+use serde::{Deserialize, Serialize};
+
+use super::Format;
+
+/// An index into [`Scene::resources`](super::Scene::resources).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ResourceId(pub usize);
+
+/// An index into [`Scene::samplers`](super::Scene::samplers).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SamplerId(pub usize);
+
+/// A buffer or an image, with what it holds before the first command.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Resource {
+    /// Unique in the scene, and a valid name in an Amber script.
+    pub name: String,
+    /// Whether it is an image, and of what size.
+    pub shape: Shape,
+    /// The format of a texel, or of an element of a buffer. A shader may see a buffer otherwise.
+    pub format: Format,
+    /// Tightly packed. An image's rows run from the top, and its layers or slices follow each other.
+    #[serde(with = "serde_bytes")]
+    pub data: Vec<u8>,
+}
+
+/// What kind of resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Shape {
+    /// A run of bytes.
+    Buffer,
+    /// An image with one level of detail and one sample.
+    Image(ImageShape),
+}
+
+/// The size of an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ImageShape {
+    /// How a shader addresses it.
+    pub kind: ImageKind,
+    /// In texels.
+    pub width: u32,
+    /// In texels; 1 for a one-dimensional image.
+    pub height: u32,
+    /// The number of slices, layers or faces; otherwise 1.
+    pub depth: u32,
+}
+
+/// How a shader addresses an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ImageKind {
+    /// One dimension.
+    D1,
+    /// Two dimensions.
+    D2,
+    /// Layers of two dimensions.
+    D2Array,
+    /// Three dimensions.
+    D3,
+    /// Six faces.
+    Cube,
+}
+
+impl ImageShape {
+    /// A plain two-dimensional image.
+    pub fn flat(width: u32, height: u32) -> Self {
+        Self { kind: ImageKind::D2, width, height, depth: 1 }
+    }
+
+    /// The number of texels.
+    pub fn texels(self) -> usize {
+        self.width as usize * self.height as usize * self.depth as usize
+    }
+}
+
+impl Resource {
+    /// An image full of zeros.
+    pub fn blank_image(name: String, shape: ImageShape, format: Format) -> Self {
+        let data = vec![0; shape.texels() * format.bytes()];
+        Self { name, shape: Shape::Image(shape), format, data }
+    }
+
+    /// The size, if this is an image.
+    pub fn image(&self) -> Option<ImageShape> {
+        match self.shape {
+            Shape::Image(shape) => Some(shape),
+            Shape::Buffer => None,
+        }
+    }
+}
+
+/// A sampler with normalised coordinates and no comparison.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sampler {
+    /// Unique in the scene, and a valid name in an Amber script.
+    pub name: String,
+    /// The filter where a texel is larger than a pixel.
+    pub mag_filter: Filter,
+    /// The filter where a texel is smaller than a pixel.
+    pub min_filter: Filter,
+    /// What lies outside the image, along each axis.
+    pub address: [AddressMode; 3],
+}
+
+/// How texels are combined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Filter {
+    /// The nearest one is taken.
+    Nearest,
+    /// The neighbours are weighted by distance.
+    Linear,
+}
+
+/// What lies outside an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum AddressMode {
+    /// The image again.
+    Repeat,
+    /// The image again, mirrored every other time.
+    MirroredRepeat,
+    /// The texel at the edge.
+    ClampToEdge,
+}

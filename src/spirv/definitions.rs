@@ -1,0 +1,143 @@
+//! What is known of each id of a module that is not being edited.
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    Decoration, Id, Instruction, Module, Op, Operand, Scalar, Section, StorageClass, Type,
+};
+
+/// The definition, type, name and decorations of every id.
+#[derive(Debug)]
+pub struct Definitions<'m> {
+    instructions: FxHashMap<Id, &'m Instruction>,
+    types: FxHashMap<Id, Type>,
+    names: FxHashMap<Id, &'m Instruction>,
+    /// By target and member: each decoration's enumerant, followed by its parameters.
+    decorations: FxHashMap<(Id, Option<u32>), Vec<&'m [Operand]>>,
+}
+
+impl<'m> Definitions<'m> {
+    /// Indexes `module`.
+    pub fn of(module: &'m Module) -> Self {
+        let mut this = Self {
+            instructions: FxHashMap::default(),
+            types: FxHashMap::default(),
+            names: FxHashMap::default(),
+            decorations: FxHashMap::default(),
+        };
+        for inst in &module.instructions {
+            if let Some(id) = inst.id {
+                this.instructions.insert(id, inst);
+                this.types.extend(Type::declared_by(inst).map(|ty| (id, ty)));
+            } else if let Some(target) = inst.id_at(0)
+                && Section::begun_by(inst.op) < Some(Section::Globals)
+            {
+                this.annotate(target, inst);
+            }
+        }
+        this
+    }
+
+    fn annotate(&mut self, target: Id, inst: &'m Instruction) {
+        let rest = &inst.operands[1..];
+        let group = || self.decorations.get(&(target, None)).cloned().unwrap_or_default();
+        let (keys, added) = match inst.op {
+            Op::Name => {
+                self.names.insert(target, inst);
+                return;
+            }
+            Op::Decorate | Op::DecorateId => (vec![(target, None)], vec![rest]),
+            Op::MemberDecorate if !rest.is_empty() => {
+                (vec![(target, inst.word_at(1))], vec![&rest[1..]])
+            }
+            Op::GroupDecorate => (rest.iter().map(|to| (Id(to.word()), None)).collect(), group()),
+            Op::GroupMemberDecorate => {
+                let pairs = rest.chunks_exact(2);
+                (pairs.map(|to| (Id(to[0].word()), Some(to[1].word()))).collect(), group())
+            }
+            _ => return,
+        };
+        for key in keys {
+            self.decorations.entry(key).or_default().extend(&added);
+        }
+    }
+
+    /// The instruction that defines `id`.
+    pub fn get(&self, id: Id) -> Option<&'m Instruction> {
+        self.instructions.get(&id).copied()
+    }
+
+    /// The type that `id` names.
+    pub fn ty(&self, id: Id) -> Option<&Type> {
+        self.types.get(&id)
+    }
+
+    /// The id of the type of the value `id`.
+    pub fn type_of(&self, id: Id) -> Option<Id> {
+        self.get(id)?.ty
+    }
+
+    /// The storage class of the pointer `id`, and the type that it points to.
+    pub fn pointee(&self, id: Id) -> Option<(StorageClass, Id)> {
+        match *self.ty(self.type_of(id)?)? {
+            Type::Pointer { class, pointee } => Some((class, pointee)),
+            _ => None,
+        }
+    }
+
+    /// The component type and the number of components of a scalar or vector type.
+    pub fn components(&self, ty: Id) -> Option<(Scalar, u32)> {
+        match *self.ty(ty)? {
+            Type::Scalar(scalar) => Some((scalar, 1)),
+            Type::Vector { component, count } => match *self.ty(component)? {
+                Type::Scalar(scalar) => Some((scalar, count)),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// The bits of a scalar constant, or the default of a scalar specialisation constant.
+    pub fn constant(&self, id: Id) -> Option<u64> {
+        let inst = self.get(id)?;
+        match inst.op {
+            Op::Constant | Op::SpecConstant => {
+                Some(u64::from(inst.word_at(0)?) | u64::from(inst.word_at(1).unwrap_or(0)) << 32)
+            }
+            Op::ConstantTrue | Op::SpecConstantTrue => Some(1),
+            Op::ConstantFalse | Op::SpecConstantFalse => Some(0),
+            Op::ConstantNull if matches!(self.ty(inst.ty?)?, Type::Scalar(_)) => Some(0),
+            _ => None,
+        }
+    }
+
+    /// The name that `OpName` gives to `id`, unless it is empty.
+    pub fn name(&self, id: Id) -> Option<String> {
+        Some(self.names.get(&id)?.string_at(1).0).filter(|name| !name.is_empty())
+    }
+
+    /// Whether `id` has the decoration `kind`.
+    pub fn has(&self, id: Id, kind: Decoration) -> bool {
+        self.parameters(id, None, kind).is_some()
+    }
+
+    /// Whether a member of the structure `id` has the decoration `kind`.
+    pub fn member_has(&self, id: Id, member: u32, kind: Decoration) -> bool {
+        self.parameters(id, Some(member), kind).is_some()
+    }
+
+    /// The first parameter of the decoration `kind` on `id`.
+    pub fn decoration(&self, id: Id, kind: Decoration) -> Option<u32> {
+        Some(self.parameters(id, None, kind)?.first()?.word())
+    }
+
+    /// The first parameter of the decoration `kind` on a member of the structure `id`.
+    pub fn member_decoration(&self, id: Id, member: u32, kind: Decoration) -> Option<u32> {
+        Some(self.parameters(id, Some(member), kind)?.first()?.word())
+    }
+
+    fn parameters(&self, id: Id, member: Option<u32>, kind: Decoration) -> Option<&'m [Operand]> {
+        let all = self.decorations.get(&(id, member))?;
+        all.iter().find_map(|found| found.strip_prefix(&[Operand::Word(kind as u32)]))
+    }
+}

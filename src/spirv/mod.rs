@@ -1,0 +1,20 @@
+//! SPIR-V: the module, its binary and text forms, and its analyses.
+
+mod binary;
+mod definitions;
+mod grammar;
+mod instruction;
+mod module;
+mod structure;
+pub mod text;
+mod types;
+
+pub use ::spirv::{
+    BuiltIn, Capability, Decoration, Dim, ExecutionMode, ExecutionModel, GlslStd450Op, ImageFormat,
+    Op, StorageClass,
+};
+pub use binary::{Binary, BinaryError};
+pub use definitions::Definitions;
+pub use instruction::{Id, Instruction, Operand};
+pub use module::{Block, EntryPoint, Function, Module, Section, Version};
+pub use types::{ImageType, Scalar, Type};
