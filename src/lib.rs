@@ -2,7 +2,9 @@
 #![allow(dead_code, unused_imports)] // TEMPORARY
 
 mod choice;
+mod generate;
 mod scene;
 mod spirv;
 #[cfg(test)]
 mod testing;
+mod transform;

@@ -2,6 +2,7 @@
 
 mod binary;
 mod definitions;
+pub mod edit;
 mod grammar;
 mod instruction;
 mod module;

@@ -1,0 +1,47 @@
+//! Swarm selection: each variant has its own subset of the kinds, with its own weights.
+//!
+//! Kinds that would crowd each other out in an even mix then get variants in which they pile up.
+
+use super::Settings;
+use crate::choice::Choices;
+use crate::transform::Kind;
+
+/// The kinds of one variant.
+pub struct Swarm {
+    /// Each kind, as often as its weight.
+    tickets: Vec<Kind>,
+    /// By kind, how often it has failed since it last applied.
+    failures: Vec<usize>,
+}
+
+impl Swarm {
+    pub fn draw(settings: &Settings, choices: &mut Choices) -> Self {
+        let mut kinds = settings.only.clone().unwrap_or_else(|| Kind::ALL.to_vec());
+        kinds.retain(|kind| kind.needs().is_none_or(|it| !settings.avoid.0.contains(&it)));
+        if settings.only.is_none() {
+            choices.shuffle(&mut kinds);
+            kinds.truncate(choices.between(kinds.len() / 4, kinds.len()));
+        }
+        let mut tickets = Vec::new();
+        for kind in kinds {
+            tickets.extend(std::iter::repeat_n(kind, choices.one_of([1, 1, 2, 4])));
+        }
+        Self { tickets, failures: vec![0; Kind::ALL.len()] }
+    }
+
+    /// Draws a kind for `apply`, which says whether it applied. One that keeps failing is drawn
+    /// less, but never given up: other kinds may yet make sites for it.
+    pub fn attempt(
+        &mut self,
+        choices: &mut Choices,
+        apply: impl FnOnce(Kind, &mut Choices) -> bool,
+    ) {
+        let Some(&first) = choices.pick(&self.tickets) else { return };
+        let mut kind = first;
+        while self.failures[kind as usize] > 4 && choices.chance(3, 4) {
+            kind = *choices.pick(&self.tickets).unwrap_or(&first);
+        }
+        let failures = &mut self.failures[kind as usize];
+        *failures = if apply(kind, choices) { 0 } else { *failures + 1 };
+    }
+}

@@ -1,0 +1,4 @@
+//! Code that never runs.
+
+pub mod dead_block;
+pub mod scramble_operand;

@@ -1,0 +1,185 @@
+//! What is known of a draft beyond its text.
+//!
+//! Every transformation keeps the value of each instruction that runs and can reach an output, so
+//! a fact stays true until its instruction is made to run where it did not before.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::kit::{Interface, pointers};
+use crate::spirv::edit::{Block, Editor, Lane, Node};
+use crate::spirv::{Op, StorageClass};
+
+/// The facts about one draft.
+#[derive(Clone, Debug)]
+pub struct Facts {
+    nodes: Vec<NodeFacts>,
+    /// By block.
+    dead: Vec<bool>,
+    /// By the first of each class, the later ones.
+    synonyms: FxHashMap<Node, SmallVec<[Node; 4]>>,
+    /// What the reference shares with the pipeline around it.
+    pub interface: Arc<Interface>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct NodeFacts {
+    exact: bool,
+    /// The first of its class of synonyms, if that is another.
+    same_as: Option<Node>,
+}
+
+impl Facts {
+    /// What the text of a reference shows.
+    pub fn of(editor: &Editor) -> Self {
+        let hopeful = NodeFacts { exact: true, ..NodeFacts::default() };
+        let mut facts = Self {
+            nodes: vec![hopeful; editor.node_count()],
+            dead: vec![false; editor.block_count()],
+            synonyms: FxHashMap::default(),
+            interface: Arc::new(Interface::of(editor)),
+        };
+        // Values in a cycle are exact unless something inexact feeds it.
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for node in (0..editor.node_count()).filter_map(|index| editor.node(index)) {
+                if facts.is_exact(node)
+                    && !facts.infers_exact(editor, node)
+                    && !facts.loads_exact_local(editor, node)
+                {
+                    facts.entry(node).exact = false;
+                    changed = true;
+                }
+            }
+        }
+        facts
+    }
+
+    /// Learns about the nodes and blocks after the first `nodes` and `blocks`.
+    pub fn learn(&mut self, editor: &Editor, nodes: usize, blocks: usize) {
+        for node in (nodes..editor.node_count()).filter_map(|index| editor.node(index)) {
+            self.entry(node).exact |= self.infers_exact(editor, node);
+        }
+        for block in editor.blocks_since(blocks) {
+            if editor.dominator(block).is_some_and(|above| self.is_dead(above)) {
+                self.mark_dead(block);
+            }
+        }
+    }
+
+    fn get(&self, node: Node) -> NodeFacts {
+        self.nodes.get(node.index()).copied().unwrap_or_default()
+    }
+
+    fn entry(&mut self, node: Node) -> &mut NodeFacts {
+        if self.nodes.len() <= node.index() {
+            self.nodes.resize(node.index() + 1, NodeFacts::default());
+        }
+        &mut self.nodes[node.index()]
+    }
+
+    /// Whether `node` is defined and the same on every implementation, so that it is safe to
+    /// branch on and to cancel out. For a pointer: whether it is within bounds.
+    pub fn is_exact(&self, node: Node) -> bool {
+        self.get(node).exact
+    }
+
+    /// Records what [`Self::is_exact`] cannot work out from one instruction.
+    pub fn mark_exact(&mut self, node: Node) {
+        self.entry(node).exact = true;
+    }
+
+    /// Whether `block` never runs.
+    pub fn is_dead(&self, block: Block) -> bool {
+        self.dead.get(block.index()) == Some(&true)
+    }
+
+    /// Records that `block` never runs.
+    pub fn mark_dead(&mut self, block: Block) {
+        if self.dead.len() <= block.index() {
+            self.dead.resize(block.index() + 1, false);
+        }
+        self.dead[block.index()] = true;
+    }
+
+    /// Records that `new`, which has just been made, equals `old` wherever both are available.
+    pub fn equate(&mut self, new: Node, old: Node) {
+        let first = self.representative(old);
+        if new != old && self.representative(new) == new && new != first {
+            let exact = self.is_exact(old);
+            let entry = self.entry(new);
+            (entry.same_as, entry.exact) = (Some(first), exact);
+            self.synonyms.entry(first).or_default().push(new);
+        }
+    }
+
+    /// The first of the synonyms of `node`.
+    pub fn representative(&self, node: Node) -> Node {
+        self.get(node).same_as.unwrap_or(node)
+    }
+
+    /// The synonyms of `node` after the first. Some may be gone.
+    pub fn synonyms(&self, node: Node) -> &[Node] {
+        self.synonyms.get(&self.representative(node)).map_or(&[], |later| later)
+    }
+
+    fn infers_exact(&self, editor: &Editor, node: Node) -> bool {
+        let inputs = || editor.inputs(node).all(|input| self.is_exact(input));
+        let is_discrete = editor.shape_of(node).is_some_and(|shape| shape.lane != Lane::Float);
+        match editor.op(node) {
+            Op::Label | Op::Variable => true,
+            Op::AccessChain | Op::InBoundsAccessChain => {
+                inputs() && pointers::has_indices_in_bounds(editor, node)
+            }
+            _ if editor.is_decorated(node) => false,
+            Op::Constant | Op::ConstantTrue | Op::ConstantFalse | Op::ConstantNull => true,
+            Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => true,
+            Op::ConstantComposite => inputs(),
+            _ if !is_discrete => false,
+            Op::Load => editor.arg(node, 0).is_some_and(|pointer| {
+                self.is_exact(pointer)
+                    && self.interface.holds_exact(pointers::root(editor, pointer))
+            }),
+            Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
+                let amount = editor.arg(node, 1).and_then(|amount| editor.literal(amount));
+                inputs() && amount.is_some_and(|amount| amount.bits().iter().all(|&by| by < 32))
+            }
+            Op::IAdd | Op::ISub | Op::IMul | Op::SNegate | Op::UDiv | Op::SDiv | Op::UMod => {
+                inputs()
+            }
+            Op::Not | Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor => inputs(),
+            Op::BitReverse | Op::BitCount | Op::Any | Op::All | Op::Bitcast => inputs(),
+            Op::Phi | Op::CopyObject | Op::CompositeExtract | Op::CompositeConstruct => inputs(),
+            // The logical operations, the selection and the comparisons of integers.
+            op => {
+                (Op::LogicalEqual as u32..=Op::SLessThanEqual as u32).contains(&(op as u32))
+                    && inputs()
+            }
+        }
+    }
+
+    /// Whether `node` loads a local variable that has been written, and only with exact values.
+    fn loads_exact_local(&self, editor: &Editor, node: Node) -> bool {
+        let is_candidate = |&variable: &Node| {
+            editor.op(node) == Op::Load
+                && editor.op(variable) == Op::Variable
+                && editor.word(variable, 0) == Some(StorageClass::Function as u32)
+                && !editor.is_decorated(variable)
+                && !editor.is_decorated(node)
+                && editor.shape_of(node).is_some_and(|shape| shape.lane != Lane::Float)
+        };
+        let Some(variable) = editor.arg(node, 0).filter(is_candidate) else { return false };
+        let is_exact = |value: Option<Node>| value.is_some_and(|value| self.is_exact(value));
+        let mut written = is_exact(editor.arg(variable, 1));
+        editor.users(variable).all(|user| match editor.op(user) {
+            Op::Load => true,
+            Op::Store => {
+                written |= editor.block(user).is_some() && editor.is_available(user, node);
+                is_exact(editor.arg(user, 1))
+            }
+            _ => false,
+        }) && written
+    }
+}

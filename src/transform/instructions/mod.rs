@@ -1,0 +1,4 @@
+//! One instruction as others.
+
+pub mod commute;
+pub mod invert_comparison;

@@ -1,0 +1,28 @@
+//! Transformations: small rewrites that keep a shader's outputs.
+//!
+//! Each kind has a file in the folder of its family, and a line in [`catalogue`]. [`kit`] holds
+//! what kinds are written with.
+
+mod catalogue;
+mod draft;
+mod facts;
+mod handle;
+mod kit;
+mod recipe;
+mod reference;
+#[cfg(test)]
+pub mod testing;
+#[cfg(test)]
+mod tests;
+
+mod dead;
+mod flow;
+mod instructions;
+mod memory;
+mod synonyms;
+
+pub use catalogue::{Family, Kind};
+pub use draft::Draft;
+pub use kit::{Draw, Feature, Palette};
+pub use recipe::{Recipe, RecipeError, Transformation, dependencies};
+pub use reference::{Reference, Replayed, Untransformable};

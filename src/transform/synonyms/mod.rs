@@ -1,0 +1,8 @@
+//! Other names for the same value.
+
+pub mod copy_value;
+pub mod duplicate_constant;
+pub mod equation;
+pub mod guarded_select;
+pub mod neutral_operand;
+pub mod use_synonym;
