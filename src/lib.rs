@@ -5,6 +5,8 @@ mod choice;
 mod generate;
 mod scene;
 mod spirv;
+mod target;
 #[cfg(test)]
 mod testing;
+mod tool;
 mod transform;

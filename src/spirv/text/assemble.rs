@@ -36,10 +36,11 @@ pub fn assemble(text: &str, version: Option<Version>) -> Result<Module, TextErro
     }
     let largest = assembler.numbered.iter().copied().fold(assembler.last_named, u32::max);
     module.bound = largest.saturating_add(1);
-    if module.unknown_opcode().is_some() {
+    let stated = |key| number::parse(header_comment(text, key)?.0, Scalar::U32).map(|n| n as u32);
+    module.generator = stated("Generator:").unwrap_or(0);
+    if assembler.named.is_empty() || module.unknown_opcode().is_some() {
         // Raw words may hold ids that are named nowhere else.
-        let stated = header_comment(text, "Bound:").and_then(|(bound, _)| bound.parse().ok());
-        module.bound = module.bound.max(stated.unwrap_or(0));
+        module.bound = module.bound.max(stated("Bound:").unwrap_or(0));
     }
     structure::check(&module).map_err(|flaw| {
         let offset = offsets.get(flaw.instruction).copied().unwrap_or(text.trim_end().len());

@@ -8,7 +8,11 @@ use crate::spirv::{Instruction, Module, Op, Scalar};
 ///
 /// Ids keep their numbers. An instruction outside the grammar is written as raw words.
 pub fn disassemble(module: &Module) -> String {
-    let mut text = format!("; SPIR-V\n; Version: {}\n; Bound: {}\n", module.version, module.bound);
+    let mut text = format!("; SPIR-V\n; Version: {}\n", module.version);
+    if module.generator != 0 {
+        text += &format!("; Generator: {:#010x}\n", module.generator);
+    }
+    text += &format!("; Bound: {}\n", module.bound);
     let mut context = Context::default();
     let mut expected = Expected::default();
     for inst in &module.instructions {

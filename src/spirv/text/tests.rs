@@ -15,7 +15,8 @@ fn error_of(body: &str) -> String {
 /// Every kind of operand that needs care.
 const AWKWARD: &str = r#"; SPIR-V
 ; Version: 1.6
-; Bound: 31
+; Generator: 0x00080007
+; Bound: 40
 OpCapability Shader
 %1 = OpExtInstImport "GLSL.std.450"
 OpMemoryModel Logical GLSL450

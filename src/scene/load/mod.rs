@@ -1,0 +1,212 @@
+//! From files to scenes.
+
+pub(super) mod glsl;
+mod problem;
+mod wgsl;
+
+use std::path::{Path, PathBuf};
+
+pub use problem::{LoadError, Place, Problem};
+
+use super::interface::Interface;
+use super::{Scene, Shader, Stage, amber};
+use crate::spirv::{Binary, Version, text};
+use crate::tool::{self, Validity};
+
+/// The languages that are read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Language {
+    Binary,
+    Assembly,
+    Wgsl,
+    Glsl(Stage),
+    Amber,
+}
+
+impl Language {
+    fn of_name(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "spv" => Some(Self::Binary),
+            "spvasm" => Some(Self::Assembly),
+            "wgsl" => Some(Self::Wgsl),
+            "amber" => Some(Self::Amber),
+            "glsl" => {
+                Self::of_name(Path::new(path.file_stem()?)).filter(|it| matches!(it, Self::Glsl(_)))
+            }
+            other => [Stage::Vertex, Stage::Fragment, Stage::Compute]
+                .into_iter()
+                .find(|&stage| glsl::extension(stage) == other)
+                .map(Self::Glsl),
+        }
+    }
+}
+
+/// What a file holds.
+#[derive(Clone, Debug)]
+pub enum Input {
+    /// A whole scene.
+    Script(Scene),
+    /// One entry point, which gets its scene by reflection.
+    Bare(Shader),
+}
+
+/// An input, and what to call it.
+#[derive(Clone, Debug)]
+pub struct Loaded {
+    /// The file; followed by `#` and the entry point, if it has several.
+    pub name: String,
+    /// What it holds.
+    pub input: Input,
+}
+
+/// The files that `paths` name. A folder stands for the files in it, at any depth, whose names
+/// show a language that is read.
+pub fn files(paths: &[PathBuf]) -> Vec<Result<PathBuf, LoadError>> {
+    let mut all = Vec::new();
+    for path in paths {
+        let error = |cause| LoadError {
+            file: path.display().to_string(),
+            problem: Problem::invalid(cause),
+        };
+        if !path.is_dir() {
+            all.push(Ok(path.clone()));
+            continue;
+        }
+        let before = all.len();
+        for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
+            match entry {
+                Ok(entry) if entry.file_type().is_dir() => {}
+                Ok(entry) => {
+                    all.extend(Language::of_name(entry.path()).map(|_| Ok(entry.into_path())))
+                }
+                Err(cause) => all.push(Err(error(cause.to_string()))),
+            }
+        }
+        if all.len() == before {
+            all.push(Err(error("this folder holds no shaders".to_owned())));
+        }
+    }
+    all
+}
+
+/// Reads a file, and validates its modules.
+pub fn file(path: &Path) -> Result<Vec<Loaded>, LoadError> {
+    let error = |problem| LoadError { file: path.display().to_string(), problem };
+    let all = unvalidated_file(path)?;
+    all.iter().try_for_each(|loaded| validate(&loaded.input)).map_err(error)?;
+    Ok(all)
+}
+
+/// Reads a file. Its modules have a sound structure, but need not be valid.
+pub fn unvalidated_file(path: &Path) -> Result<Vec<Loaded>, LoadError> {
+    let bytes = std::fs::read(path).map_err(|cause| LoadError {
+        file: path.display().to_string(),
+        problem: Problem::invalid(format!("cannot read it: {cause}")),
+    })?;
+    contents(path, &bytes)
+}
+
+/// Reads the contents of a file named `path`, without validating its modules.
+pub fn contents(path: &Path, bytes: &[u8]) -> Result<Vec<Loaded>, LoadError> {
+    let file = path.display().to_string();
+    let inputs =
+        inputs(path, bytes).map_err(|problem| LoadError { file: file.clone(), problem })?;
+    let is_alone = inputs.len() == 1;
+    let named = |input| match &input {
+        Input::Bare(shader) if !is_alone => {
+            Loaded { name: format!("{file}#{}", shader.entry), input }
+        }
+        _ => Loaded { name: file.clone(), input },
+    };
+    Ok(inputs.into_iter().map(named).collect())
+}
+
+fn inputs(path: &Path, bytes: &[u8]) -> Result<Vec<Input>, Problem> {
+    let at_start =
+        |cause: &str| Problem::Invalid { place: Place::Byte(0), cause: cause.to_owned() };
+    if bytes.is_empty() {
+        return Err(at_start("the file is empty"));
+    }
+    // This follows a byte-order mark.
+    let source = || encoding_rs::UTF_8.decode(bytes).0;
+    let language = match Language::of_name(path) {
+        _ if Binary::has_magic(bytes) => Language::Binary,
+        Some(language) => language,
+        None if source().starts_with("#!amber") => Language::Amber,
+        None if source().starts_with("; SPIR-V") => Language::Assembly,
+        None => {
+            return Err(at_start(
+                "neither its name nor its start shows what it is; \
+                 expected .spv, .spvasm, .wgsl, .vert, .frag, .comp or .amber",
+            ));
+        }
+    };
+    let modules = match language {
+        Language::Amber => return script(&source()).map(|scene| vec![Input::Script(scene)]),
+        Language::Binary => vec![Binary::from_bytes(bytes)?],
+        Language::Assembly => vec![text::assemble(&source(), None)?.encode()],
+        Language::Wgsl => wgsl::compile(&source())?,
+        Language::Glsl(stage) => {
+            vec![glsl::compile(&source(), stage, Version::V1_3, path.parent())?]
+        }
+    };
+    let (mut shaders, mut other_model) = (Vec::new(), None);
+    for binary in modules {
+        for entry in binary.decode()?.entry_points() {
+            let Some(stage) = Stage::of(entry.model) else {
+                other_model = Some(entry.model);
+                continue;
+            };
+            let (name, binary) = (format!("{stage}_shader"), binary.clone());
+            shaders.push(Input::Bare(Shader {
+                name,
+                stage,
+                entry: entry.name,
+                binary,
+                is_partner: false,
+            }));
+        }
+    }
+    match other_model {
+        _ if !shaders.is_empty() => Ok(shaders),
+        Some(model) => Err(Problem::Unsupported(format!("a {model:?} shader"))),
+        None => Err(Problem::invalid("it has no entry point")),
+    }
+}
+
+fn script(source: &str) -> Result<Scene, Problem> {
+    let scene = amber::read(source)?;
+    for shader in scene.subjects().into_iter().map(|id| &scene[id]) {
+        Interface::of_shader(&shader.binary.decode()?, shader)
+            .map_err(|cause| Problem::invalid(format!("in the shader {}, {cause}", shader.name)))?;
+    }
+    Ok(scene)
+}
+
+/// What the validator says of a module. It cannot speak for one with an unknown opcode.
+pub fn validity(binary: &Binary) -> std::io::Result<Validity> {
+    let version = binary.version().unwrap_or(Version::V1_0);
+    Ok(match tool::validate(&binary.to_bytes(), version.vulkan_minor())? {
+        Validity::Invalid(_) if binary.decode().is_ok_and(|it| it.unknown_opcode().is_some()) => {
+            Validity::Unknown
+        }
+        validity => validity,
+    })
+}
+
+fn validate(input: &Input) -> Result<(), Problem> {
+    let (shaders, is_script) = match input {
+        Input::Script(scene) => (&scene.shaders[..], true),
+        Input::Bare(shader) => (std::slice::from_ref(shader), false),
+    };
+    for shader in shaders {
+        let validity = validity(&shader.binary)
+            .map_err(|error| Problem::Environment(format!("cannot run spirv-val: {error}")))?;
+        if let Validity::Invalid(why) = validity {
+            let what =
+                if is_script { format!("the shader {}", shader.name) } else { "it".to_owned() };
+            return Err(Problem::invalid(format!("{what} is not valid: {why}")));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,141 @@
+//! Buffers, images and samplers for a bare shader.
+
+use rustc_hash::FxHashSet;
+
+use super::FRAME;
+use super::values::Values;
+use crate::scene::interface::{Descriptor, DescriptorKind, Interface};
+use crate::scene::{
+    AddressMode, Binding, Bound, Channel, Filter, Format, ImageKind, ImageShape, Resource,
+    ResourceId, Sampler, SamplerId, Scene, Shape, Slot, layout,
+};
+use crate::spirv::{Dim, Id, ImageFormat, ImageType, Op, Scalar};
+
+/// The width and height of a sampled image. No pixel's centre lies between two of its texels.
+const TEXTURE_SIZE: u32 = 8;
+
+/// Adds to a scene what one shader needs.
+pub struct Supplier<'s> {
+    pub scene: &'s mut Scene,
+    pub interface: &'s Interface<'s>,
+    pub values: &'s mut Values,
+    /// The length of a runtime array.
+    pub runtime_length: usize,
+}
+
+impl Supplier<'_> {
+    /// A binding for each descriptor. Unused ones get one where possible, since a variant may
+    /// come to use them.
+    pub fn bindings(&mut self) -> Result<Vec<Binding>, String> {
+        let atomics = self.interface.atomic_variables();
+        let mut bindings: Vec<Binding> = Vec::new();
+        for descriptor in self.interface.descriptors() {
+            if bindings.iter().any(|binding| binding.slot == descriptor.slot) {
+                continue;
+            }
+            match self.bound(descriptor, &atomics) {
+                Ok(bound) => bindings.push(Binding { slot: descriptor.slot, bound }),
+                Err(what) if descriptor.is_used => return Err(what),
+                Err(_) => {}
+            }
+        }
+        Ok(bindings)
+    }
+
+    /// The buffer of push constants, if the shader has any.
+    pub fn push_constants(&mut self) -> Result<Option<ResourceId>, String> {
+        let ty = self.interface.push_constants().map(|(ty, _)| ty);
+        ty.map(|ty| self.buffer("push_constants".to_owned(), ty)).transpose()
+    }
+
+    fn bound(&mut self, descriptor: Descriptor, atomics: &FxHashSet<Id>) -> Result<Bound, String> {
+        let Descriptor { slot: Slot { set, binding }, ty, .. } = descriptor;
+        let name = |kind: &str| format!("{kind}_{set}_{binding}");
+        let bound = match descriptor.kind {
+            DescriptorKind::Uniform => Bound::Uniform(self.buffer(name("uniform"), ty)?),
+            DescriptorKind::Storage => Bound::Storage(self.buffer(name("storage"), ty)?),
+            DescriptorKind::Image(ty) if ty.storage => {
+                Bound::StorageImage(self.image(name("image"), ty)?)
+            }
+            DescriptorKind::Image(ty) => Bound::Texture(self.image(name("texture"), ty)?),
+            DescriptorKind::Sampler => Bound::Sampler(self.sampler(name("sampler"))),
+            DescriptorKind::Combined(ty) => {
+                Bound::Combined(self.image(name("texture"), ty)?, self.sampler(name("sampler")))
+            }
+            DescriptorKind::Other(what) => return Err(what.to_owned()),
+        };
+        if let Bound::Storage(id) | Bound::StorageImage(id) = bound
+            && atomics.contains(&descriptor.variable)
+        {
+            self.scene[id].data.fill(0);
+        }
+        Ok(bound)
+    }
+
+    fn buffer(&mut self, name: String, ty: Id) -> Result<ResourceId, String> {
+        let layout = layout::lay_out(&self.interface.definitions, ty, self.runtime_length)?;
+        // The format only decides how the buffer is shown.
+        let scalar = match layout.fields.first().map(|field| field.scalar) {
+            Some(first)
+                if first.bits() == 32 && layout.fields.iter().all(|f| f.scalar == first) =>
+            {
+                first
+            }
+            _ => Scalar::U32,
+        };
+        let (format, data) = (Format::new(Channel::of(scalar), 1), self.values.buffer(&layout));
+        Ok(self.scene.add_resource(Resource { name, shape: Shape::Buffer, format, data }))
+    }
+
+    fn image(&mut self, name: String, ty: ImageType) -> Result<ResourceId, String> {
+        let is_compared = self.interface.module.instructions.iter().any(|inst| {
+            use Op::*;
+            matches!(
+                inst.op,
+                ImageSampleDrefImplicitLod
+                    | ImageSampleDrefExplicitLod
+                    | ImageSampleProjDrefImplicitLod
+                    | ImageSampleProjDrefExplicitLod
+                    | ImageDrefGather
+            )
+        });
+        let size = if ty.storage { FRAME } else { TEXTURE_SIZE };
+        let (kind, height, depth) = match (ty.dim, ty.arrayed) {
+            _ if ty.multisampled => return Err("a multisampled image".to_owned()),
+            _ if is_compared || ty.depth => return Err("a depth image".to_owned()),
+            (Dim::Dim1D, false) => (ImageKind::D1, 1, 1),
+            (Dim::Dim2D, false) => (ImageKind::D2, size, 1),
+            (Dim::Dim2D, true) => (ImageKind::D2Array, size, 4),
+            (Dim::Dim3D, false) => (ImageKind::D3, size, 4),
+            (Dim::DimCube, false) => (ImageKind::Cube, size, 6),
+            (dim, true) => return Err(format!("an array image of {dim:?}")),
+            (dim, false) => return Err(format!("an image of {dim:?}")),
+        };
+        let format = match (ty.format, self.interface.definitions.components(ty.component)) {
+            (ImageFormat::Unknown, Some((scalar, _))) => visible_format(scalar, 4),
+            (format, _) => Format::of_image(format)
+                .ok_or_else(|| format!("an image of the format {format:?}"))?,
+        };
+        let shape = ImageShape { kind, width: size, height, depth };
+        let data = self.values.elements(format, shape.texels());
+        Ok(self.scene.add_resource(Resource { name, shape: Shape::Image(shape), format, data }))
+    }
+
+    /// Nearest filtering, since the result of linear filtering is only known roughly.
+    fn sampler(&mut self, name: String) -> SamplerId {
+        let (filter, address) = (Filter::Nearest, [AddressMode::Repeat; 3]);
+        self.scene.samplers.push(Sampler { name, mag_filter: filter, min_filter: filter, address });
+        SamplerId(self.scene.samplers.len() - 1)
+    }
+}
+
+/// The format of an image that a shader sees as `count` components of `scalar`: colours for
+/// floats, and every bit for integers.
+pub fn visible_format(scalar: Scalar, count: u32) -> Format {
+    let channel = match scalar {
+        Scalar::Float(_) => Channel::Unorm(8),
+        Scalar::Int(_) => Channel::Sint(32),
+        Scalar::Uint(_) | Scalar::Bool => Channel::Uint(32),
+    };
+    Format::new(channel, if count == 3 { 4 } else { count as u8 })
+}

@@ -1,0 +1,186 @@
+//! Gives a bare shader a scene: seeded inputs, and a partner stage that shows its outputs.
+//!
+//! The scene depends on the shader and on the number of the input set alone.
+
+mod descriptors;
+pub(super) mod partner;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use std::collections::BTreeMap;
+
+use self::descriptors::{Supplier, visible_format};
+use self::partner::Part;
+use self::values::Values;
+use super::interface::Interface;
+use super::{
+    Attachment, Attribute, Channel, Command, Format, ImageShape, Pipeline, PipelineId, Program,
+    Resource, Scene, Shader, ShaderId, Shape, Stage, Topology, Vertices,
+};
+use crate::spirv::{BuiltIn, Decoration, Scalar, StorageClass};
+
+/// The width and height of the framebuffer.
+const FRAME: u32 = 16;
+
+/// The number of colour attachments that every driver in use has.
+const MAX_ATTACHMENTS: usize = 8;
+
+/// The least number of elements in a runtime array: one for each pixel.
+const RUNTIME_LENGTH: usize = (FRAME * FRAME) as usize;
+
+const PIPELINE: PipelineId = PipelineId(0);
+const SUBJECT: ShaderId = ShaderId(0);
+const PARTNER: ShaderId = ShaderId(1);
+
+/// The scene of `shader`, or what the shader needs that a scene cannot hold.
+pub fn reflect(shader: &Shader, input_set: u32) -> Result<Scene, String> {
+    let module = shader.binary.decode().map_err(|error| error.to_string())?;
+    let interface = Interface::of_shader(&module, shader)?;
+    let mut scene = Scene { shaders: vec![shader.clone()], ..Scene::default() };
+    let mut values = Values::new(input_set);
+    let mut runtime_length = RUNTIME_LENGTH;
+    let program = match shader.stage {
+        Stage::Fragment => draw_fragments(&mut scene, &interface, &mut values)?,
+        Stage::Vertex => draw_vertices(&mut scene, &interface, &mut values, input_set)?,
+        Stage::Compute => {
+            let groups = groups(&interface, input_set);
+            let size = interface.workgroup_size().unwrap_or([1; 3]);
+            let invocations =
+                size.iter().chain(&groups).fold(1, |all: u32, &n| all.saturating_mul(n));
+            runtime_length = runtime_length.max(invocations as usize);
+            scene.commands.push(Command::Dispatch { pipeline: PIPELINE, groups });
+            Program::Compute { shader: SUBJECT }
+        }
+    };
+    let mut supplier =
+        Supplier { scene: &mut scene, interface: &interface, values: &mut values, runtime_length };
+    let (bindings, push_constants) = (supplier.bindings()?, supplier.push_constants()?);
+    scene.pipelines.push(Pipeline {
+        name: "pipeline".to_owned(),
+        program,
+        bindings,
+        push_constants,
+    });
+    Ok(scene)
+}
+
+/// Two workgroups if the shader can tell them apart, in even input sets; otherwise one, since
+/// more would race to write the same places.
+fn groups(interface: &Interface, input_set: u32) -> [u32; 3] {
+    let knows = |built_in| interface.built_in(built_in).is_some();
+    let is_placed = knows(BuiltIn::GlobalInvocationId) || knows(BuiltIn::WorkgroupId);
+    [if is_placed && input_set.is_multiple_of(2) { 2 } else { 1 }, 1, 1]
+}
+
+/// The components at each location of a stage's inputs or outputs.
+fn locations(
+    interface: &Interface,
+    class: StorageClass,
+) -> Result<BTreeMap<u32, (Scalar, u32)>, String> {
+    let defs = &interface.definitions;
+    let mut locations = BTreeMap::new();
+    for varying in interface.varyings(class) {
+        let first = varying.location.filter(|&first| first < 32);
+        let first = first.ok_or("an input or output with no Location below 32")?;
+        if defs.decoration(varying.variable, Decoration::Index).is_some_and(|index| index != 0) {
+            return Err("dual-source blending".to_owned());
+        }
+        let skipped = defs.decoration(varying.variable, Decoration::Component).unwrap_or(0);
+        for (location, Part { scalar, count, .. }) in
+            (first..).zip(partner::parts(defs, varying.ty)?)
+        {
+            let (_, known) = locations.entry(location).or_insert((scalar, 0));
+            *known = count.saturating_add(skipped).clamp(*known, 4);
+        }
+    }
+    Ok(locations)
+}
+
+fn attach(scene: &mut Scene, location: u32, format: Format) -> Attachment {
+    let shape = ImageShape::flat(FRAME, FRAME);
+    let image = Resource::blank_image(format!("output_{location}"), shape, format);
+    Attachment { location, image: scene.add_resource(image) }
+}
+
+fn clear_and_draw(scene: &mut Scene, vertices: Vertices) {
+    scene.commands.push(Command::Clear { pipeline: PIPELINE, colour: [0.0; 4] });
+    scene.commands.push(Command::Draw { pipeline: PIPELINE, vertices });
+}
+
+fn draw_fragments(
+    scene: &mut Scene,
+    interface: &Interface,
+    values: &mut Values,
+) -> Result<Program, String> {
+    scene.shaders.push(partner::vertex_for(interface, values)?);
+    let mut outputs = locations(interface, StorageClass::Output)?;
+    if outputs.is_empty() {
+        // A pass needs an attachment, although nothing is written to it.
+        outputs.insert(0, (Scalar::F32, 4));
+    }
+    let attachments = (outputs.into_iter())
+        .map(|(location, (scalar, count))| attach(scene, location, visible_format(scalar, count)))
+        .collect();
+    clear_and_draw(scene, Vertices::Rect { position: [0.0; 2], size: [FRAME as f32; 2] });
+    let (attributes, size) = (Vec::new(), [FRAME; 2]);
+    Ok(Program::Graphics { vertex: PARTNER, fragment: SUBJECT, attributes, attachments, size })
+}
+
+/// Four triangles, apart from each other, in clip space. No edge meets a pixel's centre.
+const TRIANGLES: [[[f64; 2]; 3]; 4] = {
+    const fn at(x: f64, y: f64) -> [f64; 2] {
+        [x / 64.0, y / 64.0]
+    }
+    [
+        [at(-62.0, -63.0), at(58.0, -62.0), at(-1.0, -5.0)],
+        [at(63.0, -57.0), at(62.0, 58.0), at(5.0, -1.0)],
+        [at(57.0, 62.0), at(-58.0, 63.0), at(1.0, 6.0)],
+        [at(-63.0, 58.0), at(-62.0, -57.0), at(-6.0, 1.0)],
+    ]
+};
+
+fn draw_vertices(
+    scene: &mut Scene,
+    interface: &Interface,
+    values: &mut Values,
+    input_set: u32,
+) -> Result<Program, String> {
+    let (fragment, shown) = partner::fragment_for(interface, MAX_ATTACHMENTS)?;
+    scene.shaders.push(fragment);
+    let whole = |scalar| Format::new(Channel::of(scalar), 4);
+    let attachments =
+        (0..).zip(shown).map(|(at, scalar)| attach(scene, at, whole(scalar))).collect();
+
+    let inputs = locations(interface, StorageClass::Input)?;
+    let is_position =
+        |(_, (scalar, count)): &(&u32, &(Scalar, u32))| *scalar == Scalar::F32 && *count > 1;
+    let position = inputs.iter().find(is_position).map(|(location, _)| *location);
+    // A shader with no position to read tends to index a short table by `VertexIndex`.
+    let count =
+        if position.is_some() && input_set.is_multiple_of(2) { 3 * TRIANGLES.len() } else { 3 };
+    let mut attributes = Vec::new();
+    for (location, (scalar, _)) in inputs {
+        let format = whole(scalar);
+        let data = if Some(location) == position {
+            let corners = TRIANGLES.as_flattened().iter().take(count);
+            corners
+                .flat_map(|&[x, y]| format.encode([x, y, 0.25 + values.fraction() / 2.0, 1.0]))
+                .collect()
+        } else {
+            values.elements(format, count)
+        };
+        let name = format!("input_{location}");
+        let buffer = scene.add_resource(Resource { name, shape: Shape::Buffer, format, data });
+        attributes.push(Attribute { location, buffer });
+    }
+    let topology = Topology::TriangleList;
+    clear_and_draw(scene, Vertices::Array { topology, first: 0, count: count as u32 });
+    Ok(Program::Graphics {
+        vertex: SUBJECT,
+        fragment: PARTNER,
+        attributes,
+        attachments,
+        size: [FRAME; 2],
+    })
+}

@@ -1,0 +1,203 @@
+//! Choosing an adapter, and opening its device.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use pollster::block_on;
+use serde::{Deserialize, Serialize};
+use wgpu::{Backends, Features, InstanceFlags};
+
+use super::support;
+use crate::spirv::Version;
+use crate::target::{Backend, Driver, Executor, Fault, Stop};
+use crate::tool::{causes, system};
+
+/// What scenes may use, beside the features that capabilities need.
+const WANTED: [Features; 7] = [
+    Features::IMMEDIATES,
+    Features::VERTEX_WRITABLE_STORAGE,
+    Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES,
+    Features::TEXTURE_FORMAT_16BIT_NORM,
+    Features::TEXTURE_ATOMIC,
+    Features::FLOAT32_FILTERABLE,
+    Features::SHADER_EARLY_DEPTH_TEST,
+];
+
+/// What is known of an adapter.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Adapter {
+    /// Its own name.
+    pub name: String,
+    /// The name and version of its driver.
+    pub driver: String,
+    /// Whether it runs on the processor.
+    pub is_software: bool,
+}
+
+impl Adapter {
+    fn of(adapter: &wgpu::Adapter) -> Self {
+        let info = adapter.get_info();
+        let driver = format!("{} {} on {}", info.driver, info.driver_info, info.backend);
+        let is_software = info.device_type == wgpu::DeviceType::Cpu;
+        Self { name: info.name, driver: driver.trim().to_owned(), is_software }
+    }
+
+    /// The shortest option of `vulkan:` that picks it.
+    pub fn short_name(&self) -> String {
+        let name = self.name.to_lowercase();
+        match name.split_whitespace().next() {
+            Some("llvmpipe") => "lavapipe".to_owned(),
+            Some("swiftshader") => "swiftshader".to_owned(),
+            _ => self.name.clone(),
+        }
+    }
+
+    fn is_called(&self, name: &str) -> bool {
+        let names = format!("{} {} {}", self.name, self.driver, self.short_name());
+        names.to_lowercase().contains(&name.to_lowercase())
+    }
+
+    /// The number of loop iterations after which an invocation silently leaves its loops.
+    pub fn loop_limit(&self) -> Option<u64> {
+        self.name.starts_with("llvmpipe").then_some(65_535)
+    }
+}
+
+fn enumerate(backends: Backends) -> Vec<wgpu::Adapter> {
+    let flags = InstanceFlags::ALLOW_UNDERLYING_NONCOMPLIANT_ADAPTER;
+    let descriptor = wgpu::InstanceDescriptor {
+        backends,
+        flags,
+        memory_budget_thresholds: Default::default(),
+        backend_options: Default::default(),
+        display: None,
+    };
+    block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends))
+}
+
+/// The Vulkan adapters of this machine. Looking loads every driver into this process.
+pub fn adapters() -> Vec<Adapter> {
+    enumerate(Backends::VULKAN).iter().map(Adapter::of).collect()
+}
+
+/// An open device.
+#[derive(Debug)]
+pub struct Gpu {
+    /// What it is.
+    pub adapter: Adapter,
+    pub(super) device: wgpu::Device,
+    pub(super) queue: wgpu::Queue,
+    /// Whether the driver gets our words, and not naga's.
+    pub(super) is_passthrough: bool,
+    /// The newest SPIR-V that the driver takes.
+    pub(super) newest: Version,
+    /// The first thing that wgpu has complained of since the last [`Self::check`].
+    complaint: Arc<Mutex<Option<Stop>>>,
+}
+
+impl Gpu {
+    /// Opens the device of `executor`. The caller has put a driver's manifest in `VK_DRIVER_FILES`.
+    pub fn open(executor: &Executor) -> Result<Self, String> {
+        let adapter = choose(executor)?;
+        let is_passthrough = matches!(executor, Executor::Vulkan(_));
+        let optional = WANTED
+            .into_iter()
+            .chain(support::features())
+            .fold(Features::empty(), |all, one| all | one);
+        let mut required_features = adapter.features() & optional;
+        required_features.set(Features::PASSTHROUGH_SHADERS, is_passthrough);
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features,
+            required_limits: adapter.limits(),
+            memory_hints: wgpu::MemoryHints::MemoryUsage,
+            ..Default::default()
+        };
+        let (device, queue) = block_on(adapter.request_device(&descriptor)).map_err(|error| {
+            format!("{} does not open: {}", adapter.get_info().name, causes(&error))
+        })?;
+
+        let complaint = Arc::new(Mutex::new(None));
+        let complain = {
+            let complaint = Arc::clone(&complaint);
+            move |stop| {
+                _ = complaint.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(stop)
+            }
+        };
+        let on_loss = complain.clone();
+        device.set_device_lost_callback(move |_, why| on_loss(Fault::DeviceLost.because(why)));
+        device.on_uncaptured_error(Arc::new(move |error| complain(classify(&error))));
+        let newest = newest_version(&adapter);
+        Ok(Self {
+            adapter: Adapter::of(&adapter),
+            device,
+            queue,
+            is_passthrough,
+            newest,
+            complaint,
+        })
+    }
+
+    /// Fails if wgpu has complained since the last call.
+    pub(super) fn check(&self) -> Result<(), Stop> {
+        self.complaint.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err)
+    }
+}
+
+fn choose(executor: &Executor) -> Result<wgpu::Adapter, String> {
+    let backends = match executor {
+        Executor::Wgpu(Backend::Native(Driver::Any)) => Backends::PRIMARY,
+        Executor::Wgpu(Backend::Gl) => Backends::GL,
+        Executor::Wgpu(Backend::Metal) => Backends::METAL,
+        Executor::Wgpu(Backend::Dx12) => Backends::DX12,
+        _ => Backends::VULKAN,
+    };
+    let all = enumerate(backends);
+    let found: Vec<Adapter> = all.iter().map(Adapter::of).collect();
+    let chosen = match executor.driver() {
+        Some(Driver::Named(name)) => found.iter().position(|adapter| adapter.is_called(name)),
+        _ => Some(found.iter().position(|adapter| adapter.is_software).unwrap_or(0)),
+    };
+    chosen.and_then(|at| all.into_iter().nth(at)).ok_or_else(|| {
+        let names: Vec<_> = found.iter().map(Adapter::short_name).collect();
+        let advice =
+            |debian| format!("to get one: {}", system::install_advice(debian, "molten-vk"));
+        match executor.driver() {
+            _ if !names.is_empty() => {
+                format!("no adapter has that name; there are: {}", names.join(", "))
+            }
+            Some(Driver::Manifest(path)) => format!("{} gives no adapter", path.display()),
+            Some(_) => format!("there is no Vulkan driver; {}", advice("mesa-vulkan-drivers")),
+            None if backends == Backends::GL => {
+                format!("there is no OpenGL driver; {}", advice("libegl1"))
+            }
+            None => "this system does not have that API".to_owned(),
+        }
+    })
+}
+
+/// wgpu's validation speaks of what wgpu allows. Only an internal error comes from a compiler.
+fn classify(error: &wgpu::Error) -> Stop {
+    let text = error.to_string();
+    let lines = text.lines().map(str::trim);
+    let lines = lines.filter(|line| !matches!(*line, "" | "Validation Error" | "Caused by:"));
+    let fault = match error {
+        wgpu::Error::Validation { .. } => Fault::Unsupported,
+        wgpu::Error::Internal { .. } => Fault::Rejected,
+        wgpu::Error::OutOfMemory { .. } => Fault::DeviceLost,
+    };
+    Stop { fault, message: format!("wgpu: {}", lines.collect::<Vec<_>>().join(": ")), log: text }
+}
+
+#[expect(unsafe_code, reason = "only wgpu's Vulkan layer knows the driver's version")]
+fn newest_version(adapter: &wgpu::Adapter) -> Version {
+    // SAFETY: the adapter is only read, and the guard is dropped before it.
+    let Some(raw) = (unsafe { adapter.as_hal::<wgpu::hal::api::Vulkan>() }) else {
+        return Version::V1_6;
+    };
+    let device = raw.physical_device_capabilities().properties().api_version;
+    match ash::vk::api_version_minor(device.min(raw.shared_instance().instance_api_version())) {
+        0 => Version::V1_0,
+        1 => Version::V1_3,
+        2 => Version::V1_5,
+        _ => Version::V1_6,
+    }
+}

@@ -1,0 +1,70 @@
+//! The worker's side.
+
+use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
+use std::sync::{Mutex, PoisonError, mpsc};
+use std::{io, thread};
+
+use super::protocol::{self, Reply, Request};
+use crate::target::gpu::{self, Gpu};
+use crate::target::{Fault, Stop};
+use crate::tool::system;
+
+/// The last panic, left by the hook for the code that catches it.
+static PANIC: Mutex<Option<Stop>> = Mutex::new(None);
+
+/// Answers requests on standard input until the parent goes away.
+pub fn serve() -> io::Result<()> {
+    // Drivers print, so the replies get standard output to themselves.
+    let mut replies = system::take_stdout()?;
+    let (sender, requests) = mpsc::channel();
+    // This thread notices a dead parent even while a driver holds the other for ever.
+    thread::spawn(move || {
+        while let Ok(request) = protocol::receive::<Request>(&mut io::stdin().lock()) {
+            let _ = sender.send(request);
+        }
+        system::end_own_family()
+    });
+    panic::set_hook(Box::new(|info| {
+        *PANIC.lock().unwrap_or_else(PoisonError::into_inner) = Some(describe(info));
+    }));
+    let mut gpu = None;
+    for request in requests {
+        let reply = panic::catch_unwind(AssertUnwindSafe(|| answer(request, &mut gpu)));
+        let reply = reply.unwrap_or_else(|_| {
+            let panic = PANIC.lock().unwrap_or_else(PoisonError::into_inner).take();
+            Err(panic.unwrap_or_else(|| Fault::Crash.because("panicked")))
+        });
+        protocol::send(&mut replies, &reply)?;
+    }
+    Ok(())
+}
+
+fn answer(request: Request, gpu: &mut Option<Gpu>) -> Result<Reply, Stop> {
+    match request {
+        Request::Adapters => Ok(Reply::Adapters(gpu::adapters())),
+        Request::Open(executor) => {
+            let opened = Gpu::open(&executor).map_err(|why| Fault::Environment.because(why))?;
+            Ok(Reply::Opened(gpu.insert(opened).adapter.clone()))
+        }
+        Request::Compile { step, shader, scratch } => {
+            step.compile(&shader, &scratch).map(Reply::Compiled)
+        }
+        Request::Run(scene) => gpu
+            .as_ref()
+            .ok_or_else(|| Fault::Ours.because("no device is open"))?
+            .run(&scene)
+            .map(Reply::Ran),
+    }
+}
+
+fn describe(info: &PanicHookInfo) -> Stop {
+    let (file, line) = info.location().map_or(("", 0), |at| (at.file(), at.line()));
+    let our_sources = &file!()[..file!().rfind("target").unwrap_or(0)];
+    let fault = if file.starts_with(our_sources) { Fault::Ours } else { Fault::Crash };
+    // From the crate's folder on, the path is the same on every machine.
+    let file = file.replace('\\', "/");
+    let start =
+        file.rfind("/src/").and_then(|src| file[..src].rfind('/')).map_or(0, |slash| slash + 1);
+    let message = info.payload_as_str().unwrap_or_default();
+    fault.because(format!("panicked at {}:{line}: {message}", &file[start..]))
+}

@@ -1,0 +1,14 @@
+//! Finding and running programs, and all that differs between systems.
+
+mod causes;
+mod command_line;
+mod output;
+mod program;
+pub mod system;
+mod validate;
+
+pub use causes::causes;
+pub use command_line::{CommandLine, quote};
+pub use output::{Finished, Tail, run};
+pub use program::{Missing, Program};
+pub use validate::{Validity, validate};

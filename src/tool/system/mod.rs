@@ -1,0 +1,98 @@
+//! Process control: the only code that differs between Linux, macOS and Windows.
+
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+#[cfg(unix)]
+use unix as native;
+#[cfg(windows)]
+use windows as native;
+
+use std::io;
+use std::process::{Child, Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+
+pub use native::{crash_name, end_own_family, take_stdout};
+
+/// How long a killed process gets to disappear. One that is stuck in the kernel never does.
+const KILL_PATIENCE: Duration = Duration::from_secs(5);
+
+/// A child process together with every process that it starts. Dropping it kills them all.
+#[derive(Debug)]
+pub struct Family {
+    /// The first of them.
+    pub leader: Child,
+    group: Option<native::Group>,
+}
+
+impl Family {
+    /// Starts `command`, out of reach of the terminal's Ctrl-C.
+    pub fn spawn(command: &mut Command) -> io::Result<Self> {
+        let (leader, group) = native::Group::spawn(command)?;
+        Ok(Self { leader, group: Some(group) })
+    }
+
+    /// Kills them all. The status is the leader's own if it had already ended.
+    pub fn kill(&mut self) -> Option<ExitStatus> {
+        if let Some(group) = self.group.take() {
+            group.kill();
+            let start = Instant::now();
+            while matches!(self.leader.try_wait(), Ok(None)) && start.elapsed() < KILL_PATIENCE {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+        }
+        self.leader.try_wait().ok().flatten()
+    }
+
+    /// The resident memory of them all, in bytes. This looks at every process of the machine.
+    pub fn resident_bytes(&self) -> u64 {
+        let Ok(mut system) = System::new() else { return 0 };
+        let memory = ProcessRefreshKind::nothing().with_memory().without_tasks();
+        system.refresh_processes_specifics(ProcessesToUpdate::All, true, memory);
+        let leader = Pid::from_u32(self.leader.id());
+        let is_member = |pid: Pid| {
+            let ancestors = std::iter::successors(Some(pid), |&pid| system.process(pid)?.parent());
+            // Windows reuses the ids of parents that have ended, so the chain can be a loop.
+            ancestors.take(64).any(|pid| pid == leader)
+        };
+        let members = system.processes().iter().filter(|(pid, _)| is_member(**pid));
+        members.map(|(_, process)| process.memory()).sum()
+    }
+}
+
+impl Drop for Family {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+/// How a process ended, in words: `SIGSEGV`, or `exit status 1`.
+pub fn describe_exit(status: ExitStatus) -> String {
+    crash_name(status).unwrap_or_else(|| format!("exit status {}", status.code().unwrap_or(-1)))
+}
+
+/// The command that installs a package, given its name for Debian and for Homebrew.
+pub fn install_advice(debian: &str, homebrew: &str) -> String {
+    if cfg!(windows) {
+        "install the Vulkan SDK".to_owned()
+    } else if cfg!(target_os = "macos") {
+        format!("brew install {homebrew}")
+    } else {
+        format!("apt-get install {debian}")
+    }
+}
+
+/// Splits a command line into words as a shell would, without expanding anything.
+pub fn split_words(line: &str) -> Result<Vec<String>, shell_words::ParseError> {
+    if cfg!(windows) {
+        // There a backslash separates folders and escapes nothing.
+        let words = shell_words::split(&line.replace('\\', "\0"))?;
+        Ok(words.iter().map(|word| word.replace('\0', "\\")).collect())
+    } else {
+        shell_words::split(line)
+    }
+}

@@ -1,0 +1,83 @@
+//! Windows: a family is a job object, which dies with its last handle.
+#![expect(unsafe_code, reason = "the standard library has no job objects")]
+
+use std::fs::File;
+use std::io;
+use std::os::windows::io::{AsHandle, AsRawHandle, FromRawHandle, OwnedHandle};
+use std::os::windows::process::CommandExt;
+use std::process::{Child, Command, ExitStatus};
+use std::ptr;
+
+use windows_sys::Win32::System::Console::{STD_OUTPUT_HANDLE, SetStdHandle};
+use windows_sys::Win32::System::JobObjects as jobs;
+use windows_sys::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP;
+
+#[derive(Debug)]
+pub struct Group(OwnedHandle);
+
+fn checked(succeeded: i32) -> io::Result<()> {
+    if succeeded == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+}
+
+impl Group {
+    pub fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
+        // SAFETY: both arguments may be null.
+        let raw = unsafe { jobs::CreateJobObjectW(ptr::null(), ptr::null()) };
+        checked((!raw.is_null()).into())?;
+        // SAFETY: the handle is open, and nothing else owns it.
+        let group = Self(unsafe { OwnedHandle::from_raw_handle(raw) });
+        let mut limits = jobs::JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+        // The second flag keeps a crash from waiting on a dialog box.
+        limits.BasicLimitInformation.LimitFlags = jobs::JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+            | jobs::JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
+        let (class, size) = (jobs::JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
+        // SAFETY: `limits` has the type that `class` names, and the size given.
+        checked(unsafe {
+            jobs::SetInformationJobObject(raw, class, (&raw const limits).cast(), size)
+        })?;
+        // A worker starts nothing before its first request, so nothing escapes the job.
+        let mut child = command.creation_flags(CREATE_NEW_PROCESS_GROUP).spawn()?;
+        // SAFETY: both handles are open.
+        checked(unsafe { jobs::AssignProcessToJobObject(raw, child.as_raw_handle()) })
+            .inspect_err(|_| _ = child.kill())?;
+        Ok((child, group))
+    }
+
+    pub fn kill(self) {
+        // SAFETY: the handle is open.
+        unsafe { jobs::TerminateJobObject(self.0.as_raw_handle(), 1) };
+    }
+}
+
+/// Ends this process. Its job ends the rest of the [`Family`](super::Family).
+pub fn end_own_family() -> ! {
+    std::process::abort()
+}
+
+/// Takes standard output for the caller alone. Whatever else prints there goes to standard error.
+pub fn take_stdout() -> io::Result<File> {
+    unsafe extern "C" {
+        fn _dup2(from: i32, to: i32) -> i32;
+    }
+    let private = io::stdout().as_handle().try_clone_to_owned()?;
+    // SAFETY: standard error is open, and stays so. The C runtime keeps descriptors of its own,
+    // which drivers print through.
+    unsafe {
+        checked((_dup2(2, 1) == 0).into())?;
+        checked(SetStdHandle(STD_OUTPUT_HANDLE, io::stderr().as_raw_handle()))?;
+    }
+    Ok(private.into())
+}
+
+/// The exception that ended a process, if one did.
+pub fn crash_name(status: ExitStatus) -> Option<String> {
+    let name = match status.code()? as u32 {
+        0xC000_0005 => "access violation",
+        0xC000_001D => "illegal instruction",
+        0xC000_00FD => "stack overflow",
+        0xC000_0409 => "abort",
+        other @ 0x8000_0000..0xFFFF_0000 => return Some(format!("exception {other:X}")),
+        _ => return None,
+    };
+    Some(name.to_owned())
+}
