@@ -139,7 +139,7 @@ impl Reader<'_> {
         let value = match word.strip_prefix("0x") {
             Some(hex) => u64::from_str_radix(hex, 16).ok().map(|value| value as f64),
             None if is_float => word.parse().ok(),
-            None => word.parse::<i128>().ok().map(|value| value as f64),
+            None => word.parse().ok().filter(|value: &f64| value.fract() == 0.0),
         };
         let wanted = if is_float { "a number" } else { "an integer" };
         match value.ok_or_else(|| self.words.unexpected(word, wanted))? {
