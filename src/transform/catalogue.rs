@@ -5,8 +5,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::Draft;
 use super::kit::{Draw, Feature, Rewrite};
-use super::{Draft, dead, flow, instructions, memory, synonyms};
 
 macro_rules! catalogue {
     ($($family:ident $folder:ident { $($name:literal $file:ident :: $kind:ident,)* })*) => {
@@ -44,12 +44,12 @@ macro_rules! catalogue {
 
             /// What it does, in one line.
             pub fn summary(self) -> &'static str {
-                match self { $($(Self::$kind => <$folder::$file::$kind as Rewrite>::SUMMARY,)*)* }
+                match self { $($(Self::$kind => <super::$folder::$file::$kind as Rewrite>::SUMMARY,)*)* }
             }
 
             /// What a target must take for this kind to be of use.
             pub fn needs(self) -> Option<Feature> {
-                match self { $($(Self::$kind => <$folder::$file::$kind as Rewrite>::NEEDS,)*)* }
+                match self { $($(Self::$kind => <super::$folder::$file::$kind as Rewrite>::NEEDS,)*)* }
             }
 
             pub(super) fn propose(self, draw: &mut Draw) -> Option<Edit> {
@@ -61,7 +61,7 @@ macro_rules! catalogue {
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         #[serde(tag = "kind")]
         pub enum Edit {
-            $($(#[serde(rename = $name)] $kind($folder::$file::$kind),)*)*
+            $($(#[serde(rename = $name)] $kind(super::$folder::$file::$kind),)*)*
         }
 
         impl Edit {
@@ -83,29 +83,92 @@ macro_rules! catalogue {
 catalogue! {
     Dead dead {
         "dead-block" dead_block::DeadBlock,
+        "dead-break" dead_break::DeadBreak,
+        "dead-continue" dead_continue::DeadContinue,
+        "dead-exit" dead_exit::DeadExit,
+        "dead-store" dead_store::DeadStore,
         "scramble-operand" scramble_operand::ScrambleOperand,
     }
     Flow flow {
-        "split-block" split_block::SplitBlock,
+        "flatten-branch" flatten_branch::FlattenBranch,
         "merge-blocks" merge_blocks::MergeBlocks,
+        "select-to-branch" select_to_branch::SelectToBranch,
+        "split-block" split_block::SplitBlock,
         "swap-arms" swap_arms::SwapArms,
+        "wrap-selection" wrap_selection::WrapSelection,
+    }
+    Loops loops {
+        "accumulate" accumulate::Accumulate,
+        "branch-to-switch" branch_to_switch::BranchToSwitch,
+        "deep-break" deep_break::DeepBreak,
+        "fall-through" fall_through::FallThrough,
+        "peel-loop" peel_loop::PeelLoop,
+        "rotate-loop" rotate_loop::RotateLoop,
+        "shift-switch" shift_switch::ShiftSwitch,
+        "unroll-loop" unroll_loop::UnrollLoop,
+        "wrap-loop" wrap_loop::WrapLoop,
+        "wrap-switch" wrap_switch::WrapSwitch,
+    }
+    Divergence divergence {
+        "divergent-index" divergent_index::DivergentIndex,
+        "divergent-switch" divergent_switch::DivergentSwitch,
+        "duplicate-region" duplicate_region::DuplicateRegion,
+        "take-turns" take_turns::TakeTurns,
+        "uneven-loop" uneven_loop::UnevenLoop,
     }
     Synonyms synonyms {
         "copy-value" copy_value::CopyValue,
         "duplicate-constant" duplicate_constant::DuplicateConstant,
         "equation" equation::Equation,
-        "use-synonym" use_synonym::UseSynonym,
-        "neutral-operand" neutral_operand::NeutralOperand,
         "guarded-select" guarded_select::GuardedSelect,
+        "neutral-operand" neutral_operand::NeutralOperand,
+        "reassemble" reassemble::Reassemble,
+        "shuffle-twice" shuffle_twice::ShuffleTwice,
+        "through-composite" through_composite::ThroughComposite,
+        "through-phi" through_phi::ThroughPhi,
+        "use-synonym" use_synonym::UseSynonym,
+    }
+    Arithmetic arithmetic {
+        "biased-comparison" biased_comparison::BiasedComparison,
+        "bit-field" bit_field::BitField,
+        "bit-scan" bit_scan::BitScan,
+        "bitwise-arithmetic" bitwise_arithmetic::BitwiseArithmetic,
+        "boolean-as-number" boolean_as_number::BooleanAsNumber,
+        "exact-float" exact_float::ExactFloat,
+        "extreme-bound" extreme_bound::ExtremeBound,
+        "flip-signedness" flip_signedness::FlipSignedness,
+        "long-multiplication" long_multiplication::LongMultiplication,
+        "mask-and-merge" mask_and_merge::MaskAndMerge,
+        "neutral-float" neutral_float::NeutralFloat,
+        "quotient-remainder" quotient_remainder::QuotientRemainder,
+        "shift-and-restore" shift_and_restore::ShiftAndRestore,
+        "sign-and-magnitude" sign_and_magnitude::SignAndMagnitude,
+        "split-constant" split_constant::SplitConstant,
+        "weaken-strength" weaken_strength::WeakenStrength,
+        "wrap-around" wrap_around::WrapAround,
+    }
+    Instructions instructions {
+        "carry-arithmetic" carry_arithmetic::CarryArithmetic,
+        "commute" commute::Commute,
+        "dynamic-component" dynamic_component::DynamicComponent,
+        "expand-extended" expand_extended::ExpandExtended,
+        "expand-linear-algebra" expand_linear_algebra::ExpandLinearAlgebra,
+        "expand-reduction" expand_reduction::ExpandReduction,
+        "invert-comparison" invert_comparison::InvertComparison,
+        "scalar-as-vector" scalar_as_vector::ScalarAsVector,
+        "vector-as-scalars" vector_as_scalars::VectorAsScalars,
     }
     Memory memory {
         "access-chain" access_chain::AccessChain,
         "dead-load" dead_load::DeadLoad,
         "hide-index" hide_index::HideIndex,
     }
-    Instructions instructions {
-        "invert-comparison" invert_comparison::InvertComparison,
-        "commute" commute::Commute,
+    Pressure pressure {
+        "live-chain" live_chain::LiveChain,
+        "scatter-bits" scatter_bits::ScatterBits,
+    }
+    Hints hints {
+        "no-contraction" no_contraction::NoContraction,
     }
 }
 

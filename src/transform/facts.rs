@@ -5,7 +5,6 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::kit::{Interface, pointers};
@@ -18,8 +17,11 @@ pub struct Facts {
     nodes: Vec<NodeFacts>,
     /// By block.
     dead: Vec<bool>,
-    /// By the first of each class, the later ones.
-    synonyms: FxHashMap<Node, SmallVec<[Node; 4]>>,
+    dead_blocks: Vec<Block>,
+    /// The values that have been in each class of synonyms.
+    classes: Vec<SmallVec<[Node; 4]>>,
+    /// The variable for [`Interface::position`], once new code has used it.
+    pub position: Option<Node>,
     /// What the reference shares with the pipeline around it.
     pub interface: Arc<Interface>,
 }
@@ -27,8 +29,12 @@ pub struct Facts {
 #[derive(Clone, Copy, Debug, Default)]
 struct NodeFacts {
     exact: bool,
-    /// The first of its class of synonyms, if that is another.
-    same_as: Option<Node>,
+    /// Its class of synonyms.
+    class: Option<u32>,
+    /// Whether a fact from the profile is about it, which holds only where it ran then.
+    observed: bool,
+    /// Whether it has been made to run where it did not in the reference.
+    speculated: bool,
 }
 
 impl Facts {
@@ -38,7 +44,9 @@ impl Facts {
         let mut facts = Self {
             nodes: vec![hopeful; editor.node_count()],
             dead: vec![false; editor.block_count()],
-            synonyms: FxHashMap::default(),
+            dead_blocks: Vec::new(),
+            classes: Vec::new(),
+            position: None,
             interface: Arc::new(Interface::of(editor)),
         };
         // Values in a cycle are exact unless something inexact feeds it.
@@ -101,28 +109,66 @@ impl Facts {
         if self.dead.len() <= block.index() {
             self.dead.resize(block.index() + 1, false);
         }
-        self.dead[block.index()] = true;
+        if !std::mem::replace(&mut self.dead[block.index()], true) {
+            self.dead_blocks.push(block);
+        }
+    }
+
+    /// The blocks that never run. Some may be gone.
+    pub fn dead_blocks(&self) -> &[Block] {
+        &self.dead_blocks
     }
 
     /// Records that `new`, which has just been made, equals `old` wherever both are available.
     pub fn equate(&mut self, new: Node, old: Node) {
-        let first = self.representative(old);
-        if new != old && self.representative(new) == new && new != first {
-            let exact = self.is_exact(old);
-            let entry = self.entry(new);
-            (entry.same_as, entry.exact) = (Some(first), exact);
-            self.synonyms.entry(first).or_default().push(new);
+        if new == old || self.get(new).class.is_some() {
+            return;
         }
+        let class = self.get(old).class.unwrap_or_else(|| {
+            self.classes.push(SmallVec::from_slice(&[old]));
+            self.classes.len() as u32 - 1
+        });
+        self.classes[class as usize].push(new);
+        self.entry(old).class = Some(class);
+        self.inherit(new, old);
+        self.entry(new).class = Some(class);
     }
 
-    /// The first of the synonyms of `node`.
+    /// Records that `new` yields only values that `old` would have.
+    pub fn inherit(&mut self, new: Node, old: Node) {
+        let NodeFacts { exact, observed, .. } = self.get(old);
+        let entry = self.entry(new);
+        (entry.exact, entry.observed) = (exact, observed);
+    }
+
+    /// Forgets the synonyms of `node`, which may now hold the value of an earlier iteration.
+    pub fn estrange(&mut self, node: Node) {
+        self.entry(node).class = None;
+    }
+
+    /// Whether `a` and `b` are equal wherever both are available.
+    pub fn are_synonyms(&self, a: Node, b: Node) -> bool {
+        self.get(a).class.is_some() && self.get(a).class == self.get(b).class
+    }
+
+    /// The first of the synonyms of `node`, which is the constant if there is one.
     pub fn representative(&self, node: Node) -> Node {
-        self.get(node).same_as.unwrap_or(node)
+        self.synonyms(node).first().copied().unwrap_or(node)
     }
 
-    /// The synonyms of `node` after the first. Some may be gone.
+    /// The values that are, or once were, synonyms of `node`.
     pub fn synonyms(&self, node: Node) -> &[Node] {
-        self.synonyms.get(&self.representative(node)).map_or(&[], |later| later)
+        self.get(node).class.map_or(&[], |class| &self.classes[class as usize])
+    }
+
+    /// Whether a fact from the profile is about `node`.
+    pub fn is_observed(&self, node: Node) -> bool {
+        self.get(node).observed
+    }
+
+    /// Records that `node` now runs where it did not in the reference.
+    pub fn mark_speculated(&mut self, node: Node) {
+        self.entry(node).speculated = true;
     }
 
     fn infers_exact(&self, editor: &Editor, node: Node) -> bool {

@@ -15,10 +15,15 @@ pub mod testing;
 #[cfg(test)]
 mod tests;
 
+mod arithmetic;
 mod dead;
+mod divergence;
 mod flow;
+mod hints;
 mod instructions;
+mod loops;
 mod memory;
+mod pressure;
 mod synonyms;
 
 pub use catalogue::{Family, Kind};

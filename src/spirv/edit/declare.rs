@@ -208,12 +208,14 @@ impl Editor {
         variable
     }
 
-    /// Lists a new global variable in the entry points, if the version wants that.
+    /// Lists a global variable in the entry points that lack it, if the version wants that.
     pub fn list_in_interfaces(&mut self, variable: Node, class: StorageClass) {
         if self.version >= Version::V1_4 || class == StorageClass::Input {
             for entry in self.all(Op::EntryPoint).collect::<SmallVec<[_; 2]>>() {
-                self.slots[entry.index()].inst.args.push(variable.into());
-                self.add_use(entry, variable);
+                if self.users(variable).all(|user| user != entry) {
+                    self.slots[entry.index()].inst.args.push(variable.into());
+                    self.add_use(entry, variable);
+                }
             }
         }
     }

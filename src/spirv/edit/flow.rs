@@ -201,6 +201,14 @@ impl Editor {
         users.filter(|&&user| is_branch(self.op(user))).filter_map(|&user| self.block(user))
     }
 
+    /// The predecessors of `block`, if it has some and they are all reachable.
+    pub fn distinct_predecessors(&self, block: Block) -> Option<Blocks> {
+        let mut all: Blocks = self.predecessors(block).collect();
+        all.sort_unstable();
+        all.dedup();
+        (!all.is_empty() && all.iter().all(|&from| self.is_reachable(from))).then_some(all)
+    }
+
     /// Whether an ordinary instruction can go just before `node`.
     pub fn can_insert_before(&self, node: Node) -> bool {
         match self.op(node) {
@@ -223,7 +231,7 @@ impl Editor {
     }
 
     /// Whether the terminator of a loop header could stand in a block with no merge instruction.
-    fn can_leave_loop_header(&self, header: Block) -> bool {
+    pub fn can_leave_loop_header(&self, header: Block) -> bool {
         let merge = self.end(header);
         let is_exit = |block| self.inputs(merge).any(|label| label == self.label(block));
         self.target(merge, 1) != Some(header)
@@ -274,16 +282,27 @@ impl Editor {
 
     /// Appends `tail`, which has no phis, to `block`, whose terminator is the only way there.
     pub fn join(&mut self, block: Block, tail: Block) {
-        let branch = self.terminator(block);
+        let (branch, loop_merge) = (self.terminator(block), self.merge_instruction(block));
         for node in self.body(tail).collect::<SmallVec<[_; 16]>>() {
             self.move_before(node, branch);
         }
         self.blocks[block.index()].terminator = self.terminator(tail);
         self.remove(branch);
+        if let Some(merge) = loop_merge {
+            self.move_before(merge, self.terminator(block));
+        }
         self.rename_in_phis(self.label(tail), self.label(block));
         self.remove(self.label(tail));
         self.leave_tour(tail);
         self.unsettled.push(block);
+    }
+
+    /// Removes a block that nothing else will name.
+    pub fn remove_block(&mut self, block: Block) {
+        for node in self.body(block).chain([self.label(block)]).collect::<SmallVec<[_; 8]>>() {
+            self.remove(node);
+        }
+        self.leave_tour(block);
     }
 
     /// Adds a block after `after`. It ends in `OpUnreachable` until that is rewritten.
@@ -304,6 +323,11 @@ impl Editor {
     /// Ends `block` with a branch to `to`.
     pub fn branch(&mut self, block: Block, to: Block) {
         self.rewrite(self.terminator(block), Op::Branch, &args![self.label(to)]);
+    }
+
+    /// Makes `block` branch to `new` wherever it branched to `old`.
+    pub fn retarget(&mut self, block: Block, old: Block, new: Block) {
+        self.replace_in(self.terminator(block), self.label(old), self.label(new));
     }
 
     /// Ends `block` with a conditional branch.
@@ -336,6 +360,14 @@ impl Editor {
         self.slots[phi.index()].inst.args.extend(args![value, label]);
         self.add_use(phi, value);
         self.add_use(phi, label);
+    }
+
+    /// Makes `phi` forget the predecessor `from`.
+    pub fn remove_incoming(&mut self, phi: Node, from: Block) {
+        let label = Arg::Node(self.label(from));
+        if let Some(pair) = self.args(phi).chunks_exact(2).position(|pair| pair[1] == label) {
+            self.edit_args(phi, |args| drop(args.drain(pair * 2..pair * 2 + 2)));
+        }
     }
 
     /// The instruction after the label.

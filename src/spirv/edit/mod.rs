@@ -223,6 +223,11 @@ impl Editor {
         self.layout.rank(a.0) < self.layout.rank(b.0)
     }
 
+    /// A number that rises through the module, until the next edit.
+    pub fn rank(&self, node: Node) -> u64 {
+        self.layout.rank(node.0)
+    }
+
     /// The nodes that have, or once had, the core opcode `op`.
     pub fn ever_with(&self, op: Op) -> &[Node] {
         self.by_op.get(op as usize).map_or(&[], Vec::as_slice)

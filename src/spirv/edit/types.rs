@@ -80,6 +80,8 @@ pub(super) struct TypeInfo {
     /// The number of scalars in it, or 0 if it is not data.
     scalars: u16,
     plain: bool,
+    /// How many composites nest in it.
+    depth: u8,
 }
 
 /// Larger values are not copied about, since compilers take each scalar apart.
@@ -96,18 +98,24 @@ impl Editor {
             _ => None,
         };
         if let Some(lane) = lane {
-            return TypeInfo { shape: Some(Shape::scalar(lane)), scalars: 1, plain: true };
+            return TypeInfo {
+                shape: Some(Shape::scalar(lane)),
+                scalars: 1,
+                plain: true,
+                depth: 0,
+            };
         }
         let is_block = [Decoration::Block, Decoration::BufferBlock]
             .iter()
             .any(|&kind| self.decoration(node, kind).is_some());
         let count = self.part_count(ty).filter(|&count| count <= MOST_SCALARS && !is_block);
-        let (mut scalars, mut plain) = (0, !self.is_decorated(node));
+        let (mut scalars, mut plain, mut depth) = (0, !self.is_decorated(node), 0);
         for at in 0..count.unwrap_or(0) {
             match self.part(ty, at).map(|part| self.slot(part.0).info) {
                 Some(info) if info.scalars > 0 => {
                     scalars += u32::from(info.scalars);
                     plain &= info.plain;
+                    depth = info.depth.saturating_add(1).max(depth);
                 }
                 _ => return TypeInfo::default(),
             }
@@ -118,7 +126,7 @@ impl Editor {
         let is_vector = self.op(node) == Op::TypeVector && (2..=4).contains(&scalars);
         let component = self.part(ty, 0).and_then(|part| self.shape(part)).filter(|_| is_vector);
         let shape = component.map(|component| Shape { lanes: scalars as u8, ..component });
-        TypeInfo { shape, scalars: scalars as u16, plain }
+        TypeInfo { shape, scalars: scalars as u16, plain, depth }
     }
 
     /// The shape that `ty` is, if it is one.
@@ -140,6 +148,12 @@ impl Editor {
     /// Whether `ty` is data with no explicit layout, so that any variable may hold it.
     pub fn is_plain(&self, ty: Ty) -> bool {
         self.slot(ty.0).info.plain
+    }
+
+    /// Whether `ty` is plain, and so small and shallow that a few of it make a plain type too.
+    pub fn is_small(&self, ty: Ty) -> bool {
+        let info = self.slot(ty.0).info;
+        info.plain && info.scalars <= 32 && info.depth < 4
     }
 
     /// Whether `ty` is `OpTypeVoid`.

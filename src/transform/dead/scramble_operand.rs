@@ -24,7 +24,11 @@ impl Rewrite for ScrambleOperand {
 
     fn propose(draw: &mut Draw) -> Option<Self> {
         let draft = draw.draft;
-        let site = draw.site(suits)?;
+        let site = draw.retry(|draw| {
+            let user = draft.body(draw.dead_block()?).take(draw.between(1, 8)).last()?;
+            draft.site_at(user, draw.below(draft.args(user).len()))
+        });
+        let site = site.filter(|&site| suits(draft, site)).or_else(|| draw.site(suits))?;
         let is_fit = |node| node != site.value && draft.ty(node) == Some(site.ty);
         let value = match draw.chance(1, 8) {
             true => None,

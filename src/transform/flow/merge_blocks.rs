@@ -23,7 +23,9 @@ impl Rewrite for MergeBlocks {
         let (block, tail) = (draft.block(branch)?, draft.target(branch, 0)?);
         let mut others = draft.users(draft.label(tail)).filter(|&user| user != branch);
         let holds = others.all(|user| draft.op(user) == Op::Phi)
-            && draft.merge_instruction(block).is_none()
+            && (draft.merge_instruction(block).is_none()
+                || (draft.merge_instruction(tail).is_none()
+                    && draft.successors(tail).next().is_some()))
             && draft.phis(tail).is_empty()
             && draft.facts.is_dead(block) == draft.facts.is_dead(tail);
         holds.then_some((block, tail))

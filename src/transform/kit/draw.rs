@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use super::{Draft, Handle, Lane, Literal, Node, Op, Role, Shape, Site};
+use super::{Block, Draft, Handle, Lane, Literal, Node, Op, Role, Shape, Site, Ty};
 use crate::choice::Choices;
 use crate::transform::{Kind, Transformation};
 
@@ -11,6 +11,14 @@ use crate::transform::{Kind, Transformation};
 pub enum Feature {
     /// An access chain with no index.
     EmptyAccessChain,
+    /// `OpIAddCarry` and the other instructions that yield a pair.
+    CarryArithmetic,
+    /// An operation whose signedness is not that of its operands.
+    MixedSignedness,
+    /// A case of a switch that falls through.
+    FallThrough,
+    /// A break from a loop, from within a switch.
+    BreakThroughSwitch,
 }
 
 /// What proposals may draw on, besides the draft.
@@ -145,6 +153,12 @@ impl Draw<'_, '_> {
         None
     }
 
+    /// A block that never runs.
+    pub(in crate::transform) fn dead_block(&mut self) -> Option<Block> {
+        let draft = self.draft;
+        self.pick(draft.facts.dead_blocks()).copied().filter(|&block| draft.is_reachable(block))
+    }
+
     /// An operand that passes `test`.
     pub(in crate::transform) fn site(
         &mut self,
@@ -194,6 +208,12 @@ impl Draw<'_, '_> {
         let variable = self.chance(1, 2).then(|| self.with_op(&[Op::Variable])).flatten();
         let variable = variable.filter(|&variable| draft.is_available(variable, place));
         variable.or_else(|| self.value(place, |node| draft.pointee(node).is_some()))
+    }
+
+    /// Whether to treat an integer type as signed: most often as it is declared.
+    pub(in crate::transform) fn signedness(&mut self, ty: Ty) -> Option<bool> {
+        let is_signed = self.draft.shape(ty)?.lane == Lane::Int;
+        Some(is_signed != (self.allows(Feature::MixedSignedness) && self.chance(1, 3)))
     }
 
     /// The bits of an integer, most often one at an edge.

@@ -3,7 +3,8 @@
 use smallvec::SmallVec;
 
 use super::{
-    Builder, Deserialize, Draft, Draw, Handle, Lane, Node, Serialize, Shape, Term, Ty, Value,
+    Builder, Deserialize, Draft, Draw, Handle, Lane, Node, Op, Serialize, Shape, Site, Term, Ty,
+    Value, args,
 };
 
 /// An exact value. What it is does not matter to the transformation that reads it.
@@ -14,6 +15,9 @@ pub enum Helper {
     Value(Value),
     /// A scalar that is loaded from a uniform, a push constant or a built-in input.
     Input { variable: Handle, path: SmallVec<[u32; 4]> },
+    /// The number of the pixel, the vertex or the invocation, shifted right. The built-in is
+    /// declared if it is missing.
+    Position { shift: u8 },
 }
 
 impl Helper {
@@ -36,6 +40,29 @@ impl Helper {
         Self::Value(found.unwrap_or_else(|| Value::Constant(draw.literal(shape.of(lane)))))
     }
 
+    /// One to combine with an operand.
+    pub fn beside(draw: &mut Draw, site: Site) -> Self {
+        Self::draw(draw, site.before, draw.draft.shape(site.ty).unwrap_or(Shape::UINT))
+    }
+
+    /// One that most often differs between neighbouring invocations.
+    pub fn divergent(draw: &mut Draw, place: Node) -> Self {
+        match draw.chance(2, 3) && draw.draft.facts.interface.position.is_some() {
+            true => Self::Position { shift: draw.one_of([0, 0, 0, 1, 2]) },
+            false => Self::draw(draw, place, Shape::UINT),
+        }
+    }
+
+    /// Passes it to `code`, in the shape of `x`.
+    pub fn with<'b>(&self, x: Term<'b>, code: impl FnOnce(Term<'b>) -> Term<'b>) -> Term<'b> {
+        code(self.build(x.builder).fit(x.shape()))
+    }
+
+    /// Adds its low `bits` before `place`, as an unsigned integer.
+    pub fn insert(&self, draft: &mut Draft, place: Node, bits: u32) -> Node {
+        draft.build(place, |builder| self.build(builder).fit(Shape::UINT) & ((1 << bits) - 1))
+    }
+
     /// Whether it can be had before `place`.
     pub fn is_available(&self, draft: &Draft, place: Node) -> bool {
         match self {
@@ -44,6 +71,7 @@ impl Helper {
                     && draft.value_shape(value, place).is_some_and(|it| it.lane != Lane::Float)
             }
             Self::Input { variable, path } => input(draft, *variable, path).is_some(),
+            Self::Position { shift } => *shift < 32 && draft.facts.interface.position.is_some(),
         }
     }
 
@@ -51,6 +79,8 @@ impl Helper {
     pub fn build<'b>(&self, builder: &'b Builder<'b>) -> Term<'b> {
         match self {
             Self::Value(value) => builder.term(builder.with(|draft| draft.realise(value))),
+            Self::Position { shift: 0 } => position(builder),
+            Self::Position { shift } => position(builder) >> u32::from(*shift),
             Self::Input { variable, path } => {
                 let found = builder.with(|draft| input(draft, *variable, path));
                 let (variable, ty) = found.expect("the precondition found it");
@@ -72,4 +102,12 @@ fn input(draft: &Draft, variable: Handle, path: &[u32]) -> Option<(Node, Ty)> {
     let variable = draft.find(variable).filter(|&it| draft.facts.interface.holds_exact(it))?;
     let ty = super::pointers::follow(draft, draft.pointee(variable)?.1, path)?;
     draft.shape(ty).filter(|it| it.is_scalar() && it.lane != Lane::Bool).map(|_| (variable, ty))
+}
+
+fn position<'b>(builder: &'b Builder<'b>) -> Term<'b> {
+    let loaded = builder.term(builder.with(Draft::position_variable)).load();
+    let whole = |at| builder.op(Op::ConvertFToU, Shape::UINT, &args![loaded.part(at)]);
+    let number = if loaded.shape().is_scalar() { loaded } else { whole(0) + whole(1) };
+    builder.with(|draft| draft.facts.mark_exact(number.node));
+    number
 }

@@ -1,6 +1,8 @@
 //! Kinds that compute an operand again, in a roundabout way.
 
-use super::{Deserialize, Draft, Draw, Feature, Rewrite, Serialize, Shape, Site, Term, Use};
+use super::{
+    Deserialize, Draft, Draw, Feature, Helper, Rewrite, Serialize, Shape, Site, Term, Use,
+};
 
 /// A function of a value that equals the value.
 ///
@@ -12,13 +14,21 @@ pub trait Identity: Sized {
     /// See [`Rewrite::NEEDS`].
     const NEEDS: Option<Feature> = None;
 
+    /// Whether the result may stand in for the value elsewhere too.
+    const IS_SYNONYM: bool = true;
+
     /// Whether some form of it takes this operand.
     fn suits(draft: &Draft, site: Site) -> bool;
 
     /// Draws a form for an operand that suits.
     fn draw(draw: &mut Draw, site: Site) -> Option<Self>;
 
-    /// What the precondition asks of this form, beyond [`Self::suits`].
+    /// The exact value that this form reads, which the precondition then asks for.
+    fn helper(&self) -> Option<&Helper> {
+        None
+    }
+
+    /// What else the precondition asks of this form.
     fn holds(&self, _draft: &Draft, _site: Site) -> bool {
         true
     }
@@ -45,14 +55,17 @@ impl<I: Identity> Rewrite for Rebuild<I> {
     }
 
     fn plan(&self, draft: &Draft) -> Option<Site> {
-        draft
-            .data_site(self.operand)
-            .filter(|&it| I::suits(draft, it) && self.form.holds(draft, it))
+        let site = draft.data_site(self.operand).filter(|&site| I::suits(draft, site))?;
+        let has_helper = self.form.helper().is_none_or(|it| it.is_available(draft, site.before));
+        (has_helper && self.form.holds(draft, site)).then_some(site)
     }
 
     fn apply(&self, site: Site, draft: &mut Draft) {
-        let synonym = draft.build(site.before, |builder| self.form.build(builder.term(site.value)));
-        draft.substitute(site, synonym);
+        let same = draft.build(site.before, |builder| self.form.build(builder.term(site.value)));
+        match I::IS_SYNONYM {
+            true => draft.substitute(site, same),
+            false => draft.set_arg(site.user, site.at, same),
+        }
     }
 }
 

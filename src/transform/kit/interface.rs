@@ -3,9 +3,9 @@
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::{Lane, Node, Op, StorageClass, Ty};
+use super::{Draft, Lane, Node, Op, Shape, StorageClass, Ty, args};
 use crate::spirv::edit::Editor;
-use crate::spirv::{BuiltIn, Decoration, ExecutionModel};
+use crate::spirv::{BuiltIn, Capability, Decoration, ExecutionModel};
 
 /// What a shader shares with its pipeline.
 ///
@@ -15,6 +15,12 @@ use crate::spirv::{BuiltIn, Decoration, ExecutionModel};
 pub struct Interface {
     /// The stage of the only entry point.
     pub stage: Option<ExecutionModel>,
+    /// The built-in that numbers its invocations, and its shape, unless that cannot be used.
+    pub position: Option<(BuiltIn, Shape)>,
+    /// The reference's variable for that built-in.
+    position_variable: Option<Node>,
+    /// Whether invocations may take different paths for a while. Subgroup operations could tell.
+    pub may_diverge: bool,
     /// In order.
     pub used: Vec<Node>,
     unshared: FxHashSet<Node>,
@@ -26,12 +32,17 @@ pub struct Interface {
 impl Interface {
     pub fn of(editor: &Editor) -> Self {
         let mut this = Self::default();
+        this.may_diverge = !editor.all(Op::Capability).any(|it| {
+            let name = format!("{:?}", editor.word(it, 0).and_then(Capability::from_u32));
+            name.to_lowercase().contains("group")
+        });
         let &[entry] = editor.ever_with(Op::EntryPoint) else { return this };
         this.stage = editor.word(entry, 0).and_then(ExecutionModel::from_u32).filter(|stage| {
             use ExecutionModel::{Fragment, GLCompute, Vertex};
             matches!(stage, Vertex | Fragment | GLCompute)
         });
         let Some(main) = editor.arg(entry, 1).filter(|_| this.stage.is_some()) else { return this };
+        this.find_position(editor);
         let called = called_from(editor, main);
         for variable in editor.all(Op::Variable).filter(|&it| editor.block(it).is_none()) {
             let mut blocks = editor.users(variable).filter_map(|user| editor.reachable_block(user));
@@ -40,6 +51,27 @@ impl Interface {
             }
         }
         this
+    }
+
+    fn find_position(&mut self, editor: &Editor) {
+        let (built_in, shape) = match self.stage {
+            Some(ExecutionModel::Fragment) => {
+                (BuiltIn::FragCoord, Shape { lane: Lane::Float, lanes: 4 })
+            }
+            Some(ExecutionModel::Vertex) => (BuiltIn::VertexIndex, Shape::INT),
+            _ => (BuiltIn::LocalInvocationIndex, Shape::UINT),
+        };
+        let decoration = args![Decoration::BuiltIn as u32, built_in as u32];
+        let mut decorations = editor.all(Op::Decorate).chain(editor.all(Op::MemberDecorate));
+        let found = decorations.find(|&it| editor.args(it).ends_with(&decoration));
+        self.position_variable = found.and_then(|it| editor.arg(it, 0));
+        let is_fit = |variable| {
+            editor.pointee(variable).is_some_and(|(_, ty)| {
+                editor.shape(ty).is_some_and(|it| it.lanes == shape.lanes)
+                    && !is_relaxed(editor, variable, ty)
+            })
+        };
+        self.position = self.position_variable.is_none_or(is_fit).then_some((built_in, shape));
     }
 
     fn add(&mut self, editor: &Editor, variable: Node) {
@@ -109,6 +141,24 @@ impl Interface {
     /// Whether `variable` is never written, and the scene alone decides what it holds.
     pub fn holds_exact(&self, variable: Node) -> bool {
         self.exact.contains(&variable)
+    }
+}
+
+impl Draft {
+    /// The variable for [`Interface::position`], declared if it is missing.
+    pub(in crate::transform) fn position_variable(&mut self) -> Node {
+        if let Some(variable) = self.facts.position {
+            return variable;
+        }
+        let (built_in, shape) = self.facts.interface.position.expect("the precondition found it");
+        let variable = self.facts.interface.position_variable.unwrap_or_else(|| {
+            let ty = self.shape_type(shape);
+            let variable = self.add_global_variable(StorageClass::Input, ty);
+            self.decorate(variable, Decoration::BuiltIn, &[built_in as u32]);
+            variable
+        });
+        self.list_in_interfaces(variable, StorageClass::Input);
+        *self.facts.position.insert(variable)
     }
 }
 

@@ -1,5 +1,7 @@
 //! What kinds are written with. Each imports all of it.
 
+mod container;
+mod copy;
 mod draw;
 mod effects;
 mod expansion;
@@ -8,8 +10,10 @@ mod helper;
 mod identity;
 mod interface;
 pub mod pointers;
+mod region;
 mod site;
 mod splice;
+mod structured_loop;
 mod term;
 
 pub use serde::{Deserialize, Serialize};
@@ -18,14 +22,18 @@ pub use super::Draft;
 pub use super::handle::{Handle, Use, Value};
 pub(crate) use crate::spirv::edit::args;
 pub use crate::spirv::edit::{Arg, Args, Block, Lane, Literal, Node, Shape, Ty};
-pub use crate::spirv::{GlslStd450Op as Glsl, Op, StorageClass};
+pub use crate::spirv::{Decoration, GlslStd450Op as Glsl, Op, StorageClass};
+pub use container::Container;
+pub use copy::Copies;
 pub use draw::{Draw, Feature, Palette};
 pub use expansion::{Expand, Expansion, Original};
 pub use guard::Guard;
 pub use helper::Helper;
 pub use identity::{Identity, Rebuild};
 pub use interface::Interface;
+pub use region::{Escape, Extent, Isolated, Region};
 pub use site::{Role, Site};
+pub use structured_loop::Loop;
 pub use term::{Builder, Term};
 
 /// A kind of transformation. A value of it is plain data, and holds no randomness.

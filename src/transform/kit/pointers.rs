@@ -1,6 +1,6 @@
 //! Where pointers lead.
 
-use super::{Draft, Node, Op, StorageClass, Ty};
+use super::{Decoration, Draft, Node, Op, StorageClass, Ty};
 use crate::spirv::edit::Editor;
 
 /// Whether `op` is an access chain.
@@ -49,6 +49,20 @@ impl Draft {
             || variable.index() >= self.original_count()
             || self.facts.interface.is_used(variable);
         (self.op(variable) == Op::Variable && is_usable).then_some(variable)
+    }
+
+    /// Whether new code may store through `pointer`.
+    pub(in crate::transform) fn is_writable(&self, pointer: Node) -> bool {
+        self.usable_variable(pointer).is_some_and(|variable| match self.pointee(variable) {
+            Some((StorageClass::Function | StorageClass::Private, _)) => {
+                self.decoration(variable, Decoration::NonWritable).is_none()
+            }
+            // Merely containing a store to a built-in changes what a pipeline does.
+            Some((StorageClass::Output, _)) => {
+                self.decoration(variable, Decoration::Location).is_some()
+            }
+            _ => false,
+        })
     }
 
     /// The type that `pointer` points to, if loading it before `place` is harmless: it is within

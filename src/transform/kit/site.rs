@@ -85,6 +85,19 @@ impl Draft {
         }
     }
 
+    /// Whether `synonym` is another value than `value`, and can replace it before `place`.
+    pub(in crate::transform) fn can_stand_in(
+        &self,
+        synonym: Node,
+        value: Node,
+        place: Node,
+    ) -> bool {
+        synonym != value
+            && self.facts.are_synonyms(synonym, value)
+            && self.ty(synonym) == self.ty(value)
+            && self.is_available(synonym, place)
+    }
+
     /// How a recipe names `site`.
     pub(in crate::transform) fn name_site(&self, site: Site) -> Option<Use> {
         Some(Use(self.handle(site.user)?, site.at.try_into().ok()?))

@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 use std::ops;
 
-use super::{Arg, Args, Draft, Glsl, Lane, Node, Op, Shape, Ty, args};
+use super::{Arg, Args, Draft, Glsl, Lane, Node, Op, Shape, StorageClass, Ty, args};
 
 /// Adds instructions at one place.
 pub struct Builder<'b> {
@@ -50,6 +50,32 @@ impl<'b> Builder<'b> {
     /// Any instruction whose result is a scalar or a vector.
     pub fn op(&'b self, op: Op, shape: Shape, args: &[Arg]) -> Term<'b> {
         self.emit(op, self.with(|draft| draft.shape_type(shape)), args)
+    }
+
+    /// An instruction with no result.
+    pub fn statement(&self, op: Op, args: &[Arg]) {
+        self.with(|draft| draft.insert(self.before, op, None, args));
+    }
+
+    /// The constant of a data type that is all zeros.
+    pub fn zero(&'b self, ty: Ty) -> Term<'b> {
+        self.term(self.with(|draft| draft.zero(ty)))
+    }
+
+    /// A composite of type `ty`. `part` gets the index and the type of each part.
+    pub fn construct(&'b self, ty: Ty, part: impl Fn(u32, Ty) -> Term<'b>) -> Term<'b> {
+        let count = self.with(|draft| draft.part_count(ty)).unwrap_or(0);
+        let parts =
+            (0..count).filter_map(|at| Some(part(at, self.with(|draft| draft.part(ty, at))?)));
+        self.emit(Op::CompositeConstruct, ty, &parts.map(Arg::from).collect::<Args>())
+    }
+
+    /// A new variable of class `Function` or `Private`.
+    pub fn variable(&'b self, class: StorageClass, ty: Ty) -> Term<'b> {
+        self.term(self.with(|draft| match draft.block(self.before) {
+            Some(block) if class == StorageClass::Function => draft.add_local_variable(block, ty),
+            _ => draft.add_global_variable(class, ty),
+        }))
     }
 
     /// The constant with `bits` in every component.
@@ -135,6 +161,17 @@ impl<'b> Term<'b> {
         }
     }
 
+    /// The number of parts; a scalar has one.
+    pub fn part_count(self) -> u32 {
+        let ty = self.ty();
+        self.builder.with(|draft| draft.part_count(ty)).unwrap_or(1)
+    }
+
+    /// Stores `value` where this points.
+    pub fn store(self, value: Self) {
+        self.builder.statement(Op::Store, &args![self, value]);
+    }
+
     /// One part of a composite; a scalar is its own.
     pub fn part(self, at: u32) -> Self {
         let ty = self.ty();
@@ -177,7 +214,7 @@ impl<'b> Term<'b> {
     /// A pointer to a part of what this points to, whose type is `part`.
     pub fn chain(self, part: Ty, indices: &[Self]) -> Self {
         let ty = self.builder.with(|draft| {
-            let class = draft.pointee(self.node).map_or(super::StorageClass::Function, |it| it.0);
+            let class = draft.pointee(self.node).map_or(StorageClass::Function, |it| it.0);
             draft.pointer_type(class, part)
         });
         let args: Args = [self].iter().chain(indices).map(|&term| term.into()).collect();

@@ -5,4 +5,8 @@ pub mod duplicate_constant;
 pub mod equation;
 pub mod guarded_select;
 pub mod neutral_operand;
+pub mod reassemble;
+pub mod shuffle_twice;
+pub mod through_composite;
+pub mod through_phi;
 pub mod use_synonym;

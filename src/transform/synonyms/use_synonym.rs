@@ -19,18 +19,15 @@ impl Rewrite for UseSynonym {
         let site = draw.site(|draft, site| !draft.facts.synonyms(site.value).is_empty())?;
         let synonym = draw.retry(|draw| {
             let synonym = *draw.pick(draft.facts.synonyms(site.value))?;
-            (synonym != site.value && draft.is_available(synonym, site.before)).then_some(synonym)
+            draft.can_stand_in(synonym, site.value, site.before).then_some(synonym)
         })?;
         Some(Self { operand: draft.name_site(site)?, synonym: draft.handle(synonym)? })
     }
 
     fn plan(&self, draft: &Draft) -> Option<Self::Plan> {
         let site = draft.site(self.operand)?;
-        let synonym = draft.available(self.synonym, site.before)?;
-        let holds = synonym != site.value
-            && draft.ty(synonym) == Some(site.ty)
-            && draft.facts.representative(synonym) == draft.facts.representative(site.value);
-        holds.then_some((site, synonym))
+        let synonym = draft.find(self.synonym)?;
+        draft.can_stand_in(synonym, site.value, site.before).then_some((site, synonym))
     }
 
     fn apply(&self, (site, synonym): Self::Plan, draft: &mut Draft) {
