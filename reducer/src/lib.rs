@@ -112,7 +112,11 @@ mod tests {
     use super::*;
 
     /// The result, and every candidate that was asked about.
-    fn search(needs: &[Vec<usize>], budget: usize, fails: impl Fn(&[usize]) -> bool) -> (Vec<usize>, Vec<Vec<usize>>) {
+    fn search(
+        needs: &[Vec<usize>],
+        budget: usize,
+        fails: impl Fn(&[usize]) -> bool,
+    ) -> (Vec<usize>, Vec<Vec<usize>>) {
         let mut asked = Vec::new();
         let kept = minimise(needs, budget, |kept| {
             asked.push(kept.to_vec());
@@ -144,7 +148,8 @@ mod tests {
 
     #[test]
     fn no_candidate_lacks_what_its_items_need() {
-        let needs: Vec<Vec<usize>> = (0..100).map(|item| Vec::from_iter((item > 9).then_some(item / 3))).collect();
+        let needs: Vec<Vec<usize>> =
+            (0..100).map(|item| Vec::from_iter((item > 9).then_some(item / 3))).collect();
         let (kept, asked) = search(&needs, 1000, has_all(&[50, 95]));
         assert_eq!(kept, [3, 5, 10, 16, 31, 50, 95]);
         assert!(asked.iter().all(|kept| kept.iter().all(|&item| has_all(&needs[item])(kept))));

@@ -49,7 +49,7 @@ mod tests {
 
     #[test]
     fn branches_on_the_pixel() {
-        assert_snapshot!(diff(&[r#"duplicate-region {"region": [%b, %product], "selector": {"shift": 0}}"#]), @"
+        assert_snapshot!(diff(&[r#"duplicate-region {"region": [%b, %product], "selector": {"shift": 0}}"#]), @r#"
           OpMemoryModel Logical GLSL450
         - OpEntryPoint Fragment %main "main" %color
         + OpEntryPoint Fragment %main "main" %color %n2
@@ -102,7 +102,7 @@ mod tests {
         - %pair = OpCompositeConstruct %ivec2 %result %b
         + %pair = OpCompositeConstruct %ivec2 %result %n17
           %bumped = OpIAdd %ivec2 %pair %ones
-        ");
+        "#);
     }
 
     #[test]
