@@ -12,10 +12,10 @@ fn whole(column: vec4f) -> vec4f {
 fn main(@builtin(position) place: vec4f) -> @location(0) vec4i {
     let pixel = floor(place.xy) - 8.0;
     var square: mat4x4f;
-    for (var column = 0; column < 4; column++) {
+    for (var column = 0u; column < 4u; column++) {
         square[column] = whole(inputs.basis[column]);
     }
-    let tall = mat2x4f(vec4f(pixel, 1.0, -1.0), square[i32(place.x) & 3]);
+    let tall = mat2x4f(vec4f(pixel, 1.0, -1.0), square[u32(place.x) & 3u]);
     let small = transpose(tall) * (square * tall);
     var point = vec4f(inputs.weights);
     if pixel.x < pixel.y {

@@ -9,25 +9,25 @@ var<private> size = 0;
 fn insert(key: i32) -> bool {
     var at = 0;
     while at < size {
-        let node = tree[at];
+        let node = tree[u32(at)];
         if key == node.key {
             return false;
         }
         if key < node.key {
             if node.left < 0 {
-                tree[at].left = size;
+                tree[u32(at)].left = size;
                 break;
             }
             at = node.left;
             continue;
         }
         if node.right < 0 {
-            tree[at].right = size;
+            tree[u32(at)].right = size;
             break;
         }
         at = node.right;
     }
-    tree[size] = Node(key, -1, -1);
+    tree[u32(size)] = Node(key, -1, -1);
     size++;
     return true;
 }
@@ -37,7 +37,7 @@ fn find(key: i32) -> i32 {
     var path = 1;
     var at = 0;
     while at >= 0 {
-        let node = tree[at];
+        let node = tree[u32(at)];
         if node.key == key {
             return path;
         }
@@ -52,7 +52,7 @@ fn main(@builtin(position) place: vec4f) -> @location(0) vec4i {
     let pixel = vec2i(place.xy);
     var repeats = 0;
     for (var i = 0; i < 8; i++) {
-        if !insert((seed[i & 3] * (i + 3) + pixel.y * i) & 15) {
+        if !insert((seed[u32(i) & 3u] * (i + 3) + pixel.y * i) & 15) {
             repeats |= 1 << u32(i);
         }
     }

@@ -12,7 +12,7 @@ fn main(@builtin(position) place: vec4f, @location(0) uv: vec2f) -> @location(0)
     var sum = vec4f(0.0);
     for (var y = -1; y <= 1; y++) {
         for (var x = -1; x <= 1; x++) {
-            let at = clamp(pixel / 2 + vec2i(x, y), vec2i(0), size - 1);
+            let at = clamp((pixel >> vec2u(1u)) + vec2i(x, y), vec2i(0), size - 1);
             sum += textureLoad(picture, at, 0) * f32((2 - abs(x)) * (2 - abs(y)));
         }
     }

@@ -11,14 +11,14 @@ struct Vertex {
 @vertex
 fn main(@location(0) position: vec4f, @location(1) offsets: vec4i) -> Vertex {
     var data: array<i32, 8>;
-    for (var i = 0; i < 4; i++) {
+    for (var i = 0u; i < 4; i++) {
         data[i] = keys.low[i] * 3 - offsets[i];
         data[i + 4] = keys.high[i] + offsets[3 - i];
     }
     var swaps = 0;
-    for (var end = 7; end > 0; end--) {
+    for (var end = 7u; end > 0; end--) {
         let before = swaps;
-        for (var i = 0; i < end; i++) {
+        for (var i = 0u; i < end; i++) {
             if data[i] > data[i + 1] {
                 let larger = data[i];
                 data[i] = data[i + 1];

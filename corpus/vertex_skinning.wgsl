@@ -20,7 +20,7 @@ fn main(
 ) -> Vertex {
     let bones = (joints + index) % 4u;
     var skinned = vec3f(0.0);
-    for (var i = 0; i < 2; i++) {
+    for (var i = 0u; i < 2; i++) {
         let share = select(weight, 1.0 - weight, i == 1);
         skinned += skeleton.bones[bones[i]] * normal * share;
     }
