@@ -3,6 +3,7 @@
 
 mod choice;
 mod generate;
+mod interp;
 mod scene;
 mod spirv;
 mod target;

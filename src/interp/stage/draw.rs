@@ -1,0 +1,169 @@
+//! Clears and draws: assembles triangles, and walks over their quads.
+
+use std::ops::Range;
+
+use super::fragment::{Fragments, Primitive, Role, centre, quad};
+use super::raster::{Cover, Setup, Triangle};
+use super::vertex::{self, Source};
+use super::{Running, until_settled};
+use crate::interp::Refusal;
+use crate::interp::machine::World;
+use crate::interp::memory::{Allowed, MemoryId};
+use crate::interp::value::{Float, Precision, Value};
+use crate::scene::{Attachment, Channel, ImageShape, Pipeline, Program, Scene, Topology, Vertices};
+use crate::spirv::Scalar;
+
+/// The side of the square of pixels that fills a batch.
+const TILE: u32 = 8;
+
+/// Fills `attachments` with `colour`.
+pub fn clear(
+    scene: &Scene,
+    attachments: &[Attachment],
+    colour: [f64; 4],
+    world: &mut World,
+) -> Result<(), Refusal> {
+    for attachment in attachments {
+        let format = scene[attachment.image].format;
+        let contents = &mut world.memories[attachment.image.into()].contents;
+        world.fuel.burn(contents.size() as u64 / 8)?;
+        for (component, number) in colour.into_iter().take(format.count.into()).enumerate() {
+            let value = match format.channel {
+                _ if !number.is_finite() => Value::Unknown,
+                Channel::Uint(_) | Channel::Sint(_) => Value::Bits(number as i64 as u64),
+                _ => Value::Float(Float::between(number, number).narrowed(Precision::Single)),
+            };
+            let allowed = Allowed::after_writing(value, Scalar::Int(64), format.channel);
+            for texel in 0..contents.size() / format.bytes() {
+                contents.set(
+                    texel * format.bytes() + format.offset(component),
+                    format.channel,
+                    allowed,
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Draws `vertices` through `pipeline`, whose two programs are given.
+pub fn draw(
+    scene: &Scene,
+    pipeline: &Pipeline,
+    [first, second]: [&mut Running; 2],
+    vertices: Vertices,
+    world: &mut World,
+) -> Result<(), Refusal> {
+    let Program::Graphics { attributes, attachments, size: frame, .. } = &pipeline.program else {
+        return Err(Refusal::unsupported("a draw through a compute pipeline"));
+    };
+    let shape = ImageShape::flat(frame[0], frame[1]);
+    for image in attachments.iter().map(|attachment| &scene[attachment.image]) {
+        if image.image() != Some(shape) || image.data.len() != shape.texels() * image.format.bytes()
+        {
+            return Err(Refusal::unsupported(format!(
+                "`{}`, which is not the size of its framebuffer",
+                image.name
+            )));
+        }
+    }
+    let source = Source { scene, attributes, vertices, frame: *frame };
+    let topology = match vertices {
+        Vertices::Rect { .. } => Topology::TriangleStrip,
+        Vertices::Array { topology, .. } => topology,
+    };
+    let drawn: Vec<MemoryId> =
+        attachments.iter().map(|attachment| attachment.image.into()).collect();
+    let program = second.program;
+    world.memories.begin(true);
+    until_settled(world, &[first.program, program], &drawn, |world| {
+        let shaded = vertex::shade(first, &source, &program.inputs, world)?;
+        let mut fragments = Fragments::new(second, scene, attachments, frame[0])?;
+        let mut triangles =
+            assemble(&shaded, topology).map(|corners| Triangle::set_up(corners, *frame));
+        let mut window: [Option<Primitive>; 3] = [None, None, None];
+        loop {
+            let next = triangles.next();
+            window.rotate_left(1);
+            window[2] = match &next {
+                Some(Setup::Triangle(triangle)) => {
+                    Some(Primitive::new(Triangle::clone(triangle), program)?)
+                }
+                _ => None,
+            };
+            if let [before, Some(primitive), after] = &window {
+                rasterise(
+                    primitive,
+                    [before.as_ref(), after.as_ref()],
+                    *frame,
+                    &mut fragments,
+                    world,
+                )?;
+            }
+            match next {
+                Some(Setup::Anything(Value::Undefined)) => {
+                    fragments.anywhere(Allowed::Undefined, world)?
+                }
+                Some(Setup::Anything(_)) => fragments.anywhere(Allowed::Unconstrained, world)?,
+                Some(_) => {}
+                None => return fragments.flush(world),
+            }
+        }
+    })
+}
+
+/// The vertices of each triangle, with the provoking one first.
+fn assemble(vertices: &[Vec<Value>], topology: Topology) -> impl Iterator<Item = [&[Value]; 3]> {
+    let is_strip = topology == Topology::TriangleStrip;
+    let triples = vertices.array_windows().enumerate().step_by(if is_strip { 1 } else { 3 });
+    triples.map(move |(at, [a, b, c])| {
+        let corners = if is_strip && at % 2 == 1 { [a, c, b] } else { [a, b, c] };
+        corners.map(Vec::as_slice)
+    })
+}
+
+/// Shades what `primitive` covers. It takes the pixels on its seam with the next triangle, and
+/// leaves those on its seam with the one before.
+fn rasterise(
+    primitive: &Primitive,
+    neighbours: [Option<&Primitive>; 2],
+    frame: [u32; 2],
+    fragments: &mut Fragments,
+    world: &mut World,
+) -> Result<(), Refusal> {
+    let triangle = &primitive.triangle;
+    let [before, after] = neighbours
+        .map(|other| other.and_then(|other| Some((other, triangle.seam(&other.triangle)?))));
+    let [xs, ys] = [0, 1].map(|axis| triangle.extent(axis, frame[axis]));
+    let tiles = |range: &Range<u32>| (range.start / TILE * TILE..range.end).step_by(TILE as usize);
+    world.fuel.burn(xs.len() as u64 * ys.len() as u64)?;
+    for (left, top) in tiles(&ys).flat_map(|top| tiles(&xs).map(move |left| (left, top))) {
+        for index in 0..TILE * TILE / 4 {
+            let corner = [left + index % (TILE / 2) * 2, top + index / (TILE / 2) * 2];
+            let (mut own, mut shared) = ([Role::Helper; 4], [Role::Helper; 4]);
+            for (at, pixel) in quad(corner).into_iter().enumerate() {
+                if !xs.contains(&pixel[0]) || !ys.contains(&pixel[1]) {
+                    continue;
+                }
+                let cover = triangle.cover(centre(pixel));
+                let is_on = |seam: Option<(&Primitive, [usize; 2])>| {
+                    seam.is_some_and(|(other, [mine, theirs])| {
+                        cover == Cover::OnEdge(mine)
+                            && other.triangle.cover(centre(pixel)) == Cover::OnEdge(theirs)
+                    })
+                };
+                match cover {
+                    Cover::Outside => {}
+                    Cover::Inside => own[at] = Role::Covered,
+                    _ if is_on(before) && is_on(after) => own[at] = Role::Marginal,
+                    _ if is_on(before) => {}
+                    _ if is_on(after) => shared[at] = Role::Covered,
+                    _ => own[at] = Role::Marginal,
+                }
+            }
+            fragments.add(corner, own, primitive, None, world)?;
+            fragments.add(corner, shared, primitive, after.map(|(twin, _)| twin), world)?;
+        }
+    }
+    fragments.end_primitive(world)
+}

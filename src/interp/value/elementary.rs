@@ -1,0 +1,130 @@
+//! The functions for which Vulkan's precision table gives a bound of their own.
+
+use std::f64::consts::{FRAC_PI_2, PI};
+
+use super::float::power_of_two;
+use super::{Float, Precision, Value};
+
+/// A function of one float; for `Pow` and `Atan2`, of two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Elementary {
+    Sqrt,
+    InverseSqrt,
+    Exp,
+    Exp2,
+    Log,
+    Log2,
+    Sin,
+    Cos,
+    Pow,
+    Atan2,
+}
+
+impl Elementary {
+    /// The allowed results. A function of one float ignores `y`.
+    pub fn apply(self, x: Float, y: Float, precision: Precision) -> Value {
+        let bounds = Bounds::of(precision);
+        let is_outside = match self {
+            Self::Sqrt => x.hi < 0.0,
+            Self::InverseSqrt | Self::Log | Self::Log2 => x.hi <= 0.0,
+            Self::Pow => x.hi < 0.0 || (x.hi <= 0.0 && y.hi <= 0.0),
+            Self::Atan2 => x.magnitude() == 0.0 && y.magnitude() == 0.0,
+            _ => false,
+        };
+        if is_outside {
+            return Value::Undefined;
+        }
+        let result = match self {
+            Self::Sqrt => (x.lo >= 0.0).then(|| bounds.sqrt(x)),
+            Self::InverseSqrt => (x.lo >= bounds.tiny).then(|| {
+                Float::around(1.0 / x.hi.sqrt(), 1.0 / x.lo.sqrt(), 2.0 * bounds.ulp, 0.0)
+            }),
+            Self::Exp => Some(bounds.exp(x, libm::exp)),
+            Self::Exp2 => Some(bounds.exp(x, libm::exp2)),
+            Self::Log => (x.lo >= bounds.tiny).then(|| bounds.log(x, libm::log)),
+            Self::Log2 => (x.lo >= bounds.tiny).then(|| bounds.log(x, libm::log2)),
+            Self::Sin => bounds.wave(x, libm::sin, FRAC_PI_2),
+            Self::Cos => bounds.wave(x, libm::cos, 0.0),
+            Self::Pow => bounds.pow(x, y, precision),
+            Self::Atan2 => bounds.atan2(x, y),
+        };
+        result.map_or(Value::Unknown, |result| Value::finite(result, precision))
+    }
+}
+
+/// The table's column for one precision. Doubles need be no better than singles.
+struct Bounds {
+    is_half: bool,
+    ulp: f64,
+    tiny: f64,
+}
+
+/// `function` at both ends of a range.
+fn at_ends(x: Float, function: fn(f64) -> f64) -> (f64, f64) {
+    let first = function(x.lo);
+    (first, if x.lo == x.hi { first } else { function(x.hi) })
+}
+
+impl Bounds {
+    fn of(precision: Precision) -> Self {
+        let is_half = matches!(precision, Precision::Half | Precision::Relaxed);
+        let limits = if is_half { Precision::Half } else { Precision::Single }.limits();
+        Self { is_half, ulp: limits.ulp, tiny: limits.tiny }
+    }
+
+    /// Inherited from `1 / inversesqrt(x)`.
+    fn sqrt(&self, x: Float) -> Float {
+        let lo = if x.lo < self.tiny { 0.0 } else { x.lo.sqrt() };
+        Float::around(lo, x.hi.sqrt(), 4.6 * self.ulp, 0.0)
+    }
+
+    fn exp(&self, x: Float, function: fn(f64) -> f64) -> Float {
+        let ulps = if self.is_half { 1.0 } else { 3.0 } + 2.0 * x.magnitude();
+        let (lo, hi) = at_ends(x, function);
+        let result = Float::around(lo, hi, ulps * self.ulp, self.tiny);
+        Float { lo: result.lo.max(0.0), ..result }
+    }
+
+    fn log(&self, x: Float, function: fn(f64) -> f64) -> Float {
+        let near_one = power_of_two(if self.is_half { -7 } else { -21 });
+        let (lo, hi) = at_ends(x, function);
+        let is_near_one = x.hi >= 0.5 && x.lo <= 2.0;
+        Float::around(lo, hi, 3.0 * self.ulp, if is_near_one { near_one } else { 0.0 })
+    }
+
+    /// A sine or a cosine, whose crest is at `crest`.
+    fn wave(&self, x: Float, function: fn(f64) -> f64, crest: f64) -> Option<Float> {
+        if x.magnitude() > PI {
+            return None;
+        }
+        let (a, b) = at_ends(x, function);
+        let holds = |angle| (x.lo..=x.hi).contains(&angle);
+        let lo = if holds(crest - PI) || holds(crest + PI) { -1.0 } else { a.min(b) };
+        let hi = if holds(crest) { 1.0 } else { a.max(b) };
+        Some(Float::around(lo, hi, 0.0, power_of_two(if self.is_half { -7 } else { -11 })))
+    }
+
+    /// Inherited from `exp2(y * log2(x))`, where the logarithm of zero is at most that of `tiny`.
+    fn pow(&self, x: Float, y: Float, precision: Precision) -> Option<Float> {
+        let may_be_zero = x.lo < self.tiny;
+        if x.lo < 0.0 || (may_be_zero && y.lo <= 0.0) {
+            return None;
+        }
+        let log = self.log(Float::between(x.lo.max(self.tiny), x.hi.max(self.tiny)), libm::log2);
+        let precision = if self.is_half { precision } else { Precision::Single };
+        let result = self.exp(y.times(log, precision.limits()), libm::exp2);
+        Some(if may_be_zero { Float { lo: 0.0, ..result } } else { result })
+    }
+
+    fn atan2(&self, y: Float, x: Float) -> Option<Float> {
+        let is_on_cut = x.lo < self.tiny && y.abs().lo < self.tiny;
+        if is_on_cut || x.magnitude().max(y.magnitude()) * self.tiny > 1.0 {
+            return None;
+        }
+        let corners = [(y.lo, x.lo), (y.lo, x.hi), (y.hi, x.lo), (y.hi, x.hi)];
+        let angles = corners.map(|(y, x)| libm::atan2(y, x));
+        let lo = angles.into_iter().fold(PI, f64::min);
+        let hi = angles.into_iter().fold(-PI, f64::max);
+        Some(Float::around(lo, hi, if self.is_half { 5.0 } else { 4096.0 } * self.ulp, self.tiny))
+    }
+}
