@@ -1,2 +1,5 @@
-//! x
-fn main() {}
+//! The `isoshade` program.
+
+fn main() -> std::process::ExitCode {
+    isoshade::main()
+}

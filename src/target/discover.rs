@@ -29,27 +29,25 @@ fn executor_of(adapter: &Adapter) -> Executor {
     Executor::Vulkan(Driver::Named(adapter.short_name()))
 }
 
-/// The targets of a campaign that names none, and advice on what else there is or could be.
-pub fn defaults() -> (Vec<Target>, Vec<String>) {
-    let mut targets = vec![Target { steps: vec![Step::Naga], executor: Executor::Interp }];
-    let mut advice = Vec::new();
-    let adapters = adapters();
-    for adapter in &adapters {
-        let target = Target { steps: Vec::new(), executor: executor_of(adapter) };
+/// The executors of the software adapters, and advice on what else there is or could be.
+pub fn software_adapters() -> (Vec<Executor>, Vec<String>) {
+    let (mut executors, mut advice) = (Vec::new(), Vec::new());
+    for adapter in adapters() {
+        let executor = executor_of(&adapter);
         if !adapter.is_software {
-            let option = shell_words::quote(&target.to_string()).into_owned();
+            let option = shell_words::quote(&executor.to_string()).into_owned();
             advice.push(format!(
                 "hardware runs only when named, since a hang can reset it: --target {option}"
             ));
-        } else if !targets.contains(&target) {
-            targets.push(target);
+        } else if !executors.contains(&executor) {
+            executors.push(executor);
         }
     }
-    if !adapters.iter().any(|adapter| adapter.is_software) {
+    if executors.is_empty() {
         let install = crate::tool::system::install_advice("mesa-vulkan-drivers", "mesa");
         advice.push(format!("no software Vulkan driver was found; to test one too: {install}"));
     }
-    (targets, advice)
+    (executors, advice)
 }
 
 /// Every step and executor. Hardware adapters are listed without being opened by name.

@@ -5,10 +5,12 @@ mod command_line;
 mod output;
 mod program;
 pub mod system;
+mod terminal;
 mod validate;
 
 pub use causes::causes;
 pub use command_line::{CommandLine, quote};
 pub use output::{Finished, Tail, run};
 pub use program::{Missing, Program};
+pub use terminal::{note, printable};
 pub use validate::{Validity, validate};

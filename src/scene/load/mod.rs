@@ -4,6 +4,7 @@ pub(super) mod glsl;
 mod problem;
 mod wgsl;
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 pub use problem::{LoadError, Place, Problem};
@@ -121,14 +122,18 @@ pub fn contents(path: &Path, bytes: &[u8]) -> Result<Vec<Loaded>, LoadError> {
     Ok(inputs.into_iter().map(named).collect())
 }
 
+/// The text of a file: UTF-8, or what its byte-order mark says.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
 fn inputs(path: &Path, bytes: &[u8]) -> Result<Vec<Input>, Problem> {
     let at_start =
         |cause: &str| Problem::Invalid { place: Place::Byte(0), cause: cause.to_owned() };
     if bytes.is_empty() {
         return Err(at_start("the file is empty"));
     }
-    // This follows a byte-order mark.
-    let source = || encoding_rs::UTF_8.decode(bytes).0;
+    let source = || decode(bytes);
     let language = match Language::of_name(path) {
         _ if Binary::has_magic(bytes) => Language::Binary,
         Some(language) => language,

@@ -70,14 +70,27 @@ impl fmt::Display for LoadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let file = &self.file;
         match &self.problem {
-            Problem::Invalid { place, cause } => match place {
-                Place::Whole => write!(f, "{file}: {cause}"),
-                Place::Line(line, None) => write!(f, "{file}:{line}: {cause}"),
-                Place::Line(line, Some(column)) => write!(f, "{file}:{line}:{column}: {cause}"),
-                Place::Byte(byte) => write!(f, "{file}: byte {byte}: {cause}"),
-            },
-            Problem::Unsupported(what) => write!(f, "{file}: unsupported: {what}"),
-            Problem::Environment(cause) => write!(f, "{file}: {cause}"),
+            // The form that editors jump to.
+            Problem::Invalid { place: Place::Line(line, column), cause } => {
+                let column = column.map(|column| format!(":{column}")).unwrap_or_default();
+                write!(f, "{file}:{line}{column}: {cause}")
+            }
+            problem => write!(f, "{file}: {problem}"),
+        }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Invalid { place: Place::Line(line, _), cause } => {
+                write!(f, "line {line}: {cause}")
+            }
+            Self::Invalid { place: Place::Byte(byte), cause } => write!(f, "byte {byte}: {cause}"),
+            Self::Invalid { place: Place::Whole, cause } | Self::Environment(cause) => {
+                f.write_str(cause)
+            }
+            Self::Unsupported(what) => write!(f, "unsupported: {what}"),
         }
     }
 }

@@ -1,0 +1,53 @@
+//! `isoshade compare`.
+
+use std::path::PathBuf;
+
+use super::status::{Error, Status};
+use super::{Output, inputs, options};
+use crate::oracle::Case;
+use crate::scene::Shader;
+use crate::scene::load::{self, Input};
+
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    /// The shader, or the Amber script, that gives the inputs
+    a: PathBuf,
+    /// The shader that takes its place
+    b: PathBuf,
+    #[command(flatten)]
+    targets: options::Targets,
+}
+
+pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
+    let (a, b) = (inputs::one(&arguments.a, load::file)?, inputs::one(&arguments.b, load::file)?);
+    let Input::Bare(shader) = b.input else {
+        return Err(Error::Usage(format!(
+            "{} is a script, and the second file must be a shader",
+            b.name
+        )));
+    };
+    let first = Case::of(&a.input).map_err(|what| inputs::unsupported(&a, what))?;
+    let mut scene = first.scene.clone();
+    let places: Vec<_> =
+        scene.subjects().into_iter().filter(|&id| scene[id].stage == shader.stage).collect();
+    let [place] = places[..] else {
+        let (count, stage) = (places.len(), shader.stage);
+        return Err(Error::Usage(format!(
+            "{} has {count} {stage} shaders for {} to replace",
+            a.name, b.name
+        )));
+    };
+    scene[place] = Shader { name: scene[place].name.clone(), ..shader };
+    let second = Case::new(scene);
+    let mut status = Status::Fine;
+    for mut examiner in arguments.targets.examiners()? {
+        let assessment = examiner.compare([(&a.name, &first), (&b.name, &second)])?;
+        status = status.max(output.verdict(
+            &b.name,
+            &examiner.setup.target,
+            Some(&second.scene),
+            &assessment,
+        )?);
+    }
+    Ok(status)
+}

@@ -1,0 +1,56 @@
+//! `isoshade replay`.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::status::{Error, Status};
+use super::{Output, inputs};
+use crate::oracle::INPUT_SETS;
+use crate::scene::load::{self, Input};
+use crate::scene::{self, Scene};
+use crate::transform::{Recipe, Reference};
+
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    /// The shader or the Amber script that the recipe was made for
+    file: PathBuf,
+    /// A recipe from `mutate` or from a report
+    recipe: PathBuf,
+    /// A .spv or .spvasm file for the variant, or an .amber file for its whole scene
+    #[arg(short, long, value_name = "OUT")]
+    out: PathBuf,
+}
+
+pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
+    let refuse = |why: String| Error::Usage(format!("{}: {why}", arguments.recipe.display()));
+    let bytes = std::fs::read(&arguments.recipe)
+        .map_err(|error| refuse(format!("cannot read it: {error}")))?;
+    let recipe =
+        Recipe::from_json(&load::decode(&bytes)).map_err(|error| refuse(error.to_string()))?;
+    let loaded = inputs::one(&arguments.file, load::unvalidated_file)?;
+    let is_its_scene = |scene: &Scene| scene.fingerprint() == recipe.scene;
+    let scene = match &loaded.input {
+        Input::Script(scene) => Some(scene.clone()).filter(is_its_scene),
+        Input::Bare(shader) => {
+            (0..INPUT_SETS).filter_map(|set| scene::reflect(shader, set).ok()).find(is_its_scene)
+        }
+    };
+    let scene = scene
+        .ok_or_else(|| refuse(format!("it was made for another scene than {}", loaded.name)))?;
+    let shader = scene.shaders.get(recipe.shader.0);
+    let shader =
+        shader.ok_or_else(|| refuse(format!("the scene has no shader {}", recipe.shader.0)))?;
+    let unfit = |why: String| Error::Usage(format!("{}: {why}", loaded.name));
+    let module = shader.binary.decode().map_err(|error| unfit(error.to_string()))?;
+    let replayed = Reference::new(&module)
+        .map_err(|it| unfit(it.to_string()))?
+        .replay(&recipe.transformations);
+    let variant = scene.with_binary(recipe.shader, replayed.module.encode());
+    inputs::write(&arguments.out, Ok(&variant[recipe.shader]), || Ok(variant.clone()))?;
+    let (file, applied) = (arguments.out.display().to_string(), replayed.applied.len());
+    let skipped = recipe.transformations.len() - applied;
+    let text = format!("{file}: {applied} transformations applied, {skipped} skipped");
+    output.result(&text, &json!({ "file": file, "applied": applied, "skipped": skipped }))?;
+    Ok(Status::Fine)
+}

@@ -1,0 +1,73 @@
+//! `isoshade run`.
+
+use std::path::{Path, PathBuf};
+
+use super::status::{Error, Status};
+use super::{Output, inputs, options};
+use crate::oracle::{Assessment, Case, Verdict};
+use crate::scene::load::{LoadError, Problem};
+use crate::scene::{Outputs, Scene};
+use crate::{report, store};
+
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    /// Shaders, Amber scripts, or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Give Amber's own verdict: check the EXPECT lines, and do not ask the judge
+    #[arg(long)]
+    expect_only: bool,
+    /// Save each output as DIR/N/NAME.bin, and each image as NAME.png too; N counts the results from 0
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    targets: options::Targets,
+}
+
+pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
+    let mut examiners = arguments.targets.examiners()?;
+    let (mut status, mut results) = (Status::Fine, 0);
+    for input in inputs::all(&arguments.paths) {
+        let (file, case) = match input {
+            Ok(loaded) => (loaded.name, Case::of(&loaded.input)),
+            Err(LoadError { file, problem: Problem::Unsupported(what) }) => (file, Err(what)),
+            Err(error) => {
+                status = status.max(Error::from(error).report());
+                continue;
+            }
+        };
+        for examiner in &mut examiners {
+            let assessment = match &case {
+                Ok(case) => examiner.examine_script(case, arguments.expect_only)?,
+                Err(what) => Assessment::new(Verdict::Unsupported, what),
+            };
+            let scene = case.as_ref().ok().map(|case| &case.scene);
+            if let (Some(folder), Some(scene), Some(outputs)) =
+                (&arguments.out, scene, &assessment.outputs)
+            {
+                save(&folder.join(results.to_string()), scene, outputs)?;
+            }
+            status =
+                status.max(output.verdict(&file, &examiner.setup.target, scene, &assessment)?);
+            results += 1;
+        }
+    }
+    Ok(status)
+}
+
+fn save(folder: &Path, scene: &Scene, outputs: &Outputs) -> Result<(), Error> {
+    for (&id, data) in outputs {
+        let resource = &scene[id];
+        // A script's names are its author's, and must not lead out of the folder.
+        let is_plain = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
+        let name = match resource.name.replace(|c| !is_plain(c), "_") {
+            name if name == resource.name => name,
+            name => format!("{name}.{}", id.0),
+        };
+        store::write_file(&folder.join(format!("{name}.bin")), data)?;
+        if let Some(png) = report::image::png(resource, data) {
+            store::write_file(&folder.join(format!("{name}.png")), &png)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,49 @@
+//! Exit statuses, and the errors that lead to them.
+
+use crate::oracle::Halt;
+use crate::scene::load::{LoadError, Problem};
+use crate::target::Unavailable;
+use crate::tool;
+
+pub const HELP: &str = "Exit status: 0 nothing failed; 1 a failing verdict or finding; \
+    2 wrong usage or unreadable input; 3 the environment is at fault.";
+
+/// How a command ended. Of several, the greatest counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Fine = 0,
+    Failed = 1,
+    BadInput = 2,
+    Environment = 3,
+}
+
+impl Status {
+    pub fn failed_if(has_failed: bool) -> Self {
+        if has_failed { Self::Failed } else { Self::Fine }
+    }
+}
+
+/// Why a command could not do its work.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Usage(String),
+    #[error(transparent)]
+    Load(#[from] LoadError),
+    #[error(transparent)]
+    Unavailable(#[from] Unavailable),
+    #[error(transparent)]
+    Halt(#[from] Halt),
+}
+
+impl Error {
+    /// Prints it, and gives the status that it leads to.
+    pub fn report(self) -> Status {
+        tool::note(&format!("error: {self}"));
+        match self {
+            Self::Load(LoadError { problem: Problem::Environment(_), .. }) => Status::Environment,
+            Self::Usage(_) | Self::Load(_) => Status::BadInput,
+            Self::Unavailable(_) | Self::Halt(_) => Status::Environment,
+        }
+    }
+}

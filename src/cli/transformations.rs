@@ -1,0 +1,17 @@
+//! `isoshade transformations`.
+
+use serde_json::json;
+
+use super::Output;
+use super::status::{Error, Status};
+use crate::transform::Kind;
+
+pub fn run(output: Output) -> Result<Status, Error> {
+    let width = Kind::ALL.iter().map(|kind| kind.name().len()).max().unwrap_or(0);
+    for kind in Kind::ALL {
+        let (name, family, summary) = (kind.name(), kind.family().to_string(), kind.summary());
+        let json = json!({ "name": name, "family": family, "summary": summary });
+        output.result(&format!("{family:13} {name:width$}  {summary}"), &json)?;
+    }
+    Ok(Status::Fine)
+}

@@ -1,0 +1,15 @@
+//! Comparisons, verdicts and failure signatures: from what happened to whose fault it is.
+
+mod case;
+mod examine;
+mod expectations;
+mod pair;
+mod signature;
+mod tolerance;
+mod verdict;
+
+pub use case::{Case, INPUT_SETS, Standard};
+pub use examine::{Examiner, Validation};
+pub use signature::Signature;
+pub use tolerance::TOLERANCE;
+pub use verdict::{Assessment, Blame, Difference, Halt, Verdict};

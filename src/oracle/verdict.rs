@@ -1,0 +1,124 @@
+//! The outcome of one scene on one target.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use crate::scene::{Outputs, ResourceId};
+use crate::target::{Phase, Unavailable};
+
+/// The outcome of one scene on one target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Verdict {
+    /// Nothing was wrong.
+    Pass,
+    /// An output is not what it must be.
+    Mismatch,
+    /// A compiler died.
+    Crash,
+    /// A compiler, or what it made, did not end.
+    Hang,
+    /// A step wrote an invalid module.
+    InvalidOutput,
+    /// A valid module was refused.
+    Rejected,
+    /// The driver gave up the device.
+    DeviceLost,
+    /// Fresh runs disagree.
+    Flaky,
+    /// The scene has undefined behaviour.
+    Undefined,
+    /// The scene needs something that the target lacks.
+    Unsupported,
+}
+
+impl Verdict {
+    /// Whether it blames a compiler.
+    pub fn is_failure(self) -> bool {
+        !matches!(self, Self::Pass | Self::Undefined | Self::Unsupported)
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Pass => "pass",
+            Self::Mismatch => "mismatch",
+            Self::Crash => "crash",
+            Self::Hang => "hang",
+            Self::InvalidOutput => "invalid-output",
+            Self::Rejected => "rejected",
+            Self::DeviceLost => "device-lost",
+            Self::Flaky => "flaky",
+            Self::Undefined => "undefined",
+            Self::Unsupported => "unsupported",
+        })
+    }
+}
+
+impl Serialize for Verdict {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// The part of a target that is at fault.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Blame {
+    /// Which, unless nothing could tell the parts apart.
+    pub phase: Option<Phase>,
+    /// Its name, which is the same on every machine.
+    pub name: String,
+}
+
+/// The first output that is wrong.
+#[derive(Clone, Debug)]
+pub struct Difference {
+    /// Which.
+    pub resource: ResourceId,
+    /// Contents that would have been right.
+    pub expected: Vec<u8>,
+    /// The contents that were found.
+    pub actual: Vec<u8>,
+    /// The offsets of the components that are wrong.
+    pub wrong: BTreeSet<usize>,
+}
+
+/// A verdict, and what it rests on.
+#[derive(Clone, Debug)]
+pub struct Assessment {
+    /// The verdict.
+    pub verdict: Verdict,
+    /// What was wrong or lacking, in one line.
+    pub detail: String,
+    /// Whose fault a failure is.
+    pub blame: Option<Blame>,
+    /// What the part at fault printed.
+    pub log: String,
+    /// What a mismatch consists of, where there are outputs to show.
+    pub difference: Option<Difference>,
+    /// What the executor gave, if it came that far.
+    pub outputs: Option<Outputs>,
+    /// Whether a step left some output less constrained than it found it, which blames nobody.
+    pub is_wider: bool,
+}
+
+impl Assessment {
+    /// A verdict with nothing else to it.
+    pub fn new(verdict: Verdict, detail: impl Into<String>) -> Self {
+        let (detail, log) = (detail.into(), String::new());
+        Self { verdict, detail, blame: None, log, difference: None, outputs: None, is_wider: false }
+    }
+}
+
+/// Why there is no verdict.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Halt {
+    /// isoshade has caught itself in a mistake, which is never held against a compiler.
+    #[error("isoshade failed a check on itself: {0}")]
+    SelfCheck(String),
+    /// The environment is at fault.
+    #[error(transparent)]
+    Unavailable(#[from] Unavailable),
+}

@@ -1,0 +1,34 @@
+//! Markdown in which a compiler's messages and a user's names stay text.
+
+use crate::tool::printable;
+
+/// More backticks than any run of them in `text`, and at least `least`.
+fn fence(text: &str, least: usize) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(least.max(longest + 1))
+}
+
+/// `text` as code within a line.
+pub fn code(text: &str) -> String {
+    let text = printable(text).replace('\n', " ");
+    let fence = fence(&text, 1);
+    let space = if text.contains('`') { " " } else { "" };
+    format!("{fence}{space}{text}{space}{fence}")
+}
+
+/// `text` as a block of code.
+pub fn block(language: &str, text: &str) -> String {
+    let fence = fence(text, 3);
+    format!("{fence}{language}\n{}\n{fence}", printable(text.trim_end()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_cannot_close_its_own_fence() {
+        assert_eq!(code("a `b`\n# c"), "`` a `b` # c ``");
+        assert_eq!(block("text", "```\n<script>\x1b\n"), "````text\n```\n<script>\u{fffd}\n````");
+    }
+}

@@ -1,0 +1,149 @@
+//! Running the program, and finding the drivers and files that tests use.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::LazyLock;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::testing;
+
+/// A folder to run the program in.
+pub struct Sandbox(TempDir);
+
+/// A run that has ended.
+#[derive(Debug)]
+pub struct Ran {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self(TempDir::with_prefix("isoshade tést ").unwrap())
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: impl AsRef<Path>) -> Vec<u8> {
+        std::fs::read(self.path(&name))
+            .unwrap_or_else(|it| panic!("{}: {it}", name.as_ref().display()))
+    }
+
+    pub fn text(&self, name: impl AsRef<Path>) -> String {
+        String::from_utf8(self.read(name)).unwrap()
+    }
+
+    /// The program, with `line` split at spaces and each `{}` in it replaced by one of `values`.
+    pub fn command(&self, line: &str, values: &[&dyn AsRef<OsStr>]) -> Command {
+        let mut values = values.iter().map(|value| value.as_ref());
+        let mut command = Command::new(env!("CARGO_BIN_EXE_isoshade"));
+        command.args(
+            line.split(' ').map(|it| if it == "{}" { values.next().unwrap() } else { it.as_ref() }),
+        );
+        command.current_dir(&self.0).env_remove("VK_DRIVER_FILES").env_remove("VK_ICD_FILENAMES");
+        command
+    }
+
+    pub fn run(&self, line: &str, values: &[&dyn AsRef<OsStr>]) -> Ran {
+        Ran::of(&mut self.command(line, values))
+    }
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        let Output { status, stdout, stderr } = command.output().unwrap();
+        let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { status: status.code().unwrap_or(-1), stdout, stderr }
+    }
+
+    #[track_caller]
+    pub fn ends_with(self, status: i32) -> Self {
+        assert_eq!(self.status, status, "{}\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    pub fn lines(&self) -> Vec<Value> {
+        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        let [only] = &self.lines()[..] else { panic!("one line was expected: {self:?}") };
+        only.clone()
+    }
+}
+
+/// A path in the checkout.
+pub fn ours(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// Whether SPIRV-Tools and glslang are there. Without them, the test is skipped.
+pub fn has_tools() -> bool {
+    ["spirv-val", "spirv-opt", "glslangValidator"]
+        .iter()
+        .all(|name| testing::program(name).is_some())
+}
+
+/// The option of `vulkan:` and `wgpu:` that picks SwiftShader.
+pub fn swiftshader() -> Option<String> {
+    let manifest = ours(".drivers/swiftshader/vk_swiftshader_icd.json");
+    if !manifest.exists() {
+        testing::skip_without("SwiftShader");
+    }
+    manifest.exists().then(|| manifest.display().to_string())
+}
+
+/// The option that picks the system's lavapipe, and the version of its Mesa.
+pub fn lavapipe() -> Option<(String, String)> {
+    static LISTED: LazyLock<Vec<Value>> =
+        LazyLock::new(|| Sandbox::new().run("targets --json", &[]).lines());
+    let Some(line) = LISTED.iter().find(|line| line["name"] == "vulkan:lavapipe") else {
+        testing::skip_without("lavapipe");
+        return None;
+    };
+    let version = line["detail"].as_str()?.split("Mesa ").nth(1)?.split(' ').next()?;
+    Some(("lavapipe".to_owned(), version.to_owned()))
+}
+
+/// The drivers without a known fault on the samples: SwiftShader, and the manifests that
+/// `ISOSHADE_TEST_DRIVERS` lists as `PATH` would.
+pub fn sound_drivers() -> Vec<String> {
+    let listed = std::env::var_os("ISOSHADE_TEST_DRIVERS");
+    let more = listed.iter().flat_map(std::env::split_paths).map(|path| path.display().to_string());
+    swiftshader().into_iter().chain(more).collect()
+}
+
+/// Every executor that runs a scene, on every driver.
+pub fn executors() -> Vec<String> {
+    let drivers = sound_drivers().into_iter().chain(lavapipe().map(|(name, _)| name));
+    let each = drivers.flat_map(|driver| [format!("vulkan:{driver}"), format!("wgpu:{driver}")]);
+    each.chain(["interp".to_owned()]).collect()
+}
+
+/// The value of `--compiler` for the faulty compiler with `faults`.
+pub fn faulty_compiler(faults: &str) -> String {
+    // Built here, since `cargo test --test cli` does not build examples.
+    static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
+        let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let name = Path::new("faulty_compiler").with_extension(std::env::consts::EXE_EXTENSION);
+        let mut rustc = Command::new("rustc");
+        rustc.arg("--edition=2024").arg(ours("tests/compilers/faulty.rs"));
+        Ran::of(rustc.arg("-o").arg(folder.path().join(&name))).ends_with(0);
+        let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join(&name);
+        std::fs::rename(folder.path().join(name), &program).unwrap();
+        program
+    });
+    format!("'{}' {{in}} {{out}} {faults}", PROGRAM.display())
+}

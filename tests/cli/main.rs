@@ -1,0 +1,12 @@
+//! The `isoshade` program, run as a user runs it, on real drivers.
+
+mod bad_input;
+mod campaigns;
+mod executors;
+mod harness;
+mod recipes;
+mod workers;
+
+#[path = "../../src/testing.rs"]
+#[expect(dead_code, reason = "the unit tests use more of it")]
+mod testing;

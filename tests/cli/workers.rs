@@ -1,0 +1,88 @@
+//! Whatever a compiler does, it ends as the right verdict, and leaves nothing running.
+
+use std::fs::File;
+use std::process::Stdio;
+use std::time::Duration;
+
+use crate::harness::{Ran, Sandbox, faulty_compiler, has_tools, ours, swiftshader};
+
+fn verdict_on(faults: &str, options: &str) -> (String, String) {
+    let (shader, compiler) = (ours("tests/data/corner.wgsl"), faulty_compiler(faults));
+    let line = Sandbox::new()
+        .run(&format!("run {{}} --compiler {{}} --json {options}"), &[&shader, &compiler])
+        .json();
+    (line["verdict"].as_str().unwrap().to_owned(), line["detail"].as_str().unwrap().to_owned())
+}
+
+#[test]
+fn each_misbehaviour_has_its_verdict() {
+    if !has_tools() {
+        return;
+    }
+    for (faults, options, verdict, detail) in [
+        ("flood", "-t cmd+none", "pass", ""),
+        ("refuse", "-t cmd+none", "rejected", "error: <b>`no`</b> thanks"),
+        ("flood refuse", "-t cmd+none", "rejected", "error: <b>`no`</b> thanks"),
+        ("admit", "-t cmd+none", "unsupported", "error: loops are not supported"),
+        ("silent", "-t cmd+none", "invalid-output", "it succeeded, but wrote no output"),
+        ("truncate", "-t cmd+none", "invalid-output", "the module"),
+        ("swap-store", "-t cmd+naga+interp", "invalid-output", "OpStore Pointer"),
+        ("hang", "-t cmd+none --timeout 300ms", "hang", "it did not end within 300ms"),
+        (
+            "eat-memory",
+            "-t cmd+none --memory 300 --timeout 2m",
+            "crash",
+            "it took more than 300 MiB of memory",
+        ),
+    ] {
+        let found = verdict_on(faults, options);
+        assert!(found.0 == verdict && found.1.contains(detail), "{faults}: {found:?}");
+    }
+}
+
+#[test]
+fn an_endless_shader_is_killed_and_blames_nobody() {
+    let Some(driver) = swiftshader().filter(|_| has_tools()) else { return };
+    let files = ["tests/data/endless.amber", "tests/data/corner.wgsl"].map(ours);
+    let target = format!("vulkan:{driver}");
+    let ran =
+        Sandbox::new().run("run {} {} -t {} --timeout 3s --json", &[&files[0], &files[1], &target]);
+    let verdicts: Vec<_> =
+        ran.ends_with(0).lines().iter().map(|line| line["verdict"].clone()).collect();
+    assert_eq!(verdicts, ["unsupported", "pass"], "a new worker takes the next scene");
+}
+
+#[test]
+fn a_compiler_does_not_outlive_a_killed_campaign() {
+    let sandbox = Sandbox::new();
+    let lock = File::create(sandbox.path("lock")).unwrap();
+    let is_held = || lock.try_lock().map(|()| lock.unlock().unwrap()).is_err();
+    let becomes = |wanted: bool| {
+        (0..6000).any(|_| {
+            std::thread::sleep(Duration::from_millis(10));
+            is_held() == wanted
+        })
+    };
+    let mut command =
+        sandbox.command("fuzz -j 1 --timeout 1h --compiler {}", &[&faulty_compiler("hang")]);
+    command.env("FAULTY_LOCK", sandbox.path("lock")).env("TMPDIR", sandbox.path(""));
+    let mut campaign = command.stderr(Stdio::null()).spawn().unwrap();
+    let has_started = becomes(true);
+    campaign.kill().unwrap();
+    campaign.wait().unwrap();
+    assert!(has_started && becomes(false));
+}
+
+#[test]
+fn a_target_that_cannot_start_is_the_environments_fault() {
+    let (sandbox, shader) = (Sandbox::new(), ours("tests/data/corner.wgsl"));
+    let ran = sandbox
+        .run("run {} --compiler {}", &[&shader, &"no-such-compiler {in} {out}"])
+        .ends_with(3);
+    assert!(ran.stderr.contains("`no-such-compiler` is not a program"), "{ran:?}");
+    let ran = sandbox.run("fuzz --target vulkan:gone.json", &[]).ends_with(3);
+    assert!(ran.stderr.contains("gone.json gives no adapter"), "{ran:?}");
+    let ran =
+        Ran::of(sandbox.command("fuzz --target spirv-opt+none", &[]).env("PATH", "")).ends_with(3);
+    assert!(ran.stderr.contains("spirv-opt is not on PATH; to get it: "), "{ran:?}");
+}
