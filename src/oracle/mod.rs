@@ -1,6 +1,8 @@
 //! Comparisons, verdicts and failure signatures: from what happened to whose fault it is.
 
 mod case;
+#[cfg(test)]
+mod corpus_tests;
 mod examine;
 mod expectations;
 mod pair;
