@@ -1,6 +1,7 @@
-//! Choosing transformations.
+//! Choosing transformations, and synthesising references.
 
 mod swarm;
+mod synth;
 #[cfg(test)]
 mod tests;
 
@@ -8,6 +9,7 @@ use crate::choice::Choices;
 use crate::spirv::Module;
 use crate::transform::{Feature, Kind, Palette, Reference, Transformation};
 use swarm::Swarm;
+pub use synth::synthesise;
 
 /// How variants are made.
 #[derive(Clone, Debug)]
