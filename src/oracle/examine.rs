@@ -61,7 +61,8 @@ impl Examiner {
             }
             for (index, product) in outcome.products.iter().enumerate() {
                 if let Some(why) = invalidity(product)? {
-                    return self.stopped(Phase::Step(index), &Fault::InvalidOutput.because(why));
+                    let invalid = self.stopped(Phase::Step(index), &Fault::InvalidOutput.because(why))?;
+return Ok(Assessment { product: Some(product.clone()), ..invalid });
                 }
             }
         }
@@ -110,8 +111,7 @@ impl Examiner {
         let mut is_wider = false;
         for (index, product) in outcome.products.iter().enumerate() {
             let blame = Some(self.blame(Some(Phase::Step(index))));
-            let mismatch =
-                |detail| Assessment { blame, ..Assessment::new(Verdict::Mismatch, detail) };
+            let mismatch = |detail| Assessment { blame, product: Some(product.clone()), ..Assessment::new(Verdict::Mismatch, detail) };
             let later = match interp::judge(product, &Options::default()) {
                 Ok(later) => later,
                 Err(Refusal::Undefined(how)) => {
@@ -119,10 +119,7 @@ impl Examiner {
                 }
                 Err(Refusal::OutOfFuel) if ends_soon(&case.scene) => {
                     let detail = "it makes a shader that ends soon into one that does not end";
-                    return Ok(Assessment {
-                        verdict: Verdict::Hang,
-                        ..mismatch(detail.to_owned())
-                    });
+                    return Ok(mismatch(detail.to_owned()));
                 }
                 Err(refusal) => return self.unjudged_product(&standard, &refusal, outcome),
             };

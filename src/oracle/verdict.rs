@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use crate::scene::{Outputs, ResourceId};
+use crate::scene::{Outputs, ResourceId, Scene};
 use crate::target::{Phase, Unavailable};
 
 /// The outcome of one scene on one target.
@@ -98,7 +98,9 @@ pub struct Assessment {
     pub log: String,
     /// What a mismatch consists of, where there are outputs to show.
     pub difference: Option<Difference>,
-    /// What the executor gave, if it came that far.
+    /// What a step made, if that is what is wrong. Ids in `detail` are those of its modules.
+pub product: Option<Scene>,
+/// What the executor gave, if it came that far.
     pub outputs: Option<Outputs>,
     /// Whether a step left some output less constrained than it found it, which blames nobody.
     pub is_wider: bool,
@@ -108,7 +110,7 @@ impl Assessment {
     /// A verdict with nothing else to it.
     pub fn new(verdict: Verdict, detail: impl Into<String>) -> Self {
         let (detail, log) = (detail.into(), String::new());
-        Self { verdict, detail, blame: None, log, difference: None, outputs: None, is_wider: false }
+        Self { verdict, detail, blame: None, log, difference: None, product: None, outputs: None, is_wider: false }
     }
 }
 

@@ -66,7 +66,10 @@ pub fn files(finding: &Finding) -> Files {
     let [reference, variant] = finding.binaries();
     add_module(&mut files, "reference", reference);
     add_module(&mut files, "variant", variant);
-    let scripts = scripts::all(finding);
+    if let Some(product) = &finding.assessment.product {
+add_module(&mut files, "compiled", &product[finding.recipe.shader].binary);
+}
+let scripts = scripts::all(finding);
     files.extend(
         scripts.iter().flatten().map(|(name, text)| ((*name).to_owned(), text.clone().into())),
     );

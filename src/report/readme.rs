@@ -22,7 +22,10 @@ pub fn readme(finding: &Finding, files: &Files, no_script: Option<&str>) -> Stri
         let images = "| ![expected](expected.png) | ![actual](actual.png) | ![wrong pixels in red](diff.png) |";
         paragraphs.push(format!("| Expected | Actual | Wrong pixels |\n|---|---|---|\n{images}"));
     }
-    paragraphs.push(grounds(finding));
+    if finding.assessment.product.is_some() {
+paragraphs.push("That is said of `compiled.spvasm`, which is what the compiler wrote.".to_owned());
+}
+paragraphs.push(grounds(finding));
     paragraphs.push("## The shader".to_owned());
     paragraphs.extend(shader(finding));
     paragraphs.push("## To reproduce".to_owned());
@@ -148,11 +151,9 @@ fn reproduction(finding: &Finding, no_script: Option<&str>) -> Vec<String> {
     }
     if needs_running && !runs_as_it_is {
         let route =
-            if matches!(target.executor, Executor::Wgpu(_)) { ", through wgpu," } else { "" };
+            if matches!(target.executor, Executor::Wgpu(_)) { " through wgpu" } else { "" };
         let module = module.display();
-        paragraphs.push(format!(
-            "Run{route} in place of the shader in `test.amber`, `{module}` fails that script."
-        ));
+        paragraphs.push(format!("`test.amber` runs the shader and checks its outputs. Run `{module}`{route} in its place."));
     }
     let file = match no_script {
         None => "test.amber",
