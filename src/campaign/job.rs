@@ -105,6 +105,16 @@ impl<'c> Job<'c> {
         choices: &mut Choices,
     ) -> Result<Option<(Arc<Entry>, Vec<usize>)>, Unavailable> {
         let Campaign { plan, pool, progress, .. } = self.campaign;
+        let synthesised = (plan.synthesises && choices.chance(1, SYNTHESIS_SHARE)).then(|| {
+            let input = Input::Bare(generate::synthesise(choices));
+            let prepared =
+                Prepared::new(&Loaded { name: "a synthesised reference".to_owned(), input });
+            Some(Entry::new(
+                prepared.ok().filter(|it| it.case.standard.is_ok())?,
+                true,
+                plan.targets.len(),
+            ))
+        });
         let count = plan.references.len();
         // Random draws keep the live references equally likely; the sweep makes sure of an end.
         let draws: Vec<usize> = (0..8).map(|_| choices.below(count)).collect();
@@ -112,7 +122,7 @@ impl<'c> Job<'c> {
             .into_iter()
             .chain(0..count)
             .filter_map(|at| pool.get(at, |line| progress.say(&line)));
-        for entry in given {
+        for entry in synthesised.flatten().into_iter().chain(given) {
             let mut live = Vec::new();
             for target in 0..plan.targets.len() {
                 if self.campaign.is_out_of_time() {

@@ -61,8 +61,9 @@ impl Examiner {
             }
             for (index, product) in outcome.products.iter().enumerate() {
                 if let Some(why) = invalidity(product)? {
-                    let invalid = self.stopped(Phase::Step(index), &Fault::InvalidOutput.because(why))?;
-return Ok(Assessment { product: Some(product.clone()), ..invalid });
+                    let invalid =
+                        self.stopped(Phase::Step(index), &Fault::InvalidOutput.because(why))?;
+                    return Ok(Assessment { product: Some(product.clone()), ..invalid });
                 }
             }
         }
@@ -111,7 +112,11 @@ return Ok(Assessment { product: Some(product.clone()), ..invalid });
         let mut is_wider = false;
         for (index, product) in outcome.products.iter().enumerate() {
             let blame = Some(self.blame(Some(Phase::Step(index))));
-            let mismatch = |detail| Assessment { blame, product: Some(product.clone()), ..Assessment::new(Verdict::Mismatch, detail) };
+            let mismatch = |detail| Assessment {
+                blame,
+                product: Some(product.clone()),
+                ..Assessment::new(Verdict::Mismatch, detail)
+            };
             let later = match interp::judge(product, &Options::default()) {
                 Ok(later) => later,
                 Err(Refusal::Undefined(how)) => {
@@ -125,7 +130,10 @@ return Ok(Assessment { product: Some(product.clone()), ..invalid });
             };
             match interp::compare(&standard, &later) {
                 Relation::Broken(how) => {
-                    let difference = difference(&standard, &later.witness()).map(|(it, _)| it);
+                    // What a driver has drawn is better evidence than what it would draw.
+                    let drawn = outcome.outputs.as_ref().and_then(|it| difference(&standard, it));
+                    let difference =
+                        drawn.or_else(|| difference(&standard, &later.witness())).map(|(it, _)| it);
                     return Ok(Assessment { difference, ..mismatch(how.to_string()) });
                 }
                 relation => is_wider |= matches!(relation, Relation::Wider),

@@ -12,12 +12,13 @@ use super::{Assessment, Verdict};
 static NOISE: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
     let rules = [
         // naga and spirv-val say where in the module before they say what.
-        (r"(?:Function|Entry point|Expression|Global variable|Type) [^:]* is invalid: ", ""),
+        (r"(?:Function|Entry point|Expression|\w+ variable|Type) [^:]* is invalid: ", ""),
         (r"^instruction \d+: ", ""),
         (r"thread '[^']*' (?:\(\d+\) )?", ""),
         (r"(?:[A-Za-z]:)?[\w.+~-]*(?:[/\\][\w.+~-]+)*[/\\]([\w-]+\.\w+)", "$1"),
         (r"'?\d+\[%[^\]]*\]'?|%\w+", "%ID"),
         (r"\b0x[0-9a-fA-F]+\b|-?\b\d+(?:\.\d+)?\b", "N"),
+        (r"\b(vec|mat)\d(?:x\d)?", "$1"),
         (r"\s+", " "),
     ];
     rules.map(|(pattern, with)| (Regex::new(pattern).expect("the pattern is fixed"), with)).into()

@@ -99,8 +99,8 @@ pub struct Assessment {
     /// What a mismatch consists of, where there are outputs to show.
     pub difference: Option<Difference>,
     /// What a step made, if that is what is wrong. Ids in `detail` are those of its modules.
-pub product: Option<Scene>,
-/// What the executor gave, if it came that far.
+    pub product: Option<Scene>,
+    /// What the executor gave, if it came that far.
     pub outputs: Option<Outputs>,
     /// Whether a step left some output less constrained than it found it, which blames nobody.
     pub is_wider: bool,
@@ -110,7 +110,16 @@ impl Assessment {
     /// A verdict with nothing else to it.
     pub fn new(verdict: Verdict, detail: impl Into<String>) -> Self {
         let (detail, log) = (detail.into(), String::new());
-        Self { verdict, detail, blame: None, log, difference: None, product: None, outputs: None, is_wider: false }
+        Self {
+            verdict,
+            detail,
+            blame: None,
+            log,
+            difference: None,
+            product: None,
+            outputs: None,
+            is_wider: false,
+        }
     }
 }
 

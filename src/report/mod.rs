@@ -67,9 +67,9 @@ pub fn files(finding: &Finding) -> Files {
     add_module(&mut files, "reference", reference);
     add_module(&mut files, "variant", variant);
     if let Some(product) = &finding.assessment.product {
-add_module(&mut files, "compiled", &product[finding.recipe.shader].binary);
-}
-let scripts = scripts::all(finding);
+        add_module(&mut files, "compiled", &product[finding.recipe.shader].binary);
+    }
+    let scripts = scripts::all(finding);
     files.extend(
         scripts.iter().flatten().map(|(name, text)| ((*name).to_owned(), text.clone().into())),
     );

@@ -1,5 +1,6 @@
 //! A report's `README.md`, ready to paste into a tracker.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use similar::TextDiff;
@@ -23,9 +24,11 @@ pub fn readme(finding: &Finding, files: &Files, no_script: Option<&str>) -> Stri
         paragraphs.push(format!("| Expected | Actual | Wrong pixels |\n|---|---|---|\n{images}"));
     }
     if finding.assessment.product.is_some() {
-paragraphs.push("That is said of `compiled.spvasm`, which is what the compiler wrote.".to_owned());
-}
-paragraphs.push(grounds(finding));
+        paragraphs.push(
+            "That is said of `compiled.spvasm`, which is what the compiler wrote.".to_owned(),
+        );
+    }
+    paragraphs.push(grounds(finding));
     paragraphs.push("## The shader".to_owned());
     paragraphs.extend(shader(finding));
     paragraphs.push("## To reproduce".to_owned());
@@ -55,7 +58,7 @@ fn headline(finding: &Finding) -> String {
 /// Why the fault is not the shader's.
 fn grounds(finding: &Finding) -> String {
     let binary = finding.binaries()[1];
-    let minor = binary.version().map_or(0, |version| version.vulkan_minor());
+    let minor = binary.vulkan_minor();
     let is_known = binary.decode().is_ok_and(|module| module.unknown_opcode().is_none());
     let validity = match Program::SpirvVal.command() {
         Ok(_) if is_known => format!("The shader passes `spirv-val --target-env vulkan1.{minor}`."),
@@ -126,6 +129,7 @@ fn reproduction(finding: &Finding, no_script: Option<&str>) -> Vec<String> {
     let (target, shader) = (&setup.target, &finding.variant.scene[finding.recipe.shader]);
     let phase = assessment.blame.as_ref().and_then(|blame| blame.phase);
     let count = if let Some(Phase::Step(index)) = phase { index + 1 } else { target.steps.len() };
+    let minor = shader.binary.vulkan_minor();
     let mut commands = Vec::new();
     let mut module = PathBuf::from("variant.spv");
     for (index, step) in target.steps[..count].iter().enumerate() {
@@ -134,24 +138,31 @@ fn reproduction(finding: &Finding, no_script: Option<&str>) -> Vec<String> {
         module = output;
     }
     if assessment.verdict == Verdict::InvalidOutput {
-        let minor = shader.binary.version().map_or(0, |version| version.vulkan_minor());
         commands.push(format!("spirv-val --target-env vulkan1.{minor} {}", module.display()));
     }
-    let environment = environment(finding);
+
     let needs_running =
         !matches!(phase, Some(Phase::Step(_))) || assessment.verdict == Verdict::Mismatch;
     let runs_as_it_is =
         needs_running && count == 0 && matches!(target.executor, Executor::Vulkan(_));
     if runs_as_it_is && no_script.is_none() {
-        commands.push(format!("{environment}amber -d test.amber"));
+        let mut variables = setup.environment.clone();
+        if let Some(Driver::Manifest(path)) = target.executor.driver() {
+            variables.insert("VK_DRIVER_FILES".to_owned(), path.display().to_string());
+        }
+
+        commands.push(format!(
+            "{}amber -d -v 1.{} test.amber",
+            assignments(&variables),
+            minor.max(1)
+        ));
     }
     let mut paragraphs = Vec::new();
     if !commands.is_empty() {
         paragraphs.extend(["In this folder:".to_owned(), block("sh", &commands.join("\n"))]);
     }
     if needs_running && !runs_as_it_is {
-        let route =
-            if matches!(target.executor, Executor::Wgpu(_)) { " through wgpu" } else { "" };
+        let route = if matches!(target.executor, Executor::Wgpu(_)) { " through wgpu" } else { "" };
         let module = module.display();
         paragraphs.push(format!("`test.amber` runs the shader and checks its outputs. Run `{module}`{route} in its place."));
     }
@@ -165,18 +176,14 @@ fn reproduction(finding: &Finding, no_script: Option<&str>) -> Vec<String> {
     };
     paragraphs.extend([
         "With isoshade:".to_owned(),
-        block("sh", &(environment + &run_command(finding, file.as_ref()))),
+        block("sh", &(assignments(&setup.environment) + &run_command(finding, file.as_ref()))),
     ]);
     paragraphs
 }
 
-/// The variables that a command needs, as a prefix to it.
-fn environment(finding: &Finding) -> String {
-    let mut all = finding.setup.environment.clone();
-    if let Some(Driver::Manifest(path)) = finding.setup.target.executor.driver() {
-        all.insert("VK_DRIVER_FILES".to_owned(), path.display().to_string());
-    }
-    all.iter().map(|(name, value)| format!("{name}={} ", shell_words::quote(value))).collect()
+/// Variables, as a prefix to a command.
+fn assignments(variables: &BTreeMap<String, String>) -> String {
+    variables.iter().map(|(name, value)| format!("{name}={} ", shell_words::quote(value))).collect()
 }
 
 fn run_command(finding: &Finding, file: &Path) -> String {

@@ -64,6 +64,11 @@ impl Binary {
         Version::from_word(*self.0.get(1)?)
     }
 
+    /// The `N` of the lowest Vulkan `1.N` that takes it.
+    pub fn vulkan_minor(&self) -> u32 {
+        self.version().map_or(0, Version::vulkan_minor)
+    }
+
     /// Decodes the words, and checks their structure.
     pub fn decode(&self) -> Result<Module, BinaryError> {
         let words = self.words();

@@ -7,10 +7,16 @@ use serde_json::Value;
 
 use crate::harness::{Ran, Sandbox, faulty_compiler, has_tools, ours, swiftshader};
 
+/// Other kinds find SwiftShader's own bugs, which would stand among the planted ones.
+const KINDS: &str = "access-chain,commute,copy-value,dead-block,dead-load,duplicate-constant,equation,\
+    hide-index,invert-comparison,split-block,swap-arms,use-synonym";
+
 /// Fuzzes the faulty compiler in front of a real driver.
 fn campaign(sandbox: &Sandbox, faults: &str, options: &str) -> Option<Ran> {
     let target = format!("cmd+vulkan:{}", swiftshader().filter(|_| has_tools())?);
-    let line = format!("fuzz {{}} --target {{}} --compiler {{}} --out o --seed 1 --json {options}");
+    let line = format!(
+        "fuzz {{}} --target {{}} --compiler {{}} --out o --seed 1 --only {KINDS} --json {options}"
+    );
     Some(sandbox.run(&line, &[&ours("tests/data/stripes.frag"), &target, &faulty_compiler(faults)]))
 }
 

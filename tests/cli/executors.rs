@@ -150,7 +150,7 @@ fn the_corpus_passes_and_the_validation_layer_is_silent() {
         sandbox.command("run --json --timeout 1m --target {}", &[&format!("vulkan:{driver}")]);
     let ran = Ran::of(command.args(files).env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation"))
         .ends_with(0);
-    assert!(ran.lines().iter().all(|line| line["verdict"] == "pass"), "{}", ran.stdout);
+    ran.lines().iter().for_each(|line| assert_eq!(line["verdict"], "pass", "{line}"));
     match std::fs::read_to_string(sandbox.path("layer.log")) {
         Ok(log) => assert_eq!(log, ""),
         Err(_) => crate::testing::skip_without("the Khronos validation layer"),

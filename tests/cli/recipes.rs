@@ -41,9 +41,13 @@ fn two_thousand_variants_are_valid_and_replay_byte_for_byte() {
         for index in 0..count {
             let (module, recipe) = (format!("v/{index}.spv"), format!("v/{index}.recipe.json"));
             assert_valid(&sandbox.path(&module));
-            // The shared scene stands in for the original.
-            let source =
-                if index % 2 == 0 { reference.clone() } else { sandbox.path("v/scene.amber") };
+            // The shared scene stands in for the original, where Amber can express it.
+            let has_scene = !ran.stderr.contains("Amber cannot express an image with layers");
+            let source = if has_scene && index % 2 == 1 {
+                sandbox.path("v/scene.amber")
+            } else {
+                reference.clone()
+            };
             sandbox.run("replay {} {} -o again.spv", &[&source, &recipe]).ends_with(0);
             assert!(
                 sandbox.read("again.spv") == sandbox.read(&module),

@@ -8,7 +8,7 @@ use crate::scene::{
     Binding, Bound, Channel, Check, Command, Expectation, ImageKind, Pipeline, Program, Region,
     Resource, ResourceId, Sampler, Scene, Shader, Stage, Tolerance, Vertices,
 };
-use crate::spirv::{Capability, text};
+use crate::spirv::{Capability, Op, text};
 
 /// The device features that Amber must be told to enable, by the capability that needs each.
 const FEATURES: [(Capability, &str); 8] = [
@@ -74,6 +74,9 @@ fn requirements(scene: &Scene) -> Result<BTreeSet<String>, String> {
             };
             let features = needed.map(|&(_, feature)| feature).chain(for_stores);
             all.extend(features.map(|feature| format!("DEVICE_FEATURE {feature}")));
+            if module.all(Op::TerminateInvocation).next().is_some() {
+                all.insert("DEVICE_EXTENSION VK_KHR_shader_terminate_invocation".to_owned());
+            }
         }
     }
     Ok(all)

@@ -190,8 +190,7 @@ fn script(source: &str) -> Result<Scene, Problem> {
 
 /// What the validator says of a module. It cannot speak for one with an unknown opcode.
 pub fn validity(binary: &Binary) -> std::io::Result<Validity> {
-    let version = binary.version().unwrap_or(Version::V1_0);
-    Ok(match tool::validate(&binary.to_bytes(), version.vulkan_minor())? {
+    Ok(match tool::validate(&binary.to_bytes(), binary.vulkan_minor())? {
         Validity::Invalid(_) if binary.decode().is_ok_and(|it| it.unknown_opcode().is_some()) => {
             Validity::Unknown
         }

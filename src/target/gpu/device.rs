@@ -6,7 +6,7 @@ use pollster::block_on;
 use serde::{Deserialize, Serialize};
 use wgpu::{Backends, Features, InstanceFlags};
 
-use super::support;
+use super::{support, vulkan};
 use crate::spirv::Version;
 use crate::target::{Backend, Driver, Executor, Fault, Stop};
 use crate::tool::{causes, system};
@@ -111,9 +111,13 @@ impl Gpu {
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
-        let (device, queue) = block_on(adapter.request_device(&descriptor)).map_err(|error| {
-            format!("{} does not open: {}", adapter.get_info().name, causes(&error))
-        })?;
+        let newest = vulkan::newest_version(&adapter).unwrap_or(Version::V1_6);
+        let opened = match is_passthrough && newest == Version::V1_6 {
+            true => vulkan::open_1_3(&adapter, &descriptor),
+            false => block_on(adapter.request_device(&descriptor)).map_err(|error| causes(&error)),
+        };
+        let (device, queue) =
+            opened.map_err(|why| format!("{} does not open: {why}", adapter.get_info().name))?;
 
         let complaint = Arc::new(Mutex::new(None));
         let complain = {
@@ -125,7 +129,7 @@ impl Gpu {
         let on_loss = complain.clone();
         device.set_device_lost_callback(move |_, why| on_loss(Fault::DeviceLost.because(why)));
         device.on_uncaptured_error(Arc::new(move |error| complain(classify(&error))));
-        let newest = newest_version(&adapter);
+
         Ok(Self {
             adapter: Adapter::of(&adapter),
             device,
@@ -185,19 +189,4 @@ fn classify(error: &wgpu::Error) -> Stop {
         wgpu::Error::OutOfMemory { .. } => Fault::DeviceLost,
     };
     Stop { fault, message: format!("wgpu: {}", lines.collect::<Vec<_>>().join(": ")), log: text }
-}
-
-#[expect(unsafe_code, reason = "only wgpu's Vulkan layer knows the driver's version")]
-fn newest_version(adapter: &wgpu::Adapter) -> Version {
-    // SAFETY: the adapter is only read, and the guard is dropped before it.
-    let Some(raw) = (unsafe { adapter.as_hal::<wgpu::hal::api::Vulkan>() }) else {
-        return Version::V1_6;
-    };
-    let device = raw.physical_device_capabilities().properties().api_version;
-    match ash::vk::api_version_minor(device.min(raw.shared_instance().instance_api_version())) {
-        0 => Version::V1_0,
-        1 => Version::V1_3,
-        2 => Version::V1_5,
-        _ => Version::V1_6,
-    }
 }

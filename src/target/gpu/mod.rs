@@ -7,6 +7,7 @@ mod lower;
 mod pipeline;
 mod resources;
 mod support;
+mod vulkan;
 
 pub use device::{Adapter, Gpu, adapters};
 

@@ -5,7 +5,7 @@ use wgpu::Features;
 
 use super::{Gpu, unsupported};
 use crate::scene::interface::Interface;
-use crate::spirv::{Capability, ExecutionMode, Op, StorageClass};
+use crate::spirv::{Capability, ExecutionMode, Op, StorageClass, Version};
 use crate::target::Stop;
 
 /// Each capability that wgpu can enable, with the feature that does.
@@ -34,6 +34,13 @@ const CAPABILITIES: [(Capability, Features); 19] = [
 /// The extensions that Vulkan 1.1 takes with no feature beyond those of the capabilities.
 const EXTENSIONS: [&str; 2] = ["SPV_KHR_storage_buffer_storage_class", "SPV_KHR_16bit_storage"];
 
+/// The extensions that a Vulkan 1.3 device takes, as it is opened for passthrough.
+const EXTENSIONS_1_3: [&str; 3] = [
+    "SPV_KHR_non_semantic_info",
+    "SPV_KHR_terminate_invocation",
+    "SPV_EXT_demote_to_helper_invocation",
+];
+
 /// The features that a device should be opened with, where it has them.
 pub fn features() -> impl Iterator<Item = Features> {
     CAPABILITIES.into_iter().map(|(_, feature)| feature)
@@ -46,20 +53,24 @@ pub fn check(gpu: &Gpu, interface: &Interface) -> Result<(), Stop> {
         return unsupported(format!("SPIR-V {}", module.version));
     }
     let enabled = gpu.device.features();
-    let has =
-        |wanted| CAPABILITIES.iter().any(|&(it, needs)| it == wanted && enabled.contains(needs));
+    let has_1_3 = gpu.is_passthrough && gpu.newest == Version::V1_6;
+    let has = |wanted| {
+        CAPABILITIES.iter().any(|&(it, needs)| it == wanted && enabled.contains(needs))
+            || has_1_3 && wanted == Capability::DemoteToHelperInvocation
+    };
     if let Some(capability) = module.capabilities().find(|&capability| !has(capability)) {
         return unsupported(format!("the capability {capability:?}"));
     }
-    let is_core_in_1_3 =
-        |name: &str| name == "SPV_KHR_non_semantic_info" && gpu.newest.minor() >= 6;
-    let is_taken = |name: &String| EXTENSIONS.contains(&name.as_str()) || is_core_in_1_3(name);
+
+    let is_taken = |name: &String| {
+        EXTENSIONS.contains(&name.as_str()) || has_1_3 && EXTENSIONS_1_3.contains(&name.as_str())
+    };
     if let Some(extension) = module.extensions().find(|name| !is_taken(name)) {
         return unsupported(format!("the extension {extension}"));
     }
     for inst in &module.instructions {
         match inst.op {
-            Op::TerminateInvocation => return unsupported("OpTerminateInvocation"),
+            Op::TerminateInvocation if !has_1_3 => return unsupported("OpTerminateInvocation"),
             Op::ExecutionModeId if inst.word_at(1) == Some(ExecutionMode::LocalSizeId as u32) => {
                 return unsupported("LocalSizeId");
             }

@@ -36,7 +36,7 @@ impl Step {
                 command.arg(input).arg(output);
             }
             Self::SpirvOpt | Self::SpirvOptSize => {
-                let minor = shader.binary.version().map_or(0, |version| version.vulkan_minor());
+                let minor = shader.binary.vulkan_minor();
                 command = Command::new(Program::SpirvOpt.name());
                 command.arg(if *self == Self::SpirvOpt { "-O" } else { "-Os" });
                 command

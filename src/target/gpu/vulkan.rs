@@ -1,0 +1,49 @@
+//! What only wgpu's Vulkan layer can tell or do.
+#![expect(unsafe_code, reason = "wgpu's safe interface hides the driver's version and features")]
+
+use ash::vk;
+use wgpu::hal::api::Vulkan;
+
+use crate::spirv::Version;
+use crate::tool::causes;
+
+/// The newest SPIR-V that the driver takes, if it is a Vulkan driver.
+pub fn newest_version(adapter: &wgpu::Adapter) -> Option<Version> {
+    // SAFETY: the adapter is only read, and the guard is dropped before it.
+    let raw = unsafe { adapter.as_hal::<Vulkan>() }?;
+    let device = raw.physical_device_capabilities().properties().api_version;
+    Some(match vk::api_version_minor(device.min(raw.shared_instance().instance_api_version())) {
+        0 => Version::V1_0,
+        1 => Version::V1_3,
+        2 => Version::V1_5,
+        _ => Version::V1_6,
+    })
+}
+
+/// Opens a Vulkan 1.3 device with termination and demotion, which wgpu never enables.
+pub fn open_1_3(
+    adapter: &wgpu::Adapter,
+    descriptor: &wgpu::DeviceDescriptor,
+) -> Result<(wgpu::Device, wgpu::Queue), String> {
+    let mut terminate = vk::PhysicalDeviceShaderTerminateInvocationFeatures::default()
+        .shader_terminate_invocation(true);
+    let mut demote = vk::PhysicalDeviceShaderDemoteToHelperInvocationFeatures::default()
+        .shader_demote_to_helper_invocation(true);
+    demote.p_next = (&raw mut terminate).cast();
+    let chain = &raw const demote;
+    let wgpu::DeviceDescriptor { required_features, required_limits, memory_hints, .. } =
+        descriptor;
+    // SAFETY: the features and limits are the adapter's own, and Vulkan 1.3 requires the two that
+    // are added. Their structures outlive the call, and the device is handed back to its adapter.
+    unsafe {
+        let raw = adapter.as_hal::<Vulkan>().ok_or("it is not a Vulkan adapter")?;
+        let opened = raw.open_with_callback(
+            *required_features,
+            required_limits,
+            memory_hints,
+            Some(Box::new(|arguments| arguments.create_info.p_next = chain.cast())),
+        );
+        let opened = opened.map_err(|error| causes(&error))?;
+        adapter.create_device_from_hal(opened, descriptor).map_err(|error| causes(&error))
+    }
+}
