@@ -84,6 +84,7 @@ catalogue! {
     Dead dead {
         "dead-block" dead_block::DeadBlock,
         "dead-break" dead_break::DeadBreak,
+        "dead-call" dead_call::DeadCall,
         "dead-continue" dead_continue::DeadContinue,
         "dead-exit" dead_exit::DeadExit,
         "dead-store" dead_store::DeadStore,
@@ -115,6 +116,17 @@ catalogue! {
         "duplicate-region" duplicate_region::DuplicateRegion,
         "take-turns" take_turns::TakeTurns,
         "uneven-loop" uneven_loop::UnevenLoop,
+    }
+    Functions functions {
+        "constant-to-parameter" constant_to_parameter::ConstantToParameter,
+        "inline" inline::Inline,
+        "merge-returns" merge_returns::MergeReturns,
+        "outline" outline::Outline,
+        "pack-parameters" pack_parameters::PackParameters,
+        "parameter-to-global" parameter_to_global::ParameterToGlobal,
+        "permute-parameters" permute_parameters::PermuteParameters,
+        "through-call" through_call::ThroughCall,
+        "wrap-kill" wrap_kill::WrapKill,
     }
     Synonyms synonyms {
         "copy-value" copy_value::CopyValue,
@@ -160,15 +172,58 @@ catalogue! {
     }
     Memory memory {
         "access-chain" access_chain::AccessChain,
+        "copy-memory" copy_memory::CopyMemory,
         "dead-load" dead_load::DeadLoad,
+        "expand-copy" expand_copy::ExpandCopy,
         "hide-index" hide_index::HideIndex,
+        "local-to-private" local_to_private::LocalToPrivate,
+        "overwrite-and-restore" overwrite_and_restore::OverwriteAndRestore,
+        "private-to-local" private_to_local::PrivateToLocal,
+        "split-access" split_access::SplitAccess,
+        "split-variable" split_variable::SplitVariable,
+        "through-aggregate" through_aggregate::ThroughAggregate,
+        "through-atomic" through_atomic::ThroughAtomic,
+        "through-variable" through_variable::ThroughVariable,
+        "through-workgroup" through_workgroup::ThroughWorkgroup,
+        "wrap-variable" wrap_variable::WrapVariable,
+    }
+    Profile profile {
+        "constant-from-observed" constant_from_observed::ConstantFromObserved,
+        "drop-dead-store" drop_dead_store::DropDeadStore,
+        "fold-observed" fold_observed::FoldObserved,
+        "never-runs" never_runs::NeverRuns,
+        "opaque-neutral" opaque_neutral::OpaqueNeutral,
     }
     Pressure pressure {
         "live-chain" live_chain::LiveChain,
         "scatter-bits" scatter_bits::ScatterBits,
     }
+    Order order {
+        "hoist" hoist::Hoist,
+        "permute-phi" permute_phi::PermutePhi,
+        "push-through-phi" push_through_phi::PushThroughPhi,
+        "sink" sink::Sink,
+        "swap-accesses" swap_accesses::SwapAccesses,
+        "swap-blocks" swap_blocks::SwapBlocks,
+        "swap-declarations" swap_declarations::SwapDeclarations,
+        "swap-functions" swap_functions::SwapFunctions,
+    }
     Hints hints {
+        "branch-weights" branch_weights::BranchWeights,
+        "function-control" function_control::FunctionControl,
+        "loop-control" loop_control::LoopControl,
+        "memory-operands" memory_operands::MemoryOperands,
         "no-contraction" no_contraction::NoContraction,
+        "relaxed-precision" relaxed_precision::RelaxedPrecision,
+        "selection-control" selection_control::SelectionControl,
+    }
+    Versions versions {
+        "copy-logical" copy_logical::CopyLogical,
+        "no-wrap" no_wrap::NoWrap,
+        "raise-version" raise_version::RaiseVersion,
+        "select-composite" select_composite::SelectComposite,
+        "spec-constant" spec_constant::SpecConstant,
+        "spec-constant-op" spec_constant_op::SpecConstantOp,
     }
 }
 

@@ -139,6 +139,12 @@ impl Draft {
         }
     }
 
+    /// Moves `node` up to just before `place`, where it may run when it would not have.
+    pub(super) fn speculate(&mut self, node: Node, place: Node) {
+        self.editor.move_before(node, place);
+        self.facts.forget(&self.editor, node);
+    }
+
     /// Whether `node` is in a block that never runs.
     pub(super) fn is_dead(&self, node: Node) -> bool {
         self.block(node).is_some_and(|block| self.facts.is_dead(block))

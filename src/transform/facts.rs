@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::kit::{Interface, pointers};
+use super::kit::{Interface, Observed, pointers};
 use crate::spirv::edit::{Block, Editor, Lane, Node};
 use crate::spirv::{Op, StorageClass};
 
@@ -22,6 +22,10 @@ pub struct Facts {
     classes: Vec<SmallVec<[Node; 4]>>,
     /// The variable for [`Interface::position`], once new code has used it.
     pub position: Option<Node>,
+    /// How many words of workgroup memory have been added.
+    pub shared_words: u32,
+    /// What the reference's profile shows.
+    pub observed: Arc<Observed>,
     /// What the reference shares with the pipeline around it.
     pub interface: Arc<Interface>,
 }
@@ -47,6 +51,8 @@ impl Facts {
             dead_blocks: Vec::new(),
             classes: Vec::new(),
             position: None,
+            shared_words: 0,
+            observed: Arc::default(),
             interface: Arc::new(Interface::of(editor)),
         };
         // Values in a cycle are exact unless something inexact feeds it.
@@ -166,9 +172,20 @@ impl Facts {
         self.get(node).observed
     }
 
-    /// Records that `node` now runs where it did not in the reference.
-    pub fn mark_speculated(&mut self, node: Node) {
-        self.entry(node).speculated = true;
+    /// Records that a fact from the profile is about `node`.
+    pub fn mark_observed(&mut self, node: Node) {
+        self.entry(node).observed = true;
+    }
+
+    /// Whether `node` has been made to run where it did not in the reference.
+    pub fn is_speculated(&self, node: Node) -> bool {
+        self.get(node).speculated
+    }
+
+    /// Forgets what was known of `node`, which has been moved to where it may have other values.
+    pub fn forget(&mut self, editor: &Editor, node: Node) {
+        let exact = self.infers_exact(editor, node);
+        *self.entry(node) = NodeFacts { exact, speculated: true, ..NodeFacts::default() };
     }
 
     fn infers_exact(&self, editor: &Editor, node: Node) -> bool {

@@ -19,12 +19,16 @@ mod arithmetic;
 mod dead;
 mod divergence;
 mod flow;
+mod functions;
 mod hints;
 mod instructions;
 mod loops;
 mod memory;
+mod order;
 mod pressure;
+mod profile;
 mod synonyms;
+mod versions;
 
 pub use catalogue::{Family, Kind};
 pub use draft::Draft;

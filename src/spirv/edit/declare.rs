@@ -98,6 +98,12 @@ impl Editor {
         Ty(self.declare(op, None, args))
     }
 
+    /// Another type with the same parts as the array or structure `ty`. Edits leave it alone.
+    pub fn add_twin_type(&mut self, ty: Ty) -> Ty {
+        let args = Args::from_slice(self.args(ty.0));
+        Ty(self.add_global(self.op(ty.0), None, &args))
+    }
+
     /// The type of `shape`.
     pub fn shape_type(&mut self, shape: Shape) -> Ty {
         if let Some(ty) = *self.shape_entry(shape) {
@@ -206,6 +212,14 @@ impl Editor {
         let variable = self.add_global(Op::Variable, Some(pointer), &args![class as u32]);
         self.list_in_interfaces(variable, class);
         variable
+    }
+
+    /// Takes a variable that is no longer global out of the entry points.
+    pub fn unlist_from_interfaces(&mut self, variable: Node) {
+        for entry in self.all(Op::EntryPoint).collect::<SmallVec<[_; 2]>>() {
+            self.slots[entry.index()].inst.args.retain(|arg| *arg != variable.into());
+            self.drop_use(entry, variable);
+        }
     }
 
     /// Lists a global variable in the entry points that lack it, if the version wants that.

@@ -311,7 +311,12 @@ impl Editor {
         self.open_block(before, self.function(after), Some(self.entry(after)))
     }
 
-    fn open_block(&mut self, before: Node, function: Node, entry: Option<Block>) -> Block {
+    pub(super) fn open_block(
+        &mut self,
+        before: Node,
+        function: Node,
+        entry: Option<Block>,
+    ) -> Block {
         let label = self.insert(before, Op::Label, None, &[]);
         let block = self.push_block(label, function, entry);
         let terminator = self.insert(before, Op::Unreachable, None, &[]);

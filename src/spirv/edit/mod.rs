@@ -10,6 +10,7 @@ mod convert;
 mod declare;
 mod dominance;
 mod flow;
+mod functions;
 mod list;
 mod types;
 
@@ -147,6 +148,16 @@ impl Editor {
     /// The version of SPIR-V.
     pub fn version(&self) -> Version {
         self.version
+    }
+
+    /// Changes the version in the header, and nothing else.
+    pub fn set_version(&mut self, version: Version) {
+        self.version = version;
+    }
+
+    /// The id that `node` had in the original module.
+    pub fn original_id(&self, node: Node) -> Option<Id> {
+        self.slot(node).id
     }
 
     /// How many nodes there have ever been.
@@ -320,6 +331,13 @@ impl Editor {
             if self.arg(user, at) == Some(old) {
                 self.set_arg(user, at, new);
             }
+        }
+    }
+
+    /// Makes all that use `old` use `new`.
+    pub fn replace_uses(&mut self, old: Node, new: Node) {
+        for user in self.users(old).collect::<SmallVec<[_; 8]>>() {
+            self.replace_in(user, old, new);
         }
     }
 

@@ -79,7 +79,7 @@ pub(super) struct TypeInfo {
     pub shape: Option<Shape>,
     /// The number of scalars in it, or 0 if it is not data.
     scalars: u16,
-    plain: bool,
+    has_layout: bool,
     /// How many composites nest in it.
     depth: u8,
 }
@@ -101,32 +101,34 @@ impl Editor {
             return TypeInfo {
                 shape: Some(Shape::scalar(lane)),
                 scalars: 1,
-                plain: true,
+                has_layout: false,
                 depth: 0,
             };
         }
+        let has_layout =
+            self.is_decorated(node) || self.inputs(node).any(|it| self.has_layout(Ty(it)));
+        let other = TypeInfo { has_layout, ..TypeInfo::default() };
         let is_block = [Decoration::Block, Decoration::BufferBlock]
             .iter()
             .any(|&kind| self.decoration(node, kind).is_some());
         let count = self.part_count(ty).filter(|&count| count <= MOST_SCALARS && !is_block);
-        let (mut scalars, mut plain, mut depth) = (0, !self.is_decorated(node), 0);
+        let (mut scalars, mut depth) = (0, 0);
         for at in 0..count.unwrap_or(0) {
             match self.part(ty, at).map(|part| self.slot(part.0).info) {
                 Some(info) if info.scalars > 0 => {
                     scalars += u32::from(info.scalars);
-                    plain &= info.plain;
                     depth = info.depth.saturating_add(1).max(depth);
                 }
-                _ => return TypeInfo::default(),
+                _ => return other,
             }
         }
         if !(1..=MOST_SCALARS).contains(&scalars) {
-            return TypeInfo::default();
+            return other;
         }
         let is_vector = self.op(node) == Op::TypeVector && (2..=4).contains(&scalars);
         let component = self.part(ty, 0).and_then(|part| self.shape(part)).filter(|_| is_vector);
         let shape = component.map(|component| Shape { lanes: scalars as u8, ..component });
-        TypeInfo { shape, scalars: scalars as u16, plain, depth }
+        TypeInfo { shape, scalars: scalars as u16, has_layout, depth }
     }
 
     /// The shape that `ty` is, if it is one.
@@ -147,13 +149,18 @@ impl Editor {
 
     /// Whether `ty` is data with no explicit layout, so that any variable may hold it.
     pub fn is_plain(&self, ty: Ty) -> bool {
-        self.slot(ty.0).info.plain
+        self.is_data(ty) && !self.has_layout(ty)
     }
 
     /// Whether `ty` is plain, and so small and shallow that a few of it make a plain type too.
     pub fn is_small(&self, ty: Ty) -> bool {
         let info = self.slot(ty.0).info;
-        info.plain && info.scalars <= 32 && info.depth < 4
+        self.is_plain(ty) && info.scalars <= 32 && info.depth < 4
+    }
+
+    /// Whether `ty` or a part of it is decorated, as with offsets and strides.
+    pub fn has_layout(&self, ty: Ty) -> bool {
+        self.slot(ty.0).info.has_layout
     }
 
     /// Whether `ty` is `OpTypeVoid`.

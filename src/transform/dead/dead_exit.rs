@@ -54,9 +54,8 @@ impl Rewrite for DeadExit {
             draft.remove_incoming(phi, block);
         }
         let branch = draft.terminator(block);
-        if self.exit == Op::Return && !draft.is_void(result) {
-            let zero = draft.zero(result);
-            draft.rewrite(branch, Op::ReturnValue, &args![zero]);
+        if self.exit == Op::Return {
+            draft.return_zero(branch, result);
         } else {
             draft.rewrite(branch, self.exit, &[]);
         }

@@ -2,6 +2,7 @@
 
 pub mod dead_block;
 pub mod dead_break;
+pub mod dead_call;
 pub mod dead_continue;
 pub mod dead_exit;
 pub mod dead_store;

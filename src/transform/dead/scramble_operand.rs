@@ -13,9 +13,7 @@ pub struct ScrambleOperand {
 }
 
 fn suits(draft: &Draft, site: Site) -> bool {
-    let is_index =
-        matches!(draft.op(site.user), Op::VectorExtractDynamic | Op::VectorInsertDynamic);
-    site.role == Role::Data && !is_index && draft.is_dead(site.before)
+    site.role == Role::Data && !draft.is_index(site) && draft.is_dead(site.before)
 }
 
 impl Rewrite for ScrambleOperand {

@@ -59,8 +59,7 @@ impl Rewrite for FlattenBranch {
         for arm in arms.into_iter().filter(|&arm| arm != header) {
             let end = draft.terminator(arm);
             for node in draft.body(arm).filter(|&node| node != end).collect::<Vec<_>>() {
-                draft.move_before(node, selection);
-                draft.facts.mark_speculated(node);
+                draft.speculate(node, selection);
             }
         }
         draft.remove(selection);

@@ -30,6 +30,10 @@ impl Container {
         Self { sort, length: length as u32, at: draw.below(length) as u32 }
     }
 
+    pub fn is_vector(self) -> bool {
+        self.sort == Sort::Vector
+    }
+
     /// Whether [`Self::ty`] is plain data.
     pub fn can_hold(self, draft: &Draft, element: Ty) -> bool {
         let is_scalar = draft.shape(element).is_some_and(Shape::is_scalar);

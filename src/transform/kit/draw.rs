@@ -19,6 +19,10 @@ pub enum Feature {
     FallThrough,
     /// A break from a loop, from within a switch.
     BreakThroughSwitch,
+    /// Specialisation constants, and operations on them.
+    SpecConstants,
+    /// A later version of SPIR-V than the reference has, and what 1.4 added.
+    NewerVersion,
 }
 
 /// What proposals may draw on, besides the draft.

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{
-    Args, Deserialize, Draft, Draw, Feature, Handle, Node, Op, Rewrite, Serialize, Term, Ty, args,
+    Deserialize, Draft, Draw, Feature, Handle, Node, Op, Rewrite, Serialize, Term, Ty, args,
 };
 
 /// Another way to compute what a pure, undecorated instruction does.
@@ -74,22 +74,15 @@ impl<E: Expansion> Rewrite for Expand<E> {
     }
 
     fn apply(&self, (node, ty): Self::Plan, draft: &mut Draft) {
-        let (op, count) = (draft.op(node), draft.node_count());
+        let op = draft.op(node);
         let inputs: SmallVec<[_; 4]> = values(draft, node).collect();
-        let result = draft.build(node, |builder| {
+        draft.replace_by(node, |builder| {
             let inputs = inputs.iter().map(|&input| builder.term(input)).collect();
             match self.form.build(&Original { op, ty, inputs }) {
                 result if result.ty() == ty => result,
                 result => builder.emit(Op::Bitcast, ty, &args![result]),
             }
         });
-        if result.index() >= count && draft.previous(node) == Some(result) {
-            let (op, args) = (draft.op(result), Args::from_slice(draft.args(result)));
-            draft.rewrite(node, op, &args);
-            draft.remove(result);
-        } else {
-            draft.rewrite(node, Op::CopyObject, &args![result]);
-        }
     }
 }
 

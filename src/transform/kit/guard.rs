@@ -1,6 +1,8 @@
 //! Conditions whose outcome is known to us, and perhaps not to a compiler.
 
-use super::{Builder, Deserialize, Draft, Draw, Helper, Node, Op, Serialize, Shape, Term};
+use super::{
+    Builder, Deserialize, Draft, Draw, Helper, Node, Observation, Op, Serialize, Shape, Term,
+};
 
 /// A condition that is always true, or always false if that is what is wanted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,12 +18,19 @@ pub enum Guard {
     Square(Helper),
     /// `y & (y - 1)` is at most `y`.
     LowestBit(Helper),
+    /// A value is what the profile shows it to be.
+    Observed(Observation),
 }
 
 impl Guard {
     pub fn draw(draw: &mut Draw, place: Node) -> Self {
         if draw.chance(1, 4) {
             return Self::Constant;
+        }
+        if draw.chance(1, 2)
+            && let Some(observation) = Observation::draw(draw, place)
+        {
+            return Self::Observed(observation);
         }
         let form = draw.one_of([Self::Odd, Self::Pronic, Self::Square, Self::LowestBit]);
         form(Helper::draw(draw, place, Shape::UINT))
@@ -31,6 +40,7 @@ impl Guard {
     pub fn is_available(&self, draft: &Draft, place: Node) -> bool {
         match self {
             Self::Constant => true,
+            Self::Observed(observation) => observation.find(draft, place).is_some(),
             Self::Odd(y) | Self::Pronic(y) | Self::Square(y) | Self::LowestBit(y) => {
                 y.is_available(draft, place)
             }
@@ -44,6 +54,10 @@ impl Guard {
         let constant = builder.splat(Shape::BOOL, outcome.into());
         let condition = match self {
             Self::Constant => constant,
+            Self::Observed(observation) => {
+                let (number, known) = observation.build(builder);
+                number.compare(pick(Op::IEqual, Op::INotEqual), known)
+            }
             Self::Odd(y) => (integer(y) | 1).compare(pick(Op::INotEqual, Op::IEqual), 0),
             Self::Pronic(y) => {
                 let y = integer(y);

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::{Draft, Lane, Node, Op, Shape, StorageClass, Ty, args};
 use crate::spirv::edit::Editor;
-use crate::spirv::{BuiltIn, Capability, Decoration, ExecutionModel};
+use crate::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel};
 
 /// What a shader shares with its pipeline.
 ///
@@ -15,6 +15,10 @@ use crate::spirv::{BuiltIn, Capability, Decoration, ExecutionModel};
 pub struct Interface {
     /// The stage of the only entry point.
     pub stage: Option<ExecutionModel>,
+    /// Its function.
+    pub main: Option<Node>,
+    /// The number of invocations in a workgroup, if the text fixes it.
+    pub workgroup_size: Option<u32>,
     /// The built-in that numbers its invocations, and its shape, unless that cannot be used.
     pub position: Option<(BuiltIn, Shape)>,
     /// The reference's variable for that built-in.
@@ -42,6 +46,8 @@ impl Interface {
             matches!(stage, Vertex | Fragment | GLCompute)
         });
         let Some(main) = editor.arg(entry, 1).filter(|_| this.stage.is_some()) else { return this };
+        this.main = Some(main);
+        this.workgroup_size = workgroup_size(editor);
         this.find_position(editor);
         let called = called_from(editor, main);
         for variable in editor.all(Op::Variable).filter(|&it| editor.block(it).is_none()) {
@@ -183,4 +189,16 @@ fn called_from(editor: &Editor, main: Node) -> FxHashSet<Node> {
         }
     }
     called
+}
+
+fn workgroup_size(editor: &Editor) -> Option<u32> {
+    let is_size = |&it: &Node| editor.word(it, 1) == Some(ExecutionMode::LocalSize as u32);
+    let mode = editor.all(Op::ExecutionMode).find(is_size)?;
+    let built_in = args![Decoration::BuiltIn as u32, BuiltIn::WorkgroupSize as u32];
+    // The built-in overrides the mode.
+    let sizes = match editor.all(Op::Decorate).find(|&it| editor.args(it).ends_with(&built_in)) {
+        Some(decoration) => editor.literal(editor.arg(decoration, 0)?)?.bits().try_into().ok()?,
+        None => [editor.word(mode, 2)?, editor.word(mode, 3)?, editor.word(mode, 4)?],
+    };
+    sizes.into_iter().try_fold(1, u32::checked_mul).filter(|&size| size > 0)
 }

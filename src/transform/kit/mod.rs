@@ -1,5 +1,6 @@
 //! What kinds are written with. Each imports all of it.
 
+mod calls;
 mod container;
 mod copy;
 mod draw;
@@ -9,12 +10,15 @@ mod guard;
 mod helper;
 mod identity;
 mod interface;
+mod observation;
 pub mod pointers;
 mod region;
 mod site;
 mod splice;
 mod structured_loop;
 mod term;
+mod variables;
+mod workgroup;
 
 pub use serde::{Deserialize, Serialize};
 
@@ -23,6 +27,7 @@ pub use super::handle::{Handle, Use, Value};
 pub(crate) use crate::spirv::edit::args;
 pub use crate::spirv::edit::{Arg, Args, Block, Lane, Literal, Node, Shape, Ty};
 pub use crate::spirv::{Decoration, GlslStd450Op as Glsl, Op, StorageClass};
+pub use calls::Callee;
 pub use container::Container;
 pub use copy::Copies;
 pub use draw::{Draw, Feature, Palette};
@@ -31,6 +36,7 @@ pub use guard::Guard;
 pub use helper::Helper;
 pub use identity::{Identity, Rebuild};
 pub use interface::Interface;
+pub use observation::{Observation, Observed};
 pub use region::{Escape, Extent, Isolated, Region};
 pub use site::{Role, Site};
 pub use structured_loop::Loop;

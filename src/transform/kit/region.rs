@@ -182,6 +182,22 @@ impl Region {
             && self.can_bypass(draft)
     }
 
+    /// The values of its function that it uses and does not define.
+    pub fn inputs(&self, draft: &Draft) -> Vec<Node> {
+        let mut inputs = Vec::new();
+        for input in self.nodes.iter().flat_map(|&node| draft.inputs(node)) {
+            let is_local = draft.block(input).is_some() || draft.op(input) == Op::FunctionParameter;
+            if is_local
+                && draft.ty(input).is_some()
+                && !self.nodes.contains(&input)
+                && !inputs.contains(&input)
+            {
+                inputs.push(input);
+            }
+        }
+        inputs
+    }
+
     /// Splits blocks at both ends.
     pub fn isolate(&self, draft: &mut Draft) -> Isolated {
         let (head, first) = draft.open(self.first);

@@ -98,6 +98,15 @@ impl Draft {
             && self.is_available(synonym, place)
     }
 
+    /// Whether `site` picks a part of a composite.
+    pub(in crate::transform) fn is_index(&self, site: Site) -> bool {
+        site.role == Role::Index
+            || matches!(
+                (self.op(site.user), site.at),
+                (Op::VectorExtractDynamic, 1) | (Op::VectorInsertDynamic, 2)
+            )
+    }
+
     /// How a recipe names `site`.
     pub(in crate::transform) fn name_site(&self, site: Site) -> Option<Use> {
         Some(Use(self.handle(site.user)?, site.at.try_into().ok()?))

@@ -30,6 +30,23 @@ impl Draft {
     ) -> Node {
         code(&Builder { draft: RefCell::new(self), before }).node
     }
+
+    /// Replaces `node` by what `code` builds. The last new instruction takes its id and handle.
+    pub(in crate::transform) fn replace_by(
+        &mut self,
+        node: Node,
+        code: impl for<'b> FnOnce(&'b Builder<'b>) -> Term<'b>,
+    ) {
+        let count = self.node_count();
+        let result = self.build(node, code);
+        if result.index() >= count && self.previous(node) == Some(result) {
+            let (op, args) = (self.op(result), Args::from_slice(self.args(result)));
+            self.rewrite(node, op, &args);
+            self.remove(result);
+        } else {
+            self.rewrite(node, Op::CopyObject, &args![result]);
+        }
+    }
 }
 
 impl<'b> Builder<'b> {

@@ -100,6 +100,11 @@ impl Fixture {
     }
 }
 
+/// The fixture that is a compute shader.
+pub fn compute() -> Fixture {
+    Fixture::new(include_str!("compute.spvasm"))
+}
+
 /// [`Fixture::diff`] on the usual fixture.
 pub fn diff(steps: &[&str]) -> String {
     Fixture::new(FRAGMENT).diff(steps)

@@ -1,0 +1,103 @@
+//! A region `r` becomes a call of a new function that holds it.
+//!
+//! What it reads becomes parameters, and what escapes it is returned, in a structure if there are
+//! several. It has no exit of its own, and the only pointers that come in are local variables.
+
+use crate::transform::kit::*;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outline {
+    region: Extent,
+}
+
+const MOST_PARAMETERS: usize = 12;
+
+impl Rewrite for Outline {
+    const SUMMARY: &str = "Moves a region into a function of its own";
+    /// The region, and what it reads.
+    type Plan = (Region, Vec<Node>);
+
+    fn propose(draw: &mut Draw) -> Option<Self> {
+        Some(Self { region: Extent::draw(draw)?.0 })
+    }
+
+    fn plan(&self, draft: &Draft) -> Option<Self::Plan> {
+        let region =
+            self.region.find(draft).filter(|it| !it.nodes.is_empty() && it.can_bypass(draft))?;
+        let can_move = |&node: &Node| draft.is_solitary(node) || draft.op(node) == Op::FunctionCall;
+        let can_return = |it: &Escape| draft.ty(it.value).is_some_and(|ty| draft.is_small(ty));
+        (region.nodes.iter().all(can_move) && region.escapes.iter().all(can_return))
+            .then_some(())?;
+        let inputs = region.inputs(draft);
+        let can_pass = |&input: &Node| {
+            !draft.is_decorated(input)
+                && (draft.op(input) == Op::Variable
+                    || draft.ty(input).is_some_and(|ty| draft.is_data(ty)))
+        };
+        (inputs.len().max(region.escapes.len()) <= MOST_PARAMETERS && inputs.iter().all(can_pass))
+            .then_some((region, inputs))
+    }
+
+    fn apply(&self, (region, inputs): Self::Plan, draft: &mut Draft) {
+        let Isolated { head, first, last, tail, blocks } = region.isolate(draft);
+        let results: Vec<_> = region.escapes.iter().filter_map(|it| draft.ty(it.value)).collect();
+        let result = match results[..] {
+            [] => draft.declare_type(Op::TypeVoid, &[]),
+            [only] => only,
+            _ => draft.declare_type(
+                Op::TypeStruct,
+                &results.iter().map(|&ty| ty.into()).collect::<Args>(),
+            ),
+        };
+        let types: Vec<_> = inputs.iter().filter_map(|&input| draft.ty(input)).collect();
+        let new = draft.add_function(result, &types);
+        let mut copies = Copies(inputs.iter().copied().zip(new.parameters).collect());
+        inputs.iter().for_each(|&input| draft.facts.inherit(copies.of(input), input));
+        copies.add(draft, &blocks, new.entry);
+        let [start, finish] = [first, last].map(|block| copies.block(draft, block));
+        draft.branch(new.entry, start);
+        let end = draft.terminator(finish);
+        let mut returned: Args =
+            region.escapes.iter().map(|it| copies.of(it.value).into()).collect();
+        if returned.len() > 1 {
+            returned = Args::from_slice(&args![draft.insert(
+                end,
+                Op::CompositeConstruct,
+                Some(result),
+                &returned
+            )]);
+        }
+        draft.rewrite(
+            end,
+            if returned.is_empty() { Op::Return } else { Op::ReturnValue },
+            &returned,
+        );
+
+        let args: Args = [new.function].into_iter().chain(inputs).map(Arg::from).collect();
+        let end = draft.end(head);
+        let call = draft.insert(end, Op::FunctionCall, Some(result), &args);
+        for (escape, at) in region.escapes.iter().zip(0..) {
+            let value =
+                if results.len() > 1 { draft.append(head, call, |it| it.part(at)) } else { call };
+            draft.facts.inherit(value, escape.value);
+            escape.redirect(draft, value);
+        }
+        draft.branch(head, tail);
+        blocks.into_iter().for_each(|block| draft.remove_block(block));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::transform::testing::*;
+
+    #[test]
+    fn returns_a_structure() {
+        assert_snapshot!(diff(&[r#"outline {"region": [%b, %cell]}"#]), @"");
+    }
+
+    #[test]
+    fn refuses_a_pointer_that_is_no_variable() {
+        assert!(refuses(&[r#"outline {"region": [%item, %grown]}"#]));
+    }
+}

@@ -1,0 +1,80 @@
+//! In a compute shader, `x` becomes `atomicStore(s[local_index], k); atomicXor(s[local_index], x);`
+//! and then `atomicLoad(s[local_index]) ^ k`, or the like with another atomic operation.
+//!
+//! The array is new, and each invocation has its own element, so no result depends on order.
+
+use crate::transform::kit::*;
+
+pub type ThroughAtomic = Rebuild<Form>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Form {
+    op: Op,
+    /// What the word holds at first, unless the operation has a neutral element.
+    start: u32,
+}
+
+const OPS: [Op; 8] = [
+    Op::AtomicXor,
+    Op::AtomicIAdd,
+    Op::AtomicISub,
+    Op::AtomicExchange,
+    Op::AtomicOr,
+    Op::AtomicAnd,
+    Op::AtomicUMax,
+    Op::AtomicUMin,
+];
+
+impl Identity for Form {
+    const SUMMARY: &str = "Takes an integer through atomic operations that nothing contends";
+
+    fn suits(draft: &Draft, site: Site) -> bool {
+        super::through_workgroup::Form::suits(draft, site)
+    }
+
+    fn draw(draw: &mut Draw, _: Site) -> Option<Self> {
+        Some(Self { op: draw.one_of(OPS), start: draw.integer() })
+    }
+
+    fn holds(&self, _: &Draft, _: Site) -> bool {
+        OPS.contains(&self.op)
+    }
+
+    fn build<'b>(&self, x: Term<'b>) -> Term<'b> {
+        let (builder, n) = (x.builder, x.bitcast(Lane::Uint));
+        let word = builder.shared_word(n.ty(), false);
+        let (scope, relaxed) = (n.constant(spirv::Scope::Workgroup as u32), n.constant(0));
+        let start = n.constant(match self.op {
+            Op::AtomicOr | Op::AtomicUMax => 0,
+            Op::AtomicAnd | Op::AtomicUMin => u32::MAX,
+            _ => self.start,
+        });
+        builder.statement(Op::AtomicStore, &args![word, scope, relaxed, start]);
+        let old = builder.emit(self.op, n.ty(), &args![word, scope, relaxed, n]);
+        let new = builder.emit(Op::AtomicLoad, n.ty(), &args![word, scope, relaxed]);
+        let same = match self.op {
+            Op::AtomicXor => new ^ old,
+            Op::AtomicIAdd => new - old,
+            Op::AtomicISub => old - new,
+            _ => new,
+        };
+        same.bitcast(x.shape().lane)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::transform::testing::*;
+
+    #[test]
+    fn subtracts_what_was_there() {
+        assert_snapshot!(compute().diff(&[r#"through-atomic {"operand": [%sum, 1], "form": {"op": "AtomicIAdd", "start": 7}}"#]), @"");
+    }
+
+    #[test]
+    fn refuses_an_operation_that_loses_the_value() {
+        assert!(compute().refuses(&[
+            r#"through-atomic {"operand": [%sum, 1], "form": {"op": "AtomicSMin", "start": 7}}"#
+        ]));
+    }
+}
