@@ -1,13 +1,19 @@
 //! Choosing transformations, and synthesising references.
 
+#[cfg(test)]
+mod soak;
 mod swarm;
 mod synth;
 #[cfg(test)]
 mod tests;
 
+use std::sync::{Arc, LazyLock};
+
 use crate::choice::Choices;
+use crate::scene::corpus::corpus;
+use crate::scene::load::Input;
 use crate::spirv::Module;
-use crate::transform::{Feature, Kind, Palette, Reference, Transformation};
+use crate::transform::{Donors, Feature, Kind, Palette, Reference, Transformation};
 use swarm::Swarm;
 pub use synth::synthesise;
 
@@ -20,11 +26,13 @@ pub struct Settings {
     pub only: Option<Vec<Kind>>,
     /// What the target is known not to take.
     pub avoid: Avoid,
+    /// The code that may be donated. Without it, that of the built-in corpus is.
+    pub donors: Option<Arc<Donors>>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { transformations: 200, only: None, avoid: Avoid::default() }
+        Self { transformations: 200, only: None, avoid: Avoid::default(), donors: None }
     }
 }
 
@@ -48,13 +56,22 @@ pub struct Variant {
     pub transformations: Vec<Transformation>,
 }
 
+static CORPUS_DONORS: LazyLock<Donors> = LazyLock::new(|| {
+    let shaders = corpus().into_iter().flatten().filter_map(|loaded| match loaded.input {
+        Input::Bare(shader) => shader.binary.decode().ok(),
+        _ => None,
+    });
+    Donors::of(shaders)
+});
+
 /// How many proposals may be drawn for each transformation that is wanted.
 const PATIENCE: usize = 8;
 
 /// Makes one variant of `reference`.
 pub fn variant(reference: &Reference, settings: &Settings, choices: &mut Choices) -> Variant {
     let mut swarm = Swarm::draw(settings, choices);
-    let palette = Palette { avoid: &settings.avoid.0, focus: choices.between(1, 5) };
+    let donors = settings.donors.as_deref().unwrap_or_else(|| &CORPUS_DONORS);
+    let palette = Palette { avoid: &settings.avoid.0, focus: choices.between(1, 5), donors };
     let mut draft = reference.draft();
     let mut transformations = Vec::new();
     for _ in 0..settings.transformations.saturating_add(16).saturating_mul(PATIENCE) {

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use proptest::prelude::*;
 
+use super::soak::{Subject, Tally};
 use super::*;
-use crate::spirv::text;
-use crate::testing::{seeded, shared_files};
-use crate::transform::testing::{FRAGMENT, Fixture, assert_valid};
+use crate::testing::seeded;
+use crate::transform::testing::{FRAGMENT, Fixture};
 
 fn fixture() -> Reference {
     Reference::new(&Fixture::new(FRAGMENT).module).unwrap()
@@ -18,24 +18,25 @@ fn make(reference: &Reference, transformations: usize, seed: u64) -> Variant {
     variant(reference, &settings, &mut Choices::seeded("generate", &[seed]))
 }
 
-#[test]
-fn variants_are_valid_and_use_every_kind() {
-    let (reference, mut unused) = (fixture(), BTreeSet::from_iter(Kind::ALL));
-    for seed in 0..60 {
-        let variant = make(&reference, 300, seed);
-        assert_valid(&variant.module);
-        unused.retain(|&&kind| variant.transformations.iter().all(|it| it.kind() != kind));
+fn assert_sound(subjects: &[Subject], seeds: u64, tally: &mut Tally) {
+    for subject in subjects {
+        (0..seeds).for_each(|seed| subject.test(&subject.recipe(200, seed), tally));
     }
-    assert_eq!(unused, BTreeSet::new());
+    assert!(tally.faults.is_empty(), "{}", tally.faults.join("\n\n"));
 }
 
 #[test]
-fn variants_of_other_peoples_shaders_are_valid() {
-    let tint = shared_files("public/tint", "spvasm").into_iter().step_by(4);
-    for (path, seed) in shared_files("samples", "spvasm").into_iter().chain(tint).zip(0..) {
-        let module = text::assemble(&std::fs::read_to_string(path).unwrap(), None).unwrap();
-        assert_valid(&make(&Reference::new(&module).unwrap(), 150, seed).module);
-    }
+fn variants_of_our_shaders_are_valid_and_equivalent_and_use_every_kind() {
+    let mut tally = Tally::default();
+    assert_sound(&Subject::fixtures(), 50, &mut tally);
+    assert_sound(&Subject::corpus(), 1, &mut tally);
+    assert_eq!(tally.kinds, Kind::ALL.iter().copied().collect());
+    assert!(tally.kept() >= 0.99, "{tally:?}");
+}
+
+#[test]
+fn variants_of_other_peoples_shaders_are_valid_and_equivalent() {
+    assert_sound(&Subject::shared(4), 1, &mut Tally::default());
 }
 
 #[test]
@@ -70,12 +71,15 @@ proptest! {
     #![proptest_config(seeded(60))]
 
     #[test]
-    fn any_subsequence_replays_to_a_valid_module(seed: u64, kept in 1..8usize) {
-        let reference = fixture();
-        let mut transformations = make(&reference, 300, seed).transformations;
+    fn any_subsequence_replays_to_a_valid_and_equivalent_module(seed: u64, kept in 1..8usize) {
+        static FIXTURES: LazyLock<Vec<Subject>> = LazyLock::new(Subject::fixtures);
         let mut choices = Choices::seeded("subsequence", &[seed]);
+        let subject = choices.pick(&FIXTURES).unwrap();
+        let (mut transformations, mut tally) = (subject.recipe(300, seed), Tally::default());
         transformations.retain(|_| choices.chance(kept, 8));
-        assert_valid(&reference.replay(&transformations).module);
+        subject.test(&transformations, &mut tally);
+        prop_assert!(tally.faults.is_empty(), "{}", tally.faults[0]);
+        prop_assert_eq!(tally.judged, 1);
     }
 
     #[test]

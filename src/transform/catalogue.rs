@@ -128,6 +128,10 @@ catalogue! {
         "through-call" through_call::ThroughCall,
         "wrap-kill" wrap_kill::WrapKill,
     }
+    Donation donation {
+        "donate-dead" donate_dead::DonateDead,
+        "donate-live" donate_live::DonateLive,
+    }
     Synonyms synonyms {
         "copy-value" copy_value::CopyValue,
         "duplicate-constant" duplicate_constant::DuplicateConstant,

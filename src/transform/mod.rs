@@ -18,6 +18,7 @@ mod tests;
 mod arithmetic;
 mod dead;
 mod divergence;
+mod donation;
 mod flow;
 mod functions;
 mod hints;
@@ -31,6 +32,7 @@ mod synonyms;
 mod versions;
 
 pub use catalogue::{Family, Kind};
+pub use donation::Donors;
 pub use draft::Draft;
 pub use kit::{Draw, Feature, Palette};
 pub use recipe::{Recipe, RecipeError, Transformation, dependencies};

@@ -1,8 +1,12 @@
 //! A shader that is ready to be transformed.
 
+use std::sync::Arc;
+
+use super::kit::Observed;
 use super::{Draft, Transformation};
+use crate::interp::Profile;
 use crate::spirv::Module;
-use crate::spirv::edit::{Editor, Uneditable};
+use crate::spirv::edit::{Editor, Lane, Literal, Uneditable};
 
 /// A module with its analyses and facts, prepared once for any number of variants.
 #[derive(Clone, Debug)]
@@ -28,6 +32,29 @@ impl Reference {
     /// Analyses `module`.
     pub fn new(module: &Module) -> Result<Self, Untransformable> {
         Ok(Self { draft: Draft::new(Editor::new(module)?) })
+    }
+
+    /// Offers the facts in the module's `profile` to proposals. Recipes made afterwards hold only
+    /// for the scene that was profiled; replaying them needs no profile.
+    pub fn observe(&mut self, profile: &Profile) {
+        let draft = &self.draft;
+        let mut observed = Observed::default();
+        for node in (0..draft.node_count()).filter_map(|index| draft.node(index)) {
+            let Some(id) = draft.original_id(node) else { continue };
+            observed.dead.extend(profile.dead_blocks.contains(&id).then_some(node));
+            if let (Some(bits), Some(shape)) = (profile.constants.get(&id), draft.shape_of(node))
+                && bits.len() == usize::from(shape.lanes)
+                && !draft.is_decorated(node)
+                && (shape.lane != Lane::Float
+                    || bits.iter().all(|&it| f32::from_bits(it as u32).is_normal()))
+            {
+                observed
+                    .values
+                    .insert(node, Literal::from_fn(shape, |at| bits[usize::from(at)] as u32));
+                observed.nodes.push(node);
+            }
+        }
+        self.draft.facts.observed = Arc::new(observed);
     }
 
     /// A variant to which nothing has been done yet.

@@ -196,7 +196,12 @@ impl Editor {
 
     /// The storage class of the pointer `node`, and the type that it points to.
     pub fn pointee(&self, node: Node) -> Option<(StorageClass, Ty)> {
-        let ty = self.ty(node).filter(|ty| self.op(ty.0) == Op::TypePointer)?.0;
+        self.pointed_to(self.ty(node)?)
+    }
+
+    /// The storage class of a pointer type, and the type that it points to.
+    pub fn pointed_to(&self, ty: Ty) -> Option<(StorageClass, Ty)> {
+        let ty = Some(ty.0).filter(|&ty| self.op(ty) == Op::TypePointer)?;
         Some((StorageClass::from_u32(self.word(ty, 0)?)?, Ty(self.arg(ty, 1)?)))
     }
 }

@@ -55,7 +55,16 @@ mod tests {
 
     #[test]
     fn passes_zeros() {
-        assert_snapshot!(diff(&[r#"dead-block {"before": %product, "guard": "constant", "otherwise": true}"#, r#"dead-call {"before": "@0.3", "function": %larger}"#]), @"");
+        assert_snapshot!(diff(&[r#"dead-block {"before": %product, "guard": "constant", "otherwise": true}"#, r#"dead-call {"before": "@0.3", "function": %larger}"#]), @"
+          %b = OpIAdd %int %a %i3
+        + OpSelectionMerge %n3 None
+        + OpBranchConditional %true %n3 %n1
+        + %n1 = OpLabel
+        + %n2 = OpFunctionCall %int %larger %i0 %i0
+        + OpBranch %n3
+        + %n3 = OpLabel
+          %product = OpIMul %int %a %b
+        ");
     }
 
     #[test]

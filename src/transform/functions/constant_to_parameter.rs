@@ -46,7 +46,26 @@ mod tests {
 
     #[test]
     fn passes_it_at_each_call() {
-        assert_snapshot!(diff(&[r#"neutral-operand {"operand": [%above, 0], "form": "add"}"#, r#"constant-to-parameter {"operand": ["@0.0", 1]}"#]), @"");
+        assert_snapshot!(diff(&[r#"neutral-operand {"operand": [%above, 0], "form": "add"}"#, r#"constant-to-parameter {"operand": ["@0.0", 1]}"#]), @"
+        + %n1 = OpTypeFunction %int %int %int %int
+        ...
+          %one = OpLabel
+        - %called = OpFunctionCall %int %larger %a %product
+        + %called = OpFunctionCall %int %larger %a %product %i0
+          OpStore %total %called
+        ...
+          OpFunctionEnd
+        - %larger = OpFunction %int None %fn_int
+        + %larger = OpFunction %int None %n1
+          %p = OpFunctionParameter %int
+          %q = OpFunctionParameter %int
+        + %n2 = OpFunctionParameter %int
+          %start = OpLabel
+        - %above = OpSGreaterThan %bool %p %q
+        + %n3 = OpIAdd %int %p %n2
+        + %above = OpSGreaterThan %bool %n3 %q
+          OpSelectionMerge %take_q None
+        ");
     }
 
     #[test]

@@ -86,7 +86,26 @@ mod tests {
 
     #[test]
     fn copies_the_body() {
-        assert_snapshot!(diff(&[r#"through-call {"operand": [%product, 0], "form": "returned"}"#, r#"inline {"call": "@0.5"}"#]), @"");
+        assert_snapshot!(diff(&[r#"through-call {"operand": [%product, 0], "form": "returned"}"#, r#"inline {"call": "@0.5"}"#]), @"
+        + %n1 = OpTypeFunction %int %int
+        ...
+          %b = OpIAdd %int %a %i3
+        - %product = OpIMul %int %a %b
+        + OpBranch %n2
+        + %n2 = OpLabel
+        + OpBranch %n3
+        + %n3 = OpLabel
+        + %n4 = OpCopyObject %int %a
+        + %product = OpIMul %int %n4 %b
+          %index = OpBitwiseAnd %int %b %i3
+        ...
+          OpFunctionEnd
+        + %n5 = OpFunction %int None %n1
+        + %n6 = OpFunctionParameter %int
+        + %n7 = OpLabel
+        + OpReturnValue %n6
+        + OpFunctionEnd
+        ");
     }
 
     #[test]

@@ -67,7 +67,24 @@ mod tests {
 
     #[test]
     fn breaks_to_one_return() {
-        assert_snapshot!(diff(&[r#"merge-returns {"function": %larger}"#]), @"");
+        assert_snapshot!(diff(&[r#"merge-returns {"function": %larger}"#]), @"
+          %start = OpLabel
+        + OpSelectionMerge %n2 None
+        + OpSwitch %i0 %n1
+        + %n1 = OpLabel
+          %above = OpSGreaterThan %bool %p %q
+        ...
+          %take_p = OpLabel
+        - OpReturnValue %p
+        + OpBranch %n2
+          %take_q = OpLabel
+        - OpReturnValue %q
+        + OpBranch %n2
+        + %n2 = OpLabel
+        + %n3 = OpPhi %int %p %take_p %q %take_q
+        + OpReturnValue %n3
+          OpFunctionEnd
+        ");
     }
 
     #[test]

@@ -93,7 +93,64 @@ mod tests {
 
     #[test]
     fn returns_a_structure() {
-        assert_snapshot!(diff(&[r#"outline {"region": [%b, %cell]}"#]), @"");
+        assert_snapshot!(diff(&[r#"outline {"region": [%b, %cell]}"#]), @"
+        + %n1 = OpTypeStruct %int %int %int
+        + %n2 = OpTypeFunction %n1 %int
+        ...
+          %a = OpBitwiseAnd %int %input %i15
+        - %b = OpIAdd %int %a %i3
+        - %product = OpIMul %int %a %b
+        - %index = OpBitwiseAnd %int %b %i3
+        - %cell = OpAccessChain %ptr_int %table %index
+        - OpStore %cell %product
+        - OpStore %local %b
+        + %n3 = OpFunctionCall %n1 %n8 %a
+        + %n4 = OpCompositeExtract %int %n3 0
+        + %n5 = OpCompositeExtract %int %n3 1
+        + %n6 = OpCompositeExtract %int %n3 2
+        + OpBranch %n7
+        + %n7 = OpLabel
+        + %cell = OpAccessChain %ptr_int %table %n6
+        + OpStore %cell %n5
+        + OpStore %local %n4
+          %vague = OpIAdd %int %undef %i1
+        ...
+          %else = OpLabel
+        - %negated = OpSNegate %int %b
+        + %negated = OpSNegate %int %n4
+          OpBranch %join
+        ...
+          OpSelectionMerge %after None
+        - OpSwitch %index %after 1 %one 2 %two
+        + OpSwitch %n6 %after 1 %one 2 %two
+          %one = OpLabel
+        - %called = OpFunctionCall %int %larger %a %product
+        + %called = OpFunctionCall %int %larger %a %n5
+          OpStore %total %called
+        ...
+          %result = OpLoad %int %total
+        - %pair = OpCompositeConstruct %ivec2 %result %b
+        + %pair = OpCompositeConstruct %ivec2 %result %n4
+          %bumped = OpIAdd %ivec2 %pair %ones
+        ...
+          %picked = OpSelect %int %both %a %first
+        - %least = OpExtInst %int %glsl SMin %picked %product
+        + %least = OpExtInst %int %glsl SMin %picked %n5
+          %low = OpBitwiseAnd %int %least %seven
+        ...
+          OpFunctionEnd
+        + %n8 = OpFunction %n1 None %n2
+        + %n9 = OpFunctionParameter %int
+        + %n10 = OpLabel
+        + OpBranch %n11
+        + %n11 = OpLabel
+        + %n12 = OpIAdd %int %n9 %i3
+        + %n13 = OpIMul %int %n9 %n12
+        + %n14 = OpBitwiseAnd %int %n12 %i3
+        + %n15 = OpCompositeConstruct %n1 %n12 %n13 %n14
+        + OpReturnValue %n15
+        + OpFunctionEnd
+        ");
     }
 
     #[test]

@@ -54,7 +54,27 @@ mod tests {
 
     #[test]
     fn constructs_before_the_call() {
-        assert_snapshot!(diff(&[r#"pack-parameters {"function": %larger, "first": 0}"#]), @"");
+        assert_snapshot!(diff(&[r#"pack-parameters {"function": %larger, "first": 0}"#]), @"
+        + %n1 = OpTypeStruct %int %int
+        + %n2 = OpTypeFunction %int %n1
+        ...
+          %one = OpLabel
+        - %called = OpFunctionCall %int %larger %a %product
+        + %n3 = OpCompositeConstruct %n1 %a %product
+        + %called = OpFunctionCall %int %larger %n3
+          OpStore %total %called
+        ...
+          OpFunctionEnd
+        - %larger = OpFunction %int None %fn_int
+        - %p = OpFunctionParameter %int
+        - %q = OpFunctionParameter %int
+        + %larger = OpFunction %int None %n2
+        + %n4 = OpFunctionParameter %n1
+          %start = OpLabel
+        + %p = OpCompositeExtract %int %n4 0
+        + %q = OpCompositeExtract %int %n4 1
+          %above = OpSGreaterThan %bool %p %q
+        ");
     }
 
     #[test]

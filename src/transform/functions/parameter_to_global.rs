@@ -48,7 +48,25 @@ mod tests {
 
     #[test]
     fn stores_before_the_call() {
-        assert_snapshot!(diff(&[r#"parameter-to-global {"function": %larger, "parameter": 1}"#]), @"");
+        assert_snapshot!(diff(&[r#"parameter-to-global {"function": %larger, "parameter": 1}"#]), @"
+        + %n1 = OpVariable %ptr_private Private
+        + %n2 = OpTypeFunction %int %int
+        ...
+          %one = OpLabel
+        - %called = OpFunctionCall %int %larger %a %product
+        + OpStore %n1 %product
+        + %called = OpFunctionCall %int %larger %a
+          OpStore %total %called
+        ...
+          OpFunctionEnd
+        - %larger = OpFunction %int None %fn_int
+        + %larger = OpFunction %int None %n2
+          %p = OpFunctionParameter %int
+        - %q = OpFunctionParameter %int
+          %start = OpLabel
+        + %q = OpLoad %int %n1
+          %above = OpSGreaterThan %bool %p %q
+        ");
     }
 
     #[test]

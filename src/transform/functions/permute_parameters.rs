@@ -36,7 +36,18 @@ mod tests {
 
     #[test]
     fn exchanges_two() {
-        assert_snapshot!(diff(&[r#"permute-parameters {"function": %larger}"#]), @"");
+        assert_snapshot!(diff(&[r#"permute-parameters {"function": %larger}"#]), @"
+          %one = OpLabel
+        - %called = OpFunctionCall %int %larger %a %product
+        + %called = OpFunctionCall %int %larger %product %a
+          OpStore %total %called
+        ...
+          %larger = OpFunction %int None %fn_int
+        + %q = OpFunctionParameter %int
+          %p = OpFunctionParameter %int
+        - %q = OpFunctionParameter %int
+          %start = OpLabel
+        ");
     }
 
     #[test]

@@ -56,7 +56,30 @@ mod tests {
 
     #[test]
     fn has_an_out_parameter() {
-        assert_snapshot!(diff(&[r#"through-call {"operand": [%product, 0], "form": "stored"}"#]), @"");
+        assert_snapshot!(diff(&[r#"through-call {"operand": [%product, 0], "form": "stored"}"#]), @"
+          %fn_int = OpTypeFunction %int %int %int
+        + %n1 = OpTypeFunction %void %ptr_int %int
+          %main = OpFunction %void None %fn_void
+          %entry = OpLabel
+        + %n2 = OpVariable %ptr_int Function
+          %local = OpVariable %ptr_int Function
+        ...
+          %b = OpIAdd %int %a %i3
+        - %product = OpIMul %int %a %b
+        + %n3 = OpFunctionCall %void %n5 %n2 %a
+        + %n4 = OpLoad %int %n2
+        + %product = OpIMul %int %n4 %b
+          %index = OpBitwiseAnd %int %b %i3
+        ...
+          OpFunctionEnd
+        + %n5 = OpFunction %void None %n1
+        + %n6 = OpFunctionParameter %ptr_int
+        + %n7 = OpFunctionParameter %int
+        + %n8 = OpLabel
+        + OpStore %n6 %n7
+        + OpReturn
+        + OpFunctionEnd
+        ");
     }
 
     #[test]

@@ -40,7 +40,19 @@ mod tests {
 
     #[test]
     fn calls_and_returns() {
-        assert_snapshot!(diff(&[r#"wrap-kill {"kill": %discard+1}"#]), @"");
+        assert_snapshot!(diff(&[r#"wrap-kill {"kill": %discard+1}"#]), @"
+          %discard = OpLabel
+        - OpKill
+        + %n1 = OpFunctionCall %void %n2
+        + OpReturn
+          %write = OpLabel
+        ...
+          OpFunctionEnd
+        + %n2 = OpFunction %void None %fn_void
+        + %n3 = OpLabel
+        + OpKill
+        + OpFunctionEnd
+        ");
     }
 
     #[test]

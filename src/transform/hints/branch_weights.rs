@@ -38,7 +38,12 @@ mod tests {
 
     #[test]
     fn favours_the_second_side() {
-        assert_snapshot!(diff(&[r#"branch-weights {"branch": %less+2, "weights": [0, 9]}"#]), @"");
+        assert_snapshot!(diff(&[r#"branch-weights {"branch": %less+2, "weights": [0, 9]}"#]), @"
+          OpSelectionMerge %join None
+        - OpBranchConditional %less %then %else
+        + OpBranchConditional %less %then %else 0 9
+          %then = OpLabel
+        ");
     }
 
     #[test]

@@ -39,7 +39,12 @@ mod tests {
 
     #[test]
     fn forbids_inlining() {
-        assert_snapshot!(diff(&[r#"function-control {"function": %larger, "control": "against"}"#]), @"");
+        assert_snapshot!(diff(&[r#"function-control {"function": %larger, "control": "against"}"#]), @"
+          OpFunctionEnd
+        - %larger = OpFunction %int None %fn_int
+        + %larger = OpFunction %int DontInline %fn_int
+          %p = OpFunctionParameter %int
+        ");
     }
 
     #[test]

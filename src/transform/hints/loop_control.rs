@@ -54,7 +54,17 @@ mod tests {
 
     #[test]
     fn asks_for_peeling() {
-        assert_snapshot!(diff(&[r#"raise-version {"minor": 4}"#, r#"loop-control {"declaration": %more+1, "control": "for", "counts": [1, 2]}"#]), @"");
+        assert_snapshot!(diff(&[r#"raise-version {"minor": 4}"#, r#"loop-control {"declaration": %more+1, "control": "for", "counts": [1, 2]}"#]), @r#"
+          OpMemoryModel Logical GLSL450
+        - OpEntryPoint Fragment %main "main" %color
+        + OpEntryPoint Fragment %main "main" %color %inputs %total
+          OpExecutionMode %main OriginUpperLeft
+        ...
+          %more = OpSLessThan %bool %i %i3
+        - OpLoopMerge %exit %latch None
+        + OpLoopMerge %exit %latch Unroll|PeelCount|PartialCount 1 2
+          OpBranchConditional %more %body %exit
+        "#);
     }
 
     #[test]

@@ -38,7 +38,12 @@ mod tests {
 
     #[test]
     fn makes_a_load_volatile() {
-        assert_snapshot!(diff(&[r#"memory-operands {"access": %item, "volatile": true}"#]), @"");
+        assert_snapshot!(diff(&[r#"memory-operands {"access": %item, "volatile": true}"#]), @"
+          %slot = OpAccessChain %ptr_int %table %i
+        - %item = OpLoad %int %slot
+        + %item = OpLoad %int %slot Volatile
+          %grown = OpISub %int %sum %item
+        ");
     }
 
     #[test]

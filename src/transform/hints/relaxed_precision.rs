@@ -43,7 +43,20 @@ mod tests {
 
     #[test]
     fn decorates_dead_code() {
-        assert_snapshot!(diff(&[r#"dead-block {"before": %product, "guard": "constant", "otherwise": true}"#, r#"equation {"before": "@0.3", "op": "IAdd", "left": %a, "right": %a}"#, r#"relaxed-precision {"instruction": "@1.0"}"#]), @"");
+        assert_snapshot!(diff(&[r#"dead-block {"before": %product, "guard": "constant", "otherwise": true}"#, r#"equation {"before": "@0.3", "op": "IAdd", "left": %a, "right": %a}"#, r#"relaxed-precision {"instruction": "@1.0"}"#]), @"
+          OpDecorate %rough RelaxedPrecision
+        + OpDecorate %n2 RelaxedPrecision
+          %void = OpTypeVoid
+        ...
+          %b = OpIAdd %int %a %i3
+        + OpSelectionMerge %n3 None
+        + OpBranchConditional %true %n3 %n1
+        + %n1 = OpLabel
+        + %n2 = OpIAdd %int %a %a
+        + OpBranch %n3
+        + %n3 = OpLabel
+          %product = OpIMul %int %a %b
+        ");
     }
 
     #[test]

@@ -37,7 +37,12 @@ mod tests {
 
     #[test]
     fn asks_for_flattening() {
-        assert_snapshot!(diff(&[r#"selection-control {"selection": %less+1, "control": "for"}"#]), @"");
+        assert_snapshot!(diff(&[r#"selection-control {"selection": %less+1, "control": "for"}"#]), @"
+          %less = OpSLessThan %bool %a %i15
+        - OpSelectionMerge %join None
+        + OpSelectionMerge %join Flatten
+          OpBranchConditional %less %then %else
+        ");
     }
 
     #[test]

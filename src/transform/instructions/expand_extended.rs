@@ -56,7 +56,7 @@ mod tests {
         - %least = OpExtInst %int %glsl SMin %picked %product
         + %n1 = OpSLessThan %bool %picked %product
         + %least = OpSelect %int %n1 %picked %product
-          %low = OpBitwiseAnd %int %least %i15
+          %low = OpBitwiseAnd %int %least %seven
         ");
     }
 

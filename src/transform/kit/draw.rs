@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use super::{Block, Draft, Handle, Lane, Literal, Node, Op, Role, Shape, Site, Ty};
 use crate::choice::Choices;
-use crate::transform::{Kind, Transformation};
+use crate::transform::{Donors, Kind, Transformation};
 
 /// Something valid that a compiler is known not to take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +32,8 @@ pub struct Palette<'p> {
     pub avoid: &'p [Feature],
     /// How many times in 8 a site is among the latest instructions to be made.
     pub focus: usize,
+    /// The code that may be donated.
+    pub donors: &'p Donors,
 }
 
 /// The choices for one proposal.
@@ -88,12 +90,20 @@ impl Draft {
         palette: Palette,
         choices: &mut Choices,
     ) -> Option<Transformation> {
-        let edit = kind.propose(&mut Draw { draft: self, palette, choices })?;
+        let edit = kind.propose(&mut Draw::new(self, palette, choices))?;
         Some(Transformation { serial: self.applied(), edit }).filter(|it| self.apply(it))
     }
 }
 
-impl Draw<'_, '_> {
+impl<'d, 'data> Draw<'d, 'data> {
+    pub(in crate::transform) fn new(
+        draft: &'d Draft,
+        palette: Palette<'d>,
+        choices: &'d mut Choices<'data>,
+    ) -> Self {
+        Self { draft, palette, choices }
+    }
+
     /// Whether the target takes `feature`.
     pub(in crate::transform) fn allows(&self, feature: Feature) -> bool {
         !self.palette.avoid.contains(&feature)

@@ -1,12 +1,13 @@
 //! What instructions do besides yielding a value. One that is not listed may do anything.
 
 use super::{Draft, Glsl, Node, Op, Shape};
+use crate::spirv::edit::Editor;
 
 fn is_between(op: Op, first: Op, last: Op) -> bool {
     (first as u32..=last as u32).contains(&(op as u32))
 }
 
-impl Draft {
+impl Editor {
     /// Whether the result of `node` depends on its operands alone, and it has no effect.
     pub(in crate::transform) fn is_pure(&self, node: Node) -> bool {
         let op = self.op(node);
@@ -16,18 +17,6 @@ impl Draft {
             || op == Op::CopyLogical
             || (self.is_glsl(node) && !self.takes_pointer(node));
         computes && self.ty(node).is_some_and(|ty| self.is_data(ty))
-    }
-
-    /// Whether `node` may run where it did not: it is pure and has no undefined behaviour, whatever
-    /// its operands, and no fact about it depends on where it runs.
-    pub(in crate::transform) fn can_speculate(&self, node: Node) -> bool {
-        use Op::*;
-        self.is_pure(node)
-            && !matches!(self.op(node), UDiv | SDiv | UMod | SRem | SMod)
-            && !matches!(self.op(node), VectorExtractDynamic | VectorInsertDynamic)
-            && !(self.is_decorated(node) && self.shape_of(node).is_none_or(Shape::is_integer))
-            && !self.is_dead(node)
-            && !self.facts.is_observed(node)
     }
 
     /// Whether `node` does the same when neighbouring invocations are not running it.
@@ -50,5 +39,19 @@ impl Draft {
                 Modf | Frexp | InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset
             )
         )
+    }
+}
+
+impl Draft {
+    /// Whether `node` may run where it did not: it is pure and has no undefined behaviour, whatever
+    /// its operands, and no fact about it depends on where it runs.
+    pub(in crate::transform) fn can_speculate(&self, node: Node) -> bool {
+        use Op::*;
+        self.is_pure(node)
+            && !matches!(self.op(node), UDiv | SDiv | UMod | SRem | SMod)
+            && !matches!(self.op(node), VectorExtractDynamic | VectorInsertDynamic)
+            && !(self.is_decorated(node) && self.shape_of(node).is_none_or(Shape::is_integer))
+            && !self.is_dead(node)
+            && !self.facts.is_observed(node)
     }
 }

@@ -27,10 +27,14 @@ pub struct Loop {
 const LARGEST: usize = 128;
 
 impl Loop {
-    /// The loop whose `OpLoopMerge` is `declaration`.
+    /// The loop whose `OpLoopMerge` a recipe names.
     pub fn find(draft: &Draft, declaration: Handle) -> Option<Self> {
-        let declaration =
-            draft.instruction(declaration).filter(|&it| draft.op(it) == Op::LoopMerge)?;
+        Self::at(draft, draft.instruction(declaration)?)
+    }
+
+    /// The loop whose `OpLoopMerge` is `declaration`.
+    pub fn at(draft: &Draft, declaration: Node) -> Option<Self> {
+        (draft.op(declaration) == Op::LoopMerge).then_some(())?;
         // Beyond these two bits, controls make promises about iterations.
         draft.word(declaration, 2).filter(|control| control & !3 == 0)?;
         let (header, merge) = (draft.block(declaration)?, draft.target(declaration, 0)?);
@@ -79,6 +83,11 @@ impl Loop {
         };
         matches!(draft.distinct_predecessors(self.continuing).as_deref(), Some(&[it]) if runs_on(it))
             && draft.merging_at(self.continuing).is_none()
+    }
+
+    /// Whether its results are all in memory, so that it may be left from anywhere.
+    pub fn leaves_no_value(&self, draft: &Draft) -> bool {
+        self.escapes.is_empty() && draft.phis(self.merge).is_empty()
     }
 
     /// Makes everything that leaves the loop go through a phi of the merge block, so that copies

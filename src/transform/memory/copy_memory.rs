@@ -47,7 +47,13 @@ mod tests {
 
     #[test]
     fn fuses_them() {
-        assert_snapshot!(diff(&[r#"copy-memory {"store": %again+1}"#]), @"");
+        assert_snapshot!(diff(&[r#"copy-memory {"store": %again+1}"#]), @"
+          %two = OpLabel
+        - %again = OpLoad %int %local
+        - OpStore %total %again
+        + OpCopyMemory %total %local
+          OpBranch %after
+        ");
     }
 
     #[test]

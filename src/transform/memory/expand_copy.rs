@@ -35,7 +35,21 @@ mod tests {
 
     #[test]
     fn loads_and_stores() {
-        assert_snapshot!(diff(&[r#"through-variable {"operand": [%product, 0], "form": {"private": false, "copied": true}}"#, r#"expand-copy {"copy": "@0.3"}"#]), @"");
+        assert_snapshot!(diff(&[r#"through-variable {"operand": [%product, 0], "form": {"private": false, "copied": true}}"#, r#"expand-copy {"copy": "@0.3"}"#]), @"
+          %entry = OpLabel
+        + %n1 = OpVariable %ptr_int Function
+        + %n2 = OpVariable %ptr_int Function
+          %local = OpVariable %ptr_int Function
+        ...
+          %b = OpIAdd %int %a %i3
+        - %product = OpIMul %int %a %b
+        + OpStore %n2 %a
+        + %n3 = OpLoad %int %n2
+        + OpStore %n1 %n3
+        + %n4 = OpLoad %int %n1
+        + %product = OpIMul %int %n4 %b
+          %index = OpBitwiseAnd %int %b %i3
+        ");
     }
 
     #[test]

@@ -37,7 +37,14 @@ mod tests {
 
     #[test]
     fn moves_the_declaration() {
-        assert_snapshot!(diff(&[r#"local-to-private {"variable": %local}"#]), @"");
+        assert_snapshot!(diff(&[r#"local-to-private {"variable": %local}"#]), @"
+          %fn_int = OpTypeFunction %int %int %int
+        + %local = OpVariable %ptr_private Private
+          %main = OpFunction %void None %fn_void
+          %entry = OpLabel
+        - %local = OpVariable %ptr_int Function
+          %table = OpVariable %ptr_ints Function %no_ints
+        ");
     }
 
     #[test]

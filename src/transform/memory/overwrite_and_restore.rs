@@ -53,7 +53,13 @@ mod tests {
 
     #[test]
     fn spoils_a_variable_for_a_moment() {
-        assert_snapshot!(diff(&[r#"overwrite-and-restore {"before": %again, "pointer": %local, "value": %a}"#]), @"");
+        assert_snapshot!(diff(&[r#"overwrite-and-restore {"before": %again, "pointer": %local, "value": %a}"#]), @"
+          %two = OpLabel
+        + %n1 = OpLoad %int %local
+        + OpStore %local %a
+        + OpStore %local %n1
+          %again = OpLoad %int %local
+        ");
     }
 
     #[test]

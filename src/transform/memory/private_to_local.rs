@@ -45,7 +45,15 @@ mod tests {
 
     #[test]
     fn moves_the_declaration() {
-        assert_snapshot!(diff(&[r#"private-to-local {"variable": %total}"#]), @"");
+        assert_snapshot!(diff(&[r#"private-to-local {"variable": %total}"#]), @"
+          %inputs = OpVariable %ptr_inputs Uniform
+        - %total = OpVariable %ptr_private Private
+          %color = OpVariable %ptr_color Output
+        ...
+          %entry = OpLabel
+        + %total = OpVariable %ptr_int Function
+          %local = OpVariable %ptr_int Function
+        ");
     }
 
     #[test]

@@ -56,7 +56,29 @@ mod tests {
 
     #[test]
     fn stores_each_component() {
-        assert_snapshot!(diff(&[r#"split-access {"access": %rgba+1}"#]), @"");
+        assert_snapshot!(diff(&[r#"split-access {"access": %rgba+1}"#]), @"
+        + %n1 = OpConstant %uint 0
+        + %n2 = OpTypePointer Output %float
+        + %n3 = OpConstant %uint 1
+        + %n4 = OpConstant %uint 2
+        + %n5 = OpConstant %uint 3
+        ...
+          %rgba = OpCompositeConstruct %vec4 %red %green %rough %f1
+        - OpStore %color %rgba
+        + %n6 = OpCompositeExtract %float %rgba 0
+        + %n7 = OpAccessChain %n2 %color %n1
+        + OpStore %n7 %n6
+        + %n8 = OpCompositeExtract %float %rgba 1
+        + %n9 = OpAccessChain %n2 %color %n3
+        + OpStore %n9 %n8
+        + %n10 = OpCompositeExtract %float %rgba 2
+        + %n11 = OpAccessChain %n2 %color %n4
+        + OpStore %n11 %n10
+        + %n12 = OpCompositeExtract %float %rgba 3
+        + %n13 = OpAccessChain %n2 %color %n5
+        + OpStore %n13 %n12
+          OpReturn
+        ");
     }
 
     #[test]

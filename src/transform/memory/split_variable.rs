@@ -85,7 +85,26 @@ mod tests {
 
     #[test]
     fn undoes_a_wrapping() {
-        assert_snapshot!(diff(&[r#"wrap-variable {"variable": %local, "container": {"sort": "struct", "length": 2, "at": 1}}"#, r#"split-variable {"variable": "@0.0"}"#]), @"");
+        assert_snapshot!(diff(&[r#"wrap-variable {"variable": %local, "container": {"sort": "struct", "length": 2, "at": 1}}"#, r#"split-variable {"variable": "@0.0"}"#]), @"
+          %fn_int = OpTypeFunction %int %int %int
+        + %n1 = OpTypePointer Function %uint
+          %main = OpFunction %void None %fn_void
+          %entry = OpLabel
+        - %local = OpVariable %ptr_int Function
+        + %n2 = OpVariable %ptr_int Function
+        + %n3 = OpVariable %n1 Function
+          %table = OpVariable %ptr_ints Function %no_ints
+        ...
+          OpStore %cell %product
+        - OpStore %local %b
+        + OpStore %n2 %b
+          %vague = OpIAdd %int %undef %i1
+        ...
+          %two = OpLabel
+        - %again = OpLoad %int %local
+        + %again = OpLoad %int %n2
+          OpStore %total %again
+        ");
     }
 
     #[test]

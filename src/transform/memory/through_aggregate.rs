@@ -52,7 +52,26 @@ mod tests {
 
     #[test]
     fn loads_the_whole_array() {
-        assert_snapshot!(diff(&[r#"through-aggregate {"operand": [%product, 0], "form": {"container": {"sort": "array", "length": 2, "at": 1}, "stored_whole": false}}"#]), @"");
+        assert_snapshot!(diff(&[r#"through-aggregate {"operand": [%product, 0], "form": {"container": {"sort": "array", "length": 2, "at": 1}, "stored_whole": false}}"#]), @"
+          %fn_int = OpTypeFunction %int %int %int
+        + %n1 = OpConstant %uint 2
+        + %n2 = OpTypeArray %int %n1
+        + %n3 = OpTypePointer Function %n2
+        + %n4 = OpConstant %uint 1
+          %main = OpFunction %void None %fn_void
+          %entry = OpLabel
+        + %n5 = OpVariable %n3 Function
+          %local = OpVariable %ptr_int Function
+        ...
+          %b = OpIAdd %int %a %i3
+        - %product = OpIMul %int %a %b
+        + %n6 = OpAccessChain %ptr_int %n5 %n4
+        + OpStore %n6 %a
+        + %n7 = OpLoad %n2 %n5
+        + %n8 = OpCompositeExtract %int %n7 1
+        + %product = OpIMul %int %n8 %b
+          %index = OpBitwiseAnd %int %b %i3
+        ");
     }
 
     #[test]

@@ -68,7 +68,23 @@ mod tests {
 
     #[test]
     fn subtracts_what_was_there() {
-        assert_snapshot!(compute().diff(&[r#"through-atomic {"operand": [%sum, 1], "form": {"op": "AtomicIAdd", "start": 7}}"#]), @"");
+        assert_snapshot!(compute().diff(&[r#"through-atomic {"operand": [%sum, 1], "form": {"op": "AtomicIAdd", "start": 7}}"#]), @"
+        + %n1 = OpTypeArray %uint %u8
+        + %n2 = OpTypePointer Workgroup %n1
+        + %n3 = OpVariable %n2 Workgroup
+        + %n4 = OpTypePointer Workgroup %uint
+        ...
+          %old = OpLoad %uint %word
+        - %sum = OpIAdd %uint %index %old
+        + %n5 = OpLoad %uint %id
+        + %n6 = OpAccessChain %n4 %n3 %n5
+        + OpAtomicStore %n6 %u2 %u0 %u7
+        + %n7 = OpAtomicIAdd %uint %n6 %u2 %u0 %old
+        + %n8 = OpAtomicLoad %uint %n6 %u2 %u0
+        + %n9 = OpISub %uint %n8 %n7
+        + %sum = OpIAdd %uint %index %n9
+          OpStore %word %sum
+        ");
     }
 
     #[test]

@@ -43,7 +43,22 @@ mod tests {
 
     #[test]
     fn copies_from_a_private_variable() {
-        assert_snapshot!(diff(&[r#"through-variable {"operand": [%product, 0], "form": {"private": true, "copied": true}}"#]), @"");
+        assert_snapshot!(diff(&[r#"through-variable {"operand": [%product, 0], "form": {"private": true, "copied": true}}"#]), @"
+          %fn_int = OpTypeFunction %int %int %int
+        + %n1 = OpVariable %ptr_private Private
+          %main = OpFunction %void None %fn_void
+          %entry = OpLabel
+        + %n2 = OpVariable %ptr_int Function
+          %local = OpVariable %ptr_int Function
+        ...
+          %b = OpIAdd %int %a %i3
+        - %product = OpIMul %int %a %b
+        + OpStore %n1 %a
+        + OpCopyMemory %n2 %n1
+        + %n3 = OpLoad %int %n2
+        + %product = OpIMul %int %n3 %b
+          %index = OpBitwiseAnd %int %b %i3
+        ");
     }
 
     #[test]

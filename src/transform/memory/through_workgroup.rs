@@ -38,7 +38,22 @@ mod tests {
 
     #[test]
     fn has_a_word_for_each_invocation() {
-        assert_snapshot!(compute().diff(&[r#"through-workgroup {"operand": [%sum, 1], "form": {"reversed": true}}"#]), @"");
+        assert_snapshot!(compute().diff(&[r#"through-workgroup {"operand": [%sum, 1], "form": {"reversed": true}}"#]), @"
+        + %n1 = OpTypeArray %uint %u8
+        + %n2 = OpTypePointer Workgroup %n1
+        + %n3 = OpVariable %n2 Workgroup
+        + %n4 = OpTypePointer Workgroup %uint
+        ...
+          %old = OpLoad %uint %word
+        - %sum = OpIAdd %uint %index %old
+        + %n5 = OpLoad %uint %id
+        + %n6 = OpISub %uint %u7 %n5
+        + %n7 = OpAccessChain %n4 %n3 %n6
+        + OpStore %n7 %old
+        + %n8 = OpLoad %uint %n7
+        + %sum = OpIAdd %uint %index %n8
+          OpStore %word %sum
+        ");
     }
 
     #[test]

@@ -45,7 +45,19 @@ mod tests {
 
     #[test]
     fn makes_it_a_member() {
-        assert_snapshot!(diff(&[r#"wrap-variable {"variable": %local, "container": {"sort": "struct", "length": 2, "at": 1}}"#]), @"");
+        assert_snapshot!(diff(&[r#"wrap-variable {"variable": %local, "container": {"sort": "struct", "length": 2, "at": 1}}"#]), @"
+          %fn_int = OpTypeFunction %int %int %int
+        + %n1 = OpTypeStruct %uint %int
+        + %n2 = OpTypePointer Function %n1
+        + %n3 = OpConstant %uint 1
+          %main = OpFunction %void None %fn_void
+          %entry = OpLabel
+        - %local = OpVariable %ptr_int Function
+        + %n4 = OpVariable %n2 Function
+          %table = OpVariable %ptr_ints Function %no_ints
+        + %local = OpAccessChain %ptr_int %n4 %n3
+          %seven = OpShiftRightLogical %int %i15 %i1
+        ");
     }
 
     #[test]

@@ -49,7 +49,15 @@ mod tests {
 
     #[test]
     fn leaves_an_arm() {
-        assert_snapshot!(diff(&[r#"hoist {"instruction": %negated, "before": %product}"#]), @"");
+        assert_snapshot!(diff(&[r#"hoist {"instruction": %negated, "before": %product}"#]), @"
+          %b = OpIAdd %int %a %i3
+        + %negated = OpSNegate %int %b
+          %product = OpIMul %int %a %b
+        ...
+          %else = OpLabel
+        - %negated = OpSNegate %int %b
+          OpBranch %join
+        ");
     }
 
     #[test]

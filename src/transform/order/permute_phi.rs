@@ -34,7 +34,12 @@ mod tests {
 
     #[test]
     fn puts_the_back_edge_first() {
-        assert_snapshot!(diff(&[r#"permute-phi {"phi": %sum}"#]), @"");
+        assert_snapshot!(diff(&[r#"permute-phi {"phi": %sum}"#]), @"
+          %i = OpPhi %int %i0 %join %next %latch
+        - %sum = OpPhi %int %chosen %join %grown %latch
+        + %sum = OpPhi %int %grown %latch %chosen %join
+          %more = OpSLessThan %bool %i %i3
+        ");
     }
 
     #[test]

@@ -63,7 +63,21 @@ mod tests {
 
     #[test]
     fn tests_before_the_loop_and_in_its_latch() {
-        assert_snapshot!(diff(&[r#"push-through-phi {"instruction": %more}"#]), @"");
+        assert_snapshot!(diff(&[r#"push-through-phi {"instruction": %more}"#]), @"
+          %chosen = OpPhi %int %doubled %then %negated %else
+        + %n1 = OpSLessThan %bool %i0 %i3
+          OpBranch %header
+          %header = OpLabel
+        + %more = OpPhi %bool %n1 %join %n2 %latch
+          %i = OpPhi %int %i0 %join %next %latch
+          %sum = OpPhi %int %chosen %join %grown %latch
+        - %more = OpSLessThan %bool %i %i3
+          OpLoopMerge %exit %latch None
+        ...
+          %next = OpIAdd %int %i %i1
+        + %n2 = OpSLessThan %bool %next %i3
+          OpBranch %header
+        ");
     }
 
     #[test]

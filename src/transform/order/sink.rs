@@ -55,7 +55,15 @@ mod tests {
 
     #[test]
     fn goes_into_a_loop() {
-        assert_snapshot!(diff(&[r#"sink {"instruction": %vague, "before": %item}"#]), @"");
+        assert_snapshot!(diff(&[r#"sink {"instruction": %vague, "before": %item}"#]), @"
+          OpStore %local %b
+        - %vague = OpIAdd %int %undef %i1
+          %less = OpSLessThan %bool %a %i15
+        ...
+          %slot = OpAccessChain %ptr_int %table %i
+        + %vague = OpIAdd %int %undef %i1
+          %item = OpLoad %int %slot
+        ");
     }
 
     #[test]

@@ -42,7 +42,13 @@ mod tests {
 
     #[test]
     fn exchanges_two_stores() {
-        assert_snapshot!(diff(&[r#"swap-accesses {"second": %cell+2}"#]), @"");
+        assert_snapshot!(diff(&[r#"swap-accesses {"second": %cell+2}"#]), @"
+          %cell = OpAccessChain %ptr_int %table %index
+        + OpStore %local %b
+          OpStore %cell %product
+        - OpStore %local %b
+          %vague = OpIAdd %int %undef %i1
+        ");
     }
 
     #[test]

@@ -41,7 +41,19 @@ mod tests {
 
     #[test]
     fn puts_the_merge_block_before_an_arm() {
-        assert_snapshot!(diff(&[r#"swap-blocks {"second": %join}"#]), @"");
+        assert_snapshot!(diff(&[r#"swap-blocks {"second": %join}"#]), @"
+          OpBranch %join
+        + %join = OpLabel
+        + %chosen = OpPhi %int %doubled %then %negated %else
+        + OpBranch %header
+          %else = OpLabel
+        ...
+          OpBranch %join
+        - %join = OpLabel
+        - %chosen = OpPhi %int %doubled %then %negated %else
+        - OpBranch %header
+          %header = OpLabel
+        ");
     }
 
     #[test]

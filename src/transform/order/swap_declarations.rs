@@ -35,7 +35,13 @@ mod tests {
 
     #[test]
     fn exchanges_two_phis() {
-        assert_snapshot!(diff(&[r#"swap-declarations {"second": %sum}"#]), @"");
+        assert_snapshot!(diff(&[r#"swap-declarations {"second": %sum}"#]), @"
+          %header = OpLabel
+        + %sum = OpPhi %int %chosen %join %grown %latch
+          %i = OpPhi %int %i0 %join %next %latch
+        - %sum = OpPhi %int %chosen %join %grown %latch
+          %more = OpSLessThan %bool %i %i3
+        ");
     }
 
     #[test]

@@ -42,7 +42,35 @@ mod tests {
 
     #[test]
     fn puts_the_callee_first() {
-        assert_snapshot!(diff(&[r#"swap-functions {"end": %take_q+2}"#]), @"");
+        assert_snapshot!(diff(&[r#"swap-functions {"end": %take_q+2}"#]), @"
+        + %larger = OpFunction %int None %fn_int
+        + %p = OpFunctionParameter %int
+        + %q = OpFunctionParameter %int
+        + %start = OpLabel
+        + %above = OpSGreaterThan %bool %p %q
+        + OpSelectionMerge %take_q None
+        + OpBranchConditional %above %take_p %take_q
+        + %take_p = OpLabel
+        + OpReturnValue %p
+        + %take_q = OpLabel
+        + OpReturnValue %q
+        + OpFunctionEnd
+        ...
+          OpReturn
+        - OpFunctionEnd
+        - %larger = OpFunction %int None %fn_int
+        - %p = OpFunctionParameter %int
+        - %q = OpFunctionParameter %int
+        - %start = OpLabel
+        - %above = OpSGreaterThan %bool %p %q
+        - OpSelectionMerge %take_q None
+        - OpBranchConditional %above %take_p %take_q
+        - %take_p = OpLabel
+        - OpReturnValue %p
+        - %take_q = OpLabel
+        - OpReturnValue %q
+          OpFunctionEnd
+        ");
     }
 
     #[test]

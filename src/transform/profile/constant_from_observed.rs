@@ -43,7 +43,15 @@ mod tests {
 
     #[test]
     fn hides_a_loop_bound() {
-        assert_snapshot!(diff(&[r#"constant-from-observed {"operand": [%more, 1], "form": {"instruction": %seven, "value": ["int", [7]]}}"#]), @"");
+        assert_snapshot!(diff(&[r#"constant-from-observed {"operand": [%more, 1], "form": {"instruction": %seven, "value": ["int", [7]]}}"#]), @"
+          %sum = OpPhi %int %chosen %join %grown %latch
+        - %more = OpSLessThan %bool %i %i3
+        + %n1 = OpBitcast %uint %seven
+        + %n2 = OpBitwiseXor %uint %n1 %u4
+        + %n3 = OpBitcast %int %n2
+        + %more = OpSLessThan %bool %i %n3
+          OpLoopMerge %exit %latch None
+        ");
     }
 
     #[test]

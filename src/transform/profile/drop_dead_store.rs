@@ -38,7 +38,11 @@ mod tests {
 
     #[test]
     fn empties_a_cold_case() {
-        assert_snapshot!(diff(&[r#"never-runs {"block": %two}"#, r#"drop-dead-store {"store": %again+1}"#]), @"");
+        assert_snapshot!(diff(&[r#"never-runs {"block": %two}"#, r#"drop-dead-store {"store": %again+1}"#]), @"
+          %again = OpLoad %int %local
+        - OpStore %total %again
+          OpBranch %after
+        ");
     }
 
     #[test]

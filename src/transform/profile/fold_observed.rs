@@ -42,7 +42,14 @@ mod tests {
 
     #[test]
     fn uses_the_constant() {
-        assert_snapshot!(diff(&[r#"fold-observed {"operand": [%low, 1], "observation": {"instruction": %seven, "value": ["int", [7]]}}"#]), @"");
+        assert_snapshot!(diff(&[r#"fold-observed {"operand": [%low, 1], "observation": {"instruction": %seven, "value": ["int", [7]]}}"#]), @"
+        + %n1 = OpConstant %int 7
+        ...
+          %least = OpExtInst %int %glsl SMin %picked %product
+        - %low = OpBitwiseAnd %int %least %seven
+        + %low = OpBitwiseAnd %int %least %n1
+          %real = OpConvertSToF %float %low
+        ");
     }
 
     #[test]

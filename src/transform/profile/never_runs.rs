@@ -44,7 +44,13 @@ mod tests {
 
     #[test]
     fn lets_the_block_be_scrambled() {
-        assert_snapshot!(diff(&[r#"never-runs {"block": %discard}"#, r#"dead-store {"before": %discard+1, "pointer": %color, "value": null}"#]), @"");
+        assert_snapshot!(diff(&[r#"never-runs {"block": %discard}"#, r#"dead-store {"before": %discard+1, "pointer": %color, "value": null}"#]), @"
+        + %n1 = OpConstantComposite %vec4 %f0 %f0 %f0 %f0
+        ...
+          %discard = OpLabel
+        + OpStore %color %n1
+          OpKill
+        ");
     }
 
     #[test]

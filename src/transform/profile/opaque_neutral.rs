@@ -56,7 +56,18 @@ mod tests {
 
     #[test]
     fn divides_by_one() {
-        assert_snapshot!(diff(&[r#"opaque-neutral {"operand": [%product, 1], "form": {"op": "SDiv", "observation": {"instruction": %seven, "value": ["int", [7]]}}}"#]), @"");
+        assert_snapshot!(diff(&[r#"opaque-neutral {"operand": [%product, 1], "form": {"op": "SDiv", "observation": {"instruction": %seven, "value": ["int", [7]]}}}"#]), @"
+        + %n1 = OpConstant %uint 6
+        ...
+          %b = OpIAdd %int %a %i3
+        - %product = OpIMul %int %a %b
+        + %n2 = OpBitcast %uint %seven
+        + %n3 = OpISub %uint %n2 %n1
+        + %n4 = OpBitcast %int %n3
+        + %n5 = OpSDiv %int %b %n4
+        + %product = OpIMul %int %a %n5
+          %index = OpBitwiseAnd %int %b %i3
+        ");
     }
 
     #[test]

@@ -24,6 +24,14 @@ pub struct Fixture {
 /// The text of the usual fixture.
 pub const FRAGMENT: &str = include_str!("fragment.spvasm");
 
+/// The text of the fixture that is a compute shader.
+pub const COMPUTE: &str = include_str!("compute.spvasm");
+
+/// What `PIECE` stands for in a step: donated code that squares its argument.
+const PIECE: &str = "\"OpCapability Shader OpMemoryModel Logical GLSL450 %1 = OpTypeInt 32 0 \
+    %2 = OpTypeFunction %1 %1 %3 = OpFunction %1 None %2 %4 = OpFunctionParameter %1 \
+    %5 = OpLabel %6 = OpIMul %1 %4 %4 OpReturnValue %6 OpFunctionEnd\"";
+
 static ID: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"%(\w+)(?:\+(\d+))?").unwrap());
 
 impl Fixture {
@@ -47,7 +55,7 @@ impl Fixture {
         };
         let each = steps.iter().enumerate().map(|(serial, step)| {
             let (kind, data) = step.split_once(" {").unwrap();
-            let data = ID.replace_all(data, handle);
+            let data = ID.replace_all(data, handle).replace("PIECE", PIECE);
             let json = format!("{{\"serial\": {serial}, \"kind\": \"{kind}\", {data}");
             serde_json::from_str(&json).expect(&json)
         });
@@ -102,7 +110,7 @@ impl Fixture {
 
 /// The fixture that is a compute shader.
 pub fn compute() -> Fixture {
-    Fixture::new(include_str!("compute.spvasm"))
+    Fixture::new(COMPUTE)
 }
 
 /// [`Fixture::diff`] on the usual fixture.

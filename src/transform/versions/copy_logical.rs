@@ -67,7 +67,26 @@ mod tests {
 
     #[test]
     fn copies_an_array() {
-        assert_snapshot!(diff(&[r#"raise-version {"minor": 4}"#, r#"copy-logical {"operand": [%product, 0], "form": {"container": {"sort": "array", "length": 2, "at": 0}}}"#]), @"");
+        assert_snapshot!(diff(&[r#"raise-version {"minor": 4}"#, r#"copy-logical {"operand": [%product, 0], "form": {"container": {"sort": "array", "length": 2, "at": 0}}}"#]), @r#"
+          OpMemoryModel Logical GLSL450
+        - OpEntryPoint Fragment %main "main" %color
+        + OpEntryPoint Fragment %main "main" %color %inputs %total
+          OpExecutionMode %main OriginUpperLeft
+        ...
+        + %n1 = OpConstant %uint 2
+        + %n2 = OpTypeArray %int %n1
+        + %n3 = OpConstantNull %n2
+        + %n4 = OpTypeArray %int %n1
+        ...
+          %b = OpIAdd %int %a %i3
+        - %product = OpIMul %int %a %b
+        + %n5 = OpCompositeInsert %n2 %a %n3 0
+        + %n6 = OpCopyLogical %n4 %n5
+        + %n7 = OpCopyLogical %n2 %n6
+        + %n8 = OpCompositeExtract %int %n7 0
+        + %product = OpIMul %int %n8 %b
+          %index = OpBitwiseAnd %int %b %i3
+        "#);
     }
 
     #[test]

@@ -41,7 +41,26 @@ mod tests {
 
     #[test]
     fn decorates_the_sum() {
-        assert_snapshot!(diff(&[r#"raise-version {"minor": 4}"#, r#"no-wrap {"operand": [%product, 0], "form": {"mask": 3, "signed": true}}"#]), @"");
+        assert_snapshot!(diff(&[r#"raise-version {"minor": 4}"#, r#"no-wrap {"operand": [%product, 0], "form": {"mask": 3, "signed": true}}"#]), @r#"
+          OpMemoryModel Logical GLSL450
+        - OpEntryPoint Fragment %main "main" %color
+        + OpEntryPoint Fragment %main "main" %color %inputs %total
+          OpExecutionMode %main OriginUpperLeft
+        ...
+          OpDecorate %rough RelaxedPrecision
+        + OpDecorate %n4 NoSignedWrap
+          %void = OpTypeVoid
+        ...
+        + %n1 = OpConstant %int -4
+        ...
+          %b = OpIAdd %int %a %i3
+        - %product = OpIMul %int %a %b
+        + %n2 = OpBitwiseAnd %int %a %i3
+        + %n3 = OpBitwiseAnd %int %a %n1
+        + %n4 = OpIAdd %int %n2 %n3
+        + %product = OpIMul %int %n4 %b
+          %index = OpBitwiseAnd %int %b %i3
+        "#);
     }
 
     #[test]

@@ -66,7 +66,12 @@ mod tests {
 
     #[test]
     fn lists_the_variables() {
-        assert_snapshot!(diff(&[r#"raise-version {"minor": 5}"#]), @"");
+        assert_snapshot!(diff(&[r#"raise-version {"minor": 5}"#]), @r#"
+          OpMemoryModel Logical GLSL450
+        - OpEntryPoint Fragment %main "main" %color
+        + OpEntryPoint Fragment %main "main" %color %inputs %total
+          OpExecutionMode %main OriginUpperLeft
+        "#);
     }
 
     #[test]

@@ -40,7 +40,20 @@ mod tests {
 
     #[test]
     fn selects_a_matrix() {
-        assert_snapshot!(diff(&[r#"raise-version {"minor": 4}"#, r#"select-composite {"operand": [%turned, 0], "form": {"guard": "constant"}}"#]), @"");
+        assert_snapshot!(diff(&[r#"raise-version {"minor": 4}"#, r#"select-composite {"operand": [%turned, 0], "form": {"guard": "constant"}}"#]), @r#"
+          OpMemoryModel Logical GLSL450
+        - OpEntryPoint Fragment %main "main" %color
+        + OpEntryPoint Fragment %main "main" %color %inputs %total
+          OpExecutionMode %main OriginUpperLeft
+        ...
+        + %n1 = OpConstantNull %mat2
+        ...
+          %matrix = OpCompositeConstruct %mat2 %column %column
+        - %turned = OpMatrixTimesVector %vec2 %matrix %column
+        + %n2 = OpSelect %mat2 %true %matrix %n1
+        + %turned = OpMatrixTimesVector %vec2 %n2 %column
+          %green = OpDot %float %turned %column
+        "#);
     }
 
     #[test]

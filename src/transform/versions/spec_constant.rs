@@ -53,7 +53,16 @@ mod tests {
 
     #[test]
     fn composes_a_vector() {
-        assert_snapshot!(diff(&[r#"spec-constant {"operand": [%bumped, 1], "form": "default"}"#]), @"");
+        assert_snapshot!(diff(&[r#"spec-constant {"operand": [%bumped, 1], "form": "default"}"#]), @"
+        + %n1 = OpSpecConstant %int 1
+        + %n2 = OpSpecConstant %int 1
+        + %n3 = OpSpecConstantComposite %ivec2 %n1 %n2
+        ...
+          %pair = OpCompositeConstruct %ivec2 %result %b
+        - %bumped = OpIAdd %ivec2 %pair %ones
+        + %bumped = OpIAdd %ivec2 %pair %n3
+          %first = OpCompositeExtract %int %bumped 0
+        ");
     }
 
     #[test]

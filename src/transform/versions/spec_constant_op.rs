@@ -55,7 +55,16 @@ mod tests {
 
     #[test]
     fn subtracts_defaults() {
-        assert_snapshot!(diff(&[r#"spec-constant-op {"operand": [%b, 1], "form": {"op": "ISub", "right": 4}}"#]), @"");
+        assert_snapshot!(diff(&[r#"spec-constant-op {"operand": [%b, 1], "form": {"op": "ISub", "right": 4}}"#]), @"
+        + %n1 = OpSpecConstant %int 4
+        + %n2 = OpSpecConstant %int 7
+        + %n3 = OpSpecConstantOp %int ISub %n2 %n1
+        ...
+          %a = OpBitwiseAnd %int %input %i15
+        - %b = OpIAdd %int %a %i3
+        + %b = OpIAdd %int %a %n3
+          %product = OpIMul %int %a %b
+        ");
     }
 
     #[test]
