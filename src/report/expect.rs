@@ -2,7 +2,9 @@
 
 use crate::interp::{Allowed, Judgement};
 use crate::oracle::Difference;
-use crate::scene::{Channel, Check, Expectation, Region, Resource, Scene, Tolerance};
+use crate::scene::{
+    Channel, Check, Expectation, Format, Region, Resource, ResourceId, Scene, Tolerance,
+};
 
 /// The most values on one line.
 const LINE: usize = 16;
@@ -24,31 +26,28 @@ pub fn allowed(scene: &Scene, judgement: &Judgement) -> Vec<Expectation> {
                 spans[offset / shown.bytes()] = span(allowed, channel, shown);
             }
         }
-        let after = scene.commands.len();
-        all.extend(checks(resource, spans).into_iter().map(|check| Expectation {
-            after,
-            resource: id,
-            check,
-        }));
+        all.extend(expectations(scene, id, spans));
     }
     all
 }
 
 /// Expects the reference's values where a variant that could not be judged had others.
 pub fn as_reference(scene: &Scene, difference: &Difference) -> Vec<Expectation> {
-    let (resource, after) = (difference.resource, scene.commands.len());
-    let channel = scene[resource].format.channel;
-    let expect = |&offset: &usize| {
-        let value = channel.read(difference.expected.get(offset..offset + channel.bytes())?);
-        let tolerance = match channel {
-            Channel::Uint(_) | Channel::Sint(_) => Vec::new(),
-            Channel::Unorm(_) | Channel::Snorm(_) => vec![Tolerance::Absolute(2.0)],
-            Channel::Float(_) => vec![Tolerance::Absolute((1e-3 * value.abs()).max(1e-4))],
+    let format = scene[difference.resource].format;
+    let channel = format.channel;
+    let span = |(at, bytes): (usize, &[u8])| {
+        let element = at * channel.bytes() / format.bytes() * format.bytes();
+        let value = channel.read(bytes);
+        let slack = match channel {
+            Channel::Uint(_) | Channel::Sint(_) => 0.0,
+            Channel::Unorm(_) | Channel::Snorm(_) => 2.0,
+            Channel::Float(_) => (1e-3 * value.abs()).max(1e-4),
         };
-        let check = Check::Values { offset, values: vec![value], tolerance };
-        value.is_finite().then_some(Expectation { after, resource, check })
+        let is_wrong = difference.wrong.range(element..element + format.bytes()).next().is_some();
+        (is_wrong && value.is_finite()).then_some((value - slack, value + slack))
     };
-    difference.wrong.iter().filter_map(expect).collect()
+    let spans = difference.expected.chunks_exact(channel.bytes()).enumerate().map(span).collect();
+    expectations(scene, difference.resource, spans)
 }
 
 /// `allowed`, which is in terms of `stored`, in terms of `shown`.
@@ -70,33 +69,51 @@ fn span(allowed: Allowed, stored: Channel, shown: Channel) -> Option<Span> {
     (is_exact_in_text(low) && is_exact_in_text(high)).then_some((low.min(high), low.max(high)))
 }
 
-fn checks(resource: &Resource, mut spans: Vec<Option<Span>>) -> Vec<Check> {
-    let channel = resource.format.channel;
-    let mut checks = colour_checks(resource, &mut spans);
-    // Amber's values are of the buffer's type, so the middle of a span may need rounding.
+fn expectations(
+    scene: &Scene,
+    resource: ResourceId,
+    mut spans: Vec<Option<Span>>,
+) -> Vec<Expectation> {
+    let colours = colour_checks(&scene[resource], &mut spans);
+    let checks = colours.into_iter().chain(value_checks(scene[resource].format, &spans));
+    checks.map(|check| Expectation { after: scene.commands.len(), resource, check }).collect()
+}
+
+/// Amber's lists of values start at an element and have one tolerance. So each component is checked
+/// together with those before it in its element, as loosely as the loosest of them.
+fn value_checks(format: Format, spans: &[Option<Span>]) -> Vec<Check> {
+    let channel = format.channel;
+    // The values are of the buffer's type, so the middle of a span may need rounding.
     let centre = |(low, high): Span| {
         let mut bytes = [0; 8];
         channel.write(low.midpoint(high), &mut bytes);
         let middle = channel.read(&bytes);
         (middle, (high - middle).max(middle - low))
     };
-    for (at, (value, radius)) in
-        spans.into_iter().enumerate().filter_map(|(at, it)| Some((at, centre(it?))))
-    {
-        let (place, slack) = (
-            at * channel.bytes(),
-            Vec::from_iter((radius > 0.0).then_some(Tolerance::Absolute(radius))),
-        );
-        match checks.last_mut() {
-            Some(Check::Values { offset, values, tolerance })
-                if *offset + values.len() * channel.bytes() == place
-                    && *tolerance == slack
-                    && values.len() < LINE =>
-            {
-                values.push(value);
+    let mut checks = Vec::new();
+    for (place, element) in (0..).step_by(format.bytes()).zip(spans.chunks(format.count.into())) {
+        let (middles, radii): (Vec<f64>, Vec<f64>) =
+            element.iter().map_while(|it| it.map(centre)).unzip();
+        let mut loosest = 0.0;
+        for (at, &radius) in radii.iter().enumerate() {
+            loosest = radius.max(loosest);
+            if radii.get(at + 1).is_some_and(|&next| next <= loosest) {
+                continue;
             }
-            _ => {
-                checks.push(Check::Values { offset: place, values: vec![value], tolerance: slack })
+            let slack = Vec::from_iter((loosest > 0.0).then_some(Tolerance::Absolute(loosest)));
+            match checks.last_mut() {
+                Some(Check::Values { offset, values, tolerance })
+                    if *offset + values.len() * channel.bytes() == place
+                        && *tolerance == slack
+                        && values.len() < LINE =>
+                {
+                    values.extend(&middles[..=at]);
+                }
+                _ => checks.push(Check::Values {
+                    offset: place,
+                    values: middles[..=at].to_vec(),
+                    tolerance: slack,
+                }),
             }
         }
     }
@@ -163,7 +180,11 @@ mod tests {
             let judgement = standard.unwrap();
             let script =
                 amber::write(&Scene { expectations: allowed(&scene, &judgement), ..scene }, "");
-            let scene = amber::read(&script.unwrap()).unwrap();
+            let Ok(script) = script.inspect_err(|what| assert_eq!(what, "an image with layers"))
+            else {
+                continue;
+            };
+            let scene = amber::read(&script).unwrap();
             let failure =
                 |outputs: &_| scene.expectations.iter().find_map(|it| it.failure(&scene, outputs));
             let mut outputs = judgement.witness();

@@ -85,6 +85,9 @@ impl Expectation {
                 });
                 (holds, "does not have these pixels".to_owned())
             }
+            Check::Values { offset, .. } if offset % format.bytes() != 0 => {
+                (false, format!("has no element that starts at byte {offset}"))
+            }
             Check::Values { offset, values, .. } => {
                 let end = offset + values.len() * format.channel.bytes();
                 (end <= resource.data.len(), format!("has only {} bytes", resource.data.len()))

@@ -101,3 +101,18 @@ fn a_folder_that_cannot_be_written_is_the_environments_fault() {
     let ran = sandbox.run("fuzz -t interp --tests 1 --out file/o", &[]).ends_with(3);
     assert!(ran.stderr.contains("cannot write file/o"), "{ran:?}");
 }
+
+#[test]
+fn text_is_read_as_any_system_saves_it() {
+    let sandbox = Sandbox::new();
+    sandbox.run("convert {} -o clean.amber", &[&ours("tests/data/corner.wgsl")]).ends_with(0);
+    let clean = sandbox.text("clean.amber");
+    let utf16: Vec<u8> =
+        format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let [crlf, cr] = ["\r\n", "\r"].map(|end| clean.replace('\n', end).into_bytes());
+    for saved in [utf16, crlf, cr, format!("\u{feff}{}", clean.trim_end()).into_bytes()] {
+        sandbox.write("saved.amber", saved);
+        sandbox.run("convert saved.amber -o again.amber", &[]).ends_with(0);
+        assert_eq!(sandbox.text("again.amber"), clean);
+    }
+}

@@ -124,7 +124,9 @@ pub fn contents(path: &Path, bytes: &[u8]) -> Result<Vec<Loaded>, LoadError> {
 
 /// The text of a file: UTF-8, or what its byte-order mark says.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    // The readers take either of the other two line ends.
+    if text.contains('\n') { text } else { text.replace('\r', "\n").into() }
 }
 
 fn inputs(path: &Path, bytes: &[u8]) -> Result<Vec<Input>, Problem> {

@@ -152,7 +152,11 @@ fn draw_vertices(
     let attachments =
         (0..).zip(shown).map(|(at, scalar)| attach(scene, at, whole(scalar))).collect();
 
-    let inputs = locations(interface, StorageClass::Input)?;
+    let mut inputs = locations(interface, StorageClass::Input)?;
+    if inputs.is_empty() {
+        // Amber draws nothing without a vertex buffer.
+        inputs.insert(0, (Scalar::F32, 1));
+    }
     let is_position =
         |(_, (scalar, count)): &(&u32, &(Scalar, u32))| *scalar == Scalar::F32 && *count > 1;
     let position = inputs.iter().find(is_position).map(|(location, _)| *location);
