@@ -2,7 +2,6 @@
 //!
 //! This crate is mainly the `isoshade` program. As a library it offers the bodies of cargo-fuzz
 //! targets.
-#![allow(dead_code, unused_imports)] // TEMPORARY
 
 mod campaign;
 mod choice;

@@ -39,6 +39,9 @@ pub struct Test<'t> {
     pub transformations: &'t [Transformation],
 }
 
+/// A reference, and the targets on which it is not retired.
+type Drawn = (Arc<Entry>, Vec<usize>);
+
 impl<'c> Job<'c> {
     pub fn new(campaign: &'c Campaign<'c>) -> Self {
         let examiner = |setup| Examiner::new(Arc::clone(setup), campaign.plan.limits);
@@ -98,12 +101,12 @@ impl<'c> Job<'c> {
         Ok(true)
     }
 
-    /// A reference that can be transformed, with the targets on which it is not retired.
+    /// A reference that can be transformed, and run on some target.
     fn draw_reference(
         &mut self,
         index: u64,
         choices: &mut Choices,
-    ) -> Result<Option<(Arc<Entry>, Vec<usize>)>, Unavailable> {
+    ) -> Result<Option<Drawn>, Unavailable> {
         let Campaign { plan, pool, progress, .. } = self.campaign;
         let synthesised = (plan.synthesises && choices.chance(1, SYNTHESIS_SHARE)).then(|| {
             let input = Input::Bare(generate::synthesise(choices));

@@ -10,7 +10,7 @@ use std::ops::{Index, IndexMut};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Expectation, Format, Resource, ResourceId, Sampler, SamplerId};
+use super::{Expectation, Resource, ResourceId, Sampler, SamplerId};
 use crate::spirv::{Binary, ExecutionModel};
 
 /// Shaders plus all that running them takes.

@@ -6,12 +6,11 @@ use super::{
     Decoration, Id, Instruction, Module, Op, Operand, Scalar, Section, StorageClass, Type,
 };
 
-/// The definition, type, name and decorations of every id.
+/// The definition, type and decorations of every id.
 #[derive(Debug)]
 pub struct Definitions<'m> {
     instructions: FxHashMap<Id, &'m Instruction>,
     types: FxHashMap<Id, Type>,
-    names: FxHashMap<Id, &'m Instruction>,
     /// By target and member: each decoration's enumerant, followed by its parameters.
     decorations: FxHashMap<(Id, Option<u32>), Vec<&'m [Operand]>>,
 }
@@ -22,7 +21,6 @@ impl<'m> Definitions<'m> {
         let mut this = Self {
             instructions: FxHashMap::default(),
             types: FxHashMap::default(),
-            names: FxHashMap::default(),
             decorations: FxHashMap::default(),
         };
         for inst in &module.instructions {
@@ -42,10 +40,6 @@ impl<'m> Definitions<'m> {
         let rest = &inst.operands[1..];
         let group = || self.decorations.get(&(target, None)).cloned().unwrap_or_default();
         let (keys, added) = match inst.op {
-            Op::Name => {
-                self.names.insert(target, inst);
-                return;
-            }
             Op::Decorate | Op::DecorateId => (vec![(target, None)], vec![rest]),
             Op::MemberDecorate if !rest.is_empty() => {
                 (vec![(target, inst.word_at(1))], vec![&rest[1..]])
@@ -109,11 +103,6 @@ impl<'m> Definitions<'m> {
             Op::ConstantNull if matches!(self.ty(inst.ty?)?, Type::Scalar(_)) => Some(0),
             _ => None,
         }
-    }
-
-    /// The name that `OpName` gives to `id`, unless it is empty.
-    pub fn name(&self, id: Id) -> Option<String> {
-        Some(self.names.get(&id)?.string_at(1).0).filter(|name| !name.is_empty())
     }
 
     /// Whether `id` has the decoration `kind`.

@@ -11,6 +11,6 @@ mod validate;
 pub use causes::causes;
 pub use command_line::{CommandLine, quote};
 pub use output::{Finished, Tail, run};
-pub use program::{Missing, Program};
+pub use program::Program;
 pub use terminal::{note, printable};
 pub use validate::{Validity, validate};
