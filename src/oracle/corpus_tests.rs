@@ -46,7 +46,7 @@ fn naga_takes_nearly_all_references() {
     let mut refused = references();
     refused.retain(|(_, shader)| naga::round_trip(&shader.binary).is_err());
     let names: Vec<_> = refused.into_iter().map(|(name, _)| name).collect();
-    assert!(names.len() <= 3, "{names:?}");
+    assert!(names.len() <= 2, "{names:?}");
 }
 
 #[test]
