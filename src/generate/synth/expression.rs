@@ -21,6 +21,9 @@ pub struct Value {
     pub ty: Basic,
 }
 
+/// Writes a leaf, of the given type if that comes easily.
+type Source<S> = fn(&mut S, Basic) -> Value;
+
 impl Synth<'_, '_> {
     pub(super) fn integer_kind(&mut self) -> Kind {
         self.choices.one_of([Kind::Uint, Kind::Int])
@@ -129,7 +132,7 @@ impl Synth<'_, '_> {
 
     fn leaf(&mut self, ty: Basic) -> Id {
         let constants = if ty.kind == Kind::Bool { 1 } else { self.style.constants };
-        let sources: [(usize, fn(&mut Self, Basic) -> Value); 6] = [
+        let sources: [(usize, Source<Self>); 6] = [
             (constants, |synth, ty| Value { id: synth.any_constant(&ty.into()), ty }),
             (6, Self::earlier_value),
             (5, Self::read_home),

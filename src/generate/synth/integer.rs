@@ -9,6 +9,9 @@ use crate::spirv::{GlslStd450Op as Glsl, Id, Op};
 const SIGN: u32 = 1 << 31;
 const ALL: u32 = u32::MAX;
 
+/// Writes one operation of a type, on operands of at most a height.
+type Family<S> = fn(&mut S, Basic, usize) -> Id;
+
 impl Synth<'_, '_> {
     /// A number at which constant folders and peephole rules tend to change their minds.
     pub(super) fn edge_bits(&mut self) -> u32 {
@@ -73,7 +76,7 @@ impl Synth<'_, '_> {
 
     /// One operation on operands of at most `height`.
     pub(super) fn integer(&mut self, ty: Basic, height: usize) -> Id {
-        let families: [(usize, fn(&mut Self, Basic, usize) -> Id); 8] = [
+        let families: [(usize, Family<Self>); 8] = [
             (6, Self::wrapping),
             (2, Self::chained),
             (self.style.weigh(Feature::Division, 4), Self::division),

@@ -52,6 +52,9 @@ enum Exit {
     Return,
 }
 
+/// Writes a statement that stays within one block.
+type Simple<S> = fn(&mut S);
+
 impl Synth<'_, '_> {
     /// Writes a few statements, and perhaps an exit.
     pub(super) fn block(&mut self, nest: Nest, ending: Ending) -> Flow {
@@ -119,7 +122,7 @@ impl Synth<'_, '_> {
     /// Writes a statement that stays within the present block.
     pub(super) fn simple_statement(&mut self) {
         let is_compute = usize::from(self.ports.stage == Stage::Compute);
-        let forms: [(usize, fn(&mut Self)); 5] = [
+        let forms: [(usize, Simple<Self>); 5] = [
             (5, Self::observe),
             (7, Self::assign),
             (self.style.weigh(Feature::Aggregates, 1), Self::copy),
