@@ -2,6 +2,7 @@
 //!
 //! This crate is mainly the `isoshade` program. As a library it offers the bodies of cargo-fuzz
 //! targets.
+#![cfg_attr(feature = "internals", allow(missing_docs))]
 
 mod campaign;
 mod choice;
@@ -25,3 +26,14 @@ mod triage;
 #[doc(hidden)]
 pub use cli::main;
 pub use libfuzzer::fuzz_naga;
+
+/// What the benchmarks need. No part of the API.
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::interp::{Options, judge};
+    pub use crate::scene::load::{Input, contents};
+    pub use crate::scene::{Command, ImageShape, Program, Resource, Scene, Vertices, reflect};
+    pub use crate::target::gpu::Gpu;
+    pub use crate::target::{Backend, Executor};
+}

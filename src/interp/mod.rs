@@ -13,11 +13,13 @@ mod program;
 mod refusal;
 mod sampling;
 mod stage;
+#[cfg(test)]
+mod tests;
 mod value;
 
 use std::collections::BTreeMap;
 
-pub use judgement::{Blocks, Constrained, Judgement, Relation, Violation, compare};
+pub use judgement::{Blocks, Judgement, Relation, compare};
 pub use memory::Allowed;
 pub use profile::Profile;
 pub use refusal::{Cause, Invocation, Refusal, Undefined};

@@ -23,6 +23,17 @@ impl Reg {
     }
 }
 
+/// Where a register is kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Home {
+    /// Nothing uses it.
+    Nowhere,
+    /// In a place of its own.
+    Own,
+    /// In a numbered place that others use before and after it, for it lives within one block.
+    Scratch(u32),
+}
+
 /// One entry point, lowered for one command.
 #[derive(Debug)]
 pub struct Program<'m> {
@@ -32,6 +43,8 @@ pub struct Program<'m> {
     pub module: &'m Module,
     /// The type of each register.
     pub registers: Vec<Scalar>,
+    /// Where each register is kept.
+    pub homes: Vec<Home>,
     /// The registers that nothing writes.
     pub constants: Vec<(Reg, Value)>,
     /// The first is the entry.
@@ -167,11 +180,12 @@ pub enum Action {
         to: Reg,
         from: Reg,
     },
-    /// Copies the register that is `offset` after `first`.
+    /// Copies the register that is `offset` after `first`, which is one of `span`.
     Gather {
         to: Reg,
         first: Reg,
         offset: Reg,
+        span: Range<u32>,
     },
     /// Copies to the register that is `offset` after `first`, which is one of `span`.
     Scatter {
@@ -298,7 +312,27 @@ impl Action {
     }
 }
 
-impl Program<'_> {
+impl<'m> Program<'m> {
+    /// One with nothing in it.
+    pub fn empty(shader: ShaderId, module: &'m Module) -> Self {
+        Self {
+            shader,
+            module,
+            registers: Vec::new(),
+            homes: Vec::new(),
+            constants: Vec::new(),
+            blocks: Vec::new(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            local_size: [1; 3],
+            workgroup_bytes: 0,
+            zeroed: Vec::new(),
+            probes: Vec::new(),
+            derivative_sites: 0,
+            synchronises: false,
+        }
+    }
+
     /// Every action, in no particular order.
     pub fn actions(&self) -> impl Iterator<Item = &Action> {
         self.blocks.iter().flat_map(|block| &block.steps).map(|step| &step.action)

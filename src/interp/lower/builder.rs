@@ -55,23 +55,8 @@ pub struct Builder<'m> {
 impl<'m> Builder<'m> {
     /// An empty program, with its first block open.
     pub fn new(shader: ShaderId, module: &'m Module) -> Self {
-        let program = Program {
-            shader,
-            module,
-            registers: Vec::new(),
-            constants: Vec::new(),
-            blocks: Vec::new(),
-            inputs: Vec::new(),
-            outputs: Vec::new(),
-            local_size: [1; 3],
-            workgroup_bytes: 0,
-            zeroed: Vec::new(),
-            probes: Vec::new(),
-            derivative_sites: 0,
-            synchronises: false,
-        };
         Self {
-            program,
+            program: Program::empty(shader, module),
             source: 0,
             is_relaxed: false,
             is_precise: false,
@@ -92,6 +77,7 @@ impl<'m> Builder<'m> {
         for edge in self.program.blocks.iter_mut().flat_map(|block| block.exit.edges_mut()) {
             edge.target = self.starts[edge.target];
         }
+        super::tidy::tidy(&mut self.program);
         self.program
     }
 

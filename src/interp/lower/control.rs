@@ -14,10 +14,13 @@ use crate::spirv::{Block, Decoration, Function, Id, Instruction, Op};
 /// The deepest nesting of calls.
 const MAX_DEPTH: usize = 100;
 
+/// An `OpPhi` and its registers.
+type Phi<'m> = (&'m Instruction, Regs);
+
 /// One inlined copy of a function.
 struct Frame<'m> {
-    /// By label: where the block starts, and its phis with their registers.
-    blocks: FxHashMap<Id, (Target, Vec<(&'m Instruction, Regs)>)>,
+    /// By label: where the block starts, and its phis.
+    blocks: FxHashMap<Id, (Target, Vec<Phi<'m>>)>,
     /// Where a return goes.
     after: Target,
     result: Regs,

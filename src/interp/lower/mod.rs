@@ -12,6 +12,7 @@ mod image;
 mod layout;
 mod linear;
 mod pointer;
+mod tidy;
 
 use std::rc::Rc;
 

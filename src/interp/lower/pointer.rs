@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::builder::Regs;
 use super::image::Handle;
 use super::layout::{Elements, Packing, Part};
-use super::{Invalid, Item, Lowered, Lowerer, id_at, lacks};
+use super::{Invalid, Item, Lowered, Lowerer, lacks};
 use crate::interp::memory::{MemoryId, Update};
 use crate::interp::program::{Action, Meaning, Place, Reg};
 use crate::interp::value::{Integer, Value};
@@ -252,9 +252,14 @@ impl Lowerer<'_, '_> {
     fn load_register(&mut self, from: Reg, class: StorageClass, pointer: &Pointer) -> Reg {
         let code = &mut self.code;
         code.reads_input |= class == StorageClass::Input;
-        if let Some((offset, _)) = pointer.varying {
+        if let Some((offset, ref span)) = pointer.varying {
             let to = code.register(code.type_of(from));
-            code.push(Action::Gather { to, first: from, offset });
+            code.push(Action::Gather {
+                to,
+                first: from,
+                offset,
+                span: span.start as u32..span.end as u32,
+            });
             return to;
         }
         if class == StorageClass::Input {

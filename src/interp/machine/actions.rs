@@ -30,7 +30,7 @@ impl Machine<'_> {
                 }
             }
             Action::Copy { to, from } => kernels::copy(&mut self.registers, to, from, mask),
-            Action::Gather { to, first, offset } => self.gather(to, first, offset, mask),
+            Action::Gather { to, first, offset, .. } => self.gather(to, first, offset, mask),
             Action::Scatter { first, offset, from, ref span } => {
                 self.scatter(first, offset, from, span.clone(), mask)
             }
@@ -124,48 +124,48 @@ impl Machine<'_> {
     ) -> Result<(), Fault> {
         let (from, scalar) = (self.registers.scalar(operands[0]), self.registers.scalar(to));
         for lane in lanes(mask) {
-            let first = self.registers.get(operands[0], lane);
-            let values = operands
-                .map(|reg| if reg == operands[0] { first } else { self.registers.get(reg, lane) });
+            let mut values = [self.registers.get(operands[0], lane); 4];
+            for (value, &reg) in
+                values.iter_mut().zip(&operands).filter(|&(_, &reg)| reg != operands[0])
+            {
+                *value = self.registers.get(reg, lane);
+            }
             let value = function.apply(values, from, scalar).map_err(|cause| (lane, cause))?;
             self.registers.set(to, lane, value);
         }
         Ok(())
     }
 
-    /// The register that is `offset` after `first`.
-    fn indexed(&self, first: Reg, offset: Value) -> Option<Reg> {
-        let Value::Bits(offset) = offset else { return None };
-        let index = offset.checked_add(first.0.into())?;
-        (index < self.program.registers.len() as u64).then_some(Reg(index as u32))
+    /// The register that is `offset` after `first`, or the last, in a module that is not valid.
+    fn indexed(&self, first: Reg, offset: u64) -> Reg {
+        let last = self.program.registers.len() as u64 - 1;
+        Reg(offset.saturating_add(first.0.into()).min(last) as u32)
     }
 
     fn gather(&mut self, to: Reg, first: Reg, offset: Reg, mask: Mask) {
-        let uniform = self.registers.uniform(offset, mask);
-        if let Some(from) = uniform.and_then(|offset| self.indexed(first, Value::Bits(offset))) {
+        if let Some(offset) = self.registers.uniform(offset, mask) {
+            let from = self.indexed(first, offset);
             return kernels::copy(&mut self.registers, to, from, mask);
         }
-        for lane in lanes(mask) {
-            let from = self.indexed(first, self.registers.get(offset, lane));
-            self.registers.set(
-                to,
-                lane,
-                from.map_or(Value::Unknown, |from| self.registers.get(from, lane)),
-            );
+        let (lost, offsets) =
+            (self.registers.flags(offset).unusable() & mask, self.registers.shelf(offset));
+        for lane in lanes(mask & !lost) {
+            let from = self.indexed(first, self.registers.word(offsets, lane));
+            self.registers.copy_lane(to, from, lane);
         }
+        self.registers.fill(to, Value::Unknown, lost);
     }
 
     fn scatter(&mut self, first: Reg, offset: Reg, from: Reg, span: Range<u32>, mask: Mask) {
-        let uniform = self.registers.uniform(offset, mask);
-        if let Some(to) = uniform.and_then(|offset| self.indexed(first, Value::Bits(offset))) {
+        if let Some(offset) = self.registers.uniform(offset, mask) {
+            let to = self.indexed(first, offset);
             return kernels::copy(&mut self.registers, to, from, mask);
         }
-        let mut lost = 0;
-        for lane in lanes(mask) {
-            match self.indexed(first, self.registers.get(offset, lane)) {
-                Some(to) => self.registers.set(to, lane, self.registers.get(from, lane)),
-                None => lost |= 1 << lane,
-            }
+        let (lost, offsets) =
+            (self.registers.flags(offset).unusable() & mask, self.registers.shelf(offset));
+        for lane in lanes(mask & !lost) {
+            let to = self.indexed(first, self.registers.word(offsets, lane));
+            self.registers.copy_lane(to, from, lane);
         }
         if lost != 0 {
             self.steps_taken += span.len() as u64 / 8;

@@ -1,11 +1,13 @@
 //! The common functions, a chunk of lanes at a time. Each gives what [`Function::apply`] gives.
 
 use super::registers::{
-    CHUNK, FLOAT_PLANES, Flags, Mask, Plane, Registers, blend, chunks, float_at, packed, put_float,
+    CHUNK, FLOAT_PLANES, Flags, Mask, Plane, Registers, Shelf, blend, chunks, float_at, packed,
+    put_float,
 };
 use crate::interp::program::Reg;
 use crate::interp::value::{
-    Comparison, Float, Function, Integer, Limits, Logic, Precision, Rounding, ones, signed,
+    Bounds, Comparison, Elementary, Float, Function, Integer, Limits, Logic, Precision, Rounding,
+    Value, ones, signed,
 };
 use crate::spirv::Scalar;
 
@@ -41,6 +43,7 @@ fn copy_any(registers: &mut Registers, to: Reg, from: Reg, mask: Mask) {
 
 #[inline(always)]
 fn copy_planes<const N: usize>(registers: &mut Registers, to: Reg, from: Reg, mask: Mask) {
+    let (to, from) = (registers.shelf(to), registers.shelf(from));
     for (chunk, part) in chunks(mask) {
         let planes = *registers.chunk::<N>(from, chunk);
         registers.put(to, chunk, part, &planes);
@@ -70,7 +73,8 @@ fn compute_any(
     mask: Mask,
 ) -> Mask {
     let [a, b, c, _] = operands;
-    let mut k = Kernel { registers, to, a, b, mask };
+    let shelves = Shelves { to: registers.shelf(to), a: registers.shelf(a), b: registers.shelf(b) };
+    let mut k = Kernel { registers, shelves, to, a, b, mask };
     macro_rules! floats {
         ($precision:expr, |$a:pat_param, $b:pat_param, $limits:pat_param| $result:expr) => {
             k.floats(
@@ -99,6 +103,30 @@ fn compute_any(
         Function::Max => floats!(unbounded, |a, b, _| a.max(b)),
         Function::Settle => floats!(unbounded, |a, _, _| a.settled()),
         Function::Round(Rounding::Floor) => floats!(unbounded, |a, _, _| Rounding::Floor.apply(a)),
+        Function::Round(Rounding::Trunc) => floats!(unbounded, |a, _, _| Rounding::Trunc.apply(a)),
+        Function::Either if matches!(k.registers.scalar(to), Scalar::Float(_)) => {
+            floats!(unbounded, |a, b, _| a.hull(b)) | (k.spread().unusable() & mask)
+        }
+        Function::Narrow(p) => floats!(p, |a, _, _| a.narrowed(p)),
+        Function::Elementary(Elementary::Sqrt, p) => floats!(p, |a, _, _| Bounds::of(p).sqrt(a)),
+        Function::Elementary(Elementary::InverseSqrt, p) => {
+            floats!(p, |a, _, _| Bounds::of(p).inverse_sqrt(a))
+        }
+        Function::Elementary(function, p) => floats!(p, |a, b, _| match function.apply(a, b, p) {
+            Value::Float(result) => result,
+            _ => a.bounded_if(false),
+        }),
+        Function::DefinedIf | Function::KnownIf => {
+            let condition = k.registers.flags(b);
+            copy_any(k.registers, to, a, mask);
+            mask & (condition.unusable() | !condition.truth)
+        }
+        Function::RelaxInteger { is_signed } => k.integers(|[a, _], width| {
+            let least = if is_signed { i16::MIN.into() } else { 0 };
+            (signed(a, width).wrapping_sub(least) as u64 <= u16::MAX.into()).then_some(a)
+        }),
+        Function::FromInteger { is_signed } => k.small_to_float(is_signed),
+        Function::ToInteger { is_signed } => k.small_to_integer(is_signed),
         Function::Compare(comparison, p) => match comparison {
             Comparison::Less => k.compare(Comparison::Less, p.limits()),
             Comparison::LessEqual => k.compare(Comparison::LessEqual, p.limits()),
@@ -109,9 +137,17 @@ fn compute_any(
     }
 }
 
+/// Where the planes of a step's result and first two operands are.
+struct Shelves {
+    to: Shelf,
+    a: Shelf,
+    b: Shelf,
+}
+
 /// One step. Each method returns the lanes that it leaves to do.
 struct Kernel<'r> {
     registers: &'r mut Registers,
+    shelves: Shelves,
     to: Reg,
     a: Reg,
     b: Reg,
@@ -155,20 +191,21 @@ impl Kernel<'_> {
         let (mut left, mut truth) = (self.spread().unusable(), 0);
         for (chunk, part) in chunks(self.mask) {
             let ([a], [b]) = (
-                self.registers.chunk::<1>(self.a, chunk),
-                self.registers.chunk::<1>(self.b, chunk),
+                self.registers.chunk::<1>(self.shelves.a, chunk),
+                self.registers.chunk::<1>(self.shelves.b, chunk),
             );
-            let (mut plane, mut fails): (Plane, _) = ([0; CHUNK], [false; CHUNK]);
+            let (mut plane, mut fails, mut holds): (Plane, _, _) =
+                ([0; CHUNK], [false; CHUNK], [false; CHUNK]);
             for lane in 0..CHUNK {
                 let result = each([a[lane], b[lane]], width);
                 (plane[lane], fails[lane]) = (result.unwrap_or(0) & kept, result.is_none());
+                holds[lane] = result == Some(1);
             }
             left |= Mask::from(packed(fails)) << (chunk * CHUNK);
             if to == Scalar::Bool {
-                truth |= Mask::from(packed(std::array::from_fn(|lane| plane[lane] != 0)))
-                    << (chunk * CHUNK);
+                truth |= Mask::from(packed(holds)) << (chunk * CHUNK);
             } else {
-                self.registers.put(self.to, chunk, part, &[plane]);
+                self.registers.put(self.shelves.to, chunk, part, &[plane]);
             }
         }
         self.registers.set_flags(self.to, Flags { truth, ..Flags::default() }, self.mask);
@@ -205,36 +242,92 @@ impl Kernel<'_> {
     #[inline(always)]
     fn select_planes<const N: usize>(&mut self, truth: Mask, otherwise: Reg) {
         for (chunk, part) in chunks(self.mask) {
-            let (yes, no) =
-                (self.registers.chunk::<N>(self.b, chunk), self.registers.chunk(otherwise, chunk));
+            let (yes, no) = (
+                self.registers.chunk::<N>(self.shelves.b, chunk),
+                self.registers.chunk(self.registers.shelf(otherwise), chunk),
+            );
             let planes = blend((truth >> (chunk * CHUNK)) as u8, yes, no);
-            self.registers.put(self.to, chunk, part, &planes);
+            self.registers.put(self.shelves.to, chunk, part, &planes);
         }
     }
 
+    /// Leaves the lanes whose integer a single may not hold.
+    #[inline(always)]
+    fn small_to_float(&mut self, is_signed: bool) -> Mask {
+        let (width, flags) = (self.registers.scalar(self.a).bits(), self.spread());
+        if self.registers.scalar(self.to) != Scalar::F32 {
+            return self.mask;
+        }
+        let mut left = 0;
+        for (chunk, part) in chunks(self.mask) {
+            let [a] = self.registers.chunk::<1>(self.shelves.a, chunk);
+            let (mut planes, mut fits) = ([[0; CHUNK]; FLOAT_PLANES], [false; CHUNK]);
+            for (lane, fits) in fits.iter_mut().enumerate() {
+                let whole = signed(a[lane], width);
+                let x = f64::from(whole as i32);
+                put_float(&mut planes, lane, Float::between(x, x));
+                *fits = (whole <= 1 << 24) & (whole >= if is_signed { -1 << 24 } else { 0 });
+            }
+            left |= Mask::from(!packed(fits)) << (chunk * CHUNK);
+            self.registers.put(self.shelves.to, chunk, part, &planes);
+        }
+        self.registers.set_flags(self.to, flags, self.mask);
+        left & self.mask
+    }
+
+    /// Leaves the lanes whose float may not be one whole number that fits in 31 bits.
+    #[inline(always)]
+    fn small_to_integer(&mut self, is_signed: bool) -> Mask {
+        if !matches!(self.registers.scalar(self.to), Scalar::I32 | Scalar::U32) {
+            return self.mask;
+        }
+        let (mut left, flags) = (0, self.spread());
+        let least = if is_signed { i32::MIN.into() } else { 0.0 };
+        for (chunk, part) in chunks(self.mask) {
+            let a = self.registers.chunk(self.shelves.a, chunk);
+            let (mut plane, mut fits) = ([0; CHUNK], [false; CHUNK]);
+            for lane in 0..CHUNK {
+                let Float { lo, hi, .. } = Rounding::Trunc.apply(float_at(a, lane));
+                plane[lane] = u64::from(lo as i32 as u32);
+                fits[lane] = (lo == hi) & (lo >= least) & (hi <= i32::MAX.into());
+            }
+            left |= Mask::from(!packed(fits)) << (chunk * CHUNK);
+            self.registers.put(self.shelves.to, chunk, part, &[plane]);
+        }
+        self.registers.set_flags(self.to, flags, self.mask);
+        left & self.mask
+    }
+
+    /// Leaves the lanes whose result is too large.
     #[inline(always)]
     fn floats(&mut self, limits: &Limits, each: impl Fn(Float, Float, &Limits) -> Float) -> Mask {
-        let (mut flags, limits) = (self.spread(), *limits);
+        let (flags, limits, mut left) = (self.spread(), *limits, 0);
         for (chunk, part) in chunks(self.mask & !flags.unusable()) {
-            let (a, b) = (self.registers.chunk(self.a, chunk), self.registers.chunk(self.b, chunk));
+            let (a, b) = (
+                self.registers.chunk(self.shelves.a, chunk),
+                self.registers.chunk(self.shelves.b, chunk),
+            );
             let (mut planes, mut fits) = ([[0; CHUNK]; FLOAT_PLANES], [false; CHUNK]);
             for (lane, fits) in fits.iter_mut().enumerate() {
                 let result = each(float_at(a, lane), float_at(b, lane), &limits);
                 put_float(&mut planes, lane, result);
                 *fits = result.size <= limits.largest;
             }
-            flags.unknown |= Mask::from(!packed(fits)) << (chunk * CHUNK);
-            self.registers.put(self.to, chunk, part, &planes);
+            left |= Mask::from(part & !packed(fits)) << (chunk * CHUNK);
+            self.registers.put(self.shelves.to, chunk, part, &planes);
         }
         self.registers.set_flags(self.to, flags, self.mask);
-        0
+        left
     }
 
     #[inline(always)]
     fn compare(&mut self, comparison: Comparison, limits: &Limits) -> Mask {
         let (mut flags, limits) = (self.spread(), *limits);
         for (chunk, _) in chunks(self.mask) {
-            let (a, b) = (self.registers.chunk(self.a, chunk), self.registers.chunk(self.b, chunk));
+            let (a, b) = (
+                self.registers.chunk(self.shelves.a, chunk),
+                self.registers.chunk(self.shelves.b, chunk),
+            );
             let (mut holds, mut fails) = ([false; CHUNK], [false; CHUNK]);
             for lane in 0..CHUNK {
                 (holds[lane], fails[lane]) =
@@ -245,5 +338,132 @@ impl Kernel<'_> {
         }
         self.registers.set_flags(self.to, flags, self.mask);
         0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::super::registers::{LANES, lanes};
+    use super::*;
+    use crate::interp::program::{Home, Program};
+    use crate::scene::ShaderId;
+    use crate::spirv::{Module, Version};
+    use crate::testing;
+
+    /// Each function that has a kernel, with the types of its result and operands.
+    fn functions() -> Vec<(Function, Vec<Scalar>)> {
+        use Integer::*;
+        use Scalar::Bool;
+        let (word, float) = (Scalar::U32, Scalar::F32);
+        let mut all = vec![
+            (Function::Index { length: 5, stride: 12 }, vec![Scalar::Uint(64), word, word]),
+            (Function::Select, vec![float, Bool, float, float]),
+            (Function::Select, vec![word, Bool, word, word]),
+            (Function::Select, vec![Bool; 4]),
+            (Function::DefinedIf, vec![float, float, Bool]),
+            (Function::KnownIf, vec![word, word, Bool]),
+        ];
+        let mut add = |functions: &[Function], types: &[Scalar]| {
+            all.extend(functions.iter().map(|&function| (function, types.to_vec())))
+        };
+        for int in [Scalar::Uint(16), word, Scalar::Uint(64)] {
+            let ops = [
+                Add,
+                Sub,
+                Mul,
+                And,
+                Or,
+                Xor,
+                ShiftLeft,
+                ShiftRight,
+                ShiftRightArithmetic,
+                UMin,
+                UMax,
+                SMin,
+                SMax,
+                SDiv,
+                SMod,
+                UDiv,
+                UMod,
+            ];
+            add(&ops.map(Function::Integer), &[int; 3]);
+            add(
+                &[Equal, NotEqual, ULess, ULessEqual, SLess, SLessEqual].map(Function::Integer),
+                &[Bool, int, int],
+            );
+            add(&[false, true].map(|is_signed| Function::FromInteger { is_signed }), &[float, int]);
+            add(&[false, true].map(|is_signed| Function::ToInteger { is_signed }), &[int, float]);
+        }
+        for p in [Precision::Single, Precision::Relaxed] {
+            let comparisons =
+                [Comparison::Equal, Comparison::NotEqual, Comparison::Less, Comparison::LessEqual];
+            add(&[Function::Add(p), Function::Sub(p), Function::Mul(p)], &[float; 3]);
+            add(
+                &[Elementary::Pow, Elementary::Log].map(|f| Function::Elementary(f, p)),
+                &[float; 3],
+            );
+            add(&[Function::Reciprocal(p), Function::Narrow(p)], &[float; 2]);
+            add(
+                &[Elementary::Sqrt, Elementary::InverseSqrt].map(|f| Function::Elementary(f, p)),
+                &[float; 2],
+            );
+            add(
+                &comparisons.map(|comparison| Function::Compare(comparison, p)),
+                &[Bool, float, float],
+            );
+        }
+        add(&[false, true].map(|is_signed| Function::RelaxInteger { is_signed }), &[word; 2]);
+        add(&[Logic::And, Logic::Or, Logic::Xor].map(Function::Logic), &[Bool; 3]);
+        add(&[Function::Min, Function::Max, Function::Either], &[float; 3]);
+        add(&[Function::Negate, Function::Abs, Function::Settle], &[float; 2]);
+        add(&[Rounding::Floor, Rounding::Trunc].map(Function::Round), &[float; 2]);
+        all
+    }
+
+    fn value(seed: u64, scalar: Scalar) -> Value {
+        let small = (seed >> 8) as i64 % 40 - 20;
+        match (seed % 16, scalar) {
+            (0, _) => Value::Undefined,
+            (1, _) => Value::Unknown,
+            (_, Scalar::Bool) => Value::Bits(seed >> 8 & 1),
+            (2..=6, _) => Value::from_bits(seed >> 8, scalar),
+            (7..=9, Scalar::Float(_)) => {
+                Value::Float(Float::around(small as f64, small as f64, 0.0, 1e-3))
+            }
+            (_, Scalar::Float(_)) => Value::Float(Float::verbatim(small as f64 / 4.0)),
+            (7..=9, _) => {
+                Value::from_bits(((1u64 << (seed >> 58)) + (seed >> 8) % 3).wrapping_sub(1), scalar)
+            }
+            _ => Value::from_bits(small as u64, scalar),
+        }
+    }
+
+    proptest! {
+        #![proptest_config(testing::seeded(40))]
+
+        #[test]
+        fn kernels_agree_with_their_functions(seeds in prop::collection::vec(any::<u64>(), 4 * LANES), mask: Mask) {
+            let module = Module::new(Version::V1_0);
+            for (function, types) in functions() {
+                let homes = vec![Home::Own; types.len()];
+                let program = Program { registers: types.clone(), homes, ..Program::empty(ShaderId(0), &module) };
+                let mut registers = Registers::new(&program, LANES, 1).unwrap();
+                let given = |reg: Reg, lane| value(seeds[reg.index() * LANES + lane], types[reg.index()]);
+                for (reg, lane) in (0..types.len() as u32).flat_map(|reg| (0..LANES).map(move |lane| (Reg(reg), lane))) {
+                    registers.set(reg, lane, given(reg, lane));
+                }
+                let operands = [1, 2, 3, 4].map(|at| Reg(if at < types.len() { at as u32 } else { 1 }));
+                let left = compute(&mut registers, function, Reg(0), operands, mask);
+                for lane in lanes(mask & !left) {
+                    let expected = function.apply(operands.map(|reg| given(reg, lane)), types[1], types[0]);
+                    prop_assert_eq!(Ok(registers.get(Reg(0), lane)), expected, "{:?} on {:?}", function, types);
+                }
+                for lane in lanes(!mask) {
+                    prop_assert_eq!(registers.get(Reg(0), lane), given(Reg(0), lane));
+                }
+            }
+        }
     }
 }

@@ -217,16 +217,9 @@ impl<'p> Machine<'p> {
             }
             Exit::Switch { selector, cases, edges } => {
                 let mut rest = self.decide(index, *selector, mask, world, trace)?;
-                while let Some(first) = lanes(rest).next() {
-                    let value = self.registers.get(*selector, first);
-                    let is_alike = |&lane: &usize| {
-                        lane == first || self.registers.get(*selector, lane) == value
-                    };
-                    let alike = lanes(rest).filter(is_alike).fold(0, |all, lane| all | 1 << lane);
-                    let case = cases.binary_search_by_key(
-                        &value.bits(self.registers.scalar(*selector)),
-                        |case| Some(case.0),
-                    );
+                while rest != 0 {
+                    let (value, alike) = self.registers.alike(*selector, rest);
+                    let case = cases.binary_search_by_key(&value, |&(value, _)| value);
                     self.take(index, &edges[case.map_or(0, |at| cases[at].1)], alike);
                     rest &= !alike;
                 }

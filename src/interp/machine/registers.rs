@@ -1,7 +1,7 @@
 //! The registers of up to 64 invocations, laid out so that loops over lanes vectorise.
 
 use crate::interp::Refusal;
-use crate::interp::program::{Program, Reg};
+use crate::interp::program::{Home, Program, Reg};
 use crate::interp::value::{Float, Value};
 use crate::spirv::Scalar;
 
@@ -105,11 +105,19 @@ impl Flags {
     }
 }
 
+/// Where the planes of a register are. Those of one chunk lie together.
+#[derive(Clone, Copy, Debug)]
+pub struct Shelf {
+    /// The index of the first word.
+    start: u32,
+    /// The lanes of a chunk that a write need not spare: all of them, in a scratch register.
+    expendable: u8,
+}
+
 #[derive(Clone, Copy, Debug)]
 struct Row {
     flags: Flags,
-    /// The index of its first plane. The planes of one chunk lie together.
-    start: u32,
+    shelf: Shelf,
     scalar: Scalar,
 }
 
@@ -119,29 +127,41 @@ struct Row {
 #[derive(Debug)]
 pub struct Registers {
     rows: Vec<Row>,
-    planes: Vec<Plane>,
+    /// The planes, and a float's worth of padding.
+    words: Vec<u64>,
 }
 
 impl Registers {
     /// Registers for `width` lanes, with the constants in place. `copies` such sets are to exist.
     pub fn new(program: &Program, width: usize, copies: usize) -> Result<Self, Refusal> {
         let chunk_count = width.div_ceil(CHUNK);
-        let mut end = 0;
-        let row = |&scalar| {
-            let start = end as u32;
-            end += chunk_count
-                * match scalar {
-                    Scalar::Bool => 0,
-                    Scalar::Float(_) => FLOAT_PLANES,
-                    _ => 1,
-                };
-            Row { flags: Flags { undefined: Mask::MAX, ..Flags::default() }, start, scalar }
+        let slot_size = chunk_count * FLOAT_PLANES;
+        let slots = program
+            .homes
+            .iter()
+            .map(|home| if let Home::Scratch(slot) = home { slot + 1 } else { 0 });
+        let mut end = slots.max().unwrap_or(0) as usize * slot_size;
+        let row = |(&scalar, &home)| {
+            let (start, size) = match (home, scalar) {
+                (Home::Scratch(slot), _) => (slot as usize * slot_size, 0),
+                (Home::Nowhere, _) | (_, Scalar::Bool) => (0, 0),
+                (_, Scalar::Float(_)) => (end, slot_size),
+                _ => (end, chunk_count),
+            };
+            end += size;
+            let flags = Flags { undefined: Mask::MAX, ..Flags::default() };
+            let expendable = if home == Home::Own { 0 } else { u8::MAX };
+            Row { flags, shelf: Shelf { start: (start * CHUNK) as u32, expendable }, scalar }
         };
-        let rows: Vec<_> = program.registers.iter().map(row).collect();
+        let mut rows: Vec<_> = program.registers.iter().zip(&program.homes).map(row).collect();
         if (end * size_of::<Plane>() + size_of_val(&rows[..])) * copies > MAX_BYTES {
             return Err(Refusal::unsupported("a shader with this much private data"));
         }
-        let mut this = Self { rows, planes: vec![[0; CHUNK]; end + chunk_count * FLOAT_PLANES] };
+        let words = vec![0u64; (end + slot_size + 1) * CHUNK];
+        // Each plane is to fill one line of the cache.
+        let skew = words.as_ptr().align_offset(size_of::<Plane>()) % CHUNK;
+        rows.iter_mut().for_each(|row| row.shelf.start += skew as u32);
+        let mut this = Self { rows, words };
         for &(reg, value) in &program.constants {
             this.fill(reg, value, first_lanes(chunk_count * CHUNK));
         }
@@ -167,36 +187,64 @@ impl Registers {
         row.flags = flags.over(row.flags, mask);
     }
 
+    /// Where a register's planes are.
+    #[inline(always)]
+    pub fn shelf(&self, reg: Reg) -> Shelf {
+        self.rows[reg.index()].shelf
+    }
+
     /// One chunk of a register that has `N` planes.
     #[inline(always)]
-    pub fn chunk<const N: usize>(&self, reg: Reg, chunk: usize) -> &[Plane; N] {
-        let start = self.rows[reg.index()].start as usize + chunk * N;
-        self.planes[start..].first_chunk().expect("the planes end with a float's worth of padding")
+    pub fn chunk<const N: usize>(&self, shelf: Shelf, chunk: usize) -> &[Plane; N] {
+        let start = shelf.start as usize + chunk * N * CHUNK;
+        let (planes, _) = self.words[start..start + N * CHUNK].as_chunks();
+        planes.first_chunk().expect("these are the words of N planes")
     }
 
     #[inline(always)]
-    fn chunk_mut<const N: usize>(&mut self, reg: Reg, chunk: usize) -> &mut [Plane; N] {
-        let start = self.rows[reg.index()].start as usize + chunk * N;
-        self.planes[start..]
-            .first_chunk_mut()
-            .expect("the planes end with a float's worth of padding")
+    fn chunk_mut<const N: usize>(&mut self, shelf: Shelf, chunk: usize) -> &mut [Plane; N] {
+        let start = shelf.start as usize + chunk * N * CHUNK;
+        let (planes, _) = self.words[start..start + N * CHUNK].as_chunks_mut();
+        planes.first_chunk_mut().expect("these are the words of N planes")
     }
 
     /// Writes the lanes `part` of one chunk.
     #[inline(always)]
-    pub fn put<const N: usize>(&mut self, reg: Reg, chunk: usize, part: u8, new: &[Plane; N]) {
-        let old = self.chunk_mut::<N>(reg, chunk);
-        if part == u8::MAX {
+    pub fn put<const N: usize>(&mut self, shelf: Shelf, chunk: usize, part: u8, new: &[Plane; N]) {
+        let old = self.chunk_mut::<N>(shelf, chunk);
+        if part | shelf.expendable == u8::MAX {
             *old = *new;
         } else {
             *old = blend(part, new, old);
         }
     }
 
+    /// Copies one lane.
+    #[inline(always)]
+    pub fn copy_lane(&mut self, to: Reg, from: Reg, lane: usize) {
+        let (source, chunk, at) = (self.rows[from.index()], lane / CHUNK, lane % CHUNK);
+        let Row { shelf, scalar, .. } = self.rows[to.index()];
+        self.set_flags(to, source.flags, 1 << lane);
+        match scalar {
+            Scalar::Bool => {}
+            Scalar::Float(_) => {
+                let float = float_at(self.chunk(source.shelf, chunk), at);
+                put_float(self.chunk_mut(shelf, chunk), at, float);
+            }
+            _ => self.chunk_mut::<1>(shelf, chunk)[0][at] = self.word(source.shelf, lane),
+        }
+    }
+
+    /// One lane of an integer, usable or not.
+    #[inline(always)]
+    pub fn word(&self, shelf: Shelf, lane: usize) -> u64 {
+        self.words[shelf.start as usize + lane]
+    }
+
     /// The value in one lane.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, reg: Reg, lane: usize) -> Value {
-        let Row { flags, scalar, .. } = self.rows[reg.index()];
+        let Row { flags, scalar, shelf } = self.rows[reg.index()];
         if flags.unusable() >> lane & 1 != 0 {
             return if flags.undefined >> lane & 1 != 0 {
                 Value::Undefined
@@ -206,39 +254,38 @@ impl Registers {
         }
         match scalar {
             Scalar::Bool => Value::Bits(flags.truth >> lane & 1),
-            Scalar::Float(_) => match float_at(self.chunk(reg, lane / CHUNK), lane % CHUNK) {
+            Scalar::Float(_) => match float_at(self.chunk(shelf, lane / CHUNK), lane % CHUNK) {
                 x if x.lo <= x.hi => Value::Float(x),
                 _ => Value::Unknown,
             },
-            _ => Value::Bits(self.chunk::<1>(reg, lane / CHUNK)[0][lane % CHUNK]),
+            _ => Value::Bits(self.word(shelf, lane)),
         }
     }
 
     /// Sets the value in one lane.
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, reg: Reg, lane: usize, value: Value) {
-        let (value, flags) = self.flagged(reg, value);
+        let ((value, flags), shelf) = (self.flagged(reg, value), self.shelf(reg));
         self.set_flags(reg, flags, 1 << lane);
         match value {
-            Value::Float(x) => put_float(self.chunk_mut(reg, lane / CHUNK), lane % CHUNK, x),
-            Value::Bits(bits) => self.chunk_mut::<1>(reg, lane / CHUNK)[0][lane % CHUNK] = bits,
+            Value::Float(x) => put_float(self.chunk_mut(shelf, lane / CHUNK), lane % CHUNK, x),
+            Value::Bits(bits) => self.chunk_mut::<1>(shelf, lane / CHUNK)[0][lane % CHUNK] = bits,
             _ => {}
         }
     }
 
     /// Sets the same value in the lanes of `mask`.
     pub fn fill(&mut self, reg: Reg, value: Value, mask: Mask) {
-        let (value, flags) = self.flagged(reg, value);
+        let ((value, flags), shelf) = (self.flagged(reg, value), self.shelf(reg));
         self.set_flags(reg, flags, mask);
         match value {
             Value::Float(x) => {
                 let planes =
                     [x.lo, x.hi, x.size, x.grain, x.terms].map(|field| [field.to_bits(); CHUNK]);
-                chunks(mask).for_each(|(chunk, part)| self.put(reg, chunk, part, &planes));
+                chunks(mask).for_each(|(chunk, part)| self.put(shelf, chunk, part, &planes));
             }
-            Value::Bits(bits) => {
-                chunks(mask).for_each(|(chunk, part)| self.put(reg, chunk, part, &[[bits; CHUNK]]))
-            }
+            Value::Bits(bits) => chunks(mask)
+                .for_each(|(chunk, part)| self.put(shelf, chunk, part, &[[bits; CHUNK]])),
             _ => {}
         }
     }
@@ -258,25 +305,49 @@ impl Registers {
         }
     }
 
-    /// The value in the lanes of `mask`, if they are integers and all the same.
+    /// The integer in the first lane of `mask`, which is not empty, and the lanes that agree.
+    pub fn alike(&self, reg: Reg, mask: Mask) -> (u64, Mask) {
+        let shelf = self.shelf(reg);
+        let first = self.word(shelf, mask.trailing_zeros() as usize);
+        let mut alike = 0;
+        for (chunk, part) in chunks(mask) {
+            let [plane] = self.chunk::<1>(shelf, chunk);
+            let mut agrees = [false; CHUNK];
+            for lane in 0..CHUNK {
+                agrees[lane] = plane[lane] == first;
+            }
+            alike |= Mask::from(part & packed(agrees)) << (chunk * CHUNK);
+        }
+        (first, alike)
+    }
+
+    /// The integer in the lanes of `mask`, which is not empty, if it is usable and the same in all.
     pub fn uniform(&self, reg: Reg, mask: Mask) -> Option<u64> {
-        let Value::Bits(first) = self.get(reg, lanes(mask).next()?) else { return None };
-        let agrees = |(chunk, part): (usize, u8)| {
-            let [plane] = self.chunk::<1>(reg, chunk);
-            part & packed(std::array::from_fn(|lane| plane[lane] != first)) == 0
-        };
-        (self.flags(reg).unusable() & mask == 0 && chunks(mask).all(agrees)).then_some(first)
+        let (first, alike) = self.alike(reg, mask);
+        (alike & !self.flags(reg).unusable() == mask).then_some(first)
     }
 }
+
+/// For each set of lanes, a plane with all bits set in just those.
+///
+/// Computing this in place makes the compiler use masked stores, which are slow on AMD processors.
+static SELECTORS: [Plane; 256] = {
+    let mut all = [[0; CHUNK]; 256];
+    let mut at = 0;
+    while at < 256 * CHUNK {
+        all[at / CHUNK][at % CHUNK] = (((at / CHUNK) >> (at % CHUNK) & 1) as u64).wrapping_neg();
+        at += 1;
+    }
+    all
+};
 
 /// `yes` in the lanes `part`, and `no` in the others.
 #[inline(always)]
 pub fn blend<const N: usize>(part: u8, yes: &[Plane; N], no: &[Plane; N]) -> [Plane; N] {
-    let mut all = *no;
+    let (mut all, taken) = (*no, SELECTORS[usize::from(part)]);
     for (plane, yes) in all.iter_mut().zip(yes) {
         for lane in 0..CHUNK {
-            let taken = if u64::from(part) & (1 << lane) == 0 { 0 } else { u64::MAX };
-            plane[lane] ^= (plane[lane] ^ yes[lane]) & taken;
+            plane[lane] ^= (plane[lane] ^ yes[lane]) & taken[lane];
         }
     }
     all
@@ -285,9 +356,10 @@ pub fn blend<const N: usize>(part: u8, yes: &[Plane; N], no: &[Plane; N]) -> [Pl
 /// One bit for each lane of a chunk.
 #[inline(always)]
 pub fn packed(truths: [bool; CHUNK]) -> u8 {
-    let mut bits = 0;
-    for (lane, truth) in truths.into_iter().enumerate() {
-        bits |= u8::from(truth) << lane;
+    let mut bytes = [0; CHUNK];
+    for lane in 0..CHUNK {
+        bytes[lane] = u8::from(truths[lane]);
     }
-    bits
+    // The product moves the low bit of each byte into the top byte.
+    (u64::from_le_bytes(bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
 }

@@ -32,6 +32,7 @@ impl Allowed {
     }
 
     /// What a component holds once a shader has written `value`, of type `scalar`, to it.
+    #[inline(always)]
     pub fn after_writing(value: Value, scalar: Scalar, channel: Channel) -> Self {
         match (value, channel) {
             (Value::Undefined, _) => Self::Undefined,
@@ -54,8 +55,9 @@ impl Allowed {
                     None => Self::Range(x.lo, x.hi),
                 }
             }
-            (Value::Float(x), Channel::Unorm(_)) => {
-                let [lo, hi] = [x.lo, x.hi].map(|x| x.clamp(0.0, 1.0) * channel.scale());
+            (Value::Float(x), Channel::Unorm(width)) => {
+                let scale = f64::from(ones(width.into()) as u32);
+                let (lo, hi) = (x.lo.clamp(0.0, 1.0) * scale, x.hi.clamp(0.0, 1.0) * scale);
                 let (lo, below) = (lo as u32, hi as u32);
                 let hi = below + u32::from(f64::from(below) < hi);
                 if lo == hi { Self::Exact(lo.into()) } else { Self::Range(lo.into(), hi.into()) }
@@ -222,30 +224,49 @@ impl Contents {
     }
 
     /// Writes a component.
+    #[inline]
     pub fn set(&mut self, offset: usize, channel: Channel, allowed: Allowed) {
-        let end = offset + channel.bytes();
+        let (low, high, state) = match allowed {
+            Allowed::Exact(bits) => (bits, 0, State::Exact),
+            Allowed::Range(lo, hi) => (encode(lo, channel), encode(hi, channel), State::Range),
+            Allowed::Unconstrained => (0, 0, State::Unconstrained),
+            Allowed::Undefined => (0, 0, State::Undefined),
+        };
+        match channel.bytes() {
+            1 => self.put::<1>(offset, low, high, state),
+            2 => self.put::<2>(offset, low, high, state),
+            4 => self.put::<4>(offset, low, high, state),
+            _ => self.put::<8>(offset, low, high, state),
+        }
+        self.marks[offset] = Mark::first(state, channel);
+    }
+
+    #[inline(always)]
+    fn put<const BYTES: usize>(&mut self, offset: usize, low: u64, high: u64, state: State) {
+        let end = offset + BYTES;
         for edge in [offset, end] {
             if self.marks.get(edge).is_some_and(|mark| mark.is_continuation()) {
                 self.split_around(edge);
             }
         }
-        let mut put = |low: u64, high: u64, state| {
-            for (place, at) in (offset..end).enumerate() {
-                self.low[at] = (low >> (8 * place)) as u8;
-                self.high[at] = (high >> (8 * place)) as u8;
-                self.marks[at] =
-                    if place == 0 { Mark::first(state, channel) } else { Mark(state as u8) };
-            }
-        };
-        match allowed {
-            Allowed::Exact(bits) => put(bits, 0, State::Exact),
-            Allowed::Range(lo, hi) => put(encode(lo, channel), encode(hi, channel), State::Range),
-            Allowed::Unconstrained => put(0, 0, State::Unconstrained),
-            Allowed::Undefined => put(0, 0, State::Undefined),
+        self.low[offset..end].copy_from_slice(&low.to_le_bytes()[..BYTES]);
+        self.high[offset..end].copy_from_slice(&high.to_le_bytes()[..BYTES]);
+        self.marks[offset..end].fill(Mark(state as u8));
+    }
+
+    /// Fills it with copies of its first `size` bytes, which are whole components.
+    pub fn repeat(&mut self, mut size: usize) {
+        while (1..self.size()).contains(&size) {
+            let source = ..size.min(self.size() - size);
+            self.low.copy_within(source, size);
+            self.high.copy_within(source, size);
+            self.marks.copy_within(source, size);
+            size *= 2;
         }
     }
 
     /// Turns the component that `offset` is in the middle of into single bytes.
+    #[cold]
     fn split_around(&mut self, offset: usize) {
         let is_edge = |at: &usize| !self.marks[*at].is_continuation();
         let start = (0..offset).rev().find(is_edge).unwrap_or(0);
@@ -291,6 +312,7 @@ impl Contents {
 }
 
 /// The bits of a number that `channel` holds exactly.
+#[inline]
 fn encode(number: f64, channel: Channel) -> u64 {
     if !matches!(channel, Channel::Float(_)) {
         return number as i64 as u64;

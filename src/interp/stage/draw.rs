@@ -34,14 +34,11 @@ pub fn clear(
                 _ => Value::Float(Float::between(number, number).narrowed(Precision::Single)),
             };
             let allowed = Allowed::after_writing(value, Scalar::Int(64), format.channel);
-            for texel in 0..contents.size() / format.bytes() {
-                contents.set(
-                    texel * format.bytes() + format.offset(component),
-                    format.channel,
-                    allowed,
-                );
+            if contents.holds(format.offset(component), format.channel) {
+                contents.set(format.offset(component), format.channel, allowed);
             }
         }
+        contents.repeat(format.bytes());
     }
     Ok(())
 }
@@ -138,6 +135,10 @@ fn rasterise(
     let tiles = |range: &Range<u32>| (range.start / TILE * TILE..range.end).step_by(TILE as usize);
     world.fuel.burn(xs.len() as u64 * ys.len() as u64)?;
     for (left, top) in tiles(&ys).flat_map(|top| tiles(&xs).map(move |left| (left, top))) {
+        let whole = triangle.cover_of_square(centre([left, top]), f64::from(TILE - 1));
+        if whole == Some(Cover::Outside) {
+            continue;
+        }
         for index in 0..TILE * TILE / 4 {
             let corner = [left + index % (TILE / 2) * 2, top + index / (TILE / 2) * 2];
             let (mut own, mut shared) = ([Role::Helper; 4], [Role::Helper; 4]);
@@ -145,7 +146,7 @@ fn rasterise(
                 if !xs.contains(&pixel[0]) || !ys.contains(&pixel[1]) {
                     continue;
                 }
-                let cover = triangle.cover(centre(pixel));
+                let cover = whole.unwrap_or_else(|| triangle.cover(centre(pixel)));
                 let is_on = |seam: Option<(&Primitive, [usize; 2])>| {
                     seam.is_some_and(|(other, [mine, theirs])| {
                         cover == Cover::OnEdge(mine)

@@ -8,7 +8,7 @@ use crate::interp::program::{Meaning, Program, Reg};
 use crate::interp::value::{Float, Value};
 use crate::interp::{Invocation, Refusal};
 use crate::scene::{Attachment, Channel, Scene};
-use crate::spirv::{BuiltIn, Scalar};
+use crate::spirv::BuiltIn;
 
 /// The first group number of a fragment. Those of vertices are lower.
 const FIRST_GROUP: u32 = 1 << 24;
@@ -68,6 +68,7 @@ impl<'v> Primitive<'v> {
         Ok(Self { feeds: feeds.collect::<Result<_, _>>()?, triangle })
     }
 
+    #[inline(always)]
     fn input(&self, index: usize, centre: [f64; 2], role: Role) -> Value {
         match (self.feeds[index], role) {
             (Feed::Centre(axis), _) => Value::Float(Float::between(centre[axis], centre[axis])),
@@ -118,7 +119,7 @@ pub struct Fragments<'a, 'p> {
 
 /// The centre of a pixel.
 pub fn centre(pixel: [u32; 2]) -> [f64; 2] {
-    pixel.map(|at| f64::from(at) + 0.5)
+    [f64::from(pixel[0]) + 0.5, f64::from(pixel[1]) + 0.5]
 }
 
 /// The pixels of the quad whose top left is `[x, y]`.
@@ -189,13 +190,11 @@ impl<'a, 'p> Fragments<'a, 'p> {
                 member: 0,
             };
             for (index, port) in self.program.inputs.iter().enumerate() {
-                let input = |primitive: &Primitive| primitive.input(index, centre(pixel), role);
-                let own = input(primitive);
-                self.machine.registers.set(
-                    port.reg,
-                    lane,
-                    twin.map_or(own, |twin| own.either(input(twin))),
-                );
+                let mut value = primitive.input(index, centre(pixel), role);
+                if let Some(twin) = twin {
+                    value = value.either(twin.input(index, centre(pixel), role));
+                }
+                self.machine.registers.set(port.reg, lane, value);
             }
         }
         if self.is_constant.is_none() || self.batch.present == u64::MAX {
@@ -257,17 +256,18 @@ impl<'a, 'p> Fragments<'a, 'p> {
         let is_sure =
             fates.perhaps_discarded >> lane & 1 == 0 && matches!(sample_mask, Value::Bits(_));
         self.colour.is_discarded = is_masked || fates.discarded >> lane & 1 != 0;
-        self.colour.components.clear();
-        self.colour.components.extend(self.outlets.iter().map(|outlet| {
-            let (value, scalar) = outlet.from.map_or((Value::Undefined, Scalar::F32), |reg| {
-                (registers.get(reg, lane), registers.scalar(reg))
-            });
-            if is_sure {
-                Allowed::after_writing(value, scalar, outlet.channel)
-            } else {
-                Allowed::Unconstrained
-            }
-        }));
+        self.colour.components.resize(self.outlets.len(), Allowed::Undefined);
+        for (allowed, outlet) in self.colour.components.iter_mut().zip(&self.outlets) {
+            *allowed = match outlet.from {
+                _ if !is_sure => Allowed::Unconstrained,
+                Some(reg) => Allowed::after_writing(
+                    registers.get(reg, lane),
+                    registers.scalar(reg),
+                    outlet.channel,
+                ),
+                None => Allowed::Undefined,
+            };
+        }
     }
 
     fn write(&self, [x, y]: [u32; 2], role: Role, memories: &mut Memories) {

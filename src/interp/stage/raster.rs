@@ -171,6 +171,21 @@ impl<'v> Triangle<'v> {
         least.ceil() as u32..(most as u32).min(size)
     }
 
+    /// How it covers all of the square that starts at `[x, y]`, if that is plain from its corners.
+    pub fn cover_of_square(&self, [x, y]: [f64; 2], side: f64) -> Option<Cover> {
+        if self.slack > 0.0 {
+            return None;
+        }
+        let corners = [[x, y], [x + side, y], [x, y + side], [x + side, y + side]];
+        let lies = |at, sign: f64| {
+            corners.iter().all(|&corner| self.edge(at, corner) * self.area * sign > 0.0)
+        };
+        if (0..3).any(|at| lies(at, -1.0)) {
+            return Some(Cover::Outside);
+        }
+        (0..3).all(|at| lies(at, 1.0)).then_some(Cover::Inside)
+    }
+
     /// How it covers `point`.
     pub fn cover(&self, point: [f64; 2]) -> Cover {
         let (mut near, mut is_before, mut is_behind) = (0u8, false, false);

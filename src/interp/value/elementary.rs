@@ -1,6 +1,6 @@
 //! The functions for which Vulkan's precision table gives a bound of their own.
 
-use std::f64::consts::{FRAC_PI_2, PI};
+use std::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, PI};
 
 use super::float::power_of_two;
 use super::{Float, Precision, Value};
@@ -35,14 +35,12 @@ impl Elementary {
             return Value::Undefined;
         }
         let result = match self {
-            Self::Sqrt => (x.lo >= 0.0).then(|| bounds.sqrt(x)),
-            Self::InverseSqrt => (x.lo >= bounds.tiny).then(|| {
-                Float::around(1.0 / x.hi.sqrt(), 1.0 / x.lo.sqrt(), 2.0 * bounds.ulp, 0.0)
-            }),
-            Self::Exp => Some(bounds.exp(x, libm::exp)),
-            Self::Exp2 => Some(bounds.exp(x, libm::exp2)),
-            Self::Log => (x.lo >= bounds.tiny).then(|| bounds.log(x, libm::log)),
-            Self::Log2 => (x.lo >= bounds.tiny).then(|| bounds.log(x, libm::log2)),
+            Self::Sqrt => Some(bounds.sqrt(x)),
+            Self::InverseSqrt => Some(bounds.inverse_sqrt(x)),
+            Self::Exp => Some(bounds.exp(x, libm::exp, 1.0)),
+            Self::Exp2 => Some(bounds.exp(x, libm::exp2, LN_2)),
+            Self::Log => (x.lo >= bounds.tiny).then(|| bounds.log(x, libm::log, 1.0)),
+            Self::Log2 => (x.lo >= bounds.tiny).then(|| bounds.log(x, libm::log2, LOG2_E)),
             Self::Sin => bounds.wave(x, libm::sin, FRAC_PI_2),
             Self::Cos => bounds.wave(x, libm::cos, 0.0),
             Self::Pow => bounds.pow(x, y, precision),
@@ -53,41 +51,52 @@ impl Elementary {
 }
 
 /// The table's column for one precision. Doubles need be no better than singles.
-struct Bounds {
+pub struct Bounds {
     is_half: bool,
     ulp: f64,
     tiny: f64,
 }
 
-/// `function` at both ends of a range.
-fn at_ends(x: Float, function: fn(f64) -> f64) -> (f64, f64) {
-    let first = function(x.lo);
-    (first, if x.lo == x.hi { first } else { function(x.hi) })
-}
+/// Over a range this narrow, a bound from the slope at one end is as good as a second evaluation.
+const NARROW: f64 = 1e-3;
 
 impl Bounds {
-    fn of(precision: Precision) -> Self {
+    /// The column for `precision`.
+    #[inline(always)]
+    pub fn of(precision: Precision) -> Self {
         let is_half = matches!(precision, Precision::Half | Precision::Relaxed);
         let limits = if is_half { Precision::Half } else { Precision::Single }.limits();
         Self { is_half, ulp: limits.ulp, tiny: limits.tiny }
     }
 
-    /// Inherited from `1 / inversesqrt(x)`.
-    fn sqrt(&self, x: Float) -> Float {
-        let lo = if x.lo < self.tiny { 0.0 } else { x.lo.sqrt() };
-        Float::around(lo, x.hi.sqrt(), 4.6 * self.ulp, 0.0)
+    /// Inherited from `1 / inversesqrt(x)`. Infinite if `x` may be negative.
+    #[inline(always)]
+    pub fn sqrt(&self, x: Float) -> Float {
+        let lo = if x.lo < self.tiny { 0.0 } else { x.lo };
+        Float::around(lo.sqrt(), x.hi.sqrt(), 4.6 * self.ulp, 0.0).bounded_if(x.lo >= 0.0)
     }
 
-    fn exp(&self, x: Float, function: fn(f64) -> f64) -> Float {
+    /// Infinite if `x` may not be positive.
+    #[inline(always)]
+    pub fn inverse_sqrt(&self, x: Float) -> Float {
+        Float::around(1.0 / x.hi.sqrt(), 1.0 / x.lo.sqrt(), 2.0 * self.ulp, 0.0)
+            .bounded_if(x.lo >= self.tiny)
+    }
+
+    /// An exponential, whose slope at 0 is `slope`.
+    fn exp(&self, x: Float, function: fn(f64) -> f64, slope: f64) -> Float {
         let ulps = if self.is_half { 1.0 } else { 3.0 } + 2.0 * x.magnitude();
-        let (lo, hi) = at_ends(x, function);
+        let (lo, step) = (function(x.lo), (x.hi - x.lo) * slope);
+        let hi = if step < NARROW { lo * (1.0 + step + step * step) } else { function(x.hi) };
         let result = Float::around(lo, hi, ulps * self.ulp, self.tiny);
         Float { lo: result.lo.max(0.0), ..result }
     }
 
-    fn log(&self, x: Float, function: fn(f64) -> f64) -> Float {
+    /// A logarithm, whose slope at 1 is `slope`.
+    fn log(&self, x: Float, function: fn(f64) -> f64, slope: f64) -> Float {
         let near_one = power_of_two(if self.is_half { -7 } else { -21 });
-        let (lo, hi) = at_ends(x, function);
+        let (lo, step) = (function(x.lo), (x.hi - x.lo) / x.lo);
+        let hi = if step < NARROW { lo + step * slope } else { function(x.hi) };
         let is_near_one = x.hi >= 0.5 && x.lo <= 2.0;
         Float::around(lo, hi, 3.0 * self.ulp, if is_near_one { near_one } else { 0.0 })
     }
@@ -97,7 +106,7 @@ impl Bounds {
         if x.magnitude() > PI {
             return None;
         }
-        let (a, b) = at_ends(x, function);
+        let (a, b) = (function(x.lo), function(x.hi));
         let holds = |angle| (x.lo..=x.hi).contains(&angle);
         let lo = if holds(crest - PI) || holds(crest + PI) { -1.0 } else { a.min(b) };
         let hi = if holds(crest) { 1.0 } else { a.max(b) };
@@ -110,9 +119,10 @@ impl Bounds {
         if x.lo < 0.0 || (may_be_zero && y.lo <= 0.0) {
             return None;
         }
-        let log = self.log(Float::between(x.lo.max(self.tiny), x.hi.max(self.tiny)), libm::log2);
+        let log =
+            self.log(Float::between(x.lo.max(self.tiny), x.hi.max(self.tiny)), libm::log2, LOG2_E);
         let precision = if self.is_half { precision } else { Precision::Single };
-        let result = self.exp(y.times(log, precision.limits()), libm::exp2);
+        let result = self.exp(y.times(log, precision.limits()), libm::exp2, LN_2);
         Some(if may_be_zero { Float { lo: 0.0, ..result } } else { result })
     }
 

@@ -49,7 +49,7 @@ impl Precision {
     }
 
     /// Its figures.
-    #[inline]
+    #[inline(always)]
     pub fn limits(self) -> &'static Limits {
         const fn limits(fraction: u32, trusted: i32, tiny: f64, largest: f64) -> Limits {
             let (ulp, whole) = (power_of_two(-trusted), power_of_two(trusted + 1));
@@ -65,6 +65,7 @@ impl Precision {
     }
 
     /// The largest number of this precision that is at most `x`, and is not a denormal.
+    #[inline(always)]
     pub fn below(self, x: f64) -> f64 {
         let limits = self.limits();
         if x.abs() < limits.tiny {
@@ -75,6 +76,7 @@ impl Precision {
     }
 
     /// The smallest number of this precision that is at least `x`, and is not a denormal.
+    #[inline(always)]
     pub fn above(self, x: f64) -> f64 {
         0.0 - self.below(-x)
     }
@@ -241,7 +243,13 @@ impl Float {
         let ulp = max(limits.ulp, f32::EPSILON.into());
         let result = Self::around(1.0 / self.hi, 1.0 / self.lo, 2.5 * ulp, 0.0);
         let is_bounded = (self.abs().lo >= limits.tiny) & (self.magnitude() * limits.tiny <= 1.0);
-        Self { size: if is_bounded { result.size } else { f64::INFINITY }, ..result }
+        result.bounded_if(is_bounded)
+    }
+
+    /// The same if `is_bounded`, or else with a size that no precision holds.
+    #[inline(always)]
+    pub fn bounded_if(self, is_bounded: bool) -> Self {
+        Self { size: if is_bounded { self.size } else { f64::INFINITY }, ..self }
     }
 
     /// The least and greatest that `self - other` may be where the two are compared.
@@ -257,12 +265,11 @@ impl Float {
     }
 
     /// The value rounded either way to `precision`, or left as it is.
+    #[inline(always)]
     pub fn narrowed(self, precision: Precision) -> Self {
         let (lo, hi) = (precision.below(self.lo), precision.above(self.hi));
-        if lo == self.lo && hi == self.hi {
-            return self;
-        }
         let size = max(self.size, max(-lo, hi));
-        Self { lo, hi, size, grain: 0.0, terms: max(self.terms, 1.0) }
+        let rounded = Self { lo, hi, size, grain: 0.0, terms: max(self.terms, 1.0) };
+        Self::pick((lo == self.lo) & (hi == self.hi), self, rounded)
     }
 }

@@ -7,7 +7,7 @@ mod integer;
 
 use half::f16;
 
-pub use elementary::Elementary;
+pub use elementary::{Bounds, Elementary};
 pub use float::{Float, Limits, Precision};
 pub use function::{Comparison, Function, Logic, Rounding};
 pub use integer::{Integer, ones, signed};
