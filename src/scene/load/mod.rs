@@ -1,6 +1,8 @@
 //! From files to scenes.
 
 pub(super) mod glsl;
+mod language;
+mod pasted;
 mod problem;
 mod wgsl;
 
@@ -9,38 +11,11 @@ use std::path::{Path, PathBuf};
 
 pub use problem::{LoadError, Place, Problem};
 
+use self::language::Language;
 use super::interface::Interface;
 use super::{Scene, Shader, Stage, amber};
 use crate::spirv::{Binary, Version, text};
 use crate::tool::{self, Validity};
-
-/// The languages that are read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Language {
-    Binary,
-    Assembly,
-    Wgsl,
-    Glsl(Stage),
-    Amber,
-}
-
-impl Language {
-    fn of_name(path: &Path) -> Option<Self> {
-        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-            "spv" => Some(Self::Binary),
-            "spvasm" => Some(Self::Assembly),
-            "wgsl" => Some(Self::Wgsl),
-            "amber" => Some(Self::Amber),
-            "glsl" => {
-                Self::of_name(Path::new(path.file_stem()?)).filter(|it| matches!(it, Self::Glsl(_)))
-            }
-            other => [Stage::Vertex, Stage::Fragment, Stage::Compute]
-                .into_iter()
-                .find(|&stage| glsl::extension(stage) == other)
-                .map(Self::Glsl),
-        }
-    }
-}
 
 /// What a file holds.
 #[derive(Clone, Debug)]
@@ -135,27 +110,27 @@ fn inputs(path: &Path, bytes: &[u8]) -> Result<Vec<Input>, Problem> {
     if bytes.is_empty() {
         return Err(at_start("the file is empty"));
     }
-    let source = || decode(bytes);
+    let decoded = if Binary::has_magic(bytes) { Cow::default() } else { decode(bytes) };
+    let source = pasted::clean(&decoded);
     let language = match Language::of_name(path) {
         _ if Binary::has_magic(bytes) => Language::Binary,
         Some(language) => language,
-        None if source().starts_with("#!amber") => Language::Amber,
-        None if source().starts_with("; SPIR-V") => Language::Assembly,
-        None => {
-            return Err(at_start(
-                "neither its name nor its start shows what it is; \
-                 expected .spv, .spvasm, .wgsl, .vert, .frag, .comp or .amber",
-            ));
-        }
+        None => Language::of_text(&source).map_err(Problem::invalid)?,
+    };
+    let assemble = |(part, lines_before)| {
+        let module =
+            text::assemble(part, None).map_err(|it| Problem::from(it).after_lines(lines_before));
+        module.map(|module| module.encode())
     };
     let modules = match language {
-        Language::Amber => return script(&source()).map(|scene| vec![Input::Script(scene)]),
+        Language::Amber => return script(&source).map(|scene| vec![Input::Script(scene)]),
         Language::Binary => vec![Binary::from_bytes(bytes)?],
-        Language::Assembly => vec![text::assemble(&source(), None)?.encode()],
-        Language::Wgsl => wgsl::compile(&source())?,
-        Language::Glsl(stage) => {
-            vec![glsl::compile(&source(), stage, Version::V1_3, path.parent())?]
+        Language::Assembly => {
+            pasted::modules(&source).into_iter().map(assemble).collect::<Result<_, _>>()?
         }
+        Language::Listing => vec![text::read_listing(&source)?],
+        Language::Wgsl => wgsl::compile(&source)?,
+        Language::Glsl(stage) => vec![glsl::compile(&source, stage, Version::V1_3, path.parent())?],
     };
     let (mut shaders, mut other_model) = (Vec::new(), None);
     for binary in modules {

@@ -48,6 +48,11 @@ macro_rules! kinds {
             }
         }
 
+        /// Whether an operand of `kind` is a set of bits.
+        pub fn is_mask(kind: Kind) -> bool {
+            matches!(kind, $(Kind::$mask)|*)
+        }
+
         fn is_known(kind: Kind, word: u32) -> bool {
             match kind {
                 Kind::Dim => ::spirv::Dim::from_u32(word).is_some(),

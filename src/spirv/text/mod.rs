@@ -1,14 +1,16 @@
-//! Assembly text, in the syntax of `spirv-as` and `spirv-dis`.
+//! Assembly text, in the syntax of `spirv-as` and `spirv-dis`; and glslang's listings.
 
 mod assemble;
 mod disassemble;
 mod lexer;
+mod listing;
 mod number;
 #[cfg(test)]
 mod tests;
 
 pub use assemble::assemble;
 pub use disassemble::disassemble;
+pub use listing::{is_listing, read_listing};
 
 /// What is wrong with a text, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
