@@ -33,8 +33,13 @@ impl Job<'_> {
     pub fn investigate(&mut self, mut failure: Failure) -> Result<(), Unavailable> {
         let campaign = self.campaign;
         // Confirming a hang stops every job, which another one of a known kind is not worth.
-        let first_sight = Signature::of(&failure.assessment);
-        if first_sight.verdict() == Verdict::Hang && campaign.tally().buckets.has(&first_sight) {
+        let is_hang = failure.assessment.verdict == Verdict::Hang;
+        let turn =
+            is_hang.then(|| campaign.hang_turn.lock().unwrap_or_else(PoisonError::into_inner));
+        if is_hang
+            && (campaign.is_out_of_time()
+                || campaign.tally().buckets.has(&Signature::of(&failure.assessment)))
+        {
             return Ok(());
         }
         let Some(confirmed) = self.confirm(&failure)? else {
@@ -48,54 +53,74 @@ impl Job<'_> {
         campaign.tally().findings += 1;
 
         let is_bucketed_late = triage::needs_reduction(&signature);
-        if !is_bucketed_late && !open_bucket(&signature) {
+        if !is_bucketed_late && !open_bucket(&signature)
+            || is_bucketed_late && !self.takes_on(&failure, &signature)
+        {
             return Ok(());
         }
-        let has_recipe = !failure.test.transformations.is_empty();
-        if is_bucketed_late && has_recipe && !campaign.tally().buckets.is_worth_reducing(&signature)
-        {
-            campaign.tally().unreduced += 1;
-            return Ok(());
+        drop(turn);
+        if let (Some(culprit), []) = (failure.assessment.culprit, failure.test.transformations) {
+            failure.test.shader = culprit;
         }
         let original = failure.test;
         let mut reduced = Vec::new();
         let failure = self.reduce(failure, &mut reduced)?;
-        let bucket = triage::bucket_of(
-            &signature,
-            &original.entry.prepared.name,
-            failure.test.transformations,
-        );
+        let is_cut_short = campaign.is_out_of_time() && failure.test.transformations.len() > 1;
+        let mut bucket = signature.clone();
         if is_bucketed_late {
+            let left = Some(failure.test.transformations).filter(|_| !is_cut_short);
+            bucket = triage::bucket_of(&signature, &original.entry.prepared.name, left);
             let is_new = open_bucket(&bucket);
             campaign.tally().buckets.note_reduction(&signature, is_new);
             if !is_new {
                 return Ok(());
             }
         }
-        self.report(&failure, &bucket, original.transformations.len())
+        self.report(&failure, &bucket, original.transformations.len(), is_cut_short)
     }
 
-    /// The failure as a fresh process shows it; `flaky` if only some do; nothing if none does.
+    /// Whether a wrong output is to be given a bucket, and not merely counted.
+    fn takes_on(&self, failure: &Failure, signature: &Signature) -> bool {
+        let mut tally = self.campaign.tally();
+        let is_taken = match failure.test.transformations {
+            [] if failure.test.entry.is_synthesised => {
+                tally.buckets.has_room_for_synthesised(signature)
+            }
+            [] => true,
+            _ => tally.buckets.is_worth_reducing(signature),
+        };
+        tally.unreduced += u64::from(!is_taken);
+        is_taken
+    }
+
+    /// The failure as fresh processes show it; `flaky` if they disagree; nothing if none shows one.
     fn confirm(&self, failure: &Failure) -> Result<Option<Assessment>, Unavailable> {
-        // A test that was merely slow will be slow again.
-        let runs = if failure.assessment.verdict == Verdict::Hang { 1 } else { FRESH_RUNS };
-        for run in 1..=runs {
+        let is_like =
+            |a: &Assessment, b: &Assessment| (a.verdict, &a.blame) == (b.verdict, &b.blame);
+        let mut runs: Vec<Assessment> = Vec::new();
+        while runs.len() < FRESH_RUNS {
             let Some(fresh) = self.checked(failure.test, self.afresh(failure, &failure.case))?
             else {
-                break;
+                return Ok(None);
             };
-            if failure.is_repeated_by(&fresh) && run == 1 {
+            // What was a hang may be a crash, given more time; then that must come back in turn.
+            let earlier = runs.first().unwrap_or(&failure.assessment);
+            if runs.len() < 2 && fresh.verdict.is_failure() && is_like(earlier, &fresh) {
                 return Ok(Some(fresh));
             }
-            if fresh.verdict.is_failure() && run > 1 {
-                let detail = format!(
-                    "fresh runs disagree; run {run} gave {}: {}",
-                    fresh.verdict, fresh.detail
-                );
-                return Ok(Some(Assessment { verdict: Verdict::Flaky, detail, ..fresh }));
+            // A test that was merely slow will be slow again.
+            if runs.is_empty()
+                && failure.assessment.verdict == Verdict::Hang
+                && !fresh.verdict.is_failure()
+            {
+                break;
             }
+            runs.push(fresh);
         }
-        Ok(None)
+        Ok(runs.into_iter().find(|run| run.verdict.is_failure()).map(|run| {
+            let detail = format!("fresh runs disagree; one gave {}: {}", run.verdict, run.detail);
+            Assessment { verdict: Verdict::Flaky, detail, ..run }
+        }))
     }
 
     /// Runs `case` as `failure` was run, but in a worker that has seen nothing else.
@@ -127,14 +152,17 @@ impl Job<'_> {
         let Some(reference) = prepared.reference(test.shader).filter(|_| is_reducible) else {
             return Ok(failure);
         };
+        let validation = match failure.assessment.verdict {
+            Verdict::InvalidOutput => Validation::Always,
+            _ => Validation::OnFailure,
+        };
         *kept = reduce::recipe(reference, test.transformations, |module| {
             if self.campaign.is_out_of_time() {
                 return Ok(false);
             }
             let candidate = prepared.case.variant(test.shader, module.encode());
-            let run = candidate.and_then(|case| {
-                self.examine(target, &case, test.baseline(target), Validation::OnFailure)
-            });
+            let run = candidate
+                .and_then(|case| self.examine(target, &case, test.baseline(target), validation));
             Ok::<_, Unavailable>(
                 self.checked(test, run)?.is_some_and(|it| failure.is_repeated_by(&it)),
             )
@@ -158,6 +186,7 @@ impl Job<'_> {
         failure: &Failure,
         bucket: &Signature,
         unreduced_length: usize,
+        is_cut_short: bool,
     ) -> Result<(), Unavailable> {
         let (campaign, test) = (self.campaign, failure.test);
         let finding = Finding {
@@ -170,6 +199,7 @@ impl Job<'_> {
             variant: &failure.case,
             recipe: &test.recipe(),
             unreduced_length,
+            is_cut_short,
             seed: campaign.plan.seed,
             test: test.index,
         };

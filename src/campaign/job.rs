@@ -1,5 +1,6 @@
 //! One of the loops that make and run tests side by side.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, PoisonError};
 
 use super::finding::Failure;
@@ -12,11 +13,13 @@ use crate::report;
 use crate::scene::load::{Input, Loaded};
 use crate::scene::{Outputs, ShaderId};
 use crate::spirv::Module;
+use crate::store::Files;
 use crate::target::Unavailable;
 use crate::transform::{Recipe, Transformation};
 
-/// One test in this many is validated whatever its verdict.
-const VALIDATION_SAMPLE: u64 = 16;
+/// One test in this many is validated whatever its verdict. It is odd, so that both kinds of
+/// variant are sampled.
+const VALIDATION_SAMPLE: u64 = 15;
 
 /// One test in this many has a synthesised reference, in a campaign that has them.
 const SYNTHESIS_SHARE: usize = 4;
@@ -50,7 +53,17 @@ impl<'c> Job<'c> {
 
     pub fn run(&mut self) -> Result<(), Unavailable> {
         while let Some(index) = self.campaign.take_test() {
-            if !self.test(index)? {
+            let ran =
+                panic::catch_unwind(AssertUnwindSafe(|| self.test(index))).unwrap_or_else(|_| {
+                    // The panic's message is on standard error already.
+                    let why =
+                        format!("it panicked in test {index} of seed {}", self.campaign.plan.seed);
+                    self.count_self_check(index, &why, || {
+                        vec![("why.txt".to_owned(), why.clone().into())]
+                    })
+                    .map(|()| true)
+                });
+            if !ran? {
                 self.campaign.tally().ran_dry = !self.campaign.is_out_of_time();
                 break;
             }
@@ -110,8 +123,10 @@ impl<'c> Job<'c> {
         let Campaign { plan, pool, progress, .. } = self.campaign;
         let synthesised = (plan.synthesises && choices.chance(1, SYNTHESIS_SHARE)).then(|| {
             let input = Input::Bare(generate::synthesise(choices));
-            let prepared =
-                Prepared::new(&Loaded { name: "a synthesised reference".to_owned(), input });
+            let prepared = Prepared::new(&Loaded {
+                name: format!("synthesised reference {}-{index}", plan.seed),
+                input,
+            });
             Some(Entry::new(
                 prepared.ok().filter(|it| it.case.standard.is_ok())?,
                 true,
@@ -223,20 +238,33 @@ impl<'c> Job<'c> {
             Err(Halt::Unavailable(unavailable)) => return Err(unavailable),
             Err(Halt::SelfCheck(why)) => why,
         };
+        self.count_self_check(test.index, &why, || {
+            let module = test.module().map(|module| module.encode());
+            report::self_check(
+                &test.entry.prepared.case.scene,
+                &test.recipe(),
+                module.as_ref(),
+                &why,
+            )
+        })?;
+        Ok(None)
+    }
+
+    fn count_self_check(
+        &self,
+        index: u64,
+        why: &str,
+        files: impl FnOnce() -> Files,
+    ) -> Result<(), Unavailable> {
         let Campaign { plan, store, progress, .. } = self.campaign;
         let mut tally = self.campaign.tally();
         tally.self_check_failures += 1;
         if tally.self_check_failures <= MAX_SAVED_SELF_CHECKS {
-            let folder = store.self_checks().join(format!("{}-{}", plan.seed, test.index));
-            let module = test.module().map(|module| module.encode());
-            let scene = &test.entry.prepared.case.scene;
-            store.add_folder(
-                &folder,
-                &report::self_check(scene, &test.recipe(), module.as_ref(), &why),
-            )?;
+            let folder = store.self_checks().join(format!("{}-{index}", plan.seed));
+            store.add_folder(&folder, &files())?;
             progress.say(&format!("self-check failure, saved in {}: {why}", folder.display()));
         }
-        Ok(None)
+        Ok(())
     }
 }
 

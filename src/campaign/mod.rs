@@ -58,6 +58,8 @@ struct Campaign<'c> {
     tally: Mutex<Tally>,
     /// Every run holds this for reading, except one that confirms a hang, which must be alone.
     machine: RwLock<()>,
+    /// Held from the sight of a hang until it has a bucket, so that only one is confirmed.
+    hang_turn: Mutex<()>,
     progress: Progress,
 }
 
@@ -78,6 +80,7 @@ pub fn run(
         interrupted,
         tally: Mutex::default(),
         machine: RwLock::default(),
+        hang_turn: Mutex::default(),
         progress: Progress::new(plan),
     };
     let work = |_: rayon::BroadcastContext| {

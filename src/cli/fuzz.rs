@@ -131,7 +131,7 @@ fn summarise(plan: &Plan, store: &Store, tally: &Tally, output: Output) -> Resul
         (tally.unconfirmed, "failures did not come back in a fresh process".to_owned()),
         (
             tally.unreduced,
-            "findings were not reduced, since their like led to known reports".to_owned(),
+            "findings were only counted, since their like led to known reports".to_owned(),
         ),
         (
             self_check_failures,

@@ -1,15 +1,16 @@
 //! Running a case on a target, and deciding whose fault a failure is.
 
 use std::borrow::Cow;
+use std::io::ErrorKind;
 use std::sync::Arc;
 
 use super::{Assessment, Blame, Case, Difference, Halt, Standard, Verdict, tolerance};
 use crate::interp::{self, Judgement, Options, Refusal, Relation};
-use crate::scene::{Outputs, Scene, load};
+use crate::scene::{Outputs, Scene, ShaderId};
 use crate::target::{
     Executor, Extent, Fault, Limits, Outcome, Phase, Runner, Setup, Stop, Unavailable,
 };
-use crate::tool::Validity;
+use crate::tool::{self, Validity};
 
 /// A driver's limit on loop iterations counts those of all the invocations that run together.
 const LOOP_LIMIT_MARGIN: u64 = 16;
@@ -54,20 +55,28 @@ impl Examiner {
             .runner
             .run(&case.scene, if is_undefined { Extent::Steps } else { Extent::Whole })?;
         let assessment = self.assess(case, baseline, &outcome)?;
-        let is_only_check = self.setup.target.executor == Executor::None;
-        if assessment.verdict.is_failure() || validation == Validation::Always || is_only_check {
-            if let Some(why) = invalidity(&case.scene)? {
+        let is_unchecked = match assessment.verdict {
+            // An invalid product is often one that nothing will take.
+            Verdict::Unsupported => !outcome.products.is_empty(),
+            _ => self.setup.target.executor == Executor::None,
+        };
+        if assessment.verdict.is_failure() || validation == Validation::Always || is_unchecked {
+            if let Some((_, why)) = invalidity(&case.scene, &case.scene)? {
                 return Err(Halt::SelfCheck(format!("the variant is not valid: {why}")));
             }
             for (index, product) in outcome.products.iter().enumerate() {
-                if let Some(why) = invalidity(product)? {
+                if let Some((shader, why)) = invalidity(product, &case.scene)? {
                     let invalid =
                         self.stopped(Phase::Step(index), &Fault::InvalidOutput.because(why))?;
-                    return Ok(Assessment { product: Some(product.clone()), ..invalid });
+                    return Ok(Assessment {
+                        product: Some(product.clone()),
+                        culprit: Some(shader),
+                        ..invalid
+                    });
                 }
             }
         }
-        Ok(assessment)
+        Ok(Assessment { culprit: outcome.culprit, ..assessment })
     }
 
     fn assess(
@@ -202,9 +211,7 @@ impl Examiner {
         baseline: Option<&Outputs>,
         outcome: &Outcome,
     ) -> Assessment {
-        // A shader that outlasts the judge's fuel may well outlast the driver's patience.
-        let may_be_cut_short = *refusal == Refusal::OutOfFuel && self.loop_limit().is_some();
-        let pair = baseline.zip(outcome.outputs.as_ref()).filter(|_| !may_be_cut_short);
+        let pair = baseline.zip(outcome.outputs.as_ref()).filter(|_| !self.may_cut_short(refusal));
         let Some(difference) =
             pair.and_then(|(expected, actual)| tolerance::difference(scene, expected, actual))
         else {
@@ -215,6 +222,11 @@ impl Examiner {
         let phase = self.setup.target.steps.is_empty().then_some(Phase::Executor);
         let (blame, difference) = (Some(self.blame(phase)), Some(difference));
         Assessment { blame, difference, ..Assessment::new(Verdict::Mismatch, detail) }
+    }
+
+    /// Whether a shader that outlasts the judge's fuel may outlast the driver's patience too.
+    pub(super) fn may_cut_short(&self, refusal: &Refusal) -> bool {
+        *refusal == Refusal::OutOfFuel && self.loop_limit().is_some()
     }
 
     fn loop_limit(&self) -> Option<u64> {
@@ -276,13 +288,19 @@ fn difference(standard: &Judgement, outputs: &Outputs) -> Option<(Difference, St
     Some((Difference { resource, expected, actual, wrong }, violation.to_string()))
 }
 
-/// Why the validator refuses a shader of `scene`, if it does.
-fn invalidity(scene: &Scene) -> Result<Option<String>, Unavailable> {
+/// The first shader of `scene` that the validator refuses, and why. It cannot speak for a shader
+/// that has an unknown opcode in `source`, which the scene was made from.
+fn invalidity(scene: &Scene, source: &Scene) -> Result<Option<(ShaderId, String)>, Halt> {
     for id in scene.subjects() {
-        let validity = load::validity(&scene[id].binary)
-            .map_err(|error| Unavailable(format!("cannot run spirv-val: {error}")))?;
-        if let Validity::Invalid(why) = validity {
-            return Ok(Some(why));
+        let binary = &scene[id].binary;
+        let is_known = || source[id].binary.decode().is_ok_and(|it| it.unknown_opcode().is_none());
+        match tool::validate(&binary.to_bytes(), binary.vulkan_minor()) {
+            Ok(Validity::Invalid(why)) if is_known() => return Ok(Some((id, why))),
+            Ok(_) => {}
+            Err(error) if error.kind() == ErrorKind::InvalidData => {
+                return Err(Halt::SelfCheck(format!("spirv-val failed: {error}")));
+            }
+            Err(error) => return Err(Unavailable(format!("cannot run spirv-val: {error}")).into()),
         }
     }
     Ok(None)

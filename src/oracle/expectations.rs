@@ -39,6 +39,9 @@ impl Examiner {
             if self.setup.target.executor == Executor::Interp && !case.is_exact(failed.resource) {
                 assessment.verdict = Verdict::Unsupported;
                 assessment.detail = format!("an expectation on outputs that may vary: {detail}");
+            } else if case.standard.is_ok() && !expect_only {
+                assessment.verdict = Verdict::Mismatch;
+                assessment.detail = format!("{detail}; the specifications allow that output");
             } else {
                 (assessment.verdict, assessment.detail) = (Verdict::Mismatch, detail);
                 assessment.blame = Some(self.blame(None));

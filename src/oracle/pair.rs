@@ -31,7 +31,9 @@ impl Examiner {
         let standard =
             if b.standard.is_ok() && a.standard.is_err() { &a.standard } else { &b.standard };
         let b = Case { scene: b.scene.clone(), standard: standard.clone() };
-        let baseline = first.outputs.filter(|_| b.needs_baseline());
+        let may_be_cut_short =
+            [a, &b].iter().any(|it| it.standard.as_ref().is_err_and(|why| self.may_cut_short(why)));
+        let baseline = first.outputs.filter(|_| b.needs_baseline() && !may_be_cut_short);
         let second = self.examine(&b, baseline.as_ref(), Validation::Always)?;
         Ok(match second.verdict {
             Verdict::Pass if b.standard.is_err() && baseline.is_none() => Assessment::new(
@@ -39,6 +41,10 @@ impl Examiner {
                 "outputs that can be neither judged nor compared",
             ),
             Verdict::Pass => second,
+            // Nothing shows that the two are equivalent.
+            Verdict::Mismatch if baseline.is_some() => {
+                Assessment { blame: None, ..about(b_name, second) }
+            }
             _ => about(b_name, second),
         })
     }

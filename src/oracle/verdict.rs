@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use crate::scene::{Outputs, ResourceId, Scene};
+use crate::scene::{Outputs, ResourceId, Scene, ShaderId};
 use crate::target::{Phase, Unavailable};
 
 /// The outcome of one scene on one target.
@@ -94,6 +94,8 @@ pub struct Assessment {
     pub detail: String,
     /// Whose fault a failure is.
     pub blame: Option<Blame>,
+    /// The shader that a step failed on, where that is known.
+    pub culprit: Option<ShaderId>,
     /// What the part at fault printed.
     pub log: String,
     /// What a mismatch consists of, where there are outputs to show.
@@ -114,6 +116,7 @@ impl Assessment {
             verdict,
             detail,
             blame: None,
+            culprit: None,
             log,
             difference: None,
             product: None,

@@ -33,6 +33,7 @@ pub fn report(finding: &Finding) -> String {
         "environment": setup.environment,
         "limits": { "seconds": limits.time.as_secs_f64(), "bytes": limits.memory },
         "judged": finding.variant.standard.is_ok(),
+        "cut_short": finding.is_cut_short,
         "validated": validator.is_some(),
         "reference": finding.origin,
         // As text, since not every reader of JSON keeps 64 bits.

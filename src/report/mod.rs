@@ -35,6 +35,8 @@ pub struct Finding<'f> {
     pub recipe: &'f Recipe,
     /// The number of transformations before reduction.
     pub unreduced_length: usize,
+    /// Whether the campaign ended before the reduction did.
+    pub is_cut_short: bool,
     /// The campaign's seed.
     pub seed: u64,
     /// The index of the test.

@@ -31,6 +31,9 @@ pub fn readme(finding: &Finding, files: &Files, no_script: Option<&str>) -> Stri
     paragraphs.push(grounds(finding));
     paragraphs.push("## The shader".to_owned());
     paragraphs.extend(shader(finding));
+    if finding.is_cut_short {
+        paragraphs.push("The campaign ended before the reduction did.".to_owned());
+    }
     paragraphs.push("## To reproduce".to_owned());
     paragraphs.extend(reproduction(finding, no_script));
     let log = finding.assessment.log.trim();

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::target::Unavailable;
 
@@ -56,12 +56,17 @@ impl Store {
         self.root.join("self-checks")
     }
 
-    /// Whether there is a report with this id.
+    /// Whether there is a report with this id, other than one whose reduction was cut short.
     pub fn has_report(&self, id: &str) -> bool {
-        self.reports().join(id).exists()
+        let is_unfinished = |json: Map<String, Value>| json.get("cut_short") == Some(&true.into());
+        self.reports().join(id).exists() && !self.report_json(id).is_some_and(is_unfinished)
     }
 
-    /// Makes the folder `path`, which appears complete or not at all. One that exists is left.
+    fn report_json(&self, id: &str) -> Option<Map<String, Value>> {
+        serde_json::from_slice(&fs::read(self.reports().join(id).join(REPORT_JSON)).ok()?).ok()
+    }
+
+    /// Makes the folder `path`, which appears complete or not at all. One that exists is replaced.
     pub fn add_folder(&self, path: &Path, files: &Files) -> Result<(), Unavailable> {
         let write = || {
             let partial = tempfile::TempDir::with_prefix_in(".partial-", &self.root)?;
@@ -70,8 +75,10 @@ impl Store {
             fs::create_dir(&folder)?;
             files.iter().try_for_each(|(name, contents)| fs::write(folder.join(name), contents))?;
             path.parent().map_or(Ok(()), fs::create_dir_all)?;
+            if path.is_dir() {
+                fs::rename(path, partial.path().join("replaced"))?;
+            }
             fs::rename(folder, path)
-                .or_else(|error| if path.is_dir() { Ok(()) } else { Err(error) })
         };
         write().map_err(failed(path))
     }
@@ -79,8 +86,7 @@ impl Store {
     /// Adds to the count of duplicates of a report, unless somebody has taken its JSON apart.
     pub fn add_duplicates(&self, id: &str, count: u64) -> Result<(), Unavailable> {
         let path = self.reports().join(id).join(REPORT_JSON);
-        let json = fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        let Some(Value::Object(mut json)) = json else { return Ok(()) };
+        let Some(mut json) = self.report_json(id) else { return Ok(()) };
         let before = json.get("duplicates").and_then(Value::as_u64).unwrap_or(0);
         json.insert("duplicates".to_owned(), before.saturating_add(count).into());
         write_file(&path, format!("{:#}\n", Value::Object(json)).as_bytes())
@@ -92,20 +98,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_second_campaign_keeps_the_reports_of_the_first() {
+    fn a_report_stays_unless_its_reduction_was_cut_short() {
         let root = tempfile::tempdir().unwrap();
-        for text in [r#"{"duplicates": 2, "note": "first"}"#, r#"{"note": "second"}"#] {
+        for text in [r#"{"cut_short": true}"#, r#"{"duplicates": 2}"#, r#"{"note": "third"}"#] {
             let store = Store::open(root.path()).unwrap();
-            store
-                .add_folder(
-                    &store.reports().join("a"),
-                    &vec![(REPORT_JSON.to_owned(), text.into())],
-                )
-                .unwrap();
+            if !store.has_report("a") {
+                let files = vec![(REPORT_JSON.to_owned(), text.into())];
+                store.add_folder(&store.reports().join("a"), &files).unwrap();
+            }
             store.add_duplicates("a", 3).unwrap();
         }
         let json = fs::read_to_string(root.path().join("reports/a/report.json")).unwrap();
-        assert_eq!(json, "{\n  \"duplicates\": 8,\n  \"note\": \"first\"\n}\n");
+        assert_eq!(json, "{\n  \"duplicates\": 8\n}\n");
         assert_eq!(root.path().read_dir().unwrap().count(), 1, "nothing partial is left");
     }
 }

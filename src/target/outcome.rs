@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::scene::{Outputs, Scene};
+use crate::scene::{Outputs, Scene, ShaderId};
 
 /// How far a scene came, and what it gave.
 #[derive(Clone, Debug, Default)]
@@ -13,6 +13,8 @@ pub struct Outcome {
     pub outputs: Option<Outputs>,
     /// Where and why it went no further.
     pub stop: Option<(Phase, Stop)>,
+    /// The shader that a step stopped on.
+    pub culprit: Option<ShaderId>,
 }
 
 /// A part of a target.

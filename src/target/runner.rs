@@ -9,7 +9,8 @@ use super::gpu::Adapter;
 use super::worker::{Reply, Request, Worker};
 use super::{Executor, Fault, Outcome, Phase, Step, Stop, Target, Unavailable, step};
 use crate::scene::interface::Interface;
-use crate::scene::{Outputs, Scene};
+use crate::scene::{Outputs, Scene, Shader, ShaderId};
+use crate::spirv::Binary;
 
 /// The number of scenes after which a worker is replaced, since drivers leak.
 const WORKER_LIFE: usize = 500;
@@ -102,6 +103,19 @@ fn confused(reply: &Reply) -> Stop {
     Fault::Ours.because(format!("a worker answered another request: {reply:?}"))
 }
 
+/// Says why `product` cannot take the place of `shader` in its scene, if it cannot.
+fn fits(shader: &Shader, product: &Binary) -> Result<(), String> {
+    let descriptors = |binary: &Binary| {
+        let module = binary.decode().map_err(|error| error.cause)?;
+        Interface::of_shader(&module, shader).map(|interface| interface.descriptors())
+    };
+    let (before, after) = (descriptors(&shader.binary)?, descriptors(product)?);
+    match after.iter().find(|new| new.is_used && before.iter().all(|old| old.slot != new.slot)) {
+        Some(new) => Err(format!("it uses {}, which its input does not have", new.slot)),
+        None => Ok(()),
+    }
+}
+
 /// Runs scenes on one target.
 #[derive(Debug)]
 pub struct Runner {
@@ -140,7 +154,8 @@ impl Runner {
         for (index, step) in self.target.steps.iter().enumerate() {
             match session.compile(step, outcome.products.last().unwrap_or(scene), self.limits) {
                 Ok(product) => outcome.products.push(product),
-                Err(stop) => {
+                Err((shader, stop)) => {
+                    outcome.culprit = Some(shader);
                     outcome.stop = Some((Phase::Step(index), stop));
                     break;
                 }
@@ -179,21 +194,25 @@ impl Session {
         Ok(Self { worker: Worker::spawn(executor.driver())?, scratch, is_open: false, scenes: 0 })
     }
 
-    fn compile(&mut self, step: &Step, scene: &Scene, limits: Limits) -> Result<Scene, Stop> {
+    fn compile(
+        &mut self,
+        step: &Step,
+        scene: &Scene,
+        limits: Limits,
+    ) -> Result<Scene, (ShaderId, Stop)> {
         let mut product = scene.clone();
         for id in scene.subjects() {
             let (step, shader, scratch) =
                 (step.clone(), scene[id].clone(), self.scratch.path().into());
-            let binary =
-                match self.worker.ask(&Request::Compile { step, shader, scratch }, limits)? {
-                    Reply::Compiled(binary) => binary,
-                    other => return Err(confused(&other)),
+            let compiled =
+                match self.worker.ask(&Request::Compile { step, shader, scratch }, limits) {
+                    Ok(Reply::Compiled(binary)) => fits(&scene[id], &binary)
+                        .map(|()| binary)
+                        .map_err(|why| Fault::InvalidOutput.because(why)),
+                    Ok(other) => Err(confused(&other)),
+                    Err(stop) => Err(stop),
                 };
-            let module =
-                binary.decode().map_err(|error| Fault::InvalidOutput.because(error.cause))?;
-            Interface::of_shader(&module, &scene[id])
-                .map_err(|why| Fault::InvalidOutput.because(why))?;
-            product[id].binary = binary;
+            product[id].binary = compiled.map_err(|stop| (id, stop))?;
         }
         Ok(product)
     }

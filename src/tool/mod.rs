@@ -10,7 +10,7 @@ mod validate;
 
 pub use causes::causes;
 pub use command_line::{CommandLine, quote};
-pub use output::{Finished, Tail, run};
+pub use output::{Finished, Log, run};
 pub use program::Program;
 pub use terminal::{note, printable};
 pub use validate::{Validity, validate};

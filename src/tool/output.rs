@@ -3,17 +3,21 @@
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
+use std::time::Duration;
 
 /// The last [`Tail::LIMIT`] bytes that were written to it.
 #[derive(Debug, Default)]
-pub struct Tail(VecDeque<u8>);
+struct Tail(VecDeque<u8>);
 
 impl Tail {
     /// Enough for a stack trace or a dump of a compiler's state.
-    pub const LIMIT: usize = 256 << 10;
+    const LIMIT: usize = 256 << 10;
 
     /// Empties it into a string.
-    pub fn take(&mut self) -> String {
+    fn take(&mut self) -> String {
         String::from_utf8_lossy(&Vec::from(std::mem::take(&mut self.0))).into_owned()
     }
 }
@@ -30,6 +34,42 @@ impl Write for Tail {
     }
 }
 
+/// The end of what comes out of a pipe, which a thread keeps reading.
+#[derive(Debug)]
+pub struct Log {
+    tail: Arc<Mutex<Tail>>,
+    /// Disconnects at the end of the pipe.
+    end: Receiver<()>,
+}
+
+impl Log {
+    /// Starts reading.
+    pub fn collect(mut pipe: impl Read + Send + 'static) -> io::Result<Self> {
+        let (tail, (ended, end)) = (Arc::new(Mutex::new(Tail::default())), mpsc::channel());
+        let shared = Arc::clone(&tail);
+        thread::Builder::new().spawn(move || {
+            let mut chunk = [0; 8192];
+            while let Ok(length @ 1..) = pipe.read(&mut chunk) {
+                let _ =
+                    shared.lock().unwrap_or_else(PoisonError::into_inner).write(&chunk[..length]);
+            }
+            drop(ended);
+        })?;
+        Ok(Self { tail, end })
+    }
+
+    /// What has come since the last call.
+    pub fn take(&self) -> String {
+        self.tail.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+
+    /// The rest, once the program has ended. A process that it left behind may hold the pipe open.
+    pub fn finish(&self) -> String {
+        let _ = self.end.recv_timeout(Duration::from_millis(500));
+        self.take()
+    }
+}
+
 /// A program that has ended.
 #[derive(Debug)]
 pub struct Finished {
@@ -41,14 +81,13 @@ pub struct Finished {
 
 /// Runs a program to its end, with nothing on its standard input.
 pub fn run(mut command: Command) -> io::Result<Finished> {
-    let (mut reader, writer) = io::pipe()?;
+    let (reader, writer) = io::pipe()?;
     let mut child =
         command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
     // The command holds the pipe open.
     drop(command);
-    let mut tail = Tail::default();
-    io::copy(reader.by_ref(), &mut tail)?;
-    Ok(Finished { status: child.wait()?, log: tail.take() })
+    let log = Log::collect(reader)?;
+    Ok(Finished { status: child.wait()?, log: log.finish() })
 }
 
 #[cfg(test)]

@@ -8,6 +8,10 @@ use crate::transform::Transformation;
 /// After this many reductions in a row that find no new bucket, half as many findings are reduced.
 const PATIENCE: u32 = 6;
 
+/// The most reports of synthesised references that one compiler gets wrong. Nothing tells their
+/// causes apart, and there is no end of them.
+const MAX_SYNTHESISED: u32 = 5;
+
 /// Findings with one signature.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Bucket {
@@ -29,6 +33,7 @@ pub struct Buckets {
 struct Yield {
     findings: u64,
     fruitless: u32,
+    synthesised: u32,
 }
 
 /// Whether a failure's bucket is known only once it is reduced: a wrong output has no message.
@@ -36,16 +41,21 @@ pub fn needs_reduction(signature: &Signature) -> bool {
     signature.verdict() == Verdict::Mismatch
 }
 
-/// The signature of a finding's bucket, given the transformations that reduction has left.
+/// The signature of a wrong output's bucket, given the transformations that a finished reduction
+/// has left.
 ///
-/// Wrong outputs are told apart by the last of them, since the others mostly serve it; or, where
-/// there are none, by the reference that fails alone.
-pub fn bucket_of(signature: &Signature, reference: &str, left: &[Transformation]) -> Signature {
-    match left.last() {
-        _ if !needs_reduction(signature) => signature.clone(),
-        Some(last) => signature.caused_by(format!("after {}", last.kind())),
-        None => signature.caused_by(format!("on {reference}")),
-    }
+/// They are told apart by the last of these, since the others mostly serve it; or, where there are
+/// none, by the reference that fails alone.
+pub fn bucket_of(
+    signature: &Signature,
+    reference: &str,
+    left: Option<&[Transformation]>,
+) -> Signature {
+    signature.caused_by(match left {
+        Some([.., last]) => format!("after {}", last.kind()),
+        Some([]) => format!("on {reference}"),
+        None => "not reduced".to_owned(),
+    })
 }
 
 impl Buckets {
@@ -69,6 +79,13 @@ impl Buckets {
         let so_far = self.yields.entry(signature.clone()).or_default();
         so_far.findings += 1;
         so_far.findings.is_multiple_of(1 << (so_far.fruitless / PATIENCE).min(8))
+    }
+
+    /// Whether the next synthesised reference with this incomplete signature should be reported.
+    pub fn has_room_for_synthesised(&mut self, signature: &Signature) -> bool {
+        let so_far = self.yields.entry(signature.clone()).or_default();
+        so_far.synthesised = so_far.synthesised.saturating_add(1);
+        so_far.synthesised <= MAX_SYNTHESISED
     }
 
     /// Notes whether reducing a finding with this incomplete signature led to a new bucket.

@@ -213,3 +213,34 @@ fn the_committed_reports_on_the_built_in_naga_reproduce() {
     }
     assert!(count > 0);
 }
+
+#[test]
+fn an_invalid_output_that_runs_well_is_reduced_too() {
+    let sandbox = Sandbox::new();
+    let Some(ran) = campaign(&sandbox, "spoil-on-in-bounds", "--tests 31") else { return };
+    assert_eq!(reports(&sandbox, ran, "invalid-output").len(), 1);
+}
+
+#[test]
+fn a_hang_that_is_a_slow_crash_is_reported_as_a_crash() {
+    let sandbox = Sandbox::new();
+    let Some(ran) = campaign(&sandbox, "slow-abort", "--tests 1 --jobs 1 --timeout 2s") else {
+        return;
+    };
+    assert!(ran.ends_with(1).json()["report_folders"][0].as_str().unwrap().contains("crash-cmd-"));
+}
+
+#[test]
+fn a_report_is_about_the_shader_that_fails() {
+    if !has_tools() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let script = std::fs::read_to_string(ours("tests/data/texture.amber")).unwrap();
+    let vertex = "GLSL\n#version 450\nlayout(location = 0) in vec4 p;\nvoid main() { gl_Position = p; }\nEND";
+    sandbox.write("two.amber", script.replace("PASSTHROUGH", vertex));
+    let ran = sandbox
+        .run("fuzz two.amber --json --compiler {}", &[&faulty_compiler("abort-on-fragment")]);
+    let folder = PathBuf::from(ran.ends_with(1).json()["report_folders"][0].as_str().unwrap());
+    assert!(sandbox.text(folder.join("variant.spvasm")).contains("OpEntryPoint Fragment"));
+}

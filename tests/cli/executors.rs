@@ -131,7 +131,7 @@ fn a_wrong_expectation_is_a_mismatch() {
         .run("run early.amber --json --target {}", &[&format!("vulkan:{driver}")])
         .ends_with(1)
         .json();
-    assert_eq!(line["verdict"], "mismatch");
+    assert!(line["verdict"] == "mismatch" && line["blame"].is_null(), "the script is at fault");
     assert!(line["detail"].as_str().unwrap().starts_with("EXPECT frame: pixel (0, 0)"));
 }
 

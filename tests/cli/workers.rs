@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::harness::{Ran, Sandbox, faulty_compiler, has_tools, ours, swiftshader};
 
 fn verdict_on(faults: &str, options: &str) -> (String, String) {
-    let (shader, compiler) = (ours("tests/data/corner.wgsl"), faulty_compiler(faults));
+    let (shader, compiler) = (ours("tests/data/stripes.frag"), faulty_compiler(faults));
     let line = Sandbox::new()
         .run(&format!("run {{}} --compiler {{}} --json {options}"), &[&shader, &compiler])
         .json();
@@ -26,6 +26,8 @@ fn each_misbehaviour_has_its_verdict() {
         ("admit", "-t cmd+none", "unsupported", "error: loops are not supported"),
         ("silent", "-t cmd+none", "invalid-output", "it succeeded, but wrote no output"),
         ("truncate", "-t cmd+none", "invalid-output", "the module"),
+        ("garble", "-t cmd+interp", "invalid-output", "opcode"),
+        ("rebind", "-t cmd+interp", "invalid-output", "it uses set 0 binding 1"),
         ("swap-store", "-t cmd+naga+interp", "invalid-output", "OpStore Pointer"),
         ("hang", "-t cmd+none --timeout 300ms", "hang", "it did not end within 300ms"),
         (
@@ -80,9 +82,30 @@ fn a_target_that_cannot_start_is_the_environments_fault() {
         .run("run {} --compiler {}", &[&shader, &"no-such-compiler {in} {out}"])
         .ends_with(3);
     assert!(ran.stderr.contains("`no-such-compiler` is not a program"), "{ran:?}");
+    sandbox.run("run {} --compiler {}", &[&shader, &faulty_compiler("missing")]).ends_with(3);
     let ran = sandbox.run("fuzz --target vulkan:gone.json", &[]).ends_with(3);
     assert!(ran.stderr.contains("gone.json gives no adapter"), "{ran:?}");
     let ran =
         Ran::of(sandbox.command("fuzz --target spirv-opt+none", &[]).env("PATH", "")).ends_with(3);
     assert!(ran.stderr.contains("spirv-opt is not on PATH; to get it: "), "{ran:?}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_process_that_a_compiler_leaves_behind_is_no_hang() {
+    let compiler = r#"sh -c 'cp "$0" "$1"; sleep 600 & exit 0' {in} {out}"#;
+    Sandbox::new()
+        .run("run {} --compiler {}", &[&ours("tests/data/corner.wgsl"), &compiler])
+        .ends_with(0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_validator_that_dies_vouches_for_nothing() {
+    use std::os::unix::fs::symlink;
+    let sandbox = Sandbox::new();
+    symlink(which::which("false").unwrap(), sandbox.path("spirv-val")).unwrap();
+    let mut command = sandbox.command("check {}", &[&ours("tests/data/corner.wgsl")]);
+    let ran = Ran::of(command.env("PATH", sandbox.path(""))).ends_with(3);
+    assert!(ran.stdout.contains("spirv-val: it gave no answer"), "{ran:?}");
 }

@@ -65,6 +65,8 @@ fn failure(Finished { status, log }: Finished) -> Stop {
     let said = gist(&log);
     let fault = match &said {
         _ if log.contains("No space left on device") => Fault::Environment,
+        // A shell or the loader could not start the compiler.
+        _ if matches!(status.code(), Some(126 | 127)) => Fault::Environment,
         _ if was_signalled || CRASH.is_match(&log) => Fault::Crash,
         Some(line) if UNSUPPORTED.is_match(line) => Fault::Unsupported,
         _ => Fault::Rejected,

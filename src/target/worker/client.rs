@@ -1,15 +1,15 @@
 //! The parent's side: a worker that is held to limits of time and memory.
 
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader, Write};
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
+
 use std::thread;
 use std::time::{Duration, Instant};
 
 use super::protocol::{self, Reply, Request};
 use crate::target::{Driver, Fault, Limits, Stop, step};
-use crate::tool::Tail;
+use crate::tool::Log;
 use crate::tool::system::{self, Family};
 
 /// How often the memory of a busy worker is looked at.
@@ -21,9 +21,7 @@ pub struct Worker {
     family: Family,
     requests: Sender<Vec<u8>>,
     replies: Receiver<Result<Reply, Stop>>,
-    log: Arc<Mutex<Tail>>,
-    /// Disconnects when the log is complete.
-    log_end: Receiver<()>,
+    log: Log,
     is_alive: bool,
 }
 
@@ -45,7 +43,7 @@ impl Worker {
         }
         let mut family = Family::spawn(&mut command)?;
         let leader = &mut family.leader;
-        let (Some(mut stdin), Some(stdout), Some(mut stderr)) =
+        let (Some(mut stdin), Some(stdout), Some(stderr)) =
             (leader.stdin.take(), leader.stdout.take(), leader.stderr.take())
         else {
             return Err(io::Error::other("the worker has no pipes"));
@@ -60,16 +58,8 @@ impl Worker {
             let mut stdout = BufReader::new(stdout);
             while protocol::receive(&mut stdout).is_ok_and(|reply| received.send(reply).is_ok()) {}
         })?;
-        let log = Arc::new(Mutex::new(Tail::default()));
-        let (tail, (ended, log_end)) = (Arc::clone(&log), mpsc::channel());
-        thread::Builder::new().spawn(move || {
-            let mut chunk = [0; 8192];
-            while let Ok(length @ 1..) = stderr.read(&mut chunk) {
-                let _ = tail.lock().unwrap_or_else(PoisonError::into_inner).write(&chunk[..length]);
-            }
-            drop(ended);
-        })?;
-        Ok(Self { family, requests, replies, log, log_end, is_alive: true })
+        let log = Log::collect(stderr)?;
+        Ok(Self { family, requests, replies, log, is_alive: true })
     }
 
     /// Whether it can take another request.
@@ -79,7 +69,7 @@ impl Worker {
 
     /// Asks, and waits for the answer or for a limit.
     pub fn ask(&mut self, request: &Request, limits: Limits) -> Result<Reply, Stop> {
-        self.take_log();
+        self.log.take();
         let bytes = protocol::frame(request)
             .map_err(|error| Fault::Environment.because(error.to_string()))?;
         // If it is dead, the wait below finds out.
@@ -90,7 +80,7 @@ impl Worker {
             let start = Instant::now();
             match self.replies.recv_timeout(WATCH_INTERVAL.min(left)) {
                 Ok(reply) => {
-                    return reply.map_err(|stop| Stop { log: self.take_log() + &stop.log, ..stop });
+                    return reply.map_err(|stop| Stop { log: self.log.take() + &stop.log, ..stop });
                 }
                 Err(RecvTimeoutError::Disconnected) => return Err(self.died()),
                 Err(RecvTimeoutError::Timeout) => {}
@@ -108,15 +98,10 @@ impl Worker {
         }
     }
 
-    fn take_log(&self) -> String {
-        self.log.lock().unwrap_or_else(PoisonError::into_inner).take()
-    }
-
     fn end(&mut self, fault: Fault, message: String) -> Stop {
         self.is_alive = false;
         self.family.kill();
-        let _ = self.log_end.recv_timeout(Duration::from_secs(1));
-        Stop { fault, message, log: self.take_log() }
+        Stop { fault, message, log: self.log.finish() }
     }
 
     fn died(&mut self) -> Stop {

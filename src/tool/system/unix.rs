@@ -12,7 +12,7 @@ pub struct Group(libc::pid_t);
 
 impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
-        let child = command.process_group(0).spawn()?;
+        let child = shield(command).spawn()?;
         let group = Self(child.id() as libc::pid_t);
         Ok((child, group))
     }
@@ -22,6 +22,11 @@ impl Group {
         // cannot have passed to another process.
         unsafe { libc::killpg(self.0, libc::SIGKILL) };
     }
+}
+
+/// Keeps the terminal's Ctrl-C from `command`.
+pub fn shield(command: &mut Command) -> &mut Command {
+    command.process_group(0)
 }
 
 /// Ends this process, which leads a [`Family`](super::Family), and all that it started.

@@ -36,7 +36,7 @@ impl Group {
             jobs::SetInformationJobObject(raw, class, (&raw const limits).cast(), size)
         })?;
         // A worker starts nothing before its first request, so nothing escapes the job.
-        let mut child = command.creation_flags(CREATE_NEW_PROCESS_GROUP).spawn()?;
+        let mut child = shield(command).spawn()?;
         // SAFETY: both handles are open.
         checked(unsafe { jobs::AssignProcessToJobObject(raw, child.as_raw_handle()) })
             .inspect_err(|_| _ = child.kill())?;
@@ -47,6 +47,11 @@ impl Group {
         // SAFETY: the handle is open.
         unsafe { jobs::TerminateJobObject(self.0.as_raw_handle(), 1) };
     }
+}
+
+/// Keeps the terminal's Ctrl-C from `command`.
+pub fn shield(command: &mut Command) -> &mut Command {
+    command.creation_flags(CREATE_NEW_PROCESS_GROUP)
 }
 
 /// Ends this process. Its job ends the rest of the [`Family`](super::Family).
