@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use super::Plan;
 use crate::choice::Choices;
 use crate::generate::{self, Settings, Variant};
+use crate::interp::{Options, judge};
 use crate::oracle::Case;
 use crate::scene::load::Loaded;
 use crate::scene::{Outputs, ShaderId};
@@ -29,7 +30,16 @@ impl Prepared {
         for id in case.scene.subjects() {
             let module = case.scene[id].binary.decode().map_err(|error| error.to_string())?;
             match Reference::new(&module) {
-                Ok(reference) => shaders.push((id, reference)),
+                Ok(mut reference) => {
+                    let options = Options { profile: Some(id), ..Options::default() };
+                    if case.standard.is_ok()
+                        && let Ok(judgement) = judge(&case.scene, &options)
+                        && let Some(profile) = judgement.profile()
+                    {
+                        reference.observe(profile);
+                    }
+                    shaders.push((id, reference));
+                }
                 Err(why) => refusal = why.to_string(),
             }
         }
