@@ -38,12 +38,36 @@ impl Default for Settings {
 
 /// Features that transformations are not to bring in.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Avoid(pub Vec<Feature>);
+pub struct Avoid {
+    /// What the target says that it lacks.
+    always: Vec<Feature>,
+    /// What it is known to get wrong. One variant in [`RARELY`] may have each, so that the fault is
+    /// still reported and does not hide all others.
+    mostly: Vec<Feature>,
+}
+
+const RARELY: usize = 32;
 
 impl Avoid {
-    /// The known limits of naga's SPIR-V reader.
+    /// The known limits and faults of naga's SPIR-V reader.
     pub fn naga() -> Self {
-        Self(vec![Feature::EmptyAccessChain])
+        use Feature::*;
+        Self {
+            always: vec![CarryArithmetic, SpecConstantOp, CopyLogical, TerminateInvocation],
+            mostly: vec![
+                UnsignedNegation,
+                EscapingPointer,
+                BreakThroughSwitch,
+                FallThrough,
+                MixedSignedness,
+            ],
+        }
+    }
+
+    /// What one variant leaves out.
+    fn draw(&self, choices: &mut Choices) -> Vec<Feature> {
+        let mostly = self.mostly.iter().filter(|_| !choices.chance(1, RARELY));
+        self.always.iter().chain(mostly).copied().collect()
     }
 }
 
@@ -69,9 +93,10 @@ const PATIENCE: usize = 8;
 
 /// Makes one variant of `reference`.
 pub fn variant(reference: &Reference, settings: &Settings, choices: &mut Choices) -> Variant {
-    let mut swarm = Swarm::draw(settings, choices);
+    let avoid = settings.avoid.draw(choices);
+    let mut swarm = Swarm::draw(settings.only.as_deref(), &avoid, choices);
     let donors = settings.donors.as_deref().unwrap_or_else(|| &CORPUS_DONORS);
-    let palette = Palette { avoid: &settings.avoid.0, focus: choices.between(1, 5), donors };
+    let palette = Palette { avoid: &avoid, focus: choices.between(1, 5), donors };
     let mut draft = reference.draft();
     let mut transformations = Vec::new();
     for _ in 0..settings.transformations.saturating_add(16).saturating_mul(PATIENCE) {

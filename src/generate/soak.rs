@@ -48,7 +48,12 @@ impl Subject {
             let shader = *scene.subjects().first()?;
             let judgement =
                 judge(&scene, &Options { profile: Some(shader), ..Options::default() }).ok();
-            let mut reference = Reference::new(&scene[shader].binary.decode().unwrap()).unwrap();
+            let module = scene[shader].binary.decode().unwrap();
+            if let Some(complaint) = complaint(&module) {
+                eprintln!("skipped: {name} is not valid itself: {complaint}");
+                return None;
+            }
+            let mut reference = Reference::new(&module).unwrap();
             if let Some(profile) = judgement.as_ref().and_then(Judgement::profile) {
                 reference.observe(profile);
             }

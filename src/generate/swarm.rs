@@ -2,9 +2,8 @@
 //!
 //! Kinds that would crowd each other out in an even mix then get variants in which they pile up.
 
-use super::Settings;
 use crate::choice::Choices;
-use crate::transform::Kind;
+use crate::transform::{Feature, Kind};
 
 /// The kinds of one variant.
 pub struct Swarm {
@@ -15,10 +14,10 @@ pub struct Swarm {
 }
 
 impl Swarm {
-    pub fn draw(settings: &Settings, choices: &mut Choices) -> Self {
-        let mut kinds = settings.only.clone().unwrap_or_else(|| Kind::ALL.to_vec());
-        kinds.retain(|kind| kind.needs().is_none_or(|it| !settings.avoid.0.contains(&it)));
-        if settings.only.is_none() {
+    pub fn draw(only: Option<&[Kind]>, avoid: &[Feature], choices: &mut Choices) -> Self {
+        let mut kinds = only.unwrap_or(Kind::ALL).to_vec();
+        kinds.retain(|kind| kind.needs().is_none_or(|it| !avoid.contains(&it)));
+        if only.is_none() {
             choices.shuffle(&mut kinds);
             kinds.truncate(choices.between(kinds.len() / 4, kinds.len()));
         }

@@ -89,3 +89,65 @@ proptest! {
         prop_assert!(variant.transformations.len() <= bytes.len());
     }
 }
+
+/// Gives one operand or result type in each of a few instructions another id, or drops operands.
+fn damage(module: &mut Module, choices: &mut Choices) {
+    for _ in 0..choices.between(1, 4) {
+        let (at, id) =
+            (choices.below(module.instructions.len()), choices.below(module.bound as usize));
+        let inst = &mut module.instructions[at];
+        let (own, count) = (inst.id, inst.ids_mut().count());
+        let chosen = inst.ids_mut().nth(choices.below(count + 1));
+        match chosen {
+            Some(old) if Some(*old) != own => old.0 = id as u32,
+            _ => _ = inst.operands.pop(),
+        }
+    }
+}
+
+#[test]
+fn no_damaged_module_makes_a_kind_panic() {
+    let (sound, mut transformed) = (Fixture::new(FRAGMENT).module, 0);
+    for seed in 0..1500 {
+        let mut module = sound.clone();
+        damage(&mut module, &mut Choices::seeded("damage", &[seed]));
+        if let Ok(reference) = Reference::new(&module) {
+            transformed += usize::from(!make(&reference, 100, seed).transformations.is_empty());
+        }
+    }
+    assert!(transformed > 500, "only {transformed} were transformed");
+}
+
+#[test]
+fn no_edited_recipe_makes_a_kind_panic() {
+    let numbers = regex::Regex::new(r"\d+").unwrap();
+    let (subjects, mut applied) = (Subject::fixtures(), 0);
+    for seed in 0..150 {
+        let mut choices = Choices::seeded("edit", &[seed]);
+        let subject = choices.pick(&subjects).unwrap();
+        let edit = |transformation: &Transformation| {
+            let json = serde_json::to_string(transformation).unwrap();
+            let json =
+                numbers.replace_all(&json, |found: &regex::Captures| match choices.below(24) {
+                    0 => choices.one_of([255, 65_535, u64::from(u32::MAX), u64::MAX]).to_string(),
+                    1 => choices.below(6).to_string(),
+                    2 => choices.below(160).to_string(),
+                    _ => found[0].to_owned(),
+                });
+            serde_json::from_str(&json).ok()
+        };
+        let edited: Vec<Transformation> =
+            subject.recipe(200, seed).iter().filter_map(edit).collect();
+        applied += subject.reference.replay(&edited).applied.len();
+    }
+    assert!(applied > 3000, "only {applied} were applied");
+}
+
+#[test]
+fn what_a_target_lacks_is_left_out() {
+    let only = Some(vec![Kind::CarryArithmetic, Kind::Commute]);
+    let settings = Settings { only, avoid: Avoid::naga(), ..Settings::default() };
+    let variant = variant(&fixture(), &settings, &mut Choices::seeded("avoid", &[]));
+    let used: BTreeSet<_> = variant.transformations.iter().map(Transformation::kind).collect();
+    assert_eq!(used, [Kind::Commute].into());
+}

@@ -31,9 +31,9 @@ mod profile;
 mod synonyms;
 mod versions;
 
-pub use catalogue::{Family, Kind};
+pub use catalogue::Kind;
 pub use donation::Donors;
 pub use draft::Draft;
-pub use kit::{Draw, Feature, Palette};
-pub use recipe::{Recipe, RecipeError, Transformation, dependencies};
-pub use reference::{Reference, Replayed, Untransformable};
+pub use kit::{Feature, Palette};
+pub use recipe::{Recipe, Transformation, dependencies};
+pub use reference::Reference;

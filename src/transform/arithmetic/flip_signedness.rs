@@ -14,6 +14,7 @@ pub enum Form {
     Add,
     Or,
     Not,
+    Negate,
 }
 
 impl Identity for Form {
@@ -24,6 +25,9 @@ impl Identity for Form {
     }
 
     fn draw(draw: &mut Draw, _: Site) -> Option<Self> {
+        if draw.allows(Feature::UnsignedNegation) && draw.chance(1, 5) {
+            return Some(Self::Negate);
+        }
         Some(match draw.allows(Feature::MixedSignedness) {
             true => draw.one_of([Self::Bitcast, Self::Add, Self::Or, Self::Not]),
             false => Self::Bitcast,
@@ -36,6 +40,9 @@ impl Identity for Form {
         let with_zero = |op| builder.op(op, other, &args![x, builder.splat(other, 0)]);
         match self {
             Self::Bitcast => x.bitcast(other.lane).bitcast(own.lane),
+            Self::Negate => {
+                x.bitcast(other.lane).unary(Op::SNegate).bitcast(own.lane).unary(Op::SNegate)
+            }
             Self::Add => with_zero(Op::IAdd).bitcast(own.lane),
             Self::Or => with_zero(Op::BitwiseOr).bitcast(own.lane),
             Self::Not => builder.op(Op::Not, own, &args![builder.op(Op::Not, other, &args![x])]),

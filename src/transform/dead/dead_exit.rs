@@ -19,7 +19,11 @@ impl Rewrite for DeadExit {
         let draft = draw.draft;
         let branch = draft.terminator(draw.dead_block()?);
         let exit = match draw.one_of([Op::Return, Op::Return, Op::Kill, Op::Unreachable]) {
-            Op::Kill if draft.version() >= Version::V1_6 && draw.chance(1, 2) => {
+            Op::Kill
+                if draft.version() >= Version::V1_6
+                    && draw.allows(Feature::TerminateInvocation)
+                    && draw.chance(1, 2) =>
+            {
                 Op::TerminateInvocation
             }
             exit => exit,

@@ -34,7 +34,7 @@ impl Donors {
             let mut draw = Draw::new(&donor, palette, &mut choices);
             let regions = (0..SAMPLES).filter_map(|_| Extent::draw(&mut draw)?.0.find(&donor));
             let mut regions: Vec<_> =
-                regions.filter(|it| it.nodes.iter().all(|&it| donor.is_solitary(it))).collect();
+                regions.filter(|it| it.nodes.iter().all(|&it| is_portable(&donor, it))).collect();
             regions.sort_by_key(|region| (std::cmp::Reverse(region.nodes.len()), region.first));
             regions.dedup_by_key(|region| region.end);
             for mut piece in regions.iter().filter_map(|region| cut(&donor, region)).take(PIECES) {
@@ -44,6 +44,13 @@ impl Donors {
         }
         donors
     }
+}
+
+/// Whether any target takes `node` anywhere. Some lack the instructions that yield a pair.
+fn is_portable(donor: &Draft, node: Node) -> bool {
+    use Op::{IAddCarry, ISubBorrow, SMulExtended, UMulExtended};
+    donor.is_solitary(node)
+        && !matches!(donor.op(node), IAddCarry | ISubBorrow | UMulExtended | SMulExtended)
 }
 
 fn written(piece: &Draft) -> Option<Piece> {

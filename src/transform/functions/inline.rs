@@ -57,7 +57,15 @@ impl Rewrite for Inline {
 
     fn apply(&self, Plan { call, arguments, blocks, last }: Plan, draft: &mut Draft) {
         let (head, tail) = draft.open(call);
-        let mut copies = Copies(arguments.into_iter().collect());
+        let mut copies = Copies::default();
+        for (parameter, mut argument) in arguments {
+            // The body may index with it, and a constant index must be within bounds even in code
+            // that never runs.
+            if draft.op(argument).is_constant() {
+                argument = draft.append(head, argument, |it| it.unary(Op::CopyObject));
+            }
+            copies.0.insert(parameter, argument);
+        }
         for variable in
             draft.body(blocks[0]).filter(|&it| draft.op(it) == Op::Variable).collect::<Vec<_>>()
         {

@@ -9,8 +9,6 @@ use crate::transform::{Donors, Kind, Transformation};
 /// Something valid that a compiler is known not to take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feature {
-    /// An access chain with no index.
-    EmptyAccessChain,
     /// `OpIAddCarry` and the other instructions that yield a pair.
     CarryArithmetic,
     /// An operation whose signedness is not that of its operands.
@@ -19,10 +17,16 @@ pub enum Feature {
     FallThrough,
     /// A break from a loop, from within a switch.
     BreakThroughSwitch,
-    /// Specialisation constants, and operations on them.
-    SpecConstants,
-    /// A later version of SPIR-V than the reference has, and what 1.4 added.
-    NewerVersion,
+    /// `OpSpecConstantOp`.
+    SpecConstantOp,
+    /// `OpCopyLogical`.
+    CopyLogical,
+    /// `OpTerminateInvocation`.
+    TerminateInvocation,
+    /// `OpSNegate` of an unsigned type.
+    UnsignedNegation,
+    /// A pointer or an image that is used after the construct that defines it.
+    EscapingPointer,
 }
 
 /// What proposals may draw on, besides the draft.
@@ -221,7 +225,14 @@ impl<'d, 'data> Draw<'d, 'data> {
         let draft = self.draft;
         let variable = self.chance(1, 2).then(|| self.with_op(&[Op::Variable])).flatten();
         let variable = variable.filter(|&variable| draft.is_available(variable, place));
-        variable.or_else(|| self.value(place, |node| draft.pointee(node).is_some()))
+        let (may_escape, here) = (self.allows(Feature::EscapingPointer), draft.block(place)?);
+        let is_in_scope = |node| {
+            let home = draft.block(node).and_then(|block| draft.constructs(block).next());
+            may_escape || home.is_none_or(|home| draft.constructs(here).any(|it| it == home))
+        };
+        variable.or_else(|| {
+            self.value(place, |node| draft.pointee(node).is_some() && is_in_scope(node))
+        })
     }
 
     /// Whether to treat an integer type as signed: most often as it is declared.

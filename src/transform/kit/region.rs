@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Block, Decoration, Deserialize, Draft, Draw, Handle, Node, Op, Serialize};
+use super::{Block, Decoration, Deserialize, Draft, Draw, Feature, Handle, Node, Op, Serialize};
 
 /// How a recipe names a region: its first instruction, and the one after its last.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -58,7 +58,9 @@ impl Extent {
             let next = draft.next(end).filter(|&next| draft.can_insert_before(next));
             end = next.filter(|&next| draft.op(next) != Op::LoopMerge).unwrap_or(end);
         }
-        Some((Self(handle, draft.handle(end)?), first))
+        let extent = Self(handle, draft.handle(end)?);
+        (draw.allows(Feature::EscapingPointer) || extent.find(draft)?.can_bypass(draft))
+            .then_some((extent, first))
     }
 
     pub fn find(self, draft: &Draft) -> Option<Region> {

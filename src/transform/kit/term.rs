@@ -283,6 +283,10 @@ impl ops::Neg for Term<'_> {
     type Output = Self;
 
     fn neg(self) -> Self {
-        self.unary(if self.shape().lane == Lane::Float { Op::FNegate } else { Op::SNegate })
+        match self.shape().lane {
+            Lane::Float => self.unary(Op::FNegate),
+            Lane::Uint => self.constant(0) - self,
+            _ => self.unary(Op::SNegate),
+        }
     }
 }

@@ -26,7 +26,6 @@ impl Rewrite for AccessChain {
             indices.push(draw.below(count as usize) as u32);
             ty = draft.part(ty, *indices.last()?)?;
         }
-        (!indices.is_empty() || draw.allows(Feature::EmptyAccessChain)).then_some(())?;
         Some(Self { before, base: draft.handle(base)?, indices, in_bounds: draw.chance(1, 2) })
     }
 

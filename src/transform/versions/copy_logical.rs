@@ -20,7 +20,7 @@ fn is_aggregate(draft: &Draft, ty: Ty) -> bool {
 
 impl Identity for Form {
     const SUMMARY: &str = "Copies an aggregate to a twin of its type and back";
-    const NEEDS: Option<Feature> = Some(Feature::NewerVersion);
+    const NEEDS: Option<Feature> = Some(Feature::CopyLogical);
 
     fn suits(draft: &Draft, site: Site) -> bool {
         draft.version() >= Version::V1_4

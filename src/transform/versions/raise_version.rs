@@ -15,7 +15,6 @@ pub struct RaiseVersion {
 impl Rewrite for RaiseVersion {
     const SUMMARY: &str =
         "Raises the version of SPIR-V, so that its later instructions may be used";
-    const NEEDS: Option<Feature> = Some(Feature::NewerVersion);
     /// The version, and the variables to list.
     type Plan = (Version, Vec<(Node, StorageClass)>);
 

@@ -14,7 +14,6 @@ pub struct Form {
 
 impl Identity for Form {
     const SUMMARY: &str = "Selects a whole composite on a known condition";
-    const NEEDS: Option<Feature> = Some(Feature::NewerVersion);
 
     fn suits(draft: &Draft, site: Site) -> bool {
         draft.version() >= Version::V1_4 && draft.part_count(site.ty).is_some()

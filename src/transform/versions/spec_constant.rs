@@ -14,7 +14,6 @@ pub enum Form {
 
 impl Identity for Form {
     const SUMMARY: &str = "Replaces a constant by a specialisation constant";
-    const NEEDS: Option<Feature> = Some(Feature::SpecConstants);
 
     fn suits(draft: &Draft, site: Site) -> bool {
         draft.literal(site.value).is_some()

@@ -18,7 +18,7 @@ const OPS: [Op; 4] = [Op::IAdd, Op::ISub, Op::BitwiseXor, Op::Select];
 
 impl Identity for Form {
     const SUMMARY: &str = "Computes a constant from specialisation constants";
-    const NEEDS: Option<Feature> = Some(Feature::SpecConstants);
+    const NEEDS: Option<Feature> = Some(Feature::SpecConstantOp);
 
     fn suits(draft: &Draft, site: Site) -> bool {
         site.has_shape(draft, Shape::is_integer) && draft.constant_word(site.value).is_some()
