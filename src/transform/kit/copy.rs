@@ -37,7 +37,7 @@ impl Copies {
                 let (op, ty, args) = (draft.op(node), draft.ty(node), self.args(draft, node));
                 if node == draft.terminator(block) {
                     draft.rewrite(end, op, &args);
-                } else if !self.0.contains_key(&node) {
+                } else if self.of(node) == node {
                     let copy = draft.insert(end, op, ty, &args);
                     draft.copy_decorations(node, copy);
                     draft.facts.inherit(copy, node);

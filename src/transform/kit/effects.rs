@@ -47,11 +47,12 @@ impl Draft {
     /// its operands, and no fact about it depends on where it runs.
     pub(in crate::transform) fn can_speculate(&self, node: Node) -> bool {
         use Op::*;
-        self.is_pure(node)
-            && !matches!(self.op(node), UDiv | SDiv | UMod | SRem | SMod)
-            && !matches!(self.op(node), VectorExtractDynamic | VectorInsertDynamic)
-            && !(self.is_decorated(node) && self.shape_of(node).is_none_or(Shape::is_integer))
-            && !self.is_dead(node)
-            && !self.facts.is_observed(node)
+        let may_promise =
+            self.is_decorated(node) && self.shape_of(node).is_none_or(Shape::is_integer);
+        let is_partial = may_promise
+            || matches!(self.op(node), UDiv | SDiv | UMod | SRem | SMod)
+            || matches!(self.op(node), VectorExtractDynamic | VectorInsertDynamic);
+        let is_tied = self.is_dead(node) || self.facts.is_observed(node);
+        self.is_pure(node) && !is_partial && !is_tied
     }
 }

@@ -35,11 +35,11 @@ pub struct Interface {
 
 impl Interface {
     pub fn of(editor: &Editor) -> Self {
-        let mut this = Self::default();
-        this.may_diverge = !editor.all(Op::Capability).any(|it| {
+        let may_diverge = !editor.all(Op::Capability).any(|it| {
             let name = format!("{:?}", editor.word(it, 0).and_then(Capability::from_u32));
             name.to_lowercase().contains("group")
         });
+        let mut this = Self { may_diverge, ..Self::default() };
         let &[entry] = editor.ever_with(Op::EntryPoint) else { return this };
         this.stage = editor.word(entry, 0).and_then(ExecutionModel::from_u32).filter(|stage| {
             use ExecutionModel::{Fragment, GLCompute, Vertex};
