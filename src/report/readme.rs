@@ -129,7 +129,8 @@ fn excerpt(text: &str, whole: &str) -> String {
 
 fn reproduction(finding: &Finding, no_script: Option<&str>) -> Vec<String> {
     let Finding { setup, assessment, .. } = finding;
-    let (target, shader) = (&setup.target, &finding.variant.scene[finding.recipe.shader]);
+    let (target, shader) =
+        (&setup.target.anchored(), &finding.variant.scene[finding.recipe.shader]);
     let phase = assessment.blame.as_ref().and_then(|blame| blame.phase);
     let count = if let Some(Phase::Step(index)) = phase { index + 1 } else { target.steps.len() };
     let minor = shader.binary.vulkan_minor();
@@ -190,7 +191,8 @@ fn assignments(variables: &BTreeMap<String, String>) -> String {
 }
 
 fn run_command(finding: &Finding, file: &Path) -> String {
-    let (target, limits, usual) = (&finding.setup.target, finding.limits, Limits::default());
+    let (target, limits, usual) =
+        (&finding.setup.target.anchored(), finding.limits, Limits::default());
     let mut command = std::process::Command::new("isoshade");
     command.arg("run").arg(file).args(["--target", &target.to_string()]);
     if let Some(compiler) = target.compiler() {

@@ -123,6 +123,22 @@ impl Target {
         })
     }
 
+    /// This target as it must be written in another folder.
+    pub fn anchored(&self) -> Self {
+        let mut target = self.clone();
+        for step in &mut target.steps {
+            if let Step::Command(line) = step {
+                *line = line.anchored();
+            }
+        }
+        if let Executor::Vulkan(Driver::Manifest(path))
+        | Executor::Wgpu(Backend::Native(Driver::Manifest(path))) = &mut target.executor
+        {
+            *path = std::path::absolute(&path).unwrap_or_else(|_| path.clone());
+        }
+        target
+    }
+
     /// Whether modules pass through naga, as a step or inside wgpu.
     pub fn uses_naga(&self) -> bool {
         self.steps.contains(&Step::Naga) || matches!(self.executor, Executor::Wgpu(_))
@@ -217,6 +233,21 @@ mod tests {
         ] {
             assert_eq!(Target::parse(name, Some(&compiler)).unwrap().to_string(), name);
         }
+    }
+
+    #[test]
+    fn an_anchored_target_has_no_relative_paths() {
+        let here = std::env::current_dir().unwrap();
+        let anchored = |line: &str| {
+            Target::parse("cmd+vulkan:icd.json", Some(&line.parse().unwrap())).unwrap().anchored()
+        };
+        let target = anchored("build/cc {in} {out}");
+        assert_eq!(target.executor, Executor::Vulkan(Driver::Manifest(here.join("icd.json"))));
+        assert_eq!(
+            target.compiler().unwrap().command(&[]).get_program(),
+            here.join("build").join("cc")
+        );
+        assert_eq!(anchored("cc {in} {out}").compiler().unwrap().command(&[]).get_program(), "cc");
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Putting scenes through one target, in a worker that is replaced when it dies.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use tempfile::TempDir;
@@ -83,11 +84,21 @@ impl Setup {
                 adapter.insert(opened.map_err(|it| cannot(it.message))?);
             let version = format!("{name}; {driver}; through wgpu {}", step::naga::VERSION);
             versions.insert(target.executor.to_string(), version);
-            let set = |name: &str| Some((name.to_owned(), std::env::var(name).ok()?));
-            environment.extend(DRIVER_VARIABLES.into_iter().filter_map(set));
+
+            environment.extend(DRIVER_VARIABLES.into_iter().filter_map(variable));
         }
         Ok(Self { target, versions, environment, adapter })
     }
+}
+
+/// A variable of the environment, with a value that holds in any folder.
+fn variable(name: &str) -> Option<(String, String)> {
+    let mut value = std::env::var_os(name)?;
+    if name.starts_with("VK_") {
+        let absolute = |path: PathBuf| std::path::absolute(&path).unwrap_or(path);
+        value = std::env::join_paths(std::env::split_paths(&value).map(absolute)).ok()?;
+    }
+    Some((name.to_owned(), value.to_string_lossy().into_owned()))
 }
 
 fn open(worker: &mut Worker, executor: &Executor, limits: Limits) -> Result<Adapter, Stop> {

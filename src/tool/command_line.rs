@@ -27,6 +27,14 @@ impl CommandLine {
             .map_err(|_| format!("`{}` is not a program that can be run", self.program))
     }
 
+    /// This command as it must be typed in another folder.
+    pub fn anchored(&self) -> Self {
+        let is_path = self.program.contains(std::path::is_separator);
+        let absolute = std::path::absolute(&self.program).ok().filter(|_| is_path);
+        let program = absolute.map_or_else(|| self.program.clone(), |it| it.display().to_string());
+        Self { program, arguments: self.arguments.clone() }
+    }
+
     /// The command, with each placeholder replaced by its value.
     pub fn command(&self, values: &[(&str, &OsStr)]) -> Command {
         let mut command = Command::new(&self.program);

@@ -35,7 +35,10 @@ pub struct Adapter {
 
 impl Adapter {
     fn of(adapter: &wgpu::Adapter) -> Self {
-        let info = adapter.get_info();
+        let mut info = adapter.get_info();
+        if info.driver_info.is_empty() {
+            info.driver_info = vulkan::driver_version(adapter).unwrap_or_default();
+        }
         let driver = format!("{} {} on {}", info.driver, info.driver_info, info.backend);
         let is_software = info.device_type == wgpu::DeviceType::Cpu;
         Self { name: info.name, driver: driver.trim().to_owned(), is_software }

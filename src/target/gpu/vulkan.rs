@@ -9,15 +9,30 @@ use crate::tool::causes;
 
 /// The newest SPIR-V that the driver takes, if it is a Vulkan driver.
 pub fn newest_version(adapter: &wgpu::Adapter) -> Option<Version> {
-    // SAFETY: the adapter is only read, and the guard is dropped before it.
-    let raw = unsafe { adapter.as_hal::<Vulkan>() }?;
-    let device = raw.physical_device_capabilities().properties().api_version;
-    Some(match vk::api_version_minor(device.min(raw.shared_instance().instance_api_version())) {
+    let (device, instance) = properties(adapter)?;
+    Some(match vk::api_version_minor(device.api_version.min(instance)) {
         0 => Version::V1_0,
         1 => Version::V1_3,
         2 => Version::V1_5,
         _ => Version::V1_6,
     })
+}
+
+/// The version number of a Vulkan driver, for one that does not describe itself in words.
+pub fn driver_version(adapter: &wgpu::Adapter) -> Option<String> {
+    let number = properties(adapter)?.0.driver_version;
+    let parts = [vk::api_version_major, vk::api_version_minor, vk::api_version_patch];
+    Some(parts.map(|part| part(number).to_string()).join("."))
+}
+
+/// The device's properties, and the version of the instance.
+fn properties(adapter: &wgpu::Adapter) -> Option<(vk::PhysicalDeviceProperties, u32)> {
+    // SAFETY: the adapter is only read, and the guard is dropped before it.
+    let raw = unsafe { adapter.as_hal::<Vulkan>() }?;
+    Some((
+        raw.physical_device_capabilities().properties(),
+        raw.shared_instance().instance_api_version(),
+    ))
 }
 
 /// Opens a Vulkan 1.3 device with termination and demotion, which wgpu never enables.
