@@ -4,8 +4,10 @@ use naga::back::spv;
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
+use rustc_hash::FxHashSet;
+
 use super::{Place, Problem};
-use crate::spirv::Binary;
+use crate::spirv::{Binary, Decoration, Definitions, Id, Module, Op, StorageClass};
 
 /// One module for each entry point.
 pub fn compile(source: &str) -> Result<Vec<Binary>, Problem> {
@@ -56,7 +58,48 @@ fn translate(source: &str) -> Result<Vec<Binary>, Problem> {
         .map_err(|error| unsupported(&error))?;
         let only = spv::PipelineOptions { shader_stage: stage, entry_point: name.to_owned() };
         let words = spv::write_vec(&module, &info, &options, Some(&only));
-        words.map(Binary::from).map_err(|error| unsupported(&error))
+        let mut module = Binary::from(words.map_err(|error| unsupported(&error))?).decode()?;
+        drop_workgroup_layout(&mut module);
+        Ok(module.encode())
     };
     module.entry_points.iter().map(translate_entry).collect()
+}
+
+/// naga gives every type an explicit layout, which Vulkan forbids in workgroup memory. A type that a
+/// buffer has too must keep it.
+fn drop_workgroup_layout(module: &mut Module) {
+    let defs = Definitions::of(module);
+    let types_in = |classes: &[StorageClass]| {
+        let variables = module.all(Op::Variable).filter_map(|inst| defs.pointee(inst.id?));
+        let mut pending: Vec<Id> =
+            variables.filter(|(class, _)| classes.contains(class)).map(|(_, ty)| ty).collect();
+        let mut all = FxHashSet::default();
+        while let Some(ty) = pending.pop() {
+            if all.insert(ty) {
+                pending.extend(defs.get(ty).into_iter().flat_map(|inst| inst.operand_ids()));
+            }
+        }
+        all
+    };
+    let buffers = [StorageClass::Uniform, StorageClass::StorageBuffer, StorageClass::PushConstant];
+    let plain = &types_in(&[StorageClass::Workgroup]) - &types_in(&buffers);
+    module.instructions.retain(|inst| {
+        let is_layout = inst.op == Op::MemberDecorate
+            || inst.op == Op::Decorate && inst.word_at(1) == Some(Decoration::ArrayStride as u32);
+        !(is_layout && inst.id_at(0).is_some_and(|ty| plain.contains(&ty)))
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::spirv::text::disassemble;
+
+    #[test]
+    fn only_buffers_have_an_explicit_layout() {
+        let source = "var<workgroup> tile: array<vec4u, 4>;
+            @group(0) @binding(0) var<storage, read_write> out: array<u32, 8>;
+            @compute @workgroup_size(1) fn main() { out[0] = tile[1].x; }";
+        let text = disassemble(&super::compile(source).unwrap()[0].decode().unwrap());
+        assert!(text.contains("ArrayStride 4\n") && !text.contains("ArrayStride 16"), "{text}");
+    }
 }
