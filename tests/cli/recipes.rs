@@ -168,3 +168,10 @@ fn pasted_samples_are_read_as_the_clean_ones() {
     let ran = sandbox.run("run {} -t interp", &[&samples.join("pasted/tint-ice.txt")]).ends_with(2);
     assert!(ran.stderr.contains("this is a compiler's log"), "{ran:?}");
 }
+
+#[test]
+fn the_judges_profile_reaches_the_generator() {
+    let shader = ours("corpus/quicksort.wgsl");
+    let line = "mutate {} --out v --json --only fold-observed,opaque-neutral --transformations 5";
+    assert_eq!(Sandbox::new().run(line, &[&shader]).ends_with(0).json()["transformations"], 5);
+}
