@@ -7,6 +7,7 @@
 mod campaign;
 mod choice;
 mod cli;
+mod config;
 mod generate;
 mod interp;
 mod libfuzzer;

@@ -14,12 +14,15 @@ mod status;
 mod targets;
 mod transformations;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use clap::{Parser, Subcommand};
 
 use self::output::Output;
 use self::status::{Error, Status};
+use crate::config::Config;
 use crate::target::{Unavailable, worker};
 
 /// Finds bugs in shader compilers, and reduces each to a small report.
@@ -28,6 +31,9 @@ use crate::target::{Unavailable, worker};
 struct Arguments {
     #[command(subcommand)]
     command: Command,
+    /// The configuration [default: the nearest isoshade.toml, in this folder or above]
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
     /// Write results as JSON Lines
     #[arg(long, global = true, help_heading = "Output")]
     json: bool,
@@ -60,11 +66,31 @@ enum Command {
     Worker,
 }
 
+static CONFIG: OnceLock<Config> = OnceLock::new();
+
+/// The configuration of this process. Subcommands hand its parts to the code that needs them.
+fn config() -> &'static Config {
+    CONFIG.get_or_init(Config::default)
+}
+
 /// Runs the `isoshade` program on this process's arguments.
 pub fn main() -> ExitCode {
-    let Arguments { command, json, exit_zero } = Arguments::parse();
+    let arguments = Arguments::parse();
+    let exit_zero = arguments.exit_zero;
+    match run(arguments).unwrap_or_else(Error::report) {
+        Status::Failed if exit_zero => ExitCode::SUCCESS,
+        status => ExitCode::from(status as u8),
+    }
+}
+
+fn run(Arguments { command, config, json, .. }: Arguments) -> Result<Status, Error> {
+    // A worker is told all that it needs.
+    if !matches!(command, Command::Worker) {
+        let found = Config::find(config.as_deref())?;
+        CONFIG.get_or_init(|| found);
+    }
     let output = Output { json };
-    let result = match command {
+    match command {
         Command::Fuzz(arguments) => fuzz::run(arguments, output),
         Command::Run(arguments) => run::run(&arguments, output),
         Command::Compare(arguments) => compare::run(&arguments, output),
@@ -77,9 +103,5 @@ pub fn main() -> ExitCode {
         Command::Worker => {
             worker::serve().map(|()| Status::Fine).map_err(|it| Unavailable::from(it).into())
         }
-    };
-    match result.unwrap_or_else(Error::report) {
-        Status::Failed if exit_zero => ExitCode::SUCCESS,
-        status => ExitCode::from(status as u8),
     }
 }

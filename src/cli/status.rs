@@ -1,5 +1,6 @@
 //! Exit statuses, and the errors that lead to them.
 
+use crate::config::ConfigError;
 use crate::oracle::Halt;
 use crate::scene::load::{LoadError, Problem};
 use crate::target::Unavailable;
@@ -29,6 +30,8 @@ pub enum Error {
     #[error("{0}")]
     Usage(String),
     #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error(transparent)]
     Load(#[from] LoadError),
     #[error(transparent)]
     Unavailable(#[from] Unavailable),
@@ -42,7 +45,7 @@ impl Error {
         tool::note(&format!("error: {self}"));
         match self {
             Self::Load(LoadError { problem: Problem::Environment(_), .. }) => Status::Environment,
-            Self::Usage(_) | Self::Load(_) => Status::BadInput,
+            Self::Usage(_) | Self::Config(_) | Self::Load(_) => Status::BadInput,
             Self::Unavailable(_) | Self::Halt(_) => Status::Environment,
         }
     }

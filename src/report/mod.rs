@@ -5,6 +5,7 @@ pub mod image;
 mod json;
 mod markdown;
 mod readme;
+mod reproduce;
 mod scripts;
 
 use crate::oracle::{Assessment, Case, Signature};

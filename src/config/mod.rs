@@ -1,0 +1,89 @@
+//! `isoshade.toml`. Each section's type lives with the code that uses it.
+
+mod mistake;
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+pub use self::mistake::ConfigError;
+use crate::scene::load;
+
+/// The name of the file that is looked for.
+pub const FILE_NAME: &str = "isoshade.toml";
+
+/// The newest version of the format. Keys may be added without a new one.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// The user's settings. Without a file, all are empty.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// The absolute path of the file, if there is one. Paths in it start from its folder.
+    #[serde(skip)]
+    pub file: Option<PathBuf>,
+    /// It is 1 where it is not given.
+    format_version: Option<u32>,
+}
+
+impl Config {
+    /// Reads `named`; or else the nearest `isoshade.toml`, in this folder or one above it.
+    pub fn find(named: Option<&Path>) -> Result<Self, ConfigError> {
+        let here = std::env::current_dir().unwrap_or_default();
+        let nearest = || here.ancestors().map(|it| it.join(FILE_NAME)).find(|it| it.exists());
+        let Some(file) = named.map(Path::to_owned).or_else(nearest) else {
+            return Ok(Self::default());
+        };
+        let bytes = std::fs::read(&file)
+            .map_err(|error| ConfigError::new(&file, format!("cannot read it: {error}")))?;
+        Self::parse(&here.join(file), &load::decode(&bytes))
+    }
+
+    /// Reads the text of the file at the absolute path `file`.
+    pub fn parse(file: &Path, text: &str) -> Result<Self, ConfigError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format_version: Option<u32>,
+        }
+        let mistake = |error| ConfigError::in_toml(file, text, &error);
+        // A later format's keys are no mistakes of its author's.
+        let Versioned { format_version } = toml::from_str(text).map_err(mistake)?;
+        if let Some(version) = format_version.filter(|it| !(1..=FORMAT_VERSION).contains(it)) {
+            let cause =
+                format!("its format_version is {version}; this isoshade reads {FORMAT_VERSION}");
+            return Err(ConfigError::new(file, cause));
+        }
+        let config: Self = toml::from_str(text).map_err(mistake)?;
+        Ok(Self { file: Some(file.to_owned()), ..config })
+    }
+
+    /// The folder from which its relative paths start.
+    pub fn folder(&self) -> &Path {
+        self.file.as_deref().and_then(Path::parent).unwrap_or(Path::new("."))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn error(text: &str) -> String {
+        Config::parse(Path::new("isoshade.toml"), text).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn a_wrong_key_is_named_with_the_nearest_right_one() {
+        assert_eq!(
+            error("\nformat_verison = 1"),
+            "isoshade.toml: line 2: there is no key `format_verison`; the nearest is `format_version`"
+        );
+    }
+
+    #[test]
+    fn a_later_format_is_refused_as_such() {
+        assert_eq!(
+            error("format_version = 2\nnew = true"),
+            "isoshade.toml: its format_version is 2; this isoshade reads 1"
+        );
+    }
+}
