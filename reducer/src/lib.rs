@@ -1,176 +1,24 @@
-//! Delta debugging over a list of items, with no knowledge of what they are.
+//! Test-case reduction, with no knowledge of what is reduced.
+//!
+//! [`minimise`] cuts a list whose items depend on each other. [`reduce`] runs the passes of a
+//! [`Problem`] to a fixed point, on several threads. Both keep to a [`Budget`], and try no
+//! candidate twice.
 //!
 //! ```
+//! use isoshade_reducer::{Budget, minimise};
+//!
 //! // Ten items, of which 7 needs 2. The failure takes 4 and 7.
 //! let mut needs = vec![Vec::new(); 10];
 //! needs[7].push(2);
 //! let fails = |kept: &[usize]| Ok::<_, ()>(kept.contains(&4) && kept.contains(&7));
-//! assert_eq!(isoshade_reducer::minimise(&needs, 100, fails), Ok(vec![2, 4, 7]));
+//! assert_eq!(minimise(&needs, Budget::of(100), fails).unwrap().best, [2, 4, 7]);
 //! ```
 
-use std::collections::{BTreeSet, HashMap};
+mod budget;
+mod list;
+mod passes;
+mod race;
 
-/// Finds a short subsequence of a list that still fails, and returns the indices that it keeps.
-///
-/// `needs[i]` lists the earlier items without which item `i` has no effect; no candidate has an
-/// item without them. `fails` is asked about each candidate at most once, and at most `budget`
-/// times in all. The whole list is taken to fail.
-///
-/// The result is the whole list or a candidate that failed. If the budget lasted, no single item
-/// can be taken from it. A failure that takes `k` of `n` items costs about `k · log₂ n` questions.
-///
-/// # Errors
-///
-/// The first error of `fails` ends the search.
-pub fn minimise<E>(
-    needs: &[Vec<usize>],
-    budget: usize,
-    fails: impl FnMut(&[usize]) -> Result<bool, E>,
-) -> Result<Vec<usize>, E> {
-    let best = (0..needs.len()).collect();
-    let mut search = Search { needs, budget, fails, answers: HashMap::new(), best };
-    search.find_required()?;
-    while search.drop_singly()? {}
-    Ok(search.best)
-}
-
-struct Search<'n, F> {
-    needs: &'n [Vec<usize>],
-    budget: usize,
-    fails: F,
-    answers: HashMap<Vec<usize>, bool>,
-    /// The shortest list that is known to fail.
-    best: Vec<usize>,
-}
-
-impl<E, F: FnMut(&[usize]) -> Result<bool, E>> Search<'_, F> {
-    fn ask(&mut self, candidate: Vec<usize>) -> Result<bool, E> {
-        if candidate == self.best {
-            return Ok(true);
-        }
-        if let Some(&answer) = self.answers.get(&candidate) {
-            return Ok(answer);
-        }
-        if self.answers.len() >= self.budget {
-            return Ok(false);
-        }
-        let answer = (self.fails)(&candidate)?;
-        if answer && candidate.len() < self.best.len() {
-            self.best.clone_from(&candidate);
-        }
-        self.answers.insert(candidate, answer);
-        Ok(answer)
-    }
-
-    /// Bisects for the shortest prefix that fails. Its last item is required, with all that it
-    /// needs; the search goes on before it until the required items fail by themselves.
-    fn find_required(&mut self) -> Result<(), E> {
-        let mut required = BTreeSet::new();
-        // The required items fail together with all those before `end`.
-        let mut end = self.needs.len();
-        while end > 0 && !self.ask(required.iter().copied().collect())? {
-            let mut passes = 0;
-            while end - passes > 1 {
-                let middle = passes.midpoint(end);
-                if self.ask((0..middle).chain(required.range(middle..).copied()).collect())? {
-                    end = middle;
-                } else {
-                    passes = middle;
-                }
-            }
-            end -= 1;
-            let mut pending = vec![end];
-            while let Some(item) = pending.pop() {
-                if required.insert(item) {
-                    pending.extend(self.needs[item].iter().filter(|&&need| need < item));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Tries the best list without each item and those that need it. True if it got shorter.
-    fn drop_singly(&mut self) -> Result<bool, E> {
-        let before = self.best.clone();
-        for &item in before.iter().rev() {
-            let mut gone = BTreeSet::from([item]);
-            let mut candidate = self.best.clone();
-            candidate.retain(|&other| {
-                if self.needs[other].iter().any(|need| gone.contains(need)) {
-                    gone.insert(other);
-                }
-                !gone.contains(&other)
-            });
-            self.ask(candidate)?;
-        }
-        Ok(self.best.len() < before.len())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// The result, and every candidate that was asked about.
-    fn search(
-        needs: &[Vec<usize>],
-        budget: usize,
-        fails: impl Fn(&[usize]) -> bool,
-    ) -> (Vec<usize>, Vec<Vec<usize>>) {
-        let mut asked = Vec::new();
-        let kept = minimise(needs, budget, |kept| {
-            asked.push(kept.to_vec());
-            Ok::<_, ()>(fails(kept))
-        });
-        (kept.unwrap(), asked)
-    }
-
-    fn has_all(wanted: &[usize]) -> impl Fn(&[usize]) -> bool {
-        move |kept| wanted.iter().all(|item| kept.contains(item))
-    }
-
-    #[test]
-    fn every_subset_of_a_short_list_is_found_without_a_repeated_question() {
-        for bits in 0..256 {
-            let wanted: Vec<usize> = (0..8).filter(|item| bits >> item & 1 == 1).collect();
-            let (kept, asked) = search(&vec![Vec::new(); 8], 1000, has_all(&wanted));
-            assert_eq!(kept, wanted);
-            assert_eq!(asked.iter().collect::<BTreeSet<_>>().len(), asked.len());
-        }
-    }
-
-    #[test]
-    fn three_of_four_hundred_take_few_questions() {
-        let (kept, asked) = search(&vec![Vec::new(); 400], 1000, has_all(&[17, 230, 391]));
-        assert_eq!(kept, [17, 230, 391]);
-        assert!(asked.len() <= 32, "{}", asked.len());
-    }
-
-    #[test]
-    fn no_candidate_lacks_what_its_items_need() {
-        let needs: Vec<Vec<usize>> =
-            (0..100).map(|item| Vec::from_iter((item > 9).then_some(item / 3))).collect();
-        let (kept, asked) = search(&needs, 1000, has_all(&[50, 95]));
-        assert_eq!(kept, [3, 5, 10, 16, 31, 50, 95]);
-        assert!(asked.iter().all(|kept| kept.iter().all(|&item| has_all(&needs[item])(kept))));
-    }
-
-    #[test]
-    fn an_erratic_failure_still_ends_where_no_item_can_go() {
-        let fails = |kept: &[usize]| kept.contains(&40) && kept.iter().sum::<usize>() % 3 == 0;
-        let (kept, _) = search(&vec![Vec::new(); 60], 10_000, fails);
-        assert!(fails(&kept));
-        assert!((0..kept.len()).all(|at| !fails(&[&kept[..at], &kept[at + 1..]].concat())));
-    }
-
-    #[test]
-    fn a_spent_budget_leaves_the_best_so_far() {
-        let (kept, asked) = search(&vec![Vec::new(); 64], 3, has_all(&[5]));
-        assert_eq!((kept, asked.len()), ((0..16).collect(), 3));
-    }
-
-    #[test]
-    fn an_error_ends_the_search() {
-        assert_eq!(minimise(&[vec![], vec![]], 9, |_| Err("disk full")), Err("disk full"));
-    }
-}
+pub use budget::{Budget, Reduced};
+pub use list::minimise;
+pub use passes::{Cuts, Problem, reduce};

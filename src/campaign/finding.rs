@@ -156,17 +156,18 @@ impl Job<'_> {
             Verdict::InvalidOutput => Validation::Always,
             _ => Validation::OnFailure,
         };
-        *kept = reduce::recipe(reference, test.transformations, |module| {
-            if self.campaign.is_out_of_time() {
-                return Ok(false);
-            }
+        let campaign = self.campaign;
+        let budget =
+            reduce::Budget { is_stopped: &|| campaign.is_out_of_time(), ..reduce::Budget::of(400) };
+        *kept = reduce::recipe(reference, test.transformations, budget, |module| {
             let candidate = prepared.case.variant(test.shader, module.encode());
             let run = candidate
                 .and_then(|case| self.examine(target, &case, test.baseline(target), validation));
             Ok::<_, Unavailable>(
                 self.checked(test, run)?.is_some_and(|it| failure.is_repeated_by(&it)),
             )
-        })?;
+        })?
+        .best;
         if kept.len() == test.transformations.len() {
             return Ok(failure);
         }

@@ -1,0 +1,62 @@
+//! What a search may spend, and what it gives back.
+
+/// How much a search may run the test.
+#[derive(Clone, Copy)]
+pub struct Budget<'b> {
+    /// The most runs that count towards the result.
+    pub runs: usize,
+    /// For a flaky test: a candidate fails if it does in any of this many runs.
+    pub votes: usize,
+    /// Asked before each candidate. Once it says yes, the search ends with the best so far.
+    pub is_stopped: &'b (dyn Fn() -> bool + Sync),
+}
+
+impl Budget<'_> {
+    /// `runs` runs of a test that is not flaky, however long they take.
+    pub fn of(runs: usize) -> Self {
+        Self { runs, votes: 1, is_stopped: &|| false }
+    }
+
+    /// What is left after `runs` runs.
+    #[must_use]
+    pub fn less(self, runs: usize) -> Self {
+        Self { runs: self.runs.saturating_sub(runs), ..self }
+    }
+
+    /// Whether there is room for all the votes on another candidate after `spent` runs.
+    pub(crate) fn has_room(&self, spent: usize) -> bool {
+        self.less(spent).runs >= self.votes.max(1)
+    }
+
+    /// Whether any of the votes fails, and how many were taken.
+    pub(crate) fn vote<E>(
+        &self,
+        mut fails: impl FnMut() -> Result<bool, E>,
+    ) -> Result<(bool, usize), E> {
+        let votes = self.votes.max(1);
+        for runs in 1..=votes {
+            if fails()? {
+                return Ok((true, runs));
+            }
+        }
+        Ok((false, votes))
+    }
+}
+
+/// The end of a search.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reduced<T> {
+    /// The start, or the smallest candidate that failed.
+    pub best: T,
+    /// The runs of the test that led to it. Parallel attempts that were overtaken do not count.
+    pub runs: usize,
+    /// Whether nothing was left to try, rather than nothing left of the budget.
+    pub is_finished: bool,
+}
+
+impl<T> Reduced<T> {
+    /// The same end, with `best` in another form.
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Reduced<U> {
+        Reduced { best: convert(self.best), runs: self.runs, is_finished: self.is_finished }
+    }
+}
