@@ -1,6 +1,7 @@
 //! SPIR-V: the module, its binary and text forms, and its analyses.
 
 mod binary;
+mod canonical;
 mod definitions;
 pub mod edit;
 mod grammar;
@@ -15,6 +16,7 @@ pub use ::spirv::{
     Op, StorageClass,
 };
 pub use binary::{Binary, BinaryError};
+pub use canonical::{canonical, diff};
 pub use definitions::Definitions;
 pub use instruction::{Id, Instruction, Operand};
 pub use module::{Block, EntryPoint, Function, Module, Section, Version};

@@ -6,7 +6,7 @@
 use super::{Id, Instruction, Module, Op};
 
 /// The largest id bound that the specification obliges a consumer to take.
-const MAX_BOUND: u32 = 4_194_303;
+pub const MAX_BOUND: u32 = 4_194_303;
 
 /// What is wrong with a module.
 #[derive(Debug)]
