@@ -1,54 +1,66 @@
 //! A compiler from SPIR-V to SPIR-V that copies its input, but for the faults that it is asked to
 //! have: `faulty_compiler IN OUT [FAULT]...`. The tests give it to `--compiler`.
+//!
+//! `faulty_compiler --list` prints those of `faults/` with their verdicts, and the fault `all`
+//! stands for them. The blunt ones in this file test how a misbehaving program is handled.
+
+mod faults;
 
 use std::io::Write;
 use std::{env, fs, process, thread};
 
-const BINDING: u32 = 33;
-const FRAGMENT: u32 = 4;
+use faults::module::{COPY_OBJECT, ENTRY_POINT, FRAGMENT, LOGICAL_NOT, Module, SELECT};
+use faults::{Effect, FAULTS};
 
-const COPY_OBJECT: u32 = 83;
+const BINDING: u32 = 33;
+
 const DECORATE: u32 = 71;
-const ENTRY_POINT: u32 = 15;
 const IN_BOUNDS_ACCESS_CHAIN: u32 = 66;
-const LOGICAL_NOT: u32 = 168;
-const SELECT: u32 = 169;
 const STORE: u32 = 62;
-const TYPE_VOID: u32 = 19;
 
 fn main() {
     let arguments: Vec<String> = env::args().skip(1).collect();
+    if arguments == ["--list"] {
+        return FAULTS.iter().for_each(|(name, effect)| println!("{name} {}", effect.verdict()));
+    }
     let [input, output, faults @ ..] = &arguments[..] else { panic!("usage: IN OUT [FAULT]...") };
     let has = |fault: &str| faults.iter().any(|it| it == fault);
     let bytes = fs::read(input).unwrap();
-    let mut words: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+    let words: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+    let mut module = Module::decode(&words);
 
-    let (mut at, mut void, mut is_spoilt) = (5, 0, false);
-    while let Some(&first) = words.get(at) {
-        let inst = &mut words[at..at + (first >> 16) as usize];
-        at += inst.len();
-        match first & 0xffff {
-            LOGICAL_NOT if has("drop-not") => inst[0] = first - LOGICAL_NOT + COPY_OBJECT,
-            IN_BOUNDS_ACCESS_CHAIN if has("abort-on-in-bounds") => {
-                eprintln!("lower.cc:{at}: Assertion `chain %{} is plain' failed.", inst[2]);
+    for (_, effect) in FAULTS.iter().filter(|(name, _)| has(name) || has("all")) {
+        match (effect.apply(&mut module), effect) {
+            (Ok(()), _) => {}
+            (Err(message), Effect::Rejected(_)) => fail(&message),
+            (Err(message), _) => {
+                eprintln!("{message}");
                 process::abort();
             }
-            SELECT if has("hang-on-select") => hang(),
-            DECORATE if has("rebind") && inst[2] == BINDING => inst[3] += 1,
-            ENTRY_POINT if has("abort-on-fragment") && inst[1] == FRAGMENT => process::abort(),
-            IN_BOUNDS_ACCESS_CHAIN if has("spoil-on-in-bounds") => is_spoilt = true,
-            TYPE_VOID => void = at,
-            STORE if has("swap-store") => inst.swap(1, 2),
-            _ => {}
         }
     }
 
-    if is_spoilt {
-        // Harmless to run, but not valid.
-        let twin = [2 << 16 | TYPE_VOID, words[3]];
-        words.splice(void..void, twin);
-        words[3] += 1;
+    for (at, inst) in module.instructions.iter_mut().enumerate() {
+        match inst.op {
+            LOGICAL_NOT if has("drop-not") => inst.op = COPY_OBJECT,
+            IN_BOUNDS_ACCESS_CHAIN if has("abort-on-in-bounds") => {
+                eprintln!("lower.cc:{at}: Assertion `chain %{} is plain' failed.", inst.words[1]);
+                process::abort();
+            }
+            SELECT if has("hang-on-select") => hang(),
+            DECORATE if has("rebind") && inst.words[1] == BINDING => inst.words[2] += 1,
+            ENTRY_POINT if has("abort-on-fragment") && inst.words[0] == FRAGMENT => {
+                process::abort()
+            }
+            STORE if has("swap-store") => inst.words.swap(0, 1),
+            _ => {}
+        }
     }
+    if has("spoil-on-in-bounds") && module.all(IN_BOUNDS_ACCESS_CHAIN).next().is_some() {
+        module.spoil();
+    }
+
+    let mut words = module.encode();
     for fault in faults {
         match fault.as_str() {
             "hang" => hang(),
