@@ -70,9 +70,7 @@ pub fn judge(scene: &Scene, options: &Options) -> Result<Judgement, Refusal> {
     let mut record = Record::default();
     for &command in &scene.commands {
         let mut world = World { memories: &mut memories, fuel: &mut fuel, epochs: [0; 3] };
-        let (Command::Clear { pipeline, .. }
-        | Command::Draw { pipeline, .. }
-        | Command::Dispatch { pipeline, .. }) = command;
+        let pipeline = command.pipeline().ok_or_else(|| Refusal::unsupported("COPY"))?;
         let pipeline = &scene[pipeline];
         let mut lowered = |shader: ShaderId| {
             let program = lower(

@@ -81,7 +81,7 @@ impl Lookup {
     }
 
     fn taps(&self, [x, y, z]: [Float; 3], offset: [f64; 3], filter: Filter) -> Option<[Taps; 3]> {
-        let ImageShape { kind, width, height, depth } = self.shape;
+        let ImageShape { kind, width, height, depth, .. } = self.shape;
         let along =
             |axis: usize, x, size| taps(x, size, offset[axis], filter, self.sampler.address[axis]);
         let only = |index| Taps::from_slice(&[Tap([index; 2], 0.0)]);
@@ -208,7 +208,7 @@ fn taps(x: Float, size: u32, offset: f64, filter: Filter, mode: AddressMode) -> 
         AddressMode::MirroredRepeat => {
             size - 0.5 - (index.rem_euclid(2.0 * size) - size + 0.5).abs()
         }
-        AddressMode::ClampToEdge => index.min(size - 1.0),
+        AddressMode::ClampToEdge | AddressMode::ClampToBorder => index.min(size - 1.0),
     } as u32;
     let tap = |at: f64| Tap([wrapped(at.floor()), wrapped(at.floor() + 1.0)], at - at.floor());
     let within = (1..).map(|step| lo.floor() + f64::from(step)).take_while(|&at| at < hi);

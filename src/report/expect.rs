@@ -3,7 +3,8 @@
 use crate::interp::{Allowed, Judgement};
 use crate::oracle::Difference;
 use crate::scene::{
-    Channel, Check, Expectation, Format, Region, Resource, ResourceId, Scene, Tolerance,
+    Channel, Check, Comparison, Expectation, Format, Number, Region, Resource, ResourceId, Scene,
+    Tolerance,
 };
 
 /// The most values on one line.
@@ -100,18 +101,24 @@ fn value_checks(format: Format, spans: &[Option<Span>]) -> Vec<Check> {
             if radii.get(at + 1).is_some_and(|&next| next <= loosest) {
                 continue;
             }
-            let slack = Vec::from_iter((loosest > 0.0).then_some(Tolerance::Absolute(loosest)));
+            let slack = (loosest > 0.0).then_some(Tolerance::Absolute(loosest));
+            let numbers = middles[..=at].iter().map(|&value| match channel {
+                Channel::Float(_) => Number::Float(value),
+                _ => Number::Integer(value as i128),
+            });
             match checks.last_mut() {
-                Some(Check::Values { offset, values, tolerance })
+                Some(Check::Values { offset, values, tolerance, .. })
                     if *offset + values.len() * channel.bytes() == place
                         && *tolerance == slack
                         && values.len() < LINE =>
                 {
-                    values.extend(&middles[..=at]);
+                    values.extend(numbers);
                 }
                 _ => checks.push(Check::Values {
                     offset: place,
-                    values: middles[..=at].to_vec(),
+                    channel,
+                    comparison: Comparison::Equal,
+                    values: numbers.collect(),
                     tolerance: slack,
                 }),
             }

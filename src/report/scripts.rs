@@ -2,7 +2,7 @@
 
 use super::{Finding, expect};
 use crate::oracle::Case;
-use crate::scene::{Bound, Check, Command, Expectation, Program, ResourceId, Scene, amber};
+use crate::scene::{Check, Expectation, Measure, ResourceId, Scene, amber};
 
 /// Each script with its name, or what the scene has that Amber lacks.
 pub fn all(finding: &Finding) -> Result<Vec<(&'static str, String)>, String> {
@@ -20,7 +20,10 @@ pub fn all(finding: &Finding) -> Result<Vec<(&'static str, String)>, String> {
     let mut pair = side_by_side([("reference", &reference), ("variant", &variant)]);
     let is_exact = |id| finding.reference.is_exact(id) && finding.variant.is_exact(id);
     for resource in reference.outputs().into_iter().filter(|&id| is_exact(id)) {
-        let check = Check::Same { other: ResourceId(resource.0 + reference.resources.len()) };
+        let check = Check::Buffer {
+            other: ResourceId(resource.0 + reference.resources.len()),
+            measure: Measure::Same,
+        };
         pair.expectations.push(Expectation { after: pair.commands.len(), resource, check });
     }
     Ok(vec![
@@ -57,54 +60,7 @@ fn side_by_side(scenes: [(&str, &Scene); 2]) -> Scene {
             .chain(samplers)
             .chain(pipelines)
             .for_each(|name| *name += &format!("_{suffix}"));
-        renumber_after(&mut scene, &all);
-        all.shaders.extend(scene.shaders);
-        all.resources.extend(scene.resources);
-        all.samplers.extend(scene.samplers);
-        all.pipelines.extend(scene.pipelines);
-        all.commands.extend(scene.commands);
-        all.expectations.extend(scene.expectations);
+        all.append(scene);
     }
     all
-}
-
-/// Shifts the indices in `scene` past the parts of `earlier`.
-fn renumber_after(scene: &mut Scene, earlier: &Scene) {
-    let (shaders, resources, samplers) =
-        (earlier.shaders.len(), earlier.resources.len(), earlier.samplers.len());
-    for pipeline in &mut scene.pipelines {
-        match &mut pipeline.program {
-            Program::Compute { shader } => shader.0 += shaders,
-            Program::Graphics { vertex, fragment, attributes, attachments, .. } => {
-                [vertex, fragment].into_iter().for_each(|shader| shader.0 += shaders);
-                attributes.iter_mut().for_each(|it| it.buffer.0 += resources);
-                attachments.iter_mut().for_each(|it| it.image.0 += resources);
-            }
-        }
-        pipeline.push_constants.iter_mut().for_each(|id| id.0 += resources);
-        for binding in &mut pipeline.bindings {
-            match &mut binding.bound {
-                Bound::Uniform(id)
-                | Bound::Storage(id)
-                | Bound::Texture(id)
-                | Bound::StorageImage(id) => {
-                    id.0 += resources;
-                }
-                Bound::Sampler(id) => id.0 += samplers,
-                Bound::Combined(image, sampler) => {
-                    (image.0, sampler.0) = (image.0 + resources, sampler.0 + samplers)
-                }
-            }
-        }
-    }
-    for command in &mut scene.commands {
-        let (Command::Clear { pipeline, .. }
-        | Command::Draw { pipeline, .. }
-        | Command::Dispatch { pipeline, .. }) = command;
-        pipeline.0 += earlier.pipelines.len();
-    }
-    for expectation in &mut scene.expectations {
-        expectation.after += earlier.commands.len();
-        expectation.resource.0 += resources;
-    }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Channel, Outputs, ResourceId, Scene};
+use super::{Channel, Comparison, Encoding, Number, Outputs, Resource, ResourceId, Scene};
 
 /// A check on one resource.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,14 +42,28 @@ pub enum Tolerance {
 pub enum Check {
     /// `EQ_RGB` and `EQ_RGBA`: every pixel of a region has these 3 or 4 components, out of 255.
     Colour { region: Region, colour: Vec<f64>, tolerance: Vec<Tolerance> },
-    /// `EQ`: the components from this byte on have these values.
-    Values { offset: usize, values: Vec<f64>, tolerance: Vec<Tolerance> },
-    /// `EQ_BUFFER`: it holds the same bytes as another.
-    Same { other: ResourceId },
-    /// `RMSE_BUFFER`: the root of the mean squared difference from another is within a limit.
-    Rmse { other: ResourceId, limit: f64 },
-    /// `EQ_HISTOGRAM_EMD_BUFFER`: its histograms are within a distance of another's.
-    Histogram { other: ResourceId, limit: f64 },
+    /// `EQ` and its kin: the `channel`s from this byte on stand so to these values. Only equality
+    /// has a tolerance.
+    Values {
+        offset: usize,
+        channel: Channel,
+        comparison: Comparison,
+        values: Vec<Number>,
+        tolerance: Option<Tolerance>,
+    },
+    /// It is like another resource.
+    Buffer { other: ResourceId, measure: Measure },
+}
+
+/// How alike two resources must be.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Measure {
+    /// `EQ_BUFFER`: they hold the same bytes.
+    Same,
+    /// `RMSE_BUFFER`: the root of the mean squared difference is within this.
+    Rmse(f64),
+    /// `EQ_HISTOGRAM_EMD_BUFFER`: their histograms are within this distance.
+    Histogram(f64),
 }
 
 /// How far a component of a colour may be off when a script does not say, out of 1.
@@ -59,18 +73,26 @@ const COLOUR_TOLERANCE: Tolerance = Tolerance::Absolute(0.002);
 const FLOAT_TOLERANCE: Tolerance = Tolerance::Percent(0.000_001);
 
 impl Tolerance {
-    fn admits(self, expected: f64, found: f64) -> bool {
+    /// Whether `value` is near enough to `base`, of which a percentage is taken.
+    fn admits(self, base: f64, value: f64) -> bool {
         let limit = match self {
             Self::Absolute(amount) => amount,
-            Self::Percent(percent) => percent / 100.0 * expected.abs(),
+            Self::Percent(percent) => percent / 100.0 * base.abs(),
         };
-        expected == found
-            || (expected - found).abs() <= limit
-            || expected.is_nan() && found.is_nan()
+        base == value || (base - value).abs() <= limit || base.is_nan() && value.is_nan()
     }
 }
 
 impl Expectation {
+    /// The resources that it reads.
+    pub fn resources(&self) -> impl Iterator<Item = ResourceId> + use<> {
+        let other = match self.check {
+            Check::Buffer { other, .. } => Some(other),
+            _ => None,
+        };
+        [self.resource].into_iter().chain(other)
+    }
+
     /// Says why this cannot be checked on the resources of `scene`, if it cannot.
     pub fn fits(&self, scene: &Scene) -> Result<(), String> {
         let resource = &scene[self.resource];
@@ -85,17 +107,16 @@ impl Expectation {
                 });
                 (holds, "does not have these pixels".to_owned())
             }
-            Check::Values { offset, .. } if offset % format.bytes() != 0 => {
-                (false, format!("has no element that starts at byte {offset}"))
-            }
-            Check::Values { offset, values, .. } => {
-                let end = offset + values.len() * format.channel.bytes();
+            Check::Values { offset, channel, values, .. } => {
+                let end = offset.saturating_add(values.len() * channel.bytes());
                 (end <= resource.data.len(), format!("has only {} bytes", resource.data.len()))
             }
-            Check::Histogram { .. } if format.count != 4 || format.channel.bits() != 8 => {
+            Check::Buffer { measure: Measure::Histogram(_), .. }
+                if format.count != 4 || format.channel.bits() != 8 =>
+            {
                 (false, "does not have four 8-bit channels".to_owned())
             }
-            Check::Same { other } | Check::Rmse { other, .. } | Check::Histogram { other, .. } => {
+            Check::Buffer { other, .. } => {
                 let other = &scene[*other];
                 let is_alike = other.format == format && other.data.len() == resource.data.len();
                 (is_alike, format!("differs from `{}` in format or size", other.name))
@@ -108,61 +129,101 @@ impl Expectation {
     pub fn failure(&self, scene: &Scene, outputs: &Outputs) -> Option<String> {
         let contents = |id: ResourceId| outputs.get(&id).unwrap_or(&scene[id].data);
         let (resource, data) = (&scene[self.resource], contents(self.resource));
-        let channel = resource.format.channel;
-        let beyond = |other: ResourceId, measure: &str, found: f64, limit: f64| {
-            let other = &scene[other].name;
-            let is_within = found <= limit;
-            (!is_within).then(|| format!("the {measure} from {other} is {found:.4}, above {limit}"))
-        };
-        let failure = match &self.check {
-            Check::Colour { region, colour, tolerance } => {
-                let width = resource.image()?.width as usize;
-                let rows = region.y..region.y + region.height;
-                let mut pixels =
-                    rows.flat_map(|y| (0..region.width).map(move |x| (region.x + x, y)));
-                pixels.find_map(|(x, y)| {
-                    let pixel =
-                        &data[(y as usize * width + x as usize) * resource.format.bytes()..];
-                    let found: Vec<_> = resource.format.read(pixel).take(colour.len()).collect();
-                    let is_right =
-                        found.iter().zip(colour).enumerate().all(|(at, (found, level))| {
-                            let own = tolerance.get(at).filter(|_| tolerance.len() == 4);
-                            let tolerance = own.or(tolerance.first()).unwrap_or(&COLOUR_TOLERANCE);
-                            tolerance.admits(level / 255.0, found / channel.scale())
-                        });
-                    (!is_right).then(|| format!("pixel ({x}, {y}) is {found:?}, not {colour:?}"))
-                })
+        let failure = match self.check {
+            Check::Colour { region, ref colour, ref tolerance } => {
+                wrong_pixel(resource, data, region, colour, tolerance)
             }
-            Check::Values { offset, values, tolerance } => {
-                let places = (*offset..).step_by(channel.bytes());
+            Check::Values { offset, channel, comparison, ref values, tolerance } => {
+                let places = (offset..).step_by(channel.bytes());
                 values.iter().zip(places).find_map(|(&value, at)| {
-                    let mut stored = [0; 8];
-                    channel.write(value, &mut stored);
-                    let (expected, found) = (channel.read(&stored), channel.read(&data[at..]));
-                    let tolerance = tolerance.first().copied().unwrap_or(match channel {
-                        Channel::Float(_) => FLOAT_TOLERANCE,
-                        _ => Tolerance::Absolute(0.0),
-                    });
-                    let is_right = tolerance.admits(expected, found);
-                    (!is_right).then(|| format!("byte {at} holds {found}, not {expected}"))
+                    let (expected, found) =
+                        (as_compared(value, channel), channel.number(&data[at..]));
+                    let relation = || match comparison {
+                        Comparison::NotEqual => "which it must not".to_owned(),
+                        Comparison::Less => format!("not less than {expected}"),
+                        Comparison::LessOrEqual => format!("more than {expected}"),
+                        Comparison::Greater => format!("not more than {expected}"),
+                        Comparison::GreaterOrEqual => format!("less than {expected}"),
+                        _ => format!("not {expected}"),
+                    };
+                    let is_right = compares(found, comparison, expected, tolerance);
+                    (!is_right).then(|| format!("byte {at} holds {found}, {}", relation()))
                 })
             }
-            Check::Same { other } => (data.iter().zip(contents(*other)).position(|(a, b)| a != b))
-                .map(|at| format!("byte {at} differs from {}", scene[*other].name)),
-            Check::Rmse { other, limit } => beyond(
-                *other,
-                "RMS difference",
-                rms_difference(channel, data, contents(*other)),
-                *limit,
-            ),
-            Check::Histogram { other, limit } => beyond(
-                *other,
-                "histogram distance",
-                histogram_distance(data, contents(*other)),
-                *limit,
-            ),
+            Check::Buffer { other, measure } => {
+                let (name, other) = (&scene[other].name, contents(other));
+                let beyond = |what: &str, found: f64, limit: f64| {
+                    (found > limit)
+                        .then(|| format!("the {what} from {name} is {found:.4}, above {limit}"))
+                };
+                match measure {
+                    Measure::Same => (data.iter().zip(other).position(|(a, b)| a != b))
+                        .map(|at| format!("byte {at} differs from {name}")),
+                    Measure::Rmse(limit) => beyond(
+                        "RMS difference",
+                        rms_difference(resource.format.channel, data, other),
+                        limit,
+                    ),
+                    Measure::Histogram(limit) => {
+                        beyond("histogram distance", histogram_distance(data, other), limit)
+                    }
+                }
+            }
         };
         failure.map(|failure| format!("EXPECT {}: {failure}", resource.name))
+    }
+}
+
+fn wrong_pixel(
+    image: &Resource,
+    data: &[u8],
+    region: Region,
+    colour: &[f64],
+    tolerance: &[Tolerance],
+) -> Option<String> {
+    let (format, width) = (image.format, image.image()?.width as usize);
+    let rows = region.y..region.y + region.height;
+    rows.flat_map(|y| (0..region.width).map(move |x| (region.x + x, y))).find_map(|(x, y)| {
+        let pixel = &data[(y as usize * width + x as usize) * format.bytes()..];
+        let is_right = format.read(pixel).zip(colour).enumerate().all(|(at, (stored, level))| {
+            let found = match format.encoding {
+                Encoding::Srgb => format.decode(pixel)[at],
+                _ => stored / format.channel.scale(),
+            };
+            let own = tolerance.get(at).filter(|_| tolerance.len() == 4);
+            // Here Amber takes a percentage of what it found.
+            own.or(tolerance.first()).unwrap_or(&COLOUR_TOLERANCE).admits(found, level / 255.0)
+        });
+        (!is_right).then(|| {
+            let found: Vec<_> = format.read(pixel).take(colour.len()).collect();
+            format!("pixel ({x}, {y}) is {found:?}, not {colour:?}")
+        })
+    })
+}
+
+/// Amber casts an expected value to the channel's type, but compares halves as singles.
+fn as_compared(value: Number, channel: Channel) -> Number {
+    let channel = if channel == Channel::Float(16) { Channel::Float(32) } else { channel };
+    let mut stored = [0; 8];
+    channel.store(value, &mut stored);
+    channel.number(&stored)
+}
+
+fn compares(
+    found: Number,
+    comparison: Comparison,
+    expected: Number,
+    tolerance: Option<Tolerance>,
+) -> bool {
+    let is_equal = match (tolerance, found) {
+        (None, Number::Integer(_)) => found == expected,
+        _ => tolerance.unwrap_or(FLOAT_TOLERANCE).admits(expected.into(), found.into()),
+    };
+    match comparison {
+        Comparison::Equal => is_equal,
+        Comparison::NotEqual => !is_equal,
+        // Amber looks for the opposite order, so a NaN passes.
+        _ => found.partial_cmp(&expected).is_none_or(|order| comparison.holds(order)),
     }
 }
 

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use half::f16;
 use serde::{Deserialize, Serialize};
 
+use super::encoding::{Encoding, Numeric, Packing};
 use crate::spirv::{ImageFormat, Scalar};
 
 /// How one component is stored, in little-endian order. Widths are in bits.
@@ -21,6 +22,33 @@ pub enum Channel {
     Sint(u8),
     /// A float.
     Float(u8),
+}
+
+/// A stored value.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
+pub enum Number {
+    /// That of any channel but a float.
+    Integer(i128),
+    /// That of a float.
+    Float(f64),
+}
+
+impl From<Number> for f64 {
+    fn from(number: Number) -> Self {
+        match number {
+            Number::Integer(whole) => whole as f64,
+            Number::Float(float) => float,
+        }
+    }
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Integer(whole) => whole.fmt(f),
+            Self::Float(float) => float.fmt(f),
+        }
+    }
 }
 
 impl Channel {
@@ -74,6 +102,28 @@ impl Channel {
         }
     }
 
+    /// The stored value at the start of `bytes`, with every bit of an integer.
+    pub fn number(self, bytes: &[u8]) -> Number {
+        let bits = self.load(bytes);
+        match self {
+            Self::Unorm(_) | Self::Uint(_) => Number::Integer(bits.into()),
+            Self::Snorm(n) | Self::Sint(n) => {
+                Number::Integer(((bits as i64) << (64 - n) >> (64 - n)).into())
+            }
+            Self::Float(_) => Number::Float(self.read(bytes)),
+        }
+    }
+
+    /// Stores `number` at the start of `bytes`. An integer wraps.
+    pub fn store(self, number: Number, bytes: &mut [u8]) {
+        match number {
+            Number::Integer(whole) if !matches!(self, Self::Float(_)) => {
+                bytes[..self.bytes()].copy_from_slice(&whole.to_le_bytes()[..self.bytes()]);
+            }
+            _ => self.write(number.into(), bytes),
+        }
+    }
+
     /// Stores the nearest value at the start of `bytes`. The inverse of [`Self::read`].
     pub fn write(self, value: f64, bytes: &mut [u8]) {
         let bits = match self {
@@ -95,6 +145,8 @@ pub struct Format {
     pub count: u8,
     /// Whether red and blue change places in memory.
     pub bgr: bool,
+    /// What the channels stand for.
+    pub encoding: Encoding,
 }
 
 impl Format {
@@ -105,7 +157,7 @@ impl Format {
 
     /// `count` components, red first.
     pub const fn new(channel: Channel, count: u8) -> Self {
-        Self { channel, count, bgr: false }
+        Self { channel, count, bgr: false, encoding: Encoding::Plain }
     }
 
     /// The format that a storage image declares, unless it is `Unknown` or packed.
@@ -140,7 +192,44 @@ impl Format {
         (0..self.count.into()).map(move |at| self.channel.read(&bytes[self.offset(at)..]))
     }
 
-    /// The element that a shader would see as `colour`.
+    /// How its components stand for numbers.
+    pub fn numeric(self) -> Numeric {
+        match (self.encoding, self.channel) {
+            (Encoding::Packed(packing), _) => packing.numeric,
+            (Encoding::Srgb, _) => Numeric::Srgb,
+            (Encoding::Scaled, Channel::Uint(_)) => Numeric::Uscaled,
+            (Encoding::Scaled, _) => Numeric::Sscaled,
+            (_, Channel::Unorm(_)) => Numeric::Unorm,
+            (_, Channel::Snorm(_)) => Numeric::Snorm,
+            (_, Channel::Uint(_)) => Numeric::Uint,
+            (_, Channel::Sint(_)) => Numeric::Sint,
+            (_, Channel::Float(_)) => Numeric::Sfloat,
+        }
+    }
+
+    /// Whether it is that of a depth or stencil attachment.
+    pub fn is_depth(self) -> bool {
+        matches!(self.encoding, Encoding::Depth { .. })
+    }
+
+    /// What a shader sees of the element at the start of `bytes`.
+    pub fn decode(self, bytes: &[u8]) -> [f64; 4] {
+        let mut colour = [0.0, 0.0, 0.0, 1.0];
+        if let Encoding::Packed(packing) = self.encoding {
+            packing.unpack(self.channel.load(bytes)).for_each(|(at, value)| colour[at] = value);
+            return colour;
+        }
+        for (at, value) in colour.iter_mut().enumerate().take(self.count.into()) {
+            let bytes = &bytes[self.offset(at)..];
+            *value = match self.numeric() {
+                Numeric::Sfloat => self.channel.read(bytes),
+                numeric => numeric.value(self.channel.load(bytes), self.channel.bits(), at),
+            };
+        }
+        colour
+    }
+
+    /// The element of a plain format that a shader would see as `colour`.
     pub fn encode(self, colour: [f64; 4]) -> Vec<u8> {
         let mut bytes = vec![0; self.bytes()];
         for (at, value) in colour.into_iter().take(self.count.into()).enumerate() {
@@ -150,18 +239,41 @@ impl Format {
     }
 }
 
+/// The depth and stencil formats, with the bits of depth and whether there is a stencil.
+const DEPTH_FORMATS: [(&str, u8, bool); 7] = [
+    ("D16_UNORM", 16, false),
+    ("X8_D24_UNORM_PACK32", 24, false),
+    ("D32_SFLOAT", 32, false),
+    ("S8_UINT", 0, true),
+    ("D16_UNORM_S8_UINT", 16, true),
+    ("D24_UNORM_S8_UINT", 24, true),
+    ("D32_SFLOAT_S8_UINT", 32, true),
+];
+
+const LETTERS: [char; 4] = ['R', 'G', 'B', 'A'];
+
 impl fmt::Display for Format {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for letter in if self.bgr { "BGRA" } else { "RGBA" }.chars().take(self.count.into()) {
-            write!(f, "{letter}{}", self.channel.bits())?;
+        let numeric = self.numeric().name();
+        match self.encoding {
+            Encoding::Depth { bits, has_stencil } => {
+                let found = DEPTH_FORMATS.iter().find(|it| (it.1, it.2) == (bits, has_stencil));
+                f.write_str(found.ok_or(fmt::Error)?.0)
+            }
+            Encoding::Packed(packing) => {
+                for (component, width) in packing.fields.into_iter().filter(|it| it.1 > 0) {
+                    write!(f, "{}{width}", LETTERS[usize::from(component)])?;
+                }
+                write!(f, "_{numeric}_PACK{}", self.channel.bits())
+            }
+            _ => {
+                for letter in if self.bgr { "BGRA" } else { "RGBA" }.chars().take(self.count.into())
+                {
+                    write!(f, "{letter}{}", self.channel.bits())?;
+                }
+                write!(f, "_{numeric}")
+            }
         }
-        f.write_str(match self.channel {
-            Channel::Unorm(_) => "_UNORM",
-            Channel::Snorm(_) => "_SNORM",
-            Channel::Uint(_) => "_UINT",
-            Channel::Sint(_) => "_SINT",
-            Channel::Float(_) => "_SFLOAT",
-        })
     }
 }
 
@@ -169,12 +281,49 @@ impl FromStr for Format {
     type Err = ();
 
     fn from_str(name: &str) -> Result<Self, ()> {
-        let normalised = [8, 16].into_iter().flat_map(|n| [Channel::Unorm(n), Channel::Snorm(n)]);
-        let whole = [8, 16, 32, 64].into_iter().flat_map(|n| [Channel::Uint(n), Channel::Sint(n)]);
-        let channels = normalised.chain(whole).chain([16, 32, 64].map(Channel::Float));
-        let all = channels.flat_map(|channel| (1..=4).map(move |count| Self::new(channel, count)));
-        all.chain([Self::BGRA8]).find(|format| format.to_string() == name).ok_or(())
+        if let Some(&(_, bits, has_stencil)) = DEPTH_FORMATS.iter().find(|it| it.0 == name) {
+            let channel = if bits == 16 { Channel::Unorm(16) } else { Channel::Float(32) };
+            let encoding = Encoding::Depth { bits, has_stencil };
+            return Ok(Self { encoding, ..Self::new(channel, 1) });
+        }
+        // What is not spelt as Vulkan would does not come back the same.
+        colour_format(name).filter(|format| format.to_string() == name).ok_or(())
     }
+}
+
+fn colour_format(name: &str) -> Option<Format> {
+    let mut parts = name.split('_');
+    let (components, numeric, pack) = (parts.next()?, parts.next()?, parts.next());
+    let numeric = Numeric::NAMES.iter().find(|it| it.0 == numeric)?.1;
+    let letters = components.chars().filter_map(|c| LETTERS.iter().position(|&it| it == c));
+    let mut fields = [(0, 0u8); 4];
+    let mut count = 0;
+    for (letter, width) in letters.zip(components.split(LETTERS).skip(1)) {
+        *fields.get_mut(usize::from(count))? = (letter as u8, width.parse().ok()?);
+        count += 1;
+    }
+    let (first, width) = fields[0];
+    if pack.is_some() {
+        let widths = if numeric == Numeric::Ufloat { 10..=11 } else { 1..=11 };
+        let used = &fields[..count.into()];
+        let fits = numeric != Numeric::Sfloat && used.iter().all(|it| widths.contains(&it.1));
+        let total =
+            fits.then(|| used.iter().map(|it| it.1).sum()).filter(|n| [8, 16, 32].contains(n))?;
+        let encoding = Encoding::Packed(Packing { fields, numeric });
+        return Some(Format { encoding, ..Format::new(Channel::Uint(total), 1) });
+    }
+    let (channel, encoding) = match (numeric, width) {
+        (Numeric::Unorm, 8 | 16) => (Channel::Unorm(width), Encoding::Plain),
+        (Numeric::Snorm, 8 | 16) => (Channel::Snorm(width), Encoding::Plain),
+        (Numeric::Uint, 8 | 16 | 32 | 64) => (Channel::Uint(width), Encoding::Plain),
+        (Numeric::Sint, 8 | 16 | 32 | 64) => (Channel::Sint(width), Encoding::Plain),
+        (Numeric::Sfloat, 16 | 32 | 64) => (Channel::Float(width), Encoding::Plain),
+        (Numeric::Uscaled, 8 | 16) => (Channel::Uint(width), Encoding::Scaled),
+        (Numeric::Sscaled, 8 | 16) => (Channel::Sint(width), Encoding::Scaled),
+        (Numeric::Srgb, 8) => (Channel::Unorm(8), Encoding::Srgb),
+        _ => return None,
+    };
+    Some(Format { channel, count, bgr: first == 2 && count > 2, encoding })
 }
 
 #[cfg(test)]
@@ -197,6 +346,19 @@ mod tests {
         assert_eq!(name(ImageFormat::Rgb10A2), None);
         assert_eq!(name(ImageFormat::R11fG11fB10f), None);
         assert_eq!(name(ImageFormat::Unknown), None);
+    }
+
+    #[test]
+    fn every_encoding_is_decoded() {
+        let decoded =
+            |name: &str, bits: u32| name.parse::<Format>().unwrap().decode(&bits.to_le_bytes());
+        assert_eq!(decoded("A2B10G10R10_UINT_PACK32", 0x4030_0801), [1.0, 2.0, 3.0, 1.0]);
+        assert_eq!(decoded("A2R10G10B10_SNORM_PACK32", 0xa007_fc00), [-1.0, 1.0, 0.0, -1.0]);
+        assert_eq!(decoded("B10G11R11_UFLOAT_PACK32", 0x7820_0380), [0.5, 2.0, 1.0, 1.0]);
+        assert_eq!(decoded("R5G6B5_UNORM_PACK16", 0x07e0), [0.0, 1.0, 0.0, 1.0]);
+        assert_eq!(decoded("B8G8R8_SSCALED", 0x00fe_0201), [-2.0, 2.0, 1.0, 1.0]);
+        let [red, .., alpha] = decoded("R8G8B8A8_SRGB", 0x3300_00bc);
+        assert!((red - 0.5029).abs() < 1e-4 && alpha == 0.2);
     }
 
     #[test]

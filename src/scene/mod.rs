@@ -2,7 +2,9 @@
 //! Amber writer.
 
 pub mod amber;
+mod command;
 pub mod corpus;
+mod encoding;
 mod expectation;
 mod fingerprint;
 mod format;
@@ -11,15 +13,24 @@ pub mod layout;
 pub mod load;
 mod model;
 mod reflect;
+mod renumber;
 mod resource;
+mod state;
 
-pub use expectation::{Check, Expectation, Region, Tolerance};
-pub use format::{Channel, Format};
+pub use command::{Command, Run, Topology, Vertices};
+pub use encoding::{Encoding, Numeric};
+pub use expectation::{Check, Expectation, Measure, Region, Tolerance};
+pub use format::{Channel, Format, Number};
 pub use model::{
-    Attachment, Attribute, Binding, Bound, Command, Outputs, Pipeline, PipelineId, Program, Scene,
-    Shader, ShaderId, Slot, Stage, Topology, Vertices,
+    Attachment, Attribute, Binding, Bound, Outputs, Pipeline, PipelineId, Program, Requirement,
+    Scene, Shader, ShaderId, Slot, Stage, View,
 };
 pub use reflect::reflect;
 pub use resource::{
-    AddressMode, Filter, ImageKind, ImageShape, Resource, ResourceId, Sampler, SamplerId, Shape,
+    AddressMode, Border, BorderColour, Filter, ImageKind, ImageShape, Resource, ResourceId,
+    Sampler, SamplerId, Shape,
+};
+pub use state::{
+    Bias, Blend, BlendFactor, BlendOp, Comparison, Depth, PolygonMode, State, StencilFace,
+    StencilOp, Viewport,
 };

@@ -1,21 +1,22 @@
 //! What a scene is. The judge and every executor give it the meaning written here.
 //!
-//! Coordinates are Vulkan's: the origin is at the top left, and `Position.y = -1` is the top. The
-//! viewport is the whole framebuffer, with depths from 0 to 1. There is no culling, blending or
-//! depth buffer, and counter-clockwise triangles face the front.
+//! Coordinates are Vulkan's: the origin is at the top left, and `Position.y = -1` is the top. There
+//! is no culling, and counter-clockwise triangles face the front.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::{Index, IndexMut};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Expectation, Resource, ResourceId, Sampler, SamplerId};
+use super::{Command, Expectation, Format, Resource, ResourceId, Sampler, SamplerId, State};
 use crate::spirv::{Binary, ExecutionModel};
 
 /// Shaders plus all that running them takes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Scene {
+    /// What its script asks of a device.
+    pub requirements: BTreeSet<Requirement>,
     /// The shaders.
     pub shaders: Vec<Shader>,
     /// The buffers and images.
@@ -28,6 +29,15 @@ pub struct Scene {
     pub commands: Vec<Command>,
     /// What the scene says of its own outputs.
     pub expectations: Vec<Expectation>,
+}
+
+/// Something that a device must have, by Amber's name for it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Requirement {
+    InstanceExtension(String),
+    DeviceExtension(String),
+    Feature(String),
+    Property(String),
 }
 
 /// An index into [`Scene::shaders`].
@@ -94,7 +104,7 @@ pub struct Pipeline {
     pub name: String,
     /// The shaders, and what only their kind of pipeline has.
     pub program: Program,
-    /// The descriptors. Some may be unused.
+    /// The descriptors. Some may be unused. Those that share a slot are an array, in order.
     pub bindings: Vec<Binding>,
     /// The buffer whose initial contents are the push constants.
     pub push_constants: Option<ResourceId>,
@@ -103,25 +113,47 @@ pub struct Pipeline {
 /// What a pipeline runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Program {
-    /// Draws into `attachments`, which are flat images of `size`.
+    /// Draws into `attachments`, whose levels are flat images of `size`.
     Graphics {
         vertex: ShaderId,
         fragment: ShaderId,
         attributes: Vec<Attribute>,
         attachments: Vec<Attachment>,
         size: [u32; 2],
+        state: State,
     },
     /// Runs workgroups.
     Compute { shader: ShaderId },
 }
 
-/// A vertex input: vertex `n` gets element `n` of a buffer, in the buffer's format.
+/// A vertex input: vertex or instance `n` gets the element at `offset + n * stride` of a buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attribute {
     /// The `Location` of the input.
     pub location: u32,
     /// The buffer.
     pub buffer: ResourceId,
+    /// The format of an element.
+    pub format: Format,
+    /// In bytes.
+    pub offset: u32,
+    /// In bytes.
+    pub stride: u32,
+    /// Whether `n` is the `InstanceIndex`, and not the `VertexIndex`.
+    pub is_per_instance: bool,
+}
+
+impl Attribute {
+    /// One element of a tightly packed buffer for each vertex.
+    pub fn new(location: u32, buffer: ResourceId, format: Format) -> Self {
+        let stride = format.bytes() as u32;
+        Self { location, buffer, format, offset: 0, stride, is_per_instance: false }
+    }
+
+    /// Where element `n` starts.
+    pub fn place(&self, n: u32) -> usize {
+        (n as usize).saturating_mul(self.stride as usize).saturating_add(self.offset as usize)
+    }
 }
 
 /// The image that a fragment output goes to.
@@ -131,6 +163,17 @@ pub struct Attachment {
     pub location: u32,
     /// The image.
     pub image: ResourceId,
+    /// Its level of detail that is drawn to.
+    pub level: u32,
+    /// The image that its samples are averaged into.
+    pub resolve: Option<ResourceId>,
+}
+
+impl Attachment {
+    /// The first level of `image`.
+    pub fn new(location: u32, image: ResourceId) -> Self {
+        Self { location, image, level: 0, resolve: None }
+    }
 }
 
 /// Where a shader finds a descriptor.
@@ -155,9 +198,39 @@ pub struct Binding {
     pub slot: Slot,
     /// What it is.
     pub bound: Bound,
+    /// How much of its resource a shader sees.
+    pub view: View,
 }
 
-/// What a descriptor holds. A buffer is bound whole.
+impl Binding {
+    /// A descriptor that shows all of its resource.
+    pub fn new(slot: Slot, bound: Bound) -> Self {
+        Self { slot, bound, view: View::Whole }
+    }
+}
+
+/// The part of a resource that a descriptor shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum View {
+    /// All of it.
+    Whole,
+    /// These bytes of a uniform or storage buffer, which has them all.
+    Bytes { offset: usize, size: usize },
+    /// The levels of an image from this one on.
+    FromLevel(u32),
+}
+
+impl View {
+    /// The bytes that it shows of `resource`.
+    pub fn bytes(self, resource: &Resource) -> std::ops::Range<usize> {
+        match self {
+            Self::Bytes { offset, size } => offset..offset + size,
+            _ => 0..resource.data.len(),
+        }
+    }
+}
+
+/// What a descriptor holds. An image may be bound as a buffer, which then holds its data.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Bound {
     /// A uniform buffer.
@@ -172,46 +245,34 @@ pub enum Bound {
     Sampler(SamplerId),
     /// An image together with its sampler.
     Combined(ResourceId, SamplerId),
+    /// A buffer whose elements are fetched as texels.
+    UniformTexels(ResourceId),
+    /// A buffer whose elements are read and written as texels.
+    StorageTexels(ResourceId),
 }
 
-/// How vertices make triangles. The first vertex of each is the provoking one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Topology {
-    /// Each three make one.
-    TriangleList,
-    /// Each makes one with the two before it.
-    TriangleStrip,
-}
-
-/// The vertices of a draw. There is one instance.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Vertices {
-    /// A rectangle in pixels: the strip of [`Vertices::corners`], at location 0. The pipeline's own
-    /// attributes are not used.
-    Rect { position: [f32; 2], size: [f32; 2] },
-    /// `count` vertices of the pipeline's attributes, with `VertexIndex` counting from `first`.
-    Array { topology: Topology, first: u32, count: u32 },
-}
-
-impl Vertices {
-    /// The corners of a rectangle in a framebuffer of `frame` pixels, in clip space, in Amber's
-    /// order: bottom left, top left, bottom right, top right.
-    pub fn corners(position: [f32; 2], size: [f32; 2], frame: [u32; 2]) -> [[f32; 2]; 4] {
-        let [x, y] = [0, 1].map(|axis| position[axis] / frame[axis] as f32 * 2.0 - 1.0);
-        let [width, height] = [0, 1].map(|axis| size[axis] / frame[axis] as f32 * 2.0);
-        [[x, y + height], [x, y], [x + width, y + height], [x + width, y]]
+impl Bound {
+    /// The resource, if it has one.
+    pub fn resource(self) -> Option<ResourceId> {
+        match self {
+            Self::Uniform(id)
+            | Self::Storage(id)
+            | Self::Texture(id)
+            | Self::StorageImage(id)
+            | Self::UniformTexels(id)
+            | Self::StorageTexels(id)
+            | Self::Combined(id, _) => Some(id),
+            Self::Sampler(_) => None,
+        }
     }
-}
 
-/// One thing that happens.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Command {
-    /// Fills a pipeline's attachments with a colour, as a shader would see it.
-    Clear { pipeline: PipelineId, colour: [f64; 4] },
-    /// Draws.
-    Draw { pipeline: PipelineId, vertices: Vertices },
-    /// Runs this many workgroups along each axis.
-    Dispatch { pipeline: PipelineId, groups: [u32; 3] },
+    /// The resource, if a shader may write it.
+    pub fn stored(self) -> Option<ResourceId> {
+        match self {
+            Self::Storage(id) | Self::StorageImage(id) | Self::StorageTexels(id) => Some(id),
+            _ => None,
+        }
+    }
 }
 
 /// What each of [`Scene::outputs`] holds after the last command, laid out as [`Resource::data`].
@@ -234,20 +295,41 @@ impl Pipeline {
         }
     }
 
+    /// The fixed functions. Those of a compute pipeline do nothing.
+    pub fn state(&self) -> State {
+        match self.program {
+            Program::Graphics { state, .. } => state,
+            Program::Compute { .. } => State::default(),
+        }
+    }
+
+    /// What is bound at `slot`: one descriptor, or the elements of an array.
+    pub fn bound_at(&self, slot: Slot) -> impl Iterator<Item = &Binding> {
+        self.bindings.iter().filter(move |binding| binding.slot == slot)
+    }
+
+    /// The images that it draws to.
+    pub fn drawn(&self) -> impl Iterator<Item = ResourceId> {
+        let colours = self.attachments().iter().flat_map(|it| [Some(it.image), it.resolve]);
+        colours.chain([self.state().depth_image]).flatten()
+    }
+
     /// The resources that it may write.
     pub fn outputs(&self) -> impl Iterator<Item = ResourceId> {
-        let stored = self.bindings.iter().filter_map(|binding| match binding.bound {
-            Bound::Storage(id) | Bound::StorageImage(id) => Some(id),
-            _ => None,
-        });
-        self.attachments().iter().map(|attachment| attachment.image).chain(stored)
+        self.drawn().chain(self.bindings.iter().filter_map(|binding| binding.bound.stored()))
     }
 }
 
 impl Scene {
-    /// The resources that a pipeline may write, in order.
+    /// The [readable](Resource::is_readable) resources that a pipeline or a copy may write, in order.
     pub fn outputs(&self) -> Vec<ResourceId> {
-        let mut all: Vec<_> = self.pipelines.iter().flat_map(Pipeline::outputs).collect();
+        let copies = self.commands.iter().filter_map(|command| match *command {
+            Command::Copy { to, .. } => Some(to),
+            _ => None,
+        });
+        let mut all: Vec<_> =
+            self.pipelines.iter().flat_map(Pipeline::outputs).chain(copies).collect();
+        all.retain(|&id| self[id].is_readable());
         all.sort();
         all.dedup();
         all

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Format;
+use super::{Comparison, Encoding, Format};
 
 /// An index into [`Scene::resources`](super::Scene::resources).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -22,6 +22,7 @@ pub struct Resource {
     /// The format of a texel, or of an element of a buffer. A shader may see a buffer otherwise.
     pub format: Format,
     /// Tightly packed. An image's rows run from the top, and its layers or slices follow each other.
+    /// Only its first level is here: as in Amber, each further one starts as the first of these bytes.
     #[serde(with = "serde_bytes")]
     pub data: Vec<u8>,
 }
@@ -31,7 +32,7 @@ pub struct Resource {
 pub enum Shape {
     /// A run of bytes.
     Buffer,
-    /// An image with one level of detail and one sample.
+    /// An image.
     Image(ImageShape),
 }
 
@@ -46,6 +47,10 @@ pub struct ImageShape {
     pub height: u32,
     /// The number of slices, layers or faces; otherwise 1.
     pub depth: u32,
+    /// The number of levels of detail.
+    pub levels: u32,
+    /// The number of samples in a texel.
+    pub samples: u32,
 }
 
 /// How a shader addresses an image.
@@ -66,7 +71,12 @@ pub enum ImageKind {
 impl ImageShape {
     /// A plain two-dimensional image.
     pub fn flat(width: u32, height: u32) -> Self {
-        Self { kind: ImageKind::D2, width, height, depth: 1 }
+        Self::new(ImageKind::D2, [width, height, 1])
+    }
+
+    /// An image with one level of detail and one sample.
+    pub fn new(kind: ImageKind, [width, height, depth]: [u32; 3]) -> Self {
+        Self { kind, width, height, depth, levels: 1, samples: 1 }
     }
 
     /// The number of texels.
@@ -82,6 +92,15 @@ impl Resource {
         Self { name, shape: Shape::Image(shape), format, data }
     }
 
+    /// Whether an executor can return its contents. wgpu cannot copy samples, nor every depth.
+    pub fn is_readable(&self) -> bool {
+        let is_hidden = matches!(
+            self.format.encoding,
+            Encoding::Depth { bits: 24, .. } | Encoding::Depth { has_stencil: true, .. }
+        );
+        !is_hidden && self.image().is_none_or(|shape| shape.samples == 1)
+    }
+
     /// The size, if this is an image.
     pub fn image(&self) -> Option<ImageShape> {
         match self.shape {
@@ -91,8 +110,8 @@ impl Resource {
     }
 }
 
-/// A sampler with normalised coordinates and no comparison.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// A sampler with normalised coordinates, which takes the nearest level of detail.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sampler {
     /// Unique in the scene, and a valid name in an Amber script.
     pub name: String,
@@ -102,6 +121,44 @@ pub struct Sampler {
     pub min_filter: Filter,
     /// What lies outside the image, along each axis.
     pub address: [AddressMode; 3],
+    /// The colour of the border.
+    pub border: Border,
+    /// The least and the greatest level of detail.
+    pub lod: [f32; 2],
+    /// How a depth is compared, if one is.
+    pub comparison: Option<Comparison>,
+}
+
+impl Sampler {
+    /// Amber's default: nearest filtering, and repeat.
+    pub fn new(name: String) -> Self {
+        Self {
+            name,
+            mag_filter: Filter::Nearest,
+            min_filter: Filter::Nearest,
+            address: [AddressMode::Repeat; 3],
+            border: Border { colour: BorderColour::TransparentBlack, is_integer: false },
+            lod: [0.0, 1.0],
+            comparison: None,
+        }
+    }
+}
+
+/// What [`AddressMode::ClampToBorder`] gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Border {
+    /// The colour.
+    pub colour: BorderColour,
+    /// Whether it is for an image of integers.
+    pub is_integer: bool,
+}
+
+/// The colours that a border can have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum BorderColour {
+    TransparentBlack,
+    OpaqueBlack,
+    OpaqueWhite,
 }
 
 /// How texels are combined.
@@ -122,4 +179,6 @@ pub enum AddressMode {
     MirroredRepeat,
     /// The texel at the edge.
     ClampToEdge,
+    /// The sampler's border.
+    ClampToBorder,
 }

@@ -35,7 +35,7 @@ struct Image {
 impl Image {
     /// The length of each axis of an integer coordinate.
     fn axes(self) -> Vec<u32> {
-        let ImageShape { kind, width, height, depth } = self.shape;
+        let ImageShape { kind, width, height, depth, .. } = self.shape;
         match kind {
             ImageKind::D1 => vec![width],
             ImageKind::D2 => vec![width, height],

@@ -65,10 +65,7 @@ pub fn draw(
         }
     }
     let source = Source { scene, attributes, vertices, frame: *frame };
-    let topology = match vertices {
-        Vertices::Rect { .. } => Topology::TriangleStrip,
-        Vertices::Array { topology, .. } => topology,
-    };
+    let topology = vertices.topology();
     let drawn: Vec<MemoryId> =
         attachments.iter().map(|attachment| attachment.image.into()).collect();
     let program = second.program;

@@ -36,7 +36,8 @@ pub fn shade(
     let (program, trace) = (running.program, &mut running.trace);
     let (first, count) = match source.vertices {
         Vertices::Rect { .. } => (0, 4),
-        Vertices::Array { first, count, .. } => (first, count as usize),
+        Vertices::Array { run, .. } => (run.first, run.count as usize),
+        Vertices::Grid { .. } => return Err(Refusal::unsupported("DRAW_GRID")),
     };
     if count.saturating_mul(wanted.len() + 4) > MAX_SCALARS {
         return Err(Refusal::unsupported(format!("a draw of {count} vertices")));
@@ -91,14 +92,12 @@ impl Source<'_> {
             Meaning::Location(location, component) => (location, component),
             meaning => return unsupported_input(meaning),
         };
-        if let Vertices::Rect { position, size } = self.vertices {
-            return Ok(
-                match Vertices::corners(position, size, self.frame)[index as usize].get(component) {
-                    _ if location != 0 => Value::Undefined,
-                    Some(coordinate) => Value::from_bits(coordinate.to_bits().into(), Scalar::F32),
-                    None => Lookup::absent(component, scalar),
-                },
-            );
+        if let Some(corners) = self.vertices.corners(self.frame) {
+            return Ok(match corners[index as usize].get(component) {
+                _ if location != 0 => Value::Undefined,
+                Some(coordinate) => Value::from_bits(coordinate.to_bits().into(), Scalar::F32),
+                None => Lookup::absent(component, scalar),
+            });
         }
         let Some(attribute) =
             self.attributes.iter().find(|attribute| attribute.location == location)

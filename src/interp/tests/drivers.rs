@@ -112,8 +112,9 @@ fn triangles() {
         let program = Program::Graphics {
             vertex: ShaderId(0),
             fragment: ShaderId(1),
-            attributes: vec![Attribute { location: 0, buffer: ResourceId(1) }],
-            attachments: vec![Attachment { location: 0, image: ResourceId(0) }],
+            attributes: vec![Attribute::new(0, ResourceId(1), FLOATS)],
+            attachments: vec![Attachment::new(0, ResourceId(0))],
+            state: Default::default(),
             size: [32, 32],
         };
         let topology = if round % 4 < 2 { Topology::TriangleList } else { Topology::TriangleStrip };
@@ -130,11 +131,8 @@ fn triangles() {
                 push_constants: None,
             }],
             commands: vec![
-                Command::Clear { pipeline, colour: [-1.0; 4] },
-                Command::Draw {
-                    pipeline,
-                    vertices: Vertices::Array { topology, first: 0, count: 9 },
-                },
+                Command::clear(pipeline, [-1.0; 4]),
+                Command::Draw { pipeline, vertices: Vertices::array(topology, 9) },
             ],
             ..Scene::default()
         };

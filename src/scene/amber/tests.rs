@@ -1,6 +1,6 @@
 use super::{read, write};
 use crate::scene::load::{LoadError, Problem};
-use crate::scene::{Check, Command, Outputs, ResourceId, Scene};
+use crate::scene::{Check, Command, Measure, Outputs, ResourceId, Scene};
 use crate::testing;
 
 const COMPUTE: &str = "SHADER compute s SPIRV-ASM
@@ -34,7 +34,7 @@ fn the_sample_pair_is_read_and_written_back() {
     assert!(matches!(scene.commands[0], Command::Clear { colour: [0.0, 0.0, 0.0, 1.0], .. }));
     assert_eq!(
         scene.expectations[0].check,
-        Check::Histogram { other: ResourceId(1), limit: 0.005 }
+        Check::Buffer { other: ResourceId(1), measure: Measure::Histogram(0.005) }
     );
     assert_eq!(read(&write(&scene, "why").unwrap()).unwrap(), scene);
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::{ADDRESS_MODES, FILTERS, IMAGE_KINDS, Keywords, TOPOLOGIES};
 use crate::scene::reflect::partner;
 use crate::scene::{
-    Binding, Bound, Channel, Check, Command, Expectation, ImageKind, Pipeline, Program, Region,
-    Resource, ResourceId, Sampler, Scene, Shader, Stage, Tolerance, Vertices,
+    Binding, Bound, Channel, Check, Command, Expectation, ImageKind, Measure, Pipeline, Program,
+    Region, Resource, ResourceId, Run, Sampler, Scene, Shader, Stage, Tolerance, Vertices,
 };
 use crate::spirv::{Capability, Op, text};
 
@@ -172,12 +172,14 @@ fn write_pipeline(scene: &Scene, pipeline: &Pipeline) -> String {
             attachments.iter().map(|it| bind(it.image, &format!("color LOCATION {}", it.location))),
         );
     }
-    for &Binding { slot, bound } in &pipeline.bindings {
+    for &Binding { slot, bound, .. } in &pipeline.bindings {
         let what = match bound {
             Bound::Uniform(id) => bind(id, "uniform"),
             Bound::Storage(id) => bind(id, "storage"),
             Bound::Texture(id) => bind(id, "sampled_image"),
             Bound::StorageImage(id) => bind(id, "storage_image"),
+            Bound::UniformTexels(id) => bind(id, "uniform_texel_buffer"),
+            Bound::StorageTexels(id) => bind(id, "storage_texel_buffer"),
             Bound::Sampler(id) => format!("BIND SAMPLER {}", scene[id].name),
             Bound::Combined(id, sampler) => {
                 bind(id, &format!("combined_image_sampler SAMPLER {}", scene[sampler].name))
@@ -191,7 +193,15 @@ fn write_pipeline(scene: &Scene, pipeline: &Pipeline) -> String {
 
 fn write_command(scene: &Scene, command: &Command) -> String {
     match *command {
-        Command::Clear { pipeline, colour } => {
+        Command::Copy { from, to } => format!("COPY {} TO {}", scene[from].name, scene[to].name),
+        Command::Draw { pipeline, vertices: Vertices::Grid { position, size, cells } } => format!(
+            "RUN {} DRAW_GRID POS {} SIZE {} CELLS {}",
+            scene[pipeline].name,
+            spaced(position),
+            spaced(size),
+            spaced(cells)
+        ),
+        Command::Clear { pipeline, colour, .. } => {
             let (name, levels) =
                 (&scene[pipeline].name, colour.map(|value| (value * 255.0).round()));
             format!("CLEAR_COLOR {name} {}\nCLEAR {name}", spaced(levels))
@@ -200,7 +210,10 @@ fn write_command(scene: &Scene, command: &Command) -> String {
             let name = &scene[pipeline].name;
             format!("RUN {name} DRAW_RECT POS {} SIZE {}", spaced(position), spaced(size))
         }
-        Command::Draw { pipeline, vertices: Vertices::Array { topology, first, count } } => {
+        Command::Draw {
+            pipeline,
+            vertices: Vertices::Array { topology, run: Run { first, count }, .. },
+        } => {
             let (name, topology) = (&scene[pipeline].name, keyword(TOPOLOGIES, topology));
             format!("RUN {name} DRAW_ARRAY AS {topology} START_IDX {first} COUNT {count}")
         }
@@ -225,20 +238,22 @@ fn write_expectation(scene: &Scene, expectation: &Expectation) -> String {
             let (colour, tolerance) = (spaced(colour), tolerances(tolerance));
             format!("IDX {x} {y} SIZE {width} {height} {comparison} {colour}{tolerance}")
         }
-        Check::Values { offset, values, tolerance } => {
+        Check::Values { offset, values, tolerance, .. } => {
             // Amber compares in double precision, so every digit counts.
             let channel = match resource.format.channel {
                 Channel::Float(_) => Channel::Float(64),
                 other => other,
             };
-            let values = spaced(values.iter().map(|&value| number(channel, value)));
-            format!("IDX {offset}{} EQ {values}", tolerances(tolerance))
+            let values = spaced(values.iter().map(|&value| number(channel, value.into())));
+            format!("IDX {offset}{} EQ {values}", tolerances(tolerance.as_slice()))
         }
-        Check::Same { other } => format!("EQ_BUFFER {}", scene[*other].name),
-        Check::Rmse { other, limit } => {
+        Check::Buffer { other, measure: Measure::Same } => {
+            format!("EQ_BUFFER {}", scene[*other].name)
+        }
+        Check::Buffer { other, measure: Measure::Rmse(limit) } => {
             format!("RMSE_BUFFER {} TOLERANCE {limit}", scene[*other].name)
         }
-        Check::Histogram { other, limit } => {
+        Check::Buffer { other, measure: Measure::Histogram(limit) } => {
             format!("EQ_HISTOGRAM_EMD_BUFFER {} TOLERANCE {limit}", scene[*other].name)
         }
     };

@@ -6,8 +6,8 @@ use super::FRAME;
 use super::values::Values;
 use crate::scene::interface::{Descriptor, DescriptorKind, Interface};
 use crate::scene::{
-    AddressMode, Binding, Bound, Channel, Filter, Format, ImageKind, ImageShape, Resource,
-    ResourceId, Sampler, SamplerId, Scene, Shape, Slot, layout,
+    Binding, Bound, Channel, Format, ImageKind, ImageShape, Resource, ResourceId, Sampler,
+    SamplerId, Scene, Shape, Slot, layout,
 };
 use crate::spirv::{Dim, Id, ImageFormat, ImageType, Op, Scalar};
 
@@ -34,7 +34,7 @@ impl Supplier<'_> {
                 continue;
             }
             match self.bound(descriptor, &atomics) {
-                Ok(bound) => bindings.push(Binding { slot: descriptor.slot, bound }),
+                Ok(bound) => bindings.push(Binding::new(descriptor.slot, bound)),
                 Err(what) if descriptor.is_used => return Err(what),
                 Err(_) => {}
             }
@@ -116,15 +116,14 @@ impl Supplier<'_> {
             (format, _) => Format::of_image(format)
                 .ok_or_else(|| format!("an image of the format {format:?}"))?,
         };
-        let shape = ImageShape { kind, width: size, height, depth };
+        let shape = ImageShape::new(kind, [size, height, depth]);
         let data = self.values.elements(format, shape.texels());
         Ok(self.scene.add_resource(Resource { name, shape: Shape::Image(shape), format, data }))
     }
 
     /// Nearest filtering, since the result of linear filtering is only known roughly.
     fn sampler(&mut self, name: String) -> SamplerId {
-        let (filter, address) = (Filter::Nearest, [AddressMode::Repeat; 3]);
-        self.scene.samplers.push(Sampler { name, mag_filter: filter, min_filter: filter, address });
+        self.scene.samplers.push(Sampler::new(name));
         SamplerId(self.scene.samplers.len() - 1)
     }
 }

@@ -16,7 +16,7 @@ use self::values::Values;
 use super::interface::Interface;
 use super::{
     Attachment, Attribute, Channel, Command, Format, ImageShape, Pipeline, PipelineId, Program,
-    Resource, Scene, Shader, ShaderId, Shape, Stage, Topology, Vertices,
+    Resource, Scene, Shader, ShaderId, Shape, Stage, State, Topology, Vertices,
 };
 use crate::spirv::{BuiltIn, Decoration, Scalar, StorageClass};
 
@@ -100,11 +100,11 @@ fn locations(
 fn attach(scene: &mut Scene, location: u32, format: Format) -> Attachment {
     let shape = ImageShape::flat(FRAME, FRAME);
     let image = Resource::blank_image(format!("output_{location}"), shape, format);
-    Attachment { location, image: scene.add_resource(image) }
+    Attachment::new(location, scene.add_resource(image))
 }
 
 fn clear_and_draw(scene: &mut Scene, vertices: Vertices) {
-    scene.commands.push(Command::Clear { pipeline: PIPELINE, colour: [0.0; 4] });
+    scene.commands.push(Command::clear(PIPELINE, [0.0; 4]));
     scene.commands.push(Command::Draw { pipeline: PIPELINE, vertices });
 }
 
@@ -124,7 +124,14 @@ fn draw_fragments(
         .collect();
     clear_and_draw(scene, Vertices::Rect { position: [0.0; 2], size: [FRAME as f32; 2] });
     let (attributes, size) = (Vec::new(), [FRAME; 2]);
-    Ok(Program::Graphics { vertex: PARTNER, fragment: SUBJECT, attributes, attachments, size })
+    Ok(Program::Graphics {
+        vertex: PARTNER,
+        fragment: SUBJECT,
+        attributes,
+        attachments,
+        size,
+        state: State::default(),
+    })
 }
 
 /// Four triangles, apart from each other, in clip space. No edge meets a pixel's centre.
@@ -176,15 +183,15 @@ fn draw_vertices(
         };
         let name = format!("input_{location}");
         let buffer = scene.add_resource(Resource { name, shape: Shape::Buffer, format, data });
-        attributes.push(Attribute { location, buffer });
+        attributes.push(Attribute::new(location, buffer, format));
     }
-    let topology = Topology::TriangleList;
-    clear_and_draw(scene, Vertices::Array { topology, first: 0, count: count as u32 });
+    clear_and_draw(scene, Vertices::array(Topology::TriangleList, count as u32));
     Ok(Program::Graphics {
         vertex: SUBJECT,
         fragment: PARTNER,
         attributes,
         attachments,
         size: [FRAME; 2],
+        state: State::default(),
     })
 }

@@ -23,7 +23,7 @@ impl Gpu {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         for command in &scene.commands {
             match *command {
-                Command::Clear { pipeline, colour: [r, g, b, a] } => {
+                Command::Clear { pipeline, colour: [r, g, b, a], .. } => {
                     let clear = wgpu::LoadOp::Clear(wgpu::Color { r, g, b, a });
                     resources.begin_pass(&mut encoder, &scene[pipeline], clear);
                 }
@@ -31,6 +31,7 @@ impl Gpu {
                     let compiled = Compiled::new(self, &resources, &scene[pipeline])?;
                     compiled.draw(&mut encoder, vertices)?;
                 }
+                Command::Copy { .. } => return unsupported("COPY"),
                 Command::Dispatch { pipeline, groups } => {
                     let compiled = Compiled::new(self, &resources, &scene[pipeline])?;
                     compiled.dispatch(&mut encoder, groups)?;

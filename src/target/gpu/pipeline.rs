@@ -90,7 +90,8 @@ impl<'s> Compiled<'s> {
         let inputs = self.vertex_inputs(vertices)?;
         let (topology, range) = match vertices {
             Vertices::Rect { .. } => (Topology::TriangleStrip, 0..4),
-            Vertices::Array { topology, first, count } => (topology, first..first + count),
+            Vertices::Array { topology, run, .. } => (topology, run.range()),
+            Vertices::Grid { .. } => return unsupported("DRAW_GRID"),
         };
         let pipeline = self.render_pipeline(&inputs, topology)?;
         let mut pass = self.resources.begin_pass(encoder, self.pipeline, wgpu::LoadOp::Load);
@@ -116,8 +117,7 @@ impl<'s> Compiled<'s> {
         let attribute =
             |format, shader_location| wgpu::VertexAttribute { format, offset: 0, shader_location };
         let mut inputs = Vec::new();
-        if let Vertices::Rect { position, size } = vertices {
-            let corners = Vertices::corners(position, size, *frame);
+        if let Some(corners) = vertices.corners(*frame) {
             let bytes: Vec<u8> =
                 corners.as_flattened().iter().flat_map(|it| it.to_le_bytes()).collect();
             let buffer = self.resources.buffer(&bytes, wgpu::BufferUsages::VERTEX)?;
@@ -167,6 +167,7 @@ impl<'s> Compiled<'s> {
         let topology = match topology {
             Topology::TriangleList => wgpu::PrimitiveTopology::TriangleList,
             Topology::TriangleStrip => wgpu::PrimitiveTopology::TriangleStrip,
+            _ => return unsupported(format!("{topology:?}")),
         };
         let (vertex, fragment) = (&self.stages[0], &self.stages[1]);
         let pipeline = self.gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {

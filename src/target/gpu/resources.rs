@@ -182,7 +182,7 @@ fn usages(
                     image(id, TextureUsages::TEXTURE_BINDING)
                 }
                 Bound::StorageImage(id) => image(id, TextureUsages::STORAGE_BINDING),
-                Bound::Sampler(_) => {}
+                _ => {}
             }
         }
         if let Program::Graphics { attributes, attachments, .. } = &pipeline.program {
@@ -211,6 +211,7 @@ fn sampler(sampler: &Sampler) -> wgpu::SamplerDescriptor<'static> {
     let [address_mode_u, address_mode_v, address_mode_w] = sampler.address.map(|mode| match mode {
         AddressMode::Repeat => wgpu::AddressMode::Repeat,
         AddressMode::MirroredRepeat => wgpu::AddressMode::MirrorRepeat,
+        AddressMode::ClampToBorder => wgpu::AddressMode::ClampToBorder,
         AddressMode::ClampToEdge => wgpu::AddressMode::ClampToEdge,
     });
     let [mag_filter, min_filter] =

@@ -4,7 +4,8 @@ use super::Reader;
 use crate::scene::amber::TOPOLOGIES;
 use crate::scene::load::Problem;
 use crate::scene::{
-    Check, Command, Expectation, PipelineId, Program, Region, ResourceId, Tolerance, Vertices,
+    Channel, Check, Command, Comparison, Expectation, Measure, Number, PipelineId, Program, Region,
+    ResourceId, Run, Tolerance, Vertices,
 };
 
 impl Reader<'_> {
@@ -26,7 +27,7 @@ impl Reader<'_> {
     pub(super) fn clear(&mut self) -> Result<(), Problem> {
         let pipeline = self.graphics_name()?;
         let colour = self.clear_colours.get(&pipeline).copied().unwrap_or_default();
-        self.scene.commands.push(Command::Clear { pipeline, colour });
+        self.scene.commands.push(Command::clear(pipeline, colour));
         Ok(())
     }
 
@@ -69,19 +70,25 @@ impl Reader<'_> {
         if first.checked_add(count).is_none_or(|end| end > available.unwrap_or(u32::MAX)) {
             return Err(self.words.error("this draws more vertices than its buffers hold"));
         }
-        Ok(Vertices::Array { topology, first, count })
+        Ok(Vertices::Array {
+            topology,
+            run: Run { first, count },
+            is_indexed: false,
+            instances: Run::ONE,
+        })
     }
 
     pub(super) fn expectation(&mut self) -> Result<(), Problem> {
         let resource = self.buffer_name()?;
         let check = match self.words.take() {
-            "EQ_BUFFER" => Check::Same { other: self.buffer_name()? },
-            "RMSE_BUFFER" => {
-                Check::Rmse { other: self.buffer_name()?, limit: self.words.keyed("TOLERANCE")? }
-            }
-            "EQ_HISTOGRAM_EMD_BUFFER" => Check::Histogram {
+            "EQ_BUFFER" => Check::Buffer { other: self.buffer_name()?, measure: Measure::Same },
+            "RMSE_BUFFER" => Check::Buffer {
                 other: self.buffer_name()?,
-                limit: self.words.keyed("TOLERANCE")?,
+                measure: Measure::Rmse(self.words.keyed("TOLERANCE")?),
+            },
+            "EQ_HISTOGRAM_EMD_BUFFER" => Check::Buffer {
+                other: self.buffer_name()?,
+                measure: Measure::Histogram(self.words.keyed("TOLERANCE")?),
             },
             "IDX" => match self.words.number()? {
                 x if self.next_is_number() => self.colour_check(x)?,
@@ -123,7 +130,20 @@ impl Reader<'_> {
         while self.words.peek().is_some() {
             values.push(self.next_value(channel)?);
         }
-        Ok(Check::Values { offset, values, tolerance })
+        let values = values
+            .into_iter()
+            .map(|value| match channel {
+                Channel::Float(_) => Number::Float(value),
+                _ => Number::Integer(value as i128),
+            })
+            .collect();
+        Ok(Check::Values {
+            offset,
+            channel,
+            comparison: Comparison::Equal,
+            values,
+            tolerance: tolerance.first().copied(),
+        })
     }
 
     fn tolerance(&mut self) -> Result<Vec<Tolerance>, Problem> {

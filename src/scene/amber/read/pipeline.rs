@@ -35,7 +35,11 @@ impl Reader<'_> {
                 "BIND" => self.bind(&mut parts)?,
                 "VERTEX_DATA" => {
                     let (buffer, location) = (self.plain_buffer()?, self.words.keyed("LOCATION")?);
-                    parts.attributes.push(Attribute { location, buffer });
+                    parts.attributes.push(Attribute::new(
+                        location,
+                        buffer,
+                        self.scene[buffer].format,
+                    ));
                 }
                 word => return Err(self.words.unexpected(word, "a line of a pipeline, or END")),
             }
@@ -78,9 +82,7 @@ impl Reader<'_> {
         if parts.attachments.is_empty() {
             let (name, format) = (format!("{name}_framebuffer"), Format::BGRA8);
             let buffer = Resource { name, shape: Shape::Buffer, format, data: Vec::new() };
-            parts
-                .attachments
-                .push(Attachment { location: 0, image: self.scene.add_resource(buffer) });
+            parts.attachments.push(Attachment::new(0, self.scene.add_resource(buffer)));
         }
         for &Attachment { image, .. } in &parts.attachments {
             // A buffer with only a format takes the size of the first framebuffer that it is in.
@@ -95,7 +97,14 @@ impl Reader<'_> {
             }
         }
         let (attributes, attachments) = (parts.attributes.clone(), parts.attachments.clone());
-        Ok(Program::Graphics { vertex, fragment, attributes, attachments, size })
+        Ok(Program::Graphics {
+            vertex,
+            fragment,
+            attributes,
+            attachments,
+            size,
+            state: Default::default(),
+        })
     }
 
     fn plain_buffer(&mut self) -> Result<ResourceId, Problem> {
@@ -128,7 +137,7 @@ impl Reader<'_> {
                             .words
                             .error("this location or buffer is attached already"));
                     }
-                    parts.attachments.push(Attachment { location, image: id });
+                    parts.attachments.push(Attachment::new(location, id));
                     return Ok(());
                 }
                 "push_constant" => {
@@ -152,7 +161,7 @@ impl Reader<'_> {
         };
         // As in Amber, the last binding of a slot holds.
         parts.bindings.retain(|binding| binding.slot != slot);
-        parts.bindings.push(Binding { slot, bound });
+        parts.bindings.push(Binding::new(slot, bound));
         Ok(())
     }
 }

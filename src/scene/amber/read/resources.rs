@@ -3,9 +3,7 @@
 use super::{Named, Reader};
 use crate::scene::amber::{ADDRESS_MODES, FILTERS, IMAGE_KINDS};
 use crate::scene::load::Problem;
-use crate::scene::{
-    AddressMode, Channel, Filter, Format, ImageKind, ImageShape, Resource, Sampler, Shape,
-};
+use crate::scene::{Channel, Format, ImageKind, ImageShape, Resource, Sampler, Shape};
 
 /// The most that the resources of one script may take, in bytes.
 const MAX_BYTES: usize = 1 << 30;
@@ -40,7 +38,9 @@ impl Reader<'_> {
         }
         let name = self.words.name()?;
         // Three components are padded to four, which a scene's tightly packed data cannot show.
-        let format = data_type(name).or(name.parse().ok()).filter(|format| format.count != 3);
+        let format = data_type(name)
+            .or(name.parse().ok())
+            .filter(|format| format.count != 3 && format.encoding == crate::scene::Encoding::Plain);
         let format = format.ok_or_else(|| self.words.unsupported(&format!("the type `{name}`")))?;
         // The two layouts agree on scalars and vectors.
         let _ = self.words.accept("STD140") || self.words.accept("STD430");
@@ -68,7 +68,7 @@ impl Reader<'_> {
         let width = self.words.keyed("WIDTH")?;
         let height = if kind == ImageKind::D1 { 1 } else { self.words.keyed("HEIGHT")? };
         let depth = if kind == ImageKind::D3 { self.words.keyed("DEPTH")? } else { 1 };
-        let shape = ImageShape { kind, width, height, depth };
+        let shape = ImageShape::new(kind, [width, height, depth]);
         let data = self.contents(format, Some(self.texels(shape)?))?;
         self.scene.add_resource(Resource { name, shape: Shape::Image(shape), format, data });
         Ok(())
@@ -152,8 +152,7 @@ impl Reader<'_> {
 
     pub(super) fn sampler(&mut self) -> Result<(), Problem> {
         let name = self.new_name(Named::Sampler, self.scene.samplers.len())?;
-        let (filter, address) = (Filter::Nearest, [AddressMode::Repeat; 3]);
-        let mut sampler = Sampler { name, mag_filter: filter, min_filter: filter, address };
+        let mut sampler = Sampler::new(name);
         loop {
             match self.words.take() {
                 "" => break,
