@@ -87,7 +87,7 @@ fn run(Arguments { command, config, json, .. }: Arguments) -> Result<Status, Err
     // A worker is told all that it needs.
     if !matches!(command, Command::Worker) {
         let found = Config::find(config.as_deref())?;
-        CONFIG.get_or_init(|| found);
+        CONFIG.get_or_init(|| found).signatures.install();
     }
     let output = Output { json };
     match command {

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 pub use self::mistake::ConfigError;
+use crate::oracle::Rules;
 use crate::scene::load;
+use crate::triage::Known;
 
 /// The name of the file that is looked for.
 pub const FILE_NAME: &str = "isoshade.toml";
@@ -24,6 +26,10 @@ pub struct Config {
     pub file: Option<PathBuf>,
     /// It is 1 where it is not given.
     format_version: Option<u32>,
+    /// Bugs that do not count as failures.
+    pub known: Known,
+    /// How signatures are made.
+    pub signatures: Rules,
 }
 
 impl Config {

@@ -12,6 +12,6 @@ mod verdict;
 
 pub use case::{Case, INPUT_SETS, Standard};
 pub use examine::{Examiner, Validation};
-pub use signature::Signature;
+pub use signature::{Reading, Rules, Signature};
 pub use tolerance::TOLERANCE;
 pub use verdict::{Assessment, Blame, Difference, Halt, Verdict};

@@ -3,6 +3,7 @@
 mod expect;
 pub mod image;
 mod json;
+pub mod junit;
 mod markdown;
 mod readme;
 mod reproduce;

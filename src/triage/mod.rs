@@ -1,6 +1,10 @@
 //! Buckets: which findings share a cause, and which are worth reducing.
 
+mod known;
+
 use std::collections::BTreeMap;
+
+pub use known::{Known, KnownBug};
 
 use crate::oracle::{Signature, Verdict};
 use crate::transform::Transformation;

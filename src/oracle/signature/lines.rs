@@ -1,0 +1,48 @@
+//! From the bytes of a log to its lines, as the program printed them.
+
+use std::borrow::Cow;
+use std::io::{self, BufRead, BufReader, Read};
+use std::sync::LazyLock;
+
+use encoding_rs::{UTF_16BE, UTF_16LE};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use regex::Regex;
+
+use super::pattern;
+
+/// A longer line is read in pieces of this many bytes.
+const MAX_LINE: u64 = 16 << 10;
+
+/// Gives `take` each line. False if `log` is not text, which is then left unread.
+pub fn each(log: impl Read, mut take: impl FnMut(&str)) -> io::Result<bool> {
+    let mut log = BufReader::new(log);
+    // A byte-order mark overrides this guess.
+    let encoding = match log.fill_buf()? {
+        [1..=0x7f, 0, 1..=0x7f, 0, ..] => Some(UTF_16LE),
+        [0, 1..=0x7f, 0, 1..=0x7f, ..] => Some(UTF_16BE),
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => None,
+        start if start.iter().take(32).any(|&byte| byte == 0) => return Ok(false),
+        _ => None,
+    };
+    let decoded = DecodeReaderBytesBuilder::new().encoding(encoding).bom_override(true).build(log);
+    let (mut decoded, mut line) = (BufReader::new(decoded), Vec::new());
+    while decoded.by_ref().take(MAX_LINE).read_until(b'\n', &mut line)? > 0 {
+        String::from_utf8_lossy(&line).trim_end().split('\r').for_each(&mut take);
+        line.clear();
+    }
+    Ok(true)
+}
+
+/// `line` without its indent, and without what a terminal, a CI service or a web page has added.
+pub fn bare(line: &str) -> Cow<'_, str> {
+    static ADDED: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"\x1b\[[0-9;]*[A-Za-z]|^\[?[0-9]{4}-[0-9-]{5}[T ][0-9:]{8}[0-9.,]*Z?\]? ")
+    });
+    let line = line.trim();
+    let line = line.strip_prefix('|').and_then(|it| it.strip_suffix('|')).map_or(line, str::trim);
+    if line.contains('\x1b') || line.starts_with(['2', '[']) {
+        ADDED.replace_all(line, "").trim().to_owned().into()
+    } else {
+        line.into()
+    }
+}

@@ -1,0 +1,167 @@
+//! What two failures with one cause have in common, whether isoshade saw them or a log tells of them.
+
+mod lines;
+mod noise;
+mod reader;
+mod rules;
+mod shapes;
+mod stack;
+#[cfg(test)]
+mod tests;
+
+use std::str::FromStr;
+use std::{fmt, io};
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use self::reader::Reader;
+pub use self::reader::Reading;
+pub use self::rules::Rules;
+use super::{Assessment, Verdict};
+
+/// The verdict, the part at fault, and as much of the cause as is known.
+///
+/// Its text is `VERDICT[ in BLAME][: CAUSE]`, on one line, and holds all of it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Signature {
+    verdict: Verdict,
+    /// Empty where nobody has said whose log it is.
+    blame: String,
+    cause: String,
+}
+
+impl Signature {
+    fn new(verdict: Verdict, blame: &str, cause: &str) -> Self {
+        // In the text, the first `: ` ends the blame.
+        let blame = one_line(blame).replace(": ", ":").trim_end_matches([':', ' ']).to_owned();
+        Self { verdict, blame, cause: one_line(cause) }
+    }
+
+    /// The signature of a failure, under the [installed](Rules::install) rules. That of a mismatch
+    /// or a hang has no cause yet.
+    pub fn of(failure: &Assessment) -> Self {
+        let cause = match failure.verdict {
+            Verdict::Mismatch | Verdict::Hang | Verdict::Flaky => String::new(),
+            _ => Reader::new(Rules::installed()).cause_of(failure),
+        };
+        Self::new(failure.verdict, failure.blame.as_ref().map_or("", |it| &it.name), &cause)
+    }
+
+    /// Reads a log of any length, in constant memory.
+    pub fn of_log(log: impl io::Read) -> io::Result<Reading> {
+        Reader::new(Rules::installed()).read(log)
+    }
+
+    /// The kind of failure.
+    pub fn verdict(&self) -> Verdict {
+        self.verdict
+    }
+
+    /// The part at fault, if that is known.
+    pub fn blame(&self) -> Option<&str> {
+        Some(&*self.blame).filter(|it| !it.is_empty())
+    }
+
+    /// As much of the cause as is known.
+    pub fn cause(&self) -> &str {
+        &self.cause
+    }
+
+    /// The signature of this failure where it comes and goes.
+    pub fn flaky(&self) -> Self {
+        match self.verdict {
+            Verdict::Flaky => self.clone(),
+            _ => Self::new(Verdict::Flaky, &self.blame, &self.blaming("").to_string()),
+        }
+    }
+
+    /// This signature with what reduction has shown of the cause.
+    pub fn caused_by(&self, cause: String) -> Self {
+        Self::new(self.verdict, &self.blame, &cause)
+    }
+
+    /// This signature, held against `part`.
+    pub fn blaming(&self, part: &str) -> Self {
+        Self::new(self.verdict, part, &self.cause)
+    }
+
+    /// Whether it says so little that unrelated bugs may well share it.
+    pub fn is_weak(&self) -> bool {
+        match self.cause.parse::<Self>() {
+            Ok(steady) if self.verdict == Verdict::Flaky => steady.is_weak(),
+            _ => !self.cause.contains(stack::OPENING) && noise::says_nothing(&self.cause),
+        }
+    }
+
+    /// Whether both stand for one bug. A log does not tell whose it is, nor whether a refusal is
+    /// of its input or its output; so where either has no blame, the cause decides alone.
+    pub fn is_same_bug(&self, other: &Self) -> bool {
+        let is_open = self.blame.is_empty() || other.blame.is_empty();
+        (self == other || is_open && self.cause == other.cause) && !self.is_weak()
+    }
+
+    /// The name of its report's folder: the same in every run, and valid on every system.
+    pub fn id(&self) -> String {
+        let words =
+            self.blame.split(|c: char| !c.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
+        let blame: String =
+            words.collect::<Vec<_>>().join("-").to_lowercase().chars().take(40).collect();
+        let hash = Sha256::digest(self.to_string());
+        let hash: String = hash[..5].iter().map(|byte| format!("{byte:02x}")).collect();
+        format!("{}-{blame}-{hash}", self.verdict).replace("--", "-")
+    }
+}
+
+impl fmt::Display for Signature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.verdict)?;
+        self.blame().map_or(Ok(()), |blame| write!(f, " in {blame}"))?;
+        if self.cause.is_empty() { Ok(()) } else { write!(f, ": {}", self.cause) }
+    }
+}
+
+impl FromStr for Signature {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (head, cause) = text.split_once(": ").unwrap_or((text, ""));
+        let (verdict, blame) = head.split_once(" in ").unwrap_or((head, ""));
+        let verdict = failure_named(verdict.trim())
+            .map_err(|why| format!("a signature starts with its verdict, and {why}"))?;
+        Ok(Self::new(verdict, blame, cause))
+    }
+}
+
+impl TryFrom<String> for Signature {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<Signature> for String {
+    fn from(signature: Signature) -> Self {
+        signature.to_string()
+    }
+}
+
+fn failure_named(name: &str) -> Result<Verdict, String> {
+    use Verdict::*;
+    let all = [Mismatch, Crash, Hang, InvalidOutput, Rejected, DeviceLost, Flaky];
+    let names = all.map(|it| it.to_string());
+    let at = names.iter().position(|it| it == name);
+    at.map(|at| all[at]).ok_or_else(|| format!("`{name}` is none of {}", names.join(", ")))
+}
+
+fn one_line(text: &str) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is fixed")
+}
