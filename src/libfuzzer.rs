@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 use crate::campaign::Prepared;
 use crate::choice::Choices;
 use crate::generate::{Avoid, Settings};
-use crate::interp::{self, Refusal, Relation};
-use crate::oracle::Case;
+use crate::oracle::{Case, Change};
 use crate::scene::{ShaderId, corpus};
 use crate::target::step::naga;
 
@@ -39,14 +38,13 @@ pub fn fuzz_naga(bytes: &[u8]) {
 
 /// Whether naga took a shader; or how it broke it.
 fn round_trip(case: &Case, shader: ShaderId) -> Result<bool, String> {
-    let Ok(product) = naga::round_trip(&case.scene[shader].binary) else { return Ok(false) };
-    match (&case.standard, Case::new(case.scene.with_binary(shader, product)).standard) {
-        (Ok(_), Err(Refusal::Undefined(how))) => Err(format!("it adds undefined behaviour: {how}")),
-        (Ok(before), Ok(after)) => match interp::compare(before, &after) {
-            Relation::Broken(how) => Err(how.to_string()),
-            _ => Ok(true),
-        },
-        _ => Ok(true),
+    let Ok(product) = naga::round_trip(&case.scene[shader].binary) else {
+        return Ok(false);
+    };
+    let Ok(standard) = &case.standard else { return Ok(true) };
+    match Change::of(&case.scene, standard, &case.scene.with_binary(shader, product)) {
+        Change::Broken { how, .. } => Err(how),
+        Change::Kept { .. } | Change::Unknown(_) => Ok(true),
     }
 }
 

@@ -82,9 +82,11 @@ impl<'c> Job<'c> {
         let Some((entry, mut live)) = self.draw_reference(index, &mut choices)? else {
             return Ok(false);
         };
-        // naga's limits bind every other variant; the rest go to the targets that are free of them.
-        let is_free = |&target: &usize| !plan.targets[target].target.uses_naga();
-        let mut settings = Settings { avoid: Avoid::naga(), ..plan.generator.clone() };
+        // The targets' limits bind every other variant; the rest go to the targets that are free of them.
+        let limits = |&target: &usize| plan.targets[target].target.avoid();
+        let is_free = |target: &usize| limits(target) == Avoid::default();
+        let avoid = live.iter().fold(Avoid::default(), |all, target| all.with(&limits(target)));
+        let mut settings = Settings { avoid, ..plan.generator.clone() };
         if live.iter().all(is_free) || index % 2 == 1 && live.iter().any(is_free) {
             live.retain(is_free);
             settings.avoid = Avoid::default();

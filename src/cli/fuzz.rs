@@ -52,7 +52,7 @@ pub fn run(arguments: Arguments, output: Output) -> Result<Status, Error> {
     let plan = Plan {
         references: references(&arguments.paths)?,
         synthesises: arguments.paths.is_empty(),
-        targets: arguments.targets.probe(&[Step::Naga])?,
+        targets: arguments.targets.probe(&[Step::NAGA])?,
         seed: arguments.seed.unwrap_or_else(from_clock),
         tests: arguments.tests,
         duration: arguments.duration,

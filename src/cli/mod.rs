@@ -86,7 +86,8 @@ pub fn main() -> ExitCode {
 fn run(Arguments { command, config, json, .. }: Arguments) -> Result<Status, Error> {
     // A worker is told all that it needs.
     if !matches!(command, Command::Worker) {
-        let found = Config::find(config.as_deref())?;
+        let mut found = Config::find(config.as_deref())?;
+        found.equip();
         CONFIG.get_or_init(|| found).signatures.install();
     }
     let output = Output { json };

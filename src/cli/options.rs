@@ -1,14 +1,17 @@
 //! The options that several subcommands have.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use clap::{Args, value_parser};
 
+use super::config;
 use super::status::Error;
+use crate::choice::Choices;
 use crate::generate::Settings;
 use crate::oracle::Examiner;
-use crate::target::{self, Executor, Limits, Setup, Step, Target};
+pub use crate::target::positive_duration;
+use crate::target::{Executor, Limits, Setup, Step, Target};
 use crate::tool::{self, CommandLine};
 use crate::transform::Kind;
 
@@ -38,7 +41,7 @@ impl Targets {
 
     /// The targets, each checked to be there. With none named, the interpreter gets `default_steps`.
     pub fn probe(&self, default_steps: &[Step]) -> Result<Vec<Arc<Setup>>, Error> {
-        let parse = |name: &str| Target::parse(name, self.compiler.as_ref()).map_err(Error::Usage);
+        let parse = |name: &str| parse(name, self.compiler.as_ref());
         let mut targets =
             self.names.iter().map(|name| parse(name)).collect::<Result<Vec<_>, _>>()?;
         match &self.compiler {
@@ -55,22 +58,51 @@ impl Targets {
                 ));
             }
             None if targets.is_empty() => {
-                let (adapters, advice) = target::software_adapters();
+                let (adapters, advice) = config().catalogue.software_adapters();
                 advice.iter().for_each(|line| tool::note(line));
-                targets.push(Target { steps: default_steps.to_vec(), executor: Executor::Interp });
-                targets.extend(
-                    adapters.into_iter().map(|executor| Target { steps: Vec::new(), executor }),
-                );
+                targets.push(Target::new(default_steps.to_vec(), Executor::Interp));
+                targets.extend(adapters.into_iter().map(|it| Target::new(Vec::new(), it)));
             }
             _ => {}
         }
-        targets.into_iter().map(|target| Ok(Arc::new(Setup::probe(target)?))).collect()
+        targets.into_iter().map(|target| self.setup(target)).collect()
     }
 
-    /// An examiner for each target.
-    pub fn examiners(&self) -> Result<Vec<Examiner>, Error> {
-        Ok(self.probe(&[])?.into_iter().map(|setup| Examiner::new(setup, self.limits())).collect())
+    /// One target, in which `cmd` stands for `compiler`, or else for `--compiler`.
+    pub fn named(&self, name: &str, compiler: Option<&CommandLine>) -> Result<Arc<Setup>, Error> {
+        self.setup(parse(name, compiler.or(self.compiler.as_ref()))?)
     }
+
+    /// The built-in compilers that are there, each on its own, without hardware adapters.
+    pub fn available(&self) -> Vec<Arc<Setup>> {
+        static AVAILABLE: OnceLock<Vec<Arc<Setup>>> = OnceLock::new();
+        let probe_all = || {
+            let named = ["naga+interp", "spirv-opt+interp", "spirv-cross+interp", "radv"];
+            let adapters = config().catalogue.software_adapters().0;
+            let targets = (named.into_iter().filter_map(|name| parse(name, None).ok()))
+                .chain(adapters.into_iter().map(|executor| Target::new(Vec::new(), executor)));
+            targets.filter_map(|target| self.setup(target).ok()).collect()
+        };
+        AVAILABLE.get_or_init(probe_all).clone()
+    }
+
+    fn setup(&self, target: Target) -> Result<Arc<Setup>, Error> {
+        let is_configured = target.is_configured() || config().tools.names_any();
+        let config = config().file.clone().filter(|_| is_configured);
+        Ok(Arc::new(Setup { config, usual_time: self.timeout, ..Setup::probe(target)? }))
+    }
+
+    /// An examiner for each target. `spirv-opt:random` is one list, which the verdicts name.
+    pub fn examiners(&self) -> Result<Vec<Examiner>, Error> {
+        let examiner = |setup: Arc<Setup>| {
+            Examiner::new(setup.drawn(&mut Choices::seeded("passes", &[])), self.limits())
+        };
+        Ok(self.probe(&[])?.into_iter().map(examiner).collect())
+    }
+}
+
+fn parse(name: &str, compiler: Option<&CommandLine>) -> Result<Target, Error> {
+    config().catalogue.target(name, compiler).map_err(Error::Usage)
 }
 
 /// How variants are made.
@@ -92,13 +124,5 @@ impl Variants {
             only: self.only.clone(),
             ..Settings::default()
         }
-    }
-}
-
-/// Reads a time such as `90s` or `8h`.
-pub fn positive_duration(text: &str) -> Result<Duration, String> {
-    match humantime::parse_duration(text) {
-        Ok(Duration::ZERO) => Err("it must be more than zero".to_owned()),
-        other => other.map_err(|error| format!("{error}; write it as in 90s, 10m or 8h")),
     }
 }

@@ -4,13 +4,13 @@ use serde_json::json;
 
 use super::Output;
 use super::status::{Error, Status};
-use crate::target::{self, Availability};
+use crate::target::Availability;
 
 pub fn run(output: Output) -> Result<Status, Error> {
-    let all = target::survey();
+    let all = super::config().catalogue.survey();
     let width = all.iter().map(|it| it.name.len()).max().unwrap_or(0);
-    for Availability { name, is_step, detail } in all {
-        let (kind, available) = (if is_step { "step" } else { "executor" }, detail.is_ok());
+    for Availability { name, kind, detail } in all {
+        let available = detail.is_ok();
         let (Ok(detail) | Err(detail)) = detail;
         let text = format!(
             "{kind:8}  {name:width$}  {}{detail}",

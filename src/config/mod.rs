@@ -2,6 +2,7 @@
 
 mod mistake;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -9,6 +10,8 @@ use serde::Deserialize;
 pub use self::mistake::ConfigError;
 use crate::oracle::Rules;
 use crate::scene::load;
+use crate::target::{Catalogue, DriverSection, StepSection, TargetSection};
+use crate::tool::Tools;
 use crate::triage::Known;
 
 /// The name of the file that is looked for.
@@ -30,6 +33,14 @@ pub struct Config {
     pub known: Known,
     /// How signatures are made.
     pub signatures: Rules,
+    /// Where the programs are that isoshade knows by name.
+    pub tools: Tools,
+    steps: BTreeMap<String, StepSection>,
+    drivers: BTreeMap<String, DriverSection>,
+    targets: BTreeMap<String, TargetSection>,
+    /// Those three, checked; and the drivers that the set-up script has installed.
+    #[serde(skip)]
+    pub catalogue: Catalogue,
 }
 
 impl Config {
@@ -60,7 +71,20 @@ impl Config {
             return Err(ConfigError::new(file, cause));
         }
         let config: Self = toml::from_str(text).map_err(mistake)?;
-        Ok(Self { file: Some(file.to_owned()), ..config })
+        let mut config = Self { file: Some(file.to_owned()), ..config };
+        let Self { steps, drivers, targets, .. } = &config;
+        config.catalogue = Catalogue::new(steps, drivers, targets, config.folder())
+            .map_err(|cause| ConfigError::new(file, cause))?;
+        Ok(config)
+    }
+
+    /// Adds what the set-up script has installed, and has this process use the tools.
+    pub fn equip(&mut self) {
+        self.tools = self.tools.located(self.folder());
+        if let Some(kit) = self.tools.kit() {
+            self.catalogue.add_drivers(kit);
+        }
+        self.tools.clone().install();
     }
 
     /// The folder from which its relative paths start.

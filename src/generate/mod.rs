@@ -64,6 +64,21 @@ impl Avoid {
         }
     }
 
+    /// Those, and what naga's writers of text lack.
+    pub fn naga_to_text() -> Self {
+        Self::naga().with(&Self { always: vec![Feature::FallThrough], mostly: Vec::new() })
+    }
+
+    /// What suits both this target and `other`.
+    pub fn with(mut self, other: &Self) -> Self {
+        for (ours, theirs) in [(&mut self.always, &other.always), (&mut self.mostly, &other.mostly)]
+        {
+            let new: Vec<_> = theirs.iter().filter(|it| !ours.contains(it)).collect();
+            ours.extend(new);
+        }
+        self
+    }
+
     /// What one variant leaves out.
     fn draw(&self, choices: &mut Choices) -> Vec<Feature> {
         let mostly = self.mostly.iter().filter(|_| !choices.chance(1, RARELY));

@@ -4,19 +4,18 @@ use std::borrow::Cow;
 use std::io::ErrorKind;
 use std::sync::Arc;
 
-use super::{Assessment, Blame, Case, Difference, Halt, Standard, Verdict, tolerance};
-use crate::interp::{self, Judgement, Options, Refusal, Relation};
-use crate::scene::{Outputs, Scene, ShaderId};
+use super::{Assessment, Blame, Case, Change, Difference, Halt, Standard, Verdict, tolerance};
+use crate::interp::{self, Judgement, Options, Refusal};
+use crate::scene::{Outputs, Scene, ShaderId, load};
+use crate::target::step::{Language, Role};
 use crate::target::{
-    Executor, Extent, Fault, Limits, Outcome, Phase, Runner, Setup, Stop, Unavailable,
+    Driver, Executor, Extent, Fault, Limits, Outcome, Phase, Product, Runner, Setup, Stop,
+    Unavailable,
 };
-use crate::tool::{self, Validity};
+use crate::tool::Validity;
 
 /// A driver's limit on loop iterations counts those of all the invocations that run together.
 const LOOP_LIMIT_MARGIN: u64 = 16;
-
-/// How many times longer than before a shader must run for a step to be blamed for it.
-const FUEL_MARGIN: u64 = 64;
 
 /// When the validator runs on a case and on what the steps make of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,12 +32,25 @@ pub struct Examiner {
     /// The target.
     pub setup: Arc<Setup>,
     runner: Runner,
+    is_confirming: bool,
 }
 
 impl Examiner {
     /// An examiner with a fresh worker.
     pub fn new(setup: Arc<Setup>, limits: Limits) -> Self {
-        Self { runner: Runner::new(setup.target.clone(), limits), setup }
+        Self { runner: Runner::new(Arc::clone(&setup), limits), setup, is_confirming: false }
+    }
+
+    /// One that, before it blames a device, runs the case again under the Khronos validation layer
+    /// if that is installed. The verdict is that of the run without it.
+    pub fn confirming(setup: Arc<Setup>, limits: Limits) -> Self {
+        Self { is_confirming: true, ..Self::new(setup, limits) }
+    }
+
+    /// Goes on with another target. With the same executor, it keeps its worker.
+    pub fn switch(&mut self, setup: Arc<Setup>) {
+        self.runner.switch(Arc::clone(&setup));
+        self.setup = setup;
     }
 
     /// The verdict on `case`. If the judge cannot run it, its outputs are held against `baseline`:
@@ -54,29 +66,65 @@ impl Examiner {
         let outcome = self
             .runner
             .run(&case.scene, if is_undefined { Extent::Steps } else { Extent::Whole })?;
-        let assessment = self.assess(case, baseline, &outcome)?;
+        let mut assessment = self.assess(case, baseline, &outcome)?;
+        assessment.culprit = outcome.culprit;
         let is_unchecked = match assessment.verdict {
             // An invalid product is often one that nothing will take.
-            Verdict::Unsupported => !outcome.products.is_empty(),
+            Verdict::Unsupported => outcome.products.iter().any(|it| !it.role.is_bridge()),
             _ => self.setup.target.executor == Executor::None,
         };
         if assessment.verdict.is_failure() || validation == Validation::Always || is_unchecked {
-            if let Some((_, why)) = invalidity(&case.scene, &case.scene)? {
-                return Err(Halt::SelfCheck(format!("the variant is not valid: {why}")));
-            }
-            for (index, product) in outcome.products.iter().enumerate() {
-                if let Some((shader, why)) = invalidity(product, &case.scene)? {
-                    let invalid =
-                        self.stopped(Phase::Step(index), &Fault::InvalidOutput.because(why))?;
-                    return Ok(Assessment {
-                        product: Some(product.clone()),
-                        culprit: Some(shader),
-                        ..invalid
-                    });
+            assessment = self.invalid_product(case, &outcome)?.unwrap_or(assessment);
+        }
+        if assessment.verdict.is_failure() {
+            assessment.source = source(&case.scene, &outcome, &assessment);
+            self.consult_layer(outcome.latest(&case.scene), &mut assessment)?;
+        }
+        Ok(assessment)
+    }
+
+    /// The verdict on the first product that the validator refuses, if it refuses one.
+    fn invalid_product(&self, case: &Case, outcome: &Outcome) -> Result<Option<Assessment>, Halt> {
+        if let Some((_, why)) = invalidity(&case.scene, &case.scene)? {
+            return Err(Halt::SelfCheck(format!("the variant is not valid: {why}")));
+        }
+        // What is only read back for the judge goes to no compiler.
+        for Product { phase, role, scene } in
+            outcome.products.iter().filter(|it| it.role != Role::Check)
+        {
+            let Some((shader, why)) = invalidity(scene, &case.scene)? else { continue };
+            let stop = match role.is_bridge() {
+                true => {
+                    Fault::Unsupported.because("the way back to SPIR-V gives an invalid module")
                 }
+                false => Fault::InvalidOutput.because(why),
+            };
+            let (product, culprit) = (Some(scene.clone()), Some(shader));
+            return Ok(Some(Assessment { product, culprit, ..self.stopped(*phase, &stop)? }));
+        }
+        Ok(None)
+    }
+
+    /// Has the validation layer look at a failure that may be the device's, which ran `scene`.
+    fn consult_layer(&self, scene: &Scene, failure: &mut Assessment) -> Result<(), Halt> {
+        let phase = failure.blame.as_ref().and_then(|blame| blame.phase);
+        let is_wanted = self.is_confirming && !matches!(phase, Some(Phase::Step(_)));
+        if !is_wanted || self.setup.validation_layer.is_none() {
+            return Ok(());
+        }
+        match (self.runner.complaints(scene)?, &self.setup.target.executor) {
+            (complaints, _) if complaints.is_empty() => {}
+            // What wgpu and Dawn do with Vulkan is under test too.
+            (complaints, Executor::Wgpu(_) | Executor::Dawn(_)) => {
+                failure.log += &format!("\nUnder the validation layer:\n{complaints}\n");
+            }
+            (complaints, _) => {
+                return Err(Halt::SelfCheck(format!(
+                    "the validation layer complains: {complaints}"
+                )));
             }
         }
-        Ok(Assessment { culprit: outcome.culprit, ..assessment })
+        Ok(())
     }
 
     fn assess(
@@ -102,6 +150,12 @@ impl Examiner {
             (Err(refusal), Some((_, stop))) if stop.fault == Fault::Hang && baseline.is_none() => {
                 Assessment::new(Verdict::Unsupported, format!("{}, and {refusal}", stop.message))
             }
+            // Nothing shows that it keeps within its buffers.
+            (Err(refusal), Some((_, stop)))
+                if stop.fault == Fault::Crash && !executor.has_robust_access() =>
+            {
+                Assessment::new(Verdict::Unsupported, format!("no robust access, and {refusal}"))
+            }
             (Err(_), Some((phase, stop))) => self.stopped(*phase, stop)?,
             (Err(refusal), None) => self.unjudged(&case.scene, refusal, baseline, outcome),
         };
@@ -119,39 +173,40 @@ impl Examiner {
     ) -> Result<Assessment, Halt> {
         let mut standard = Cow::Borrowed(judgement);
         let mut is_wider = false;
-        for (index, product) in outcome.products.iter().enumerate() {
-            let blame = Some(self.blame(Some(Phase::Step(index))));
-            let mismatch = |detail| Assessment {
-                blame,
-                product: Some(product.clone()),
-                ..Assessment::new(Verdict::Mismatch, detail)
-            };
-            let later = match interp::judge(product, &Options::default()) {
-                Ok(later) => later,
-                Err(Refusal::Undefined(how)) => {
-                    return Ok(mismatch(format!("it adds undefined behaviour: {how}")));
+        for product in &outcome.products {
+            let unvouched =
+                |what| Assessment::new(Verdict::Unsupported, format!("the bridge {what}"));
+            match Change::of(&case.scene, &standard, &product.scene) {
+                Change::Kept { later, is_wider: widens } => {
+                    is_wider |= widens && product.role != Role::Check;
+                    standard = Cow::Owned(later);
                 }
-                Err(Refusal::OutOfFuel) if ends_soon(&case.scene) => {
-                    let detail = "it makes a shader that ends soon into one that does not end";
-                    return Ok(mismatch(detail.to_owned()));
+                Change::Broken { .. } if product.role == Role::Check => {
+                    return Ok(unvouched("changes what the shader does"));
                 }
-                Err(refusal) => return self.unjudged_product(&standard, &refusal, outcome),
-            };
-            match interp::compare(&standard, &later) {
-                Relation::Broken(how) => {
+                Change::Unknown(_) if product.role == Role::Check => {
+                    return Ok(unvouched("writes what the judge cannot run"));
+                }
+                Change::Broken { how, witness } => {
                     // What a driver has drawn is better evidence than what it would draw.
-                    let drawn = outcome.outputs.as_ref().and_then(|it| difference(&standard, it));
-                    let difference =
-                        drawn.or_else(|| difference(&standard, &later.witness())).map(|(it, _)| it);
-                    return Ok(Assessment { difference, ..mismatch(how.to_string()) });
+                    let shown =
+                        witness.iter().flat_map(|witness| outcome.outputs.iter().chain([witness]));
+                    let difference = shown.filter_map(|it| difference(&standard, it)).next();
+                    return Ok(Assessment {
+                        blame: Some(self.blame(Some(product.phase))),
+                        product: Some(product.scene.clone()),
+                        difference: difference.map(|(it, _)| it),
+                        ..Assessment::new(Verdict::Mismatch, how)
+                    });
                 }
-                relation => is_wider |= matches!(relation, Relation::Wider),
+                Change::Unknown(refusal) => {
+                    return self.unjudged_product(&standard, &refusal, outcome);
+                }
             }
-            standard = Cow::Owned(later);
         }
         if let Executor::Wgpu(_) = self.setup.target.executor {
             // Inside wgpu, naga drops `NoContraction`.
-            let received = outcome.products.last().unwrap_or(&case.scene);
+            let received = outcome.latest(&case.scene);
             let loose: Standard =
                 interp::judge(received, &Options { loose_floats: true, ..Options::default() });
             standard = loose.map_or(standard, Cow::Owned);
@@ -168,7 +223,7 @@ impl Examiner {
         outcome: &Outcome,
     ) -> Result<Assessment, Halt> {
         match self.setup.target.executor {
-            Executor::Interp => {
+            ref executor if *executor == Executor::Interp || outcome.is_bridged() => {
                 Ok(Assessment::new(Verdict::Unsupported, format!("after a step, {refusal}")))
             }
             _ => self.executed(standard, None, outcome),
@@ -185,7 +240,7 @@ impl Examiner {
             return match &outcome.stop {
                 Some((phase, stop)) => self.stopped(*phase, stop),
                 None => Ok(Assessment {
-                    outputs: Some(standard.witness()),
+                    outputs: self.setup.target.executor.gives_outputs().then(|| standard.witness()),
                     ..Assessment::new(Verdict::Pass, "")
                 }),
             };
@@ -211,7 +266,8 @@ impl Examiner {
         baseline: Option<&Outputs>,
         outcome: &Outcome,
     ) -> Assessment {
-        let pair = baseline.zip(outcome.outputs.as_ref()).filter(|_| !self.may_cut_short(refusal));
+        let pair = baseline.zip(outcome.outputs.as_ref());
+        let pair = pair.filter(|_| !self.may_cut_short(refusal) && !outcome.is_bridged());
         let Some(difference) =
             pair.and_then(|(expected, actual)| tolerance::difference(scene, expected, actual))
         else {
@@ -250,32 +306,34 @@ impl Examiner {
 
     pub(super) fn blame(&self, phase: Option<Phase>) -> Blame {
         let Setup { target, adapter, .. } = &*self.setup;
-        let mut executor = target.executor.to_string();
-        if let (Some(adapter), Some(_)) = (adapter, target.executor.driver()) {
-            executor = format!(
-                "{}:{}",
-                executor.split(':').next().unwrap_or_default(),
-                adapter.short_name()
-            );
-        }
+        let executor = match (&target.executor, adapter, target.executor.driver()) {
+            (_, _, Some(Driver::Own(_))) => target.executor.to_string(),
+            (Executor::Radv { .. }, ..) | (_, None, _) | (.., None) => target.executor.stem(),
+            (executor, Some(adapter), _) => format!("{}:{}", executor.stem(), adapter.short_name()),
+        };
         let name = match phase {
-            Some(Phase::Step(index)) => target.steps[index].to_string(),
+            Some(Phase::Step(index)) => target.steps[index].name().to_owned(),
             Some(Phase::Executor) => executor,
-            None => target.steps.iter().map(|step| format!("{step}+")).chain([executor]).collect(),
+            None => target
+                .steps
+                .iter()
+                .map(|step| format!("{}+", step.name()))
+                .chain([executor])
+                .collect(),
         };
         Blame { phase, name }
     }
 }
 
-/// Whether `scene` needs so little fuel that no honest compiler could make it need all.
-fn ends_soon(scene: &Scene) -> bool {
-    let usual = Options::default();
-    let scant = Options {
-        fuel: usual.fuel / FUEL_MARGIN,
-        scene_fuel: usual.scene_fuel / FUEL_MARGIN,
-        ..usual
-    };
-    interp::judge(scene, &scant).is_ok()
+/// The text that the part at fault read, with the name of its file.
+fn source(scene: &Scene, outcome: &Outcome, failure: &Assessment) -> Option<(String, String)> {
+    let blamed = failure.blame.as_ref()?.phase?;
+    let (_, id, text) = outcome.sources.iter().rfind(|(phase, id, text)| {
+        *phase == blamed
+            && failure.culprit.is_none_or(|it| it == *id)
+            && text.language != Language::Opaque
+    })?;
+    Some((text.language.file_name("input", scene[*id].stage), text.as_str().into_owned()))
 }
 
 /// Where `outputs` are outside what `standard` allows, and the first such place in words.
@@ -288,14 +346,11 @@ fn difference(standard: &Judgement, outputs: &Outputs) -> Option<(Difference, St
     Some((Difference { resource, expected, actual, wrong }, violation.to_string()))
 }
 
-/// The first shader of `scene` that the validator refuses, and why. It cannot speak for a shader
-/// that has an unknown opcode in `source`, which the scene was made from.
+/// The first shader of `scene` that the validator refuses, and why. It was made from `source`.
 fn invalidity(scene: &Scene, source: &Scene) -> Result<Option<(ShaderId, String)>, Halt> {
     for id in scene.subjects() {
-        let binary = &scene[id].binary;
-        let is_known = || source[id].binary.decode().is_ok_and(|it| it.unknown_opcode().is_none());
-        match tool::validate(&binary.to_bytes(), binary.vulkan_minor()) {
-            Ok(Validity::Invalid(why)) if is_known() => return Ok(Some((id, why))),
+        match load::validity_as_made_from(&scene[id].binary, &source[id].binary) {
+            Ok(Validity::Invalid(why)) => return Ok(Some((id, why))),
             Ok(_) => {}
             Err(error) if error.kind() == ErrorKind::InvalidData => {
                 return Err(Halt::SelfCheck(format!("spirv-val failed: {error}")));

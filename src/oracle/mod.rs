@@ -1,6 +1,7 @@
 //! Comparisons, verdicts and failure signatures: from what happened to whose fault it is.
 
 mod case;
+mod change;
 #[cfg(test)]
 mod corpus_tests;
 mod examine;
@@ -11,6 +12,7 @@ mod tolerance;
 mod verdict;
 
 pub use case::{Case, INPUT_SETS, Standard};
+pub use change::Change;
 pub use examine::{Examiner, Validation};
 pub use signature::{Reading, Rules, Signature};
 pub use tolerance::TOLERANCE;

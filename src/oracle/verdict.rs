@@ -102,6 +102,8 @@ pub struct Assessment {
     pub difference: Option<Difference>,
     /// What a step made, if that is what is wrong. Ids in `detail` are those of its modules.
     pub product: Option<Scene>,
+    /// The name and the contents of the file that the part at fault read, if that was text.
+    pub source: Option<(String, String)>,
     /// What the executor gave, if it came that far.
     pub outputs: Option<Outputs>,
     /// Whether a step left some output less constrained than it found it, which blames nobody.
@@ -120,6 +122,7 @@ impl Assessment {
             log,
             difference: None,
             product: None,
+            source: None,
             outputs: None,
             is_wider: false,
         }

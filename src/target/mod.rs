@@ -1,14 +1,24 @@
 //! Targets: the pipelines under test. They return outcomes, not verdicts.
 
+mod catalogue;
 mod discover;
 pub mod gpu;
 mod name;
 mod outcome;
+mod own;
 mod runner;
+mod sections;
+mod session;
+mod setup;
 pub mod step;
 pub mod worker;
 
-pub use discover::{Availability, software_adapters, survey};
-pub use name::{Backend, Driver, Executor, Step, Target};
-pub use outcome::{Fault, Outcome, Phase, Stop, Unavailable};
-pub use runner::{Extent, Limits, Runner, Setup};
+pub use catalogue::Catalogue;
+pub use discover::Availability;
+pub use name::{Backend, Driver, Executor, Target};
+pub use outcome::{Fault, Outcome, Phase, Product, Stop, Unavailable};
+pub use own::{Conditions, OwnDriver, OwnStep};
+pub use runner::{Extent, Limits, Runner};
+pub use sections::{DriverSection, StepSection, TargetSection, positive_duration};
+pub use setup::Setup;
+pub use step::Step;

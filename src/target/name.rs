@@ -2,23 +2,14 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::step::{Language, Step};
+use super::{Conditions, OwnDriver};
+use crate::generate::Avoid;
 use crate::tool::CommandLine;
-
-/// A compiler from SPIR-V to SPIR-V.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Step {
-    /// naga's reader, validator and writer.
-    Naga,
-    /// `spirv-opt -O`.
-    SpirvOpt,
-    /// `spirv-opt -Os`.
-    SpirvOptSize,
-    /// The user's own compiler.
-    Command(CommandLine),
-}
 
 /// Which Vulkan driver.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,6 +20,8 @@ pub enum Driver {
     Named(String),
     /// The driver that this manifest file describes.
     Manifest(PathBuf),
+    /// One that is configured, or that the set-up script has installed.
+    Own(Arc<OwnDriver>),
 }
 
 /// The API under wgpu's ordinary route.
@@ -55,6 +48,15 @@ pub enum Executor {
     Vulkan(Driver),
     /// wgpu's ordinary route, through naga.
     Wgpu(Backend),
+    /// Tint and Dawn, in Node.js.
+    Dawn(Driver),
+    /// Mesa's compiler for a family of AMD's GPUs, with no GPU to run on.
+    Radv {
+        /// As `RADV_FORCE_FAMILY` has it.
+        family: String,
+        /// Which build of Mesa.
+        driver: Driver,
+    },
 }
 
 /// Zero or more steps and an executor.
@@ -64,136 +66,122 @@ pub struct Target {
     pub steps: Vec<Step>,
     /// What runs their product.
     pub executor: Executor,
+    /// The name that the configuration gives to the whole.
+    pub alias: Option<String>,
+    /// What the configuration sets for all of its parts.
+    pub conditions: Conditions,
 }
 
 impl Target {
-    /// Reads a target's name. `compiler` is what the step `cmd` stands for.
-    pub fn parse(name: &str, compiler: Option<&CommandLine>) -> Result<Self, String> {
-        let mut steps = Vec::new();
-        let mut rest = name;
-        // The executor's option may be a path with a `+` in it.
-        let executor = loop {
-            if let Some(executor) = Executor::parse(rest) {
-                break executor;
-            }
-            let (first, later) = rest.split_once('+').unwrap_or((rest, ""));
-            steps.push(match first {
-                "naga" => Step::Naga,
-                "spirv-opt" => Step::SpirvOpt,
-                "spirv-opt:size" => Step::SpirvOptSize,
-                "cmd" => Step::Command(
-                    compiler
-                        .cloned()
-                        .ok_or("the step `cmd` needs --compiler 'PROGRAM {in} {out}'")?,
-                ),
-                _ if Executor::parse(first).is_some() => {
-                    return Err(format!("the executor `{first}` must come last in `{name}`"));
-                }
-                _ => {
-                    return Err(format!(
-                        "`{first}` is no step or executor; `isoshade targets` lists them"
-                    ));
-                }
-            });
-            if later.is_empty() {
-                let name = name.trim_end_matches('+');
-                return Err(format!(
-                    "`{name}` lacks an executor, as in `{name}+interp` or `{name}+vulkan`"
-                ));
-            }
-            rest = later;
-        };
-        let target = Self { steps, executor };
-        match target.compiler() {
-            Some(line) if !line.mentions("{in}") => {
-                Err("--compiler does not mention {in}".to_owned())
-            }
-            Some(line) if !line.mentions("{out}") && target.executor != Executor::None => {
-                Err("--compiler does not mention {out}, so only `cmd+none` can use it".to_owned())
-            }
-            _ => Ok(target),
-        }
+    /// A target with no name or conditions of its own.
+    pub fn new(steps: Vec<Step>, executor: Executor) -> Self {
+        Self { steps, executor, alias: None, conditions: Conditions::default() }
     }
 
     /// The command of the step `cmd`, if there is one.
     pub fn compiler(&self) -> Option<&CommandLine> {
-        self.steps.iter().find_map(|step| match step {
-            Step::Command(line) => Some(line),
-            _ => None,
-        })
+        self.steps.iter().find_map(Step::compiler)
     }
 
     /// This target as it must be written in another folder.
     pub fn anchored(&self) -> Self {
         let mut target = self.clone();
-        for step in &mut target.steps {
-            if let Step::Command(line) = step {
-                *line = line.anchored();
-            }
-        }
+        target.steps.iter_mut().for_each(Step::anchor);
         if let Executor::Vulkan(Driver::Manifest(path))
-        | Executor::Wgpu(Backend::Native(Driver::Manifest(path))) = &mut target.executor
+        | Executor::Wgpu(Backend::Native(Driver::Manifest(path)))
+        | Executor::Dawn(Driver::Manifest(path))
+        | Executor::Radv { driver: Driver::Manifest(path), .. } = &mut target.executor
         {
             *path = std::path::absolute(&path).unwrap_or_else(|_| path.clone());
         }
         target
     }
 
-    /// Whether modules pass through naga, as a step or inside wgpu.
-    pub fn uses_naga(&self) -> bool {
-        self.steps.contains(&Step::Naga) || matches!(self.executor, Executor::Wgpu(_))
+    /// Whether its name means something only with the configuration.
+    pub fn is_configured(&self) -> bool {
+        self.alias.is_some()
+            || self.steps.iter().any(|it| it.own().is_some() && it.compiler().is_none())
+            || self.executor.own_driver().is_some()
+    }
+
+    /// What variants must leave out for this target to take them.
+    pub fn avoid(&self) -> Avoid {
+        let inside = match self.executor {
+            Executor::Wgpu(Backend::Gl) => Avoid::naga_to_text(),
+            Executor::Wgpu(_) => Avoid::naga(),
+            _ => Avoid::default(),
+        };
+        self.route().iter().flatten().fold(inside, |all, hop| all.with(&hop.tool.avoid()))
+    }
+}
+
+impl Driver {
+    /// The manifest that the loader is to read in place of the system's.
+    pub fn manifest(&self) -> Option<&PathBuf> {
+        match self {
+            Self::Manifest(path) => Some(path),
+            Self::Own(own) => own.manifest.as_ref(),
+            Self::Any | Self::Named(_) => None,
+        }
+    }
+
+    /// What the adapter must have in its name.
+    pub fn adapter(&self) -> Option<&str> {
+        match self {
+            Self::Named(name) => Some(name),
+            Self::Own(own) => own.adapter.as_deref(),
+            Self::Any | Self::Manifest(_) => None,
+        }
     }
 }
 
 impl Executor {
-    fn parse(name: &str) -> Option<Self> {
-        let driver = |option: &str| match option {
-            _ if option.ends_with(".json") => Some(Driver::Manifest(option.into())),
-            _ if option.is_empty() || option.contains('+') => None,
-            _ => Some(Driver::Named(option.to_owned())),
-        };
-        Some(match name.split_once(':').map_or((name, None), |(name, it)| (name, Some(it))) {
-            ("none", None) => Self::None,
-            ("interp", None) => Self::Interp,
-            ("vulkan", None) => Self::Vulkan(Driver::Any),
-            ("vulkan", Some(option)) => Self::Vulkan(driver(option)?),
-            ("wgpu", None) => Self::Wgpu(Backend::Native(Driver::Any)),
-            ("wgpu", Some("gl")) => Self::Wgpu(Backend::Gl),
-            ("wgpu", Some("metal")) => Self::Wgpu(Backend::Metal),
-            ("wgpu", Some("dx12")) => Self::Wgpu(Backend::Dx12),
-            ("wgpu", Some(option)) => Self::Wgpu(Backend::Native(driver(option)?)),
-            _ => return None,
-        })
-    }
-
     /// The Vulkan driver that it asks for, if it may use one.
     pub fn driver(&self) -> Option<&Driver> {
         match self {
-            Self::Vulkan(driver) | Self::Wgpu(Backend::Native(driver)) => Some(driver),
+            Self::Vulkan(driver)
+            | Self::Wgpu(Backend::Native(driver))
+            | Self::Dawn(driver)
+            | Self::Radv { driver, .. } => Some(driver),
+            _ => None,
+        }
+    }
+
+    /// Its driver, if that has settings of its own.
+    pub fn own_driver(&self) -> Option<&OwnDriver> {
+        match self.driver()? {
+            Driver::Own(own) => Some(own),
             _ => None,
         }
     }
 
     /// Whether it opens a device.
     pub fn has_device(&self) -> bool {
-        matches!(self, Self::Vulkan(_) | Self::Wgpu(_))
+        !matches!(self, Self::None | Self::Interp)
     }
-}
 
-impl fmt::Display for Step {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Naga => "naga",
-            Self::SpirvOpt => "spirv-opt",
-            Self::SpirvOptSize => "spirv-opt:size",
-            Self::Command(_) => "cmd",
-        })
+    /// Whether it gives outputs, and does not merely compile.
+    pub fn gives_outputs(&self) -> bool {
+        !matches!(self, Self::None | Self::Radv { .. })
     }
-}
 
-impl fmt::Display for Executor {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
+    /// Whether its device keeps accesses within their buffers and images.
+    pub fn has_robust_access(&self) -> bool {
+        self.own_driver().is_none_or(|own| own.has_robust_access)
+    }
+
+    /// The language that it reads, if it reads any.
+    pub fn input(&self) -> Option<Language> {
+        match self {
+            Self::None => None,
+            Self::Dawn(_) => Some(Language::Wgsl),
+            _ => Some(Language::Spv),
+        }
+    }
+
+    /// Its name without a driver.
+    pub fn stem(&self) -> String {
+        match self {
             Self::None => "none",
             Self::Interp => "interp",
             Self::Vulkan(_) => "vulkan",
@@ -201,10 +189,20 @@ impl fmt::Display for Executor {
             Self::Wgpu(Backend::Gl) => "wgpu:gl",
             Self::Wgpu(Backend::Metal) => "wgpu:metal",
             Self::Wgpu(Backend::Dx12) => "wgpu:dx12",
-        })?;
+            Self::Dawn(_) => "dawn",
+            Self::Radv { family, .. } => return format!("radv:{family}"),
+        }
+        .to_owned()
+    }
+}
+
+impl fmt::Display for Executor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.stem())?;
         match self.driver() {
             Some(Driver::Named(name)) => write!(f, ":{name}"),
             Some(Driver::Manifest(path)) => write!(f, ":{}", path.display()),
+            Some(Driver::Own(own)) => write!(f, ":{}", own.name),
             Some(Driver::Any) | None => Ok(()),
         }
     }
@@ -212,50 +210,10 @@ impl fmt::Display for Executor {
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(alias) = &self.alias {
+            return f.write_str(alias);
+        }
         self.steps.iter().try_for_each(|step| write!(f, "{step}+"))?;
         self.executor.fmt(f)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_name_is_written_as_it_was_read() {
-        let compiler = "cc {in} {out}".parse().unwrap();
-        for name in [
-            "none",
-            "spirv-opt+naga+vulkan",
-            "cmd+wgpu:gl",
-            "naga+vulkan:/c++/icd.json",
-            "wgpu:llvmpipe",
-        ] {
-            assert_eq!(Target::parse(name, Some(&compiler)).unwrap().to_string(), name);
-        }
-    }
-
-    #[test]
-    fn an_anchored_target_has_no_relative_paths() {
-        let here = std::env::current_dir().unwrap();
-        let anchored = |line: &str| {
-            Target::parse("cmd+vulkan:icd.json", Some(&line.parse().unwrap())).unwrap().anchored()
-        };
-        let target = anchored("build/cc {in} {out}");
-        assert_eq!(target.executor, Executor::Vulkan(Driver::Manifest(here.join("icd.json"))));
-        assert_eq!(
-            target.compiler().unwrap().command(&[]).get_program(),
-            here.join("build").join("cc")
-        );
-        assert_eq!(anchored("cc {in} {out}").compiler().unwrap().command(&[]).get_program(), "cc");
-    }
-
-    #[test]
-    fn a_wrong_name_says_what_is_wrong() {
-        let error = |name| Target::parse(name, None).unwrap_err();
-        assert_eq!(error("naga"), "`naga` lacks an executor, as in `naga+interp` or `naga+vulkan`");
-        assert_eq!(error("vulkan+naga"), "the executor `vulkan` must come last in `vulkan+naga`");
-        assert!(error("nagga+none").starts_with("`nagga` is no step or executor"));
-        assert!(error("cmd+none").contains("needs --compiler"));
     }
 }

@@ -1,14 +1,20 @@
 //! What happened when a scene was put through a target.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::step::{Role, Text};
 use crate::scene::{Outputs, Scene, ShaderId};
 
 /// How far a scene came, and what it gave.
 #[derive(Clone, Debug, Default)]
 pub struct Outcome {
-    /// The scene as it was after each step that succeeded.
-    pub products: Vec<Scene>,
+    /// The scene as it was each time that its shaders were SPIR-V again.
+    pub products: Vec<Product>,
+    /// Each text that a part of the target was given.
+    pub sources: Vec<(Phase, ShaderId, Text)>,
     /// What the executor returned, if a device ran the scene.
     pub outputs: Option<Outputs>,
     /// Where and why it went no further.
@@ -17,8 +23,31 @@ pub struct Outcome {
     pub culprit: Option<ShaderId>,
 }
 
+/// A scene on its way through a target.
+#[derive(Clone, Debug)]
+pub struct Product {
+    /// The part that it was made by, or for.
+    pub phase: Phase,
+    /// How.
+    pub role: Role,
+    /// The scene.
+    pub scene: Scene,
+}
+
+impl Outcome {
+    /// Whether a bridge has had a hand in it, which only the judge can vouch for.
+    pub fn is_bridged(&self) -> bool {
+        self.products.iter().any(|it| it.role == Role::Check)
+    }
+
+    /// What the next part receives, given what the first did.
+    pub fn latest<'s>(&'s self, scene: &'s Scene) -> &'s Scene {
+        self.products.iter().rfind(|it| it.role != Role::Check).map_or(scene, |it| &it.scene)
+    }
+}
+
 /// A part of a target.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Phase {
     /// The step with this index.
     Step(usize),
@@ -63,6 +92,25 @@ impl Fault {
     pub fn because(self, message: impl Into<String>) -> Stop {
         let log = message.into();
         Stop { fault: self, message: log.lines().next().unwrap_or_default().to_owned(), log }
+    }
+}
+
+impl Stop {
+    /// This stop; and if it names a limit, without the ids and places in which that differs from
+    /// one shader to the next.
+    pub fn generalised(self) -> Self {
+        static PARTICULARS: LazyLock<Regex> = LazyLock::new(|| {
+            super::step::pattern(concat!(
+                r"(?:Function|Entry point|Expression|Constant|Override|\w+ variable|Type) [^:]* is invalid: ",
+                r"|(?:ERROR: )?(?:input\.\w+)?:\d+:(?:\d+:?)? ",
+                r"| ?\[\d+\]| ?%\d+| ?[`'\x22]\w*[\d_]\w*[`'\x22]",
+            ))
+        });
+        if self.fault != Fault::Unsupported {
+            return self;
+        }
+        let message = PARTICULARS.replace_all(&self.message, "").chars().take(200).collect();
+        Self { message, ..self }
     }
 }
 

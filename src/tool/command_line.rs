@@ -2,14 +2,15 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
+use serde::de::{self, value::SeqAccessDeserializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// A program and its arguments, which may hold placeholders such as `{in}`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CommandLine {
     program: String,
     arguments: Vec<String>,
@@ -29,10 +30,27 @@ impl CommandLine {
 
     /// This command as it must be typed in another folder.
     pub fn anchored(&self) -> Self {
-        let is_path = self.program.contains(std::path::is_separator);
-        let absolute = std::path::absolute(&self.program).ok().filter(|_| is_path);
-        let program = absolute.map_or_else(|| self.program.clone(), |it| it.display().to_string());
-        Self { program, arguments: self.arguments.clone() }
+        self.anchored_in(Path::new("."))
+    }
+
+    /// This command, written for `folder`, as it must be typed in another. An argument is taken for
+    /// a path if it looks like one and names a file.
+    pub fn anchored_in(&self, folder: &Path) -> Self {
+        let anchor = |word: &String, is_path: bool| {
+            let absolute = std::path::absolute(folder.join(word)).ok().filter(|_| is_path);
+            absolute.map_or_else(|| word.clone(), |it| it.display().to_string())
+        };
+        let has_folder = |word: &str| word.contains(std::path::is_separator);
+        let is_file = |it: &str| (has_folder(it) || it.contains('.')) && folder.join(it).is_file();
+        Self {
+            program: anchor(&self.program, has_folder(&self.program)),
+            arguments: self.arguments.iter().map(|word| anchor(word, is_file(word))).collect(),
+        }
+    }
+
+    fn of_words(words: &[String]) -> Result<Self, String> {
+        let (program, arguments) = words.split_first().ok_or("the command is empty")?;
+        Ok(Self { program: program.clone(), arguments: arguments.to_vec() })
     }
 
     /// The command, with each placeholder replaced by its value.
@@ -68,9 +86,41 @@ impl FromStr for CommandLine {
     type Err = String;
 
     fn from_str(line: &str) -> Result<Self, String> {
-        let words = super::system::split_words(line).map_err(|error| error.to_string())?;
-        let (program, arguments) = words.split_first().ok_or("the command is empty")?;
-        Ok(Self { program: program.clone(), arguments: arguments.to_vec() })
+        Self::of_words(&super::system::split_words(line).map_err(|error| error.to_string())?)
+    }
+}
+
+/// It is written as its words.
+impl Serialize for CommandLine {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        [std::slice::from_ref(&self.program), &self.arguments].concat().serialize(serializer)
+    }
+}
+
+/// It is read from its words, or from one string.
+impl<'de> Deserialize<'de> for CommandLine {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either;
+        impl<'de> de::Visitor<'de> for Either {
+            type Value = CommandLine;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a command, as a string or an array of strings")
+            }
+
+            fn visit_str<E: de::Error>(self, line: &str) -> Result<CommandLine, E> {
+                line.parse().map_err(E::custom)
+            }
+
+            fn visit_seq<A: de::SeqAccess<'de>>(self, words: A) -> Result<CommandLine, A::Error> {
+                let words = Vec::deserialize(SeqAccessDeserializer::new(words))?;
+                CommandLine::of_words(&words).map_err(de::Error::custom)
+            }
+        }
+        match deserializer.is_human_readable() {
+            true => deserializer.deserialize_any(Either),
+            false => deserializer.deserialize_seq(Either),
+        }
     }
 }
 

@@ -2,15 +2,19 @@
 
 mod causes;
 mod command_line;
+mod kit;
 mod output;
 mod program;
+mod quietly;
 pub mod system;
 mod terminal;
 mod validate;
 
 pub use causes::causes;
 pub use command_line::{CommandLine, quote};
+pub use kit::Kit;
 pub use output::{Finished, Log, run};
-pub use program::Program;
+pub use program::{Program, Tools, first_line};
+pub use quietly::quietly;
 pub use terminal::{note, printable};
 pub use validate::{Validity, validate};

@@ -1,12 +1,73 @@
 //! The outside programs that isoshade knows by name.
 
-use std::path::PathBuf;
+use std::fmt;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
-use super::system;
+use serde::{Deserialize, Serialize};
 
-/// A program that is looked for on `PATH`.
+use super::{Kit, system};
+
+/// `[tools]` of the configuration: the programs that are not to be looked for.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Tools {
+    spirv_val: Option<PathBuf>,
+    spirv_opt: Option<PathBuf>,
+    glslang: Option<PathBuf>,
+    spirv_cross: Option<PathBuf>,
+    node: Option<PathBuf>,
+    /// The folder of `scripts/setup`.
+    folder: Option<Kit>,
+}
+
+static TOOLS: OnceLock<Tools> = OnceLock::new();
+
+impl Tools {
+    /// These with their paths starting from `folder`, and with the set-up script's folder found.
+    pub fn located(&self, folder: &Path) -> Self {
+        let anchor = |path: &Option<PathBuf>| {
+            path.as_ref()
+                .map(|it| if it.components().count() > 1 { folder.join(it) } else { it.clone() })
+        };
+        Self {
+            spirv_val: anchor(&self.spirv_val),
+            spirv_opt: anchor(&self.spirv_opt),
+            glslang: anchor(&self.glslang),
+            spirv_cross: anchor(&self.spirv_cross),
+            node: anchor(&self.node),
+            folder: self
+                .folder
+                .as_ref()
+                .map(|kit| kit.within(folder))
+                .or_else(|| Kit::find(folder)),
+        }
+    }
+
+    /// Has this process use them. Only the first call counts, and it comes before any is run.
+    pub fn install(self) {
+        TOOLS.get_or_init(|| self);
+    }
+
+    /// Those that this process uses.
+    pub fn installed() -> &'static Self {
+        TOOLS.get_or_init(Self::default)
+    }
+
+    /// Whether any is named.
+    pub fn names_any(&self) -> bool {
+        let Self { spirv_val, spirv_opt, glslang, spirv_cross, node, folder: _ } = self;
+        [spirv_val, spirv_opt, glslang, spirv_cross, node].iter().any(|path| path.is_some())
+    }
+
+    /// The set-up script's folder.
+    pub fn kit(&self) -> Option<&Kit> {
+        self.folder.as_ref()
+    }
+}
+
+/// A program that is named in the configuration, or else looked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Program {
     /// The validator of SPIRV-Tools.
@@ -15,12 +76,27 @@ pub enum Program {
     SpirvOpt,
     /// The reference front end for GLSL.
     Glslang,
+    /// The translator from SPIR-V to GLSL and HLSL.
+    SpirvCross,
+    /// Node.js, in which Dawn runs.
+    Node,
 }
 
 /// A program is not installed.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
-#[error("{} is not on PATH; to get it: {}", .0.name(), .0.advice())]
 pub struct Missing(pub Program);
+
+impl fmt::Display for Missing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (name, advice) = (self.0.name(), self.0.advice());
+        match self.0.configured() {
+            Some(path) => {
+                write!(f, "{}, which [tools] names as {name}, does not run", path.display())
+            }
+            None => write!(f, "{name} is not on PATH; to get it: {advice}"),
+        }
+    }
+}
 
 impl Program {
     /// The name of the executable.
@@ -29,6 +105,8 @@ impl Program {
             Self::SpirvVal => "spirv-val",
             Self::SpirvOpt => "spirv-opt",
             Self::Glslang => "glslangValidator",
+            Self::SpirvCross => "spirv-cross",
+            Self::Node => "node",
         }
     }
 
@@ -36,36 +114,72 @@ impl Program {
         match self {
             Self::SpirvVal | Self::SpirvOpt => system::install_advice("spirv-tools", "spirv-tools"),
             Self::Glslang => system::install_advice("glslang-tools", "glslang"),
+            Self::SpirvCross => system::install_advice("spirv-cross", "spirv-cross"),
+            Self::Node if cfg!(windows) => "winget install OpenJS.NodeJS".to_owned(),
+            Self::Node => system::install_advice("nodejs", "node"),
         }
+    }
+
+    fn configured(self) -> Option<&'static PathBuf> {
+        let tools = Tools::installed();
+        match self {
+            Self::SpirvVal => &tools.spirv_val,
+            Self::SpirvOpt => &tools.spirv_opt,
+            Self::Glslang => &tools.glslang,
+            Self::SpirvCross => &tools.spirv_cross,
+            Self::Node => &tools.node,
+        }
+        .as_ref()
     }
 
     /// A command that runs it.
     pub fn command(self) -> Result<Command, Missing> {
-        static FOUND: [OnceLock<Option<PathBuf>>; 3] = [const { OnceLock::new() }; 3];
+        static FOUND: [OnceLock<Option<PathBuf>>; 5] = [const { OnceLock::new() }; 5];
         let path = FOUND[self as usize].get_or_init(|| self.find());
         path.as_ref().map(Command::new).ok_or(Missing(self))
     }
 
-    /// The first line that it prints when asked for its version.
-    pub fn version(self) -> Result<String, Missing> {
-        version_line(self.command()?).ok_or(Missing(self))
+    /// A command that runs it, by its name alone if that would find the same one.
+    pub fn as_typed(self) -> Command {
+        let is_first =
+            |it: &Command| which::which(self.name()).is_ok_and(|first| first == it.get_program());
+        self.command().ok().filter(|it| !is_first(it)).unwrap_or_else(|| Command::new(self.name()))
     }
 
-    /// The validator is the newest on `PATH`, since it decides what counts as valid. A compiler is
-    /// the first, since the user chooses what to test.
+    /// The first line that it prints when asked for its version.
+    pub fn version(self) -> Result<String, Missing> {
+        static KNOWN: [OnceLock<Option<String>>; 5] = [const { OnceLock::new() }; 5];
+        let version = KNOWN[self as usize].get_or_init(|| self.version_of(self.command().ok()?));
+        version.clone().ok_or(Missing(self))
+    }
+
+    fn version_of(self, mut command: Command) -> Option<String> {
+        command.arg(if self == Self::SpirvCross { "--revision" } else { "--version" });
+        Some(super::run(command).ok()?.log.lines().next()?.trim().to_owned())
+    }
+
+    /// The validator is the newest there is, since it decides what counts as valid. A compiler is
+    /// the user's own choice on `PATH`, then the set-up script's, and then the system's.
     fn find(self) -> Option<PathBuf> {
-        let mut all: Vec<PathBuf> = which::which_all(self.name()).ok()?.collect();
+        if let Some(path) = self.configured() {
+            return which::which(path).ok();
+        }
+        let mut all: Vec<PathBuf> = which::which_all(self.name()).into_iter().flatten().collect();
+        if let Some(path) = Tools::installed().kit().and_then(|kit| kit.program(self.name())) {
+            all.insert(all.iter().take_while(|it| !system::is_from_system(it)).count(), path);
+        }
         if self == Self::SpirvVal && all.len() > 1 {
-            let release = |path: &PathBuf| release_of(&version_line(Command::new(path))?);
+            let release = |path: &PathBuf| release_of(&self.version_of(Command::new(path))?);
             all.sort_by_cached_key(|path| std::cmp::Reverse(release(path)));
         }
         all.into_iter().next()
     }
 }
 
-fn version_line(mut command: Command) -> Option<String> {
-    command.arg("--version");
-    Some(super::run(command).ok()?.log.lines().next()?.trim().to_owned())
+/// The first line that a command prints, if it succeeds.
+pub fn first_line(command: Command) -> Option<String> {
+    let finished = super::run(command).ok().filter(|it| it.status.success())?;
+    Some(finished.log.trim().lines().next()?.trim().to_owned())
 }
 
 /// The year and number in `SPIRV-Tools v2023.1 unknown hash`.

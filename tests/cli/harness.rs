@@ -52,6 +52,8 @@ impl Sandbox {
             line.split(' ').map(|it| if it == "{}" { values.next().unwrap() } else { it.as_ref() }),
         );
         command.current_dir(&self.0).env_remove("VK_DRIVER_FILES").env_remove("VK_ICD_FILENAMES");
+        // Only the tests that ask for it see the folder of scripts/setup.
+        command.env("ISOSHADE_DRIVERS", "");
         command
     }
 

@@ -9,6 +9,7 @@ mod wgsl;
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
+pub use glsl::extension as glsl_extension;
 pub use problem::{LoadError, Place, Problem};
 
 use self::language::Language;
@@ -167,8 +168,13 @@ fn script(source: &str) -> Result<Scene, Problem> {
 
 /// What the validator says of a module. It cannot speak for one with an unknown opcode.
 pub fn validity(binary: &Binary) -> std::io::Result<Validity> {
+    validity_as_made_from(binary, binary)
+}
+
+/// The same for a compiler's product, whose unknown opcode is an excuse only if `source` has one.
+pub fn validity_as_made_from(binary: &Binary, source: &Binary) -> std::io::Result<Validity> {
     Ok(match tool::validate(&binary.to_bytes(), binary.vulkan_minor())? {
-        Validity::Invalid(_) if binary.decode().is_ok_and(|it| it.unknown_opcode().is_some()) => {
+        Validity::Invalid(_) if source.decode().is_ok_and(|it| it.unknown_opcode().is_some()) => {
             Validity::Unknown
         }
         validity => validity,

@@ -159,19 +159,19 @@ fn choose(executor: &Executor) -> Result<wgpu::Adapter, String> {
     };
     let all = enumerate(backends);
     let found: Vec<Adapter> = all.iter().map(Adapter::of).collect();
-    let chosen = match executor.driver() {
-        Some(Driver::Named(name)) => found.iter().position(|adapter| adapter.is_called(name)),
+    let chosen = match executor.driver().and_then(Driver::adapter) {
+        Some(name) => found.iter().position(|adapter| adapter.is_called(name)),
         _ => Some(found.iter().position(|adapter| adapter.is_software).unwrap_or(0)),
     };
     chosen.and_then(|at| all.into_iter().nth(at)).ok_or_else(|| {
         let names: Vec<_> = found.iter().map(Adapter::short_name).collect();
         let advice =
             |debian| format!("to get one: {}", system::install_advice(debian, "molten-vk"));
-        match executor.driver() {
+        match executor.driver().map(Driver::manifest) {
             _ if !names.is_empty() => {
                 format!("no adapter has that name; there are: {}", names.join(", "))
             }
-            Some(Driver::Manifest(path)) => format!("{} gives no adapter", path.display()),
+            Some(Some(path)) => format!("{} gives no adapter", path.display()),
             Some(_) => format!("there is no Vulkan driver; {}", advice("mesa-vulkan-drivers")),
             None if backends == Backends::GL => {
                 format!("there is no OpenGL driver; {}", advice("libegl1"))

@@ -10,6 +10,7 @@ mod support;
 mod vulkan;
 
 pub use device::{Adapter, Gpu, adapters};
+pub use vulkan::validation_layer;
 
 use self::pipeline::Compiled;
 use self::resources::Resources;

@@ -20,9 +20,21 @@ pub fn newest_version(adapter: &wgpu::Adapter) -> Option<Version> {
 
 /// The version number of a Vulkan driver, for one that does not describe itself in words.
 pub fn driver_version(adapter: &wgpu::Adapter) -> Option<String> {
-    let number = properties(adapter)?.0.driver_version;
+    Some(dotted(properties(adapter)?.0.driver_version))
+}
+
+/// The version of the Khronos validation layer, if the loader finds it.
+pub fn validation_layer() -> Option<String> {
+    // SAFETY: the loader is the system's, and listing the layers loads none of them.
+    let layers = unsafe { ash::Entry::load().ok()?.enumerate_instance_layer_properties().ok()? };
+    let is_it = |name: &std::ffi::CStr| name.to_str() == Ok(crate::target::session::LAYER);
+    let layer = layers.iter().find(|layer| layer.layer_name_as_c_str().is_ok_and(is_it))?;
+    Some(dotted(layer.spec_version))
+}
+
+fn dotted(version: u32) -> String {
     let parts = [vk::api_version_major, vk::api_version_minor, vk::api_version_patch];
-    Some(parts.map(|part| part(number).to_string()).join("."))
+    parts.map(|part| part(version).to_string()).join(".")
 }
 
 /// The device's properties, and the version of the instance.

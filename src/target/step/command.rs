@@ -3,15 +3,16 @@
 use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
-use std::{fs, io};
 
-use regex::Regex;
+use regex::{Regex, RegexBuilder};
+use serde::{Deserialize, Serialize};
 
-use crate::spirv::Binary;
+use super::Tool;
 use crate::target::{Fault, Stop};
 use crate::tool::{self, Finished, system};
 
-fn pattern(source: &str) -> Regex {
+/// A regular expression that is part of the source.
+pub fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is fixed")
 }
 
@@ -27,49 +28,90 @@ static UNSUPPORTED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)unsupported|unimplemented|not (?:yet |currently )?(?:support|implemented)")
 });
 
-/// Writes `module` to `input`, runs `command`, and reads `output`. A compiler with no output leaves
-/// the module as it is.
-pub fn compile(
-    command: Command,
-    module: &Binary,
-    input: &Path,
-    output: Option<&Path>,
-) -> Result<Binary, Stop> {
-    let line = tool::quote(&command);
-    let broken =
-        |error: io::Error| Fault::Environment.because(format!("cannot run `{line}`: {error}"));
-    fs::write(input, module.to_bytes()).map_err(broken)?;
-    if let Some(stale) = output.filter(|output| output.exists()) {
-        fs::remove_file(stale).map_err(broken)?;
+/// What a compiler's own messages mean. Each is a regular expression, sought in all that it printed.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Patterns(Vec<(Fault, String)>);
+
+impl Patterns {
+    /// Checks the user's patterns.
+    pub fn new(
+        crash: &Option<String>,
+        rejected: &Option<String>,
+        unsupported: &Option<String>,
+    ) -> Result<Self, String> {
+        let all = [
+            ("crash", Fault::Crash, crash),
+            ("unsupported", Fault::Unsupported, unsupported),
+            ("rejected", Fault::Rejected, rejected),
+        ];
+        let checked = all.into_iter().filter_map(|(key, fault, source)| {
+            let source = source.as_ref()?;
+            let regex = Regex::new(source).map_err(|error| format!("`{key}`: {error}"));
+            Some(regex.map(|_| (fault, source.clone())))
+        });
+        checked.collect::<Result<_, _>>().map(Self)
     }
-    let mut finished = tool::run(command).map_err(broken)?;
-    // The scratch folder's name is new in every run.
-    if let Some(folder) = input.parent() {
-        finished.log = finished.log.replace(&folder.join("").display().to_string(), "");
+
+    /// Those of a tool that isoshade knows.
+    pub(super) fn of(tool: &Tool) -> Self {
+        let known: &[(Fault, &str)] = match tool {
+            Tool::SpirvOpt(_) => &[
+                (Fault::Environment, "Unknown flag|is not a valid flag|Invalid argument for --"),
+                (Fault::Unsupported, "Run dead branch elimination before"),
+            ],
+            // It says in many ways that a language cannot express something.
+            Tool::SpirvCross(_) => &[(
+                Fault::Unsupported,
+                r"(?i)threw an exception: .*(?:cannot (?:be |)(?:express|represent)|requires?|only support)",
+            )],
+            _ => &[],
+        };
+        Self(known.iter().map(|&(fault, source)| (fault, source.to_owned())).collect())
     }
-    if !finished.status.success() {
-        return Err(failure(finished));
+
+    /// The first that is found in `log`, and the line on which it is.
+    fn find(&self, log: &str) -> Option<(Fault, String)> {
+        self.0.iter().find_map(|(fault, source)| {
+            let at = RegexBuilder::new(source).multi_line(true).build().ok()?.find(log)?.start();
+            let start = log[..at].rfind('\n').map_or(0, |end| end + 1);
+            Some((*fault, clip(log[start..].lines().next()?.trim())))
+        })
     }
-    let Some(output) = output else { return Ok(module.clone()) };
-    let invalid =
-        |message| Stop { fault: Fault::InvalidOutput, message, log: finished.log.clone() };
-    let bytes =
-        fs::read(output).map_err(|_| invalid("it succeeded, but wrote no output".to_owned()))?;
-    Binary::from_bytes(&bytes).map_err(|error| invalid(error.cause))
 }
 
-fn failure(Finished { status, log }: Finished) -> Stop {
+/// Runs a compiler whose files are in `scratch`, and returns what it printed.
+///
+/// Nothing vouches that text is valid, so with `reads_text` only `patterns` make a refusal a fault.
+pub fn run(
+    command: Command,
+    patterns: &Patterns,
+    reads_text: bool,
+    scratch: &Path,
+) -> Result<String, Stop> {
+    let line = tool::quote(&command);
+    let Finished { status, log } = tool::run(command)
+        .map_err(|error| Fault::Environment.because(format!("cannot run `{line}`: {error}")))?;
+    // The scratch folder's name is new in every run.
+    let log = log.replace(&scratch.join("").display().to_string(), "");
+    if status.success() {
+        return Ok(log);
+    }
     // A wrapper script passes on its child's signal as a status above 128.
     let was_signalled =
         system::crash_name(status).is_some() || matches!(status.code(), Some(129..160));
-    let said = gist(&log);
-    let fault = match &said {
+    let (sorted, matched) = patterns.find(&log).unzip();
+    let said = matched.or_else(|| gist(&log));
+    let fault = match sorted {
         _ if log.contains("No space left on device") => Fault::Environment,
         // A shell or the loader could not start the compiler.
         _ if matches!(status.code(), Some(126 | 127)) => Fault::Environment,
+        // Only the user can say that an abort is a compiler's way to name a limit.
+        Some(Fault::Unsupported) => Fault::Unsupported,
         _ if was_signalled || CRASH.is_match(&log) => Fault::Crash,
-        Some(line) if UNSUPPORTED.is_match(line) => Fault::Unsupported,
-        _ => Fault::Rejected,
+        Some(fault) => fault,
+        None if reads_text => Fault::Unsupported,
+        None if said.as_ref().is_some_and(|line| UNSUPPORTED.is_match(line)) => Fault::Unsupported,
+        None => Fault::Rejected,
     };
     let exit = system::describe_exit(status);
     let message = match said {
@@ -77,7 +119,11 @@ fn failure(Finished { status, log }: Finished) -> Stop {
         Some(line) => line,
         None => exit,
     };
-    Stop { fault, message, log }
+    Err(Stop { fault, message, log })
+}
+
+fn clip(line: &str) -> String {
+    line.chars().take(400).collect()
 }
 
 /// The line of a log that says most about why a program failed.
@@ -88,8 +134,7 @@ pub fn gist(log: &str) -> Option<String> {
     let at = find(&CRASH).or(find(&ERROR)).or(lines.len().checked_sub(1))?;
     // A Rust panic has its message on the next line.
     let count = if lines[at].ends_with(':') { 2 } else { 1 };
-    let line = lines[at..].iter().take(count).copied().collect::<Vec<_>>().join(" ");
-    Some(line.chars().take(400).collect())
+    Some(clip(&lines[at..].iter().take(count).copied().collect::<Vec<_>>().join(" ")))
 }
 
 #[cfg(test)]

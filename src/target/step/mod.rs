@@ -1,70 +1,106 @@
-//! The compilers that a module passes through before it is run.
+//! The compilers that a shader passes through before it is run, and the bridges between them.
 
 mod command;
+mod dialect;
+mod hop;
+mod language;
 pub mod naga;
+mod passes;
+mod route;
+mod tool;
 
-use std::path::Path;
-use std::process::Command;
+use std::fmt;
+use std::sync::Arc;
 
-pub use command::gist;
+use serde::{Deserialize, Serialize};
 
-use super::{Step, Stop};
-use crate::scene::Shader;
-use crate::spirv::Binary;
-use crate::tool::Program;
+pub(super) use command::pattern;
+pub use command::{Patterns, gist};
+pub use hop::{Hop, Made, Role};
+pub use language::{Language, Text};
+pub use passes::Passes;
+pub use tool::Tool;
+
+use super::OwnStep;
+use crate::tool::CommandLine;
+
+/// A compiler under test.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Step {
+    /// The built-in naga's reader and validator, and its writer for a language.
+    Naga(Language),
+    /// The optimiser of SPIRV-Tools.
+    SpirvOpt(Passes),
+    /// SPIRV-Cross's writer for GLSL.
+    SpirvCross,
+    /// The user's own.
+    Own(Arc<OwnStep>),
+}
 
 impl Step {
-    /// Compiles `shader`'s module, in this process or a child of it. Files go into `scratch`.
-    pub fn compile(&self, shader: &Shader, scratch: &Path) -> Result<Binary, Stop> {
-        if *self == Self::Naga {
-            return naga::round_trip(&shader.binary);
+    /// naga, from SPIR-V to SPIR-V.
+    pub const NAGA: Self = Self::Naga(Language::Spv);
+
+    /// What it is blamed as, which is its name without the option: the project that gets the report.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Naga(_) => "naga",
+            Self::SpirvOpt(_) => "spirv-opt",
+            Self::SpirvCross => "spirv-cross",
+            Self::Own(own) => own.name.split(':').next().unwrap_or_default(),
         }
-        let (input, output) = (scratch.join("in.spv"), scratch.join("out.spv"));
-        let has_output = !matches!(self, Self::Command(line) if !line.mentions("{out}"));
-        let command = self.command(shader, &input, &output);
-        command::compile(command, &shader.binary, &input, has_output.then_some(&output))
     }
 
-    /// The command that does this step's work without isoshade.
-    pub fn command(&self, shader: &Shader, input: &Path, output: &Path) -> Command {
-        let mut command;
-        match self {
-            Self::Naga => {
-                let version = shader.binary.version().map_or("1.0".to_owned(), |it| it.to_string());
-                command = Command::new("naga");
-                command.args(["--keep-coordinate-space", "--spirv-version", &version]);
-                command.arg(input).arg(output);
-            }
-            Self::SpirvOpt | Self::SpirvOptSize => {
-                let minor = shader.binary.vulkan_minor();
-                command = Command::new(Program::SpirvOpt.name());
-                command.arg(if *self == Self::SpirvOpt { "-O" } else { "-Os" });
-                command
-                    .arg(format!("--target-env=vulkan1.{minor}"))
-                    .arg(input)
-                    .arg("-o")
-                    .arg(output);
-            }
-            Self::Command(line) => {
-                command = line.command(&[
-                    ("{in}", input.as_os_str()),
-                    ("{out}", output.as_os_str()),
-                    ("{entry}", shader.entry.as_ref()),
-                    ("{stage}", shader.stage.to_string().as_ref()),
-                ]);
-            }
-        }
-        command
+    /// The list of passes that does what it does, if it is `spirv-opt`.
+    pub fn passes(&self) -> Option<Vec<String>> {
+        if let Self::SpirvOpt(passes) = self { passes.names() } else { None }
     }
 
-    /// What exactly is under test, or why it is not there.
-    pub fn version(&self) -> Result<String, String> {
+    /// `spirv-opt` with exactly these passes.
+    pub fn with_passes(names: Vec<String>) -> Self {
+        Self::SpirvOpt(Passes::List(names))
+    }
+
+    /// The program or library that does its work.
+    pub fn tool(&self) -> Tool {
         match self {
-            Self::Naga => Ok(format!("naga {}", naga::VERSION)),
-            Self::SpirvOpt | Self::SpirvOptSize => {
-                Program::SpirvOpt.version().map_err(|missing| missing.to_string())
-            }
-            Self::Command(line) => line.locate().map(|_| line.to_string()),
+            Self::Naga(to) => Tool::Naga { program: None, from: Language::Spv, to: *to },
+            Self::SpirvOpt(passes) => Tool::SpirvOpt(passes.clone()),
+            Self::SpirvCross => Tool::SpirvCross(Language::Glsl),
+            Self::Own(own) => own.tool.clone(),
+        }
+    }
+
+    /// Its settings, if it is the user's own.
+    pub fn own(&self) -> Option<&Arc<OwnStep>> {
+        if let Self::Own(own) = self { Some(own) } else { None }
+    }
+
+    /// The value of `--compiler`, if it is `cmd`.
+    pub(super) fn compiler(&self) -> Option<&CommandLine> {
+        match &self.own()?.tool {
+            Tool::Command { line, .. } if self.name() == "cmd" => Some(line),
+            _ => None,
+        }
+    }
+
+    /// Makes its paths hold in any folder.
+    pub(super) fn anchor(&mut self) {
+        if let Self::Own(own) = self
+            && let Tool::Command { line, .. } = &mut Arc::make_mut(own).tool
+        {
+            *line = line.anchored();
+        }
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Naga(Language::Spv) | Self::SpirvCross => f.write_str(self.name()),
+            Self::Naga(language) => write!(f, "naga:{}", language.key()),
+            Self::SpirvOpt(passes) => write!(f, "spirv-opt{passes}"),
+            Self::Own(own) => f.write_str(&own.name),
         }
     }
 }

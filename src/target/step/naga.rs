@@ -1,16 +1,39 @@
 //! The built-in naga.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::error::Error;
 
-use naga::back::spv::{self, WriterFlags};
+use naga::back::{glsl, hlsl, msl, pipeline_constants, spv, wgsl};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
+use super::{Language, Made, Text};
+use crate::scene::{Shader, Slot, Stage};
 use crate::spirv::{Binary, Op, Section};
 use crate::target::{Fault, Stop};
 use crate::tool::causes;
 
 /// The version that Cargo.toml pins, for wgpu too.
 pub const VERSION: &str = "31.0.1";
+
+/// Uniformity is a rule of WGSL, which a valid SPIR-V module need not follow.
+const CHECKS: ValidationFlags =
+    ValidationFlags::all().difference(ValidationFlags::CONTROL_FLOW_UNIFORMITY);
+
+/// The options with which naga's command-line program does what [`translate`] does.
+pub(super) fn arguments(from: Language, to: Language, entry: &str, spirv: &str) -> Vec<String> {
+    let checks = CHECKS.bits().to_string();
+    let writer: &[&str] = match to {
+        Language::Spv => &["--spirv-version", spirv],
+        Language::Glsl => &["--profile", "core450", "--entry-point", entry],
+        Language::Hlsl => &["--shader-model", "60"],
+        Language::Msl => &["--metal-version", "3.1"],
+        _ => &[],
+    };
+    let reader: &[&str] = if from == Language::Wgsl { &["--entry-point", entry] } else { &[] };
+    let all = [&["--keep-coordinate-space", "--validate", &checks], reader, writer];
+    all.concat().into_iter().map(str::to_owned).collect()
+}
 
 /// Reads and validates a module.
 pub fn read(binary: &Binary) -> Result<(naga::Module, ModuleInfo), Stop> {
@@ -20,51 +43,172 @@ pub fn read(binary: &Binary) -> Result<(naga::Module, ModuleInfo), Stop> {
         strict_capabilities: true,
         block_ctx_dump_prefix: None,
     };
-    let module = (naga::front::spv::Frontend::new(binary.words().iter().copied(), &options)
-        .parse())
-    .map_err(|error| refusal(binary, "reader", &error))?;
-    // Uniformity is a rule of WGSL, which a valid SPIR-V module need not follow.
-    let flags = ValidationFlags::all() - ValidationFlags::CONTROL_FLOW_UNIFORMITY;
-    let info = (Validator::new(flags, Capabilities::all()).validate(&module))
-        .map_err(|error| refusal(binary, "validator", error.as_inner()))?;
+    let module = naga::front::spv::Frontend::new(binary.words().iter().copied(), &options).parse();
+    let module = module.map_err(|error| refusal("reader", &error));
+    module.and_then(validated).map_err(|stop| excuse(binary, stop))
+}
+
+fn validated(module: naga::Module) -> Result<(naga::Module, ModuleInfo), Stop> {
+    let info = (Validator::new(CHECKS, Capabilities::all()).validate(&module))
+        .map_err(|error| refusal("validator", error.as_inner()))?;
     Ok((module, info))
+}
+
+/// Reads `text`, which is WGSL, or else `shader`'s module; validates it; and writes it.
+pub fn translate(shader: &Shader, text: Option<&Text>, to: Language) -> Result<Made, Stop> {
+    let (module, info) = match text {
+        None => read(&shader.binary)?,
+        Some(text) => {
+            validated(naga::front::wgsl::parse_str(&text.as_str()).map_err(|error| {
+                let (message, place) = (error.message(), error.emit_to_string(&text.as_str()));
+                Fault::Rejected.because(format!("naga's WGSL reader: {message}\n{place}"))
+            })?)?
+        }
+    };
+    let entry = (stage(shader.stage), text.map_or(&*shader.entry, |text| &text.entry));
+    let only = (text.is_some() || to == Language::Glsl).then_some(entry);
+    // Only WGSL keeps specialisation constants.
+    let (module, info) = match to {
+        Language::Wgsl => (Cow::Borrowed(&module), Cow::Borrowed(&info)),
+        _ => specialised(&module, &info, only)?,
+    };
+    let source = match to {
+        Language::Spv => return write_spirv(&module, &info, &shader.binary).map(Made::Module),
+        Language::Wgsl => write_wgsl(&module, &info)?,
+        Language::Glsl => {
+            write_glsl(&module, &info, entry).map_err(|it| refusal("GLSL writer", &it))?
+        }
+        Language::Hlsl => write_hlsl(&module, &info).map_err(|it| refusal("HLSL writer", &it))?,
+        Language::Msl | Language::Opaque => {
+            let options = msl::Options { lang_version: (3, 1), ..Default::default() };
+            let written = msl::write_string(&module, &info, &options, &Default::default());
+            written.map_err(|error| refusal("MSL writer", &error))?.0
+        }
+    };
+    let entry = to.entry_name(source.as_bytes(), shader.stage);
+    let entry = entry.unwrap_or_else(|| shader.entry.clone());
+    Ok(Made::Text(Text { language: to, bytes: source.into_bytes(), entry }))
 }
 
 /// Reads, validates and writes a module.
 pub fn round_trip(binary: &Binary) -> Result<Binary, Stop> {
     let (module, info) = read(binary)?;
-    let (module, info) = naga::back::pipeline_constants::process_overrides(
-        &module,
-        &info,
-        None,
-        &Default::default(),
-    )
-    .map_err(|error| refusal(binary, "constant evaluator", &error))?;
-    let options = spv::Options {
-        lang_version: (1, binary.version().map_or(0, |version| version.minor())),
-        // The defaults would flip Y and clamp the depth.
-        flags: WriterFlags::LABEL_VARYINGS,
-        ..spv::Options::default()
-    };
-    (spv::write_vec(&module, &info, &options, None).map(Binary::from))
-        .map_err(|error| refusal(binary, "writer", &error))
+    let (module, info) = specialised(&module, &info, None)?;
+    write_spirv(&module, &info, binary)
 }
 
-fn refusal(binary: &Binary, part: &str, error: &dyn Error) -> Stop {
-    if let Some(limit) = known_limit(binary) {
-        return Fault::Unsupported.because(format!("naga does not take {limit}"));
+/// A module with each specialisation constant at its default, and with `only` one entry point.
+fn specialised<'m>(
+    module: &'m naga::Module,
+    info: &'m ModuleInfo,
+    only: Option<(naga::ShaderStage, &str)>,
+) -> Result<(Cow<'m, naga::Module>, Cow<'m, ModuleInfo>), Stop> {
+    pipeline_constants::process_overrides(module, info, only, &Default::default())
+        .map_err(|error| refusal("constant evaluator", &error))
+}
+
+/// A module as SPIR-V of the version of `original`.
+fn write_spirv(
+    module: &naga::Module,
+    info: &ModuleInfo,
+    original: &Binary,
+) -> Result<Binary, Stop> {
+    let options = spv::Options {
+        lang_version: (1, original.version().map_or(0, |version| version.minor())),
+        // The defaults would flip Y and clamp the depth.
+        flags: spv::WriterFlags::LABEL_VARYINGS,
+        ..spv::Options::default()
+    };
+    (spv::write_vec(module, info, &options, None).map(Binary::from))
+        .map_err(|error| refusal("writer", &error))
+}
+
+/// A module as WGSL.
+pub fn write_wgsl(module: &naga::Module, info: &ModuleInfo) -> Result<String, Stop> {
+    wgsl::write_string(module, info, wgsl::WriterFlags::empty())
+        .map_err(|error| refusal("WGSL writer", &error))
+}
+
+fn write_glsl(
+    module: &naga::Module,
+    info: &ModuleInfo,
+    (shader_stage, entry): (naga::ShaderStage, &str),
+) -> Result<String, glsl::Error> {
+    let (version, writer_flags) = (glsl::Version::Desktop(450), glsl::WriterFlags::empty());
+    let options = glsl::Options { version, writer_flags, ..Default::default() };
+    let only =
+        glsl::PipelineOptions { shader_stage, entry_point: entry.to_owned(), multiview: None };
+    let mut source = String::new();
+    glsl::Writer::new(&mut source, module, info, &options, &only, Default::default())?.write()?;
+    Ok(source)
+}
+
+fn write_hlsl(module: &naga::Module, info: &ModuleInfo) -> Result<String, hlsl::Error> {
+    let options = hlsl::Options {
+        shader_model: hlsl::ShaderModel::V6_0,
+        // Without a place for push constants the writer panics, as it says that it will.
+        immediates_target: Some(hlsl::BindTarget { space: 255, ..Default::default() }),
+        ..Default::default()
+    };
+    let mut source = String::new();
+    hlsl::Writer::new(&mut source, &options, &Default::default()).write(module, info, None)?;
+    Ok(source)
+}
+
+/// A shader in a language that people read, with that language's name; if naga can write one.
+pub fn as_text(shader: &Shader) -> Option<(&'static str, String)> {
+    [Language::Wgsl, Language::Glsl].into_iter().find_map(|language| {
+        match crate::tool::quietly(|| translate(shader, None, language))? {
+            Ok(Made::Text(text)) => Some((language.key(), text.as_str().into_owned())),
+            _ => None,
+        }
+    })
+}
+
+/// The sampler of each image that `shader` samples.
+pub(super) fn samplers(shader: &Shader) -> Result<BTreeMap<Slot, Slot>, Stop> {
+    let (module, info) = read(&shader.binary)?;
+    let slot = |variable: naga::Handle<naga::GlobalVariable>| {
+        let naga::ResourceBinding { group, binding } = module.global_variables[variable].binding?;
+        Some(Slot { set: group, binding })
+    };
+    let entries = module.entry_points.iter().enumerate().filter(|(_, it)| it.name == shader.entry);
+    let pairs = entries.flat_map(|(at, _)| &info.get_entry_point(at).sampling_set);
+    Ok(pairs.filter_map(|pair| slot(pair.image).zip(slot(pair.sampler))).collect())
+}
+
+fn stage(stage: Stage) -> naga::ShaderStage {
+    match stage {
+        Stage::Vertex => naga::ShaderStage::Vertex,
+        Stage::Fragment => naga::ShaderStage::Fragment,
+        Stage::Compute => naga::ShaderStage::Compute,
     }
+}
+
+fn refusal(part: &str, error: &dyn Error) -> Stop {
     let (message, variants) = (causes(error), format!("{error:?}"));
     let admissions = [
         "Unsupported",
+        "NotSupported",
         "NotImplemented",
         "Unimplemented",
         "MissingCapabilit",
+        "MissingFeatures",
+        "MultipleSamplers",
         "UnknownInstruction",
     ];
     let is_limit = admissions.iter().any(|word| variants.contains(word));
     let fault = if is_limit { Fault::Unsupported } else { Fault::Rejected };
     fault.because(format!("naga's {part}: {message}\n{error:#?}"))
+}
+
+/// `stop`, unless it is naga's refusal of something in `binary` that it is known to lack.
+pub(super) fn excuse(binary: &Binary, stop: Stop) -> Stop {
+    let is_refusal = matches!(stop.fault, Fault::Rejected | Fault::Unsupported);
+    match known_limit(binary).filter(|_| is_refusal) {
+        Some(limit) => Fault::Unsupported.because(format!("naga does not take {limit}")),
+        None => stop,
+    }
 }
 
 /// Something in a module that naga lacks, and refuses as if the module were at fault.

@@ -1,5 +1,6 @@
 //! The parent's side: a worker that is held to limits of time and memory.
 
+use std::collections::BTreeMap;
 use std::io::{self, BufReader, Write};
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -8,9 +9,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::protocol::{self, Reply, Request};
-use crate::target::{Driver, Fault, Limits, Stop, step};
-use crate::tool::Log;
+use crate::target::{Fault, Limits, Stop, step};
 use crate::tool::system::{self, Family};
+use crate::tool::{Log, Tools};
 
 /// How often the memory of a busy worker is looked at.
 const WATCH_INTERVAL: Duration = Duration::from_millis(200);
@@ -26,8 +27,8 @@ pub struct Worker {
 }
 
 impl Worker {
-    /// Starts one that sees `driver`.
-    pub fn spawn(driver: Option<&Driver>) -> io::Result<Self> {
+    /// Starts one with these variables added to its environment.
+    pub fn spawn(environment: &BTreeMap<String, String>) -> io::Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
         command
             .arg(super::SUBCOMMAND)
@@ -35,11 +36,10 @@ impl Worker {
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
         // Otherwise Mesa would not compile a shader that it has seen before.
-        command.env("MESA_SHADER_CACHE_DISABLE", "true");
-        if let Some(Driver::Manifest(path)) = driver {
-            let path = std::path::absolute(path)?;
+        command.env("MESA_SHADER_CACHE_DISABLE", "true").envs(environment);
+        if let Some(path) = environment.get("VK_DRIVER_FILES") {
             // Loaders before 1.3.207 know only the second name.
-            command.env("VK_DRIVER_FILES", &path).env("VK_ICD_FILENAMES", &path);
+            command.env("VK_ICD_FILENAMES", path);
         }
         let mut family = Family::spawn(&mut command)?;
         let leader = &mut family.leader;
@@ -53,6 +53,7 @@ impl Worker {
         let (requests, unsent) = mpsc::channel::<Vec<u8>>();
         thread::Builder::new()
             .spawn(move || unsent.iter().try_for_each(|bytes| stdin.write_all(&bytes)))?;
+        let _ = requests.send(protocol::frame(Tools::installed())?);
         let (received, replies) = mpsc::channel();
         thread::Builder::new().spawn(move || {
             let mut stdout = BufReader::new(stdout);

@@ -4,10 +4,12 @@
 //! executor a death belongs to.
 
 mod client;
+mod device;
 mod protocol;
 mod server;
 
 pub(super) use client::Worker;
+pub(super) use device::Opened;
 pub(super) use protocol::{Reply, Request};
 pub use server::serve;
 

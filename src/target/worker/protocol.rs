@@ -6,20 +6,23 @@ use std::path::PathBuf;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::Opened;
 use crate::scene::{Outputs, Scene, Shader};
-use crate::spirv::Binary;
-use crate::target::gpu::Adapter;
-use crate::target::{Executor, Step};
 
-/// What a worker is asked. It answers each with a `Result<Reply, Stop>`.
+use crate::target::Executor;
+use crate::target::gpu::Adapter;
+use crate::target::step::{Hop, Made, Text};
+
+/// What a worker is asked, once it has been sent the [`Tools`](crate::tool::Tools) to use. It
+/// answers each with a `Result<Reply, Stop>`.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
     /// List the Vulkan adapters.
     Adapters,
     /// Open the device that later scenes run on.
     Open(Executor),
-    /// Put a shader through a step, with files in the folder `scratch`.
-    Compile { step: Step, shader: Shader, scratch: PathBuf },
+    /// Put `text`, or else the shader's module, through a hop, with files in the folder `scratch`.
+    Compile { hop: Hop, shader: Shader, text: Option<Text>, scratch: PathBuf },
     /// Run a scene.
     Run(Scene),
 }
@@ -28,9 +31,9 @@ pub enum Request {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Reply {
     Adapters(Vec<Adapter>),
-    Opened(Adapter),
-    Compiled(Binary),
-    Ran(Outputs),
+    Opened(Opened),
+    Compiled(Made),
+    Ran(Option<Outputs>),
 }
 
 /// The bytes of a message: its length, then itself.

@@ -4,10 +4,10 @@ use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::{io, thread};
 
+use super::device::Device;
 use super::protocol::{self, Reply, Request};
-use crate::target::gpu::{self, Gpu};
-use crate::target::{Fault, Stop};
-use crate::tool::system;
+use crate::target::{Fault, Stop, gpu};
+use crate::tool::{Tools, system};
 
 /// The last panic, left by the hook for the code that catches it.
 static PANIC: Mutex<Option<Stop>> = Mutex::new(None);
@@ -16,6 +16,7 @@ static PANIC: Mutex<Option<Stop>> = Mutex::new(None);
 pub fn serve() -> io::Result<()> {
     // Drivers print, so the replies get standard output to themselves.
     let mut replies = system::take_stdout()?;
+    protocol::receive::<Tools>(&mut io::stdin().lock())?.install();
     let (sender, requests) = mpsc::channel();
     // This thread notices a dead parent even while a driver holds the other for ever.
     thread::spawn(move || {
@@ -27,9 +28,9 @@ pub fn serve() -> io::Result<()> {
     panic::set_hook(Box::new(|info| {
         *PANIC.lock().unwrap_or_else(PoisonError::into_inner) = Some(describe(info));
     }));
-    let mut gpu = None;
+    let mut device = None;
     for request in requests {
-        let reply = panic::catch_unwind(AssertUnwindSafe(|| answer(request, &mut gpu)));
+        let reply = panic::catch_unwind(AssertUnwindSafe(|| answer(request, &mut device)));
         let reply = reply.unwrap_or_else(|_| {
             let panic = PANIC.lock().unwrap_or_else(PoisonError::into_inner).take();
             Err(panic.unwrap_or_else(|| Fault::Crash.because("panicked")))
@@ -39,18 +40,20 @@ pub fn serve() -> io::Result<()> {
     Ok(())
 }
 
-fn answer(request: Request, gpu: &mut Option<Gpu>) -> Result<Reply, Stop> {
+fn answer(request: Request, device: &mut Option<Device>) -> Result<Reply, Stop> {
     match request {
         Request::Adapters => Ok(Reply::Adapters(gpu::adapters())),
         Request::Open(executor) => {
-            let opened = Gpu::open(&executor).map_err(|why| Fault::Environment.because(why))?;
-            Ok(Reply::Opened(gpu.insert(opened).adapter.clone()))
+            let (open, opened) =
+                Device::open(&executor).map_err(|why| Fault::Environment.because(why))?;
+            *device = Some(open);
+            Ok(Reply::Opened(opened))
         }
-        Request::Compile { step, shader, scratch } => {
-            step.compile(&shader, &scratch).map(Reply::Compiled)
+        Request::Compile { hop, shader, text, scratch } => {
+            hop.run(&shader, text.as_ref(), &scratch).map(Reply::Compiled)
         }
-        Request::Run(scene) => gpu
-            .as_ref()
+        Request::Run(scene) => device
+            .as_mut()
             .ok_or_else(|| Fault::Ours.because("no device is open"))?
             .run(&scene)
             .map(Reply::Ran),

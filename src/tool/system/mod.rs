@@ -11,6 +11,7 @@ use unix as native;
 use windows as native;
 
 use std::io;
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
@@ -84,6 +85,11 @@ pub fn install_advice(debian: &str, homebrew: &str) -> String {
     } else {
         format!("apt-get install {debian}")
     }
+}
+
+/// Whether a program came with the system, and was not put on `PATH` by the user.
+pub fn is_from_system(program: &Path) -> bool {
+    ["/usr/bin", "/bin"].iter().any(|folder| program.starts_with(folder))
 }
 
 /// Splits a command line into words as a shell would, without expanding anything.

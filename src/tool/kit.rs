@@ -1,0 +1,60 @@
+//! The folder into which `scripts/setup` puts drivers and tools.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+/// What the folder is called, unless the user names another.
+const FOLDER_NAME: &str = ".drivers";
+
+/// The variable that names another folder; or none, if it is empty.
+const VARIABLE: &str = "ISOSHADE_DRIVERS";
+
+/// The folder.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Kit(PathBuf);
+
+impl Kit {
+    /// How to fill it.
+    pub const ADVICE: &str = "run scripts/setup of isoshade's sources";
+
+    /// The nearest one at or above `folder`, or else above this program.
+    pub fn find(folder: &Path) -> Option<Self> {
+        if let Some(named) = env::var_os(VARIABLE) {
+            return std::path::absolute(named).ok().map(Self);
+        }
+        let starts = [std::path::absolute(folder), env::current_exe()];
+        let above = starts.iter().flatten().flat_map(|start| start.ancestors());
+        above.map(|it| it.join(FOLDER_NAME)).find(|it| it.is_dir()).map(Self)
+    }
+
+    /// This one, written relative to `folder`.
+    pub(super) fn within(&self, folder: &Path) -> Self {
+        Self(folder.join(&self.0))
+    }
+
+    fn existing(&self, path: &str) -> Option<PathBuf> {
+        Some(self.0.join(path)).filter(|path| path.exists())
+    }
+
+    /// The name and the manifest of each Vulkan driver in it.
+    pub fn drivers(&self) -> impl Iterator<Item = (&'static str, PathBuf)> {
+        let lavapipe = format!("lavapipe/share/vulkan/icd.d/lvp_icd.{}.json", env::consts::ARCH);
+        let all = [
+            ("lavapipe-current", self.existing(&lavapipe)),
+            ("swiftshader", self.existing("swiftshader/vk_swiftshader_icd.json")),
+        ];
+        all.into_iter().filter_map(|(name, manifest)| Some((name, manifest?)))
+    }
+
+    /// A program in it.
+    pub(super) fn program(&self, name: &str) -> Option<PathBuf> {
+        self.existing(&format!("tools/bin/{name}"))
+    }
+
+    /// Dawn's module for Node.js.
+    pub fn dawn(&self) -> Option<PathBuf> {
+        self.existing("dawn/node_modules/webgpu")
+    }
+}
