@@ -1,28 +1,220 @@
 //! Cutting the modules and the scene of a case.
 
-use super::{Budget, Reduced};
+use std::hash::{Hash, Hasher};
+use std::marker::PhantomData;
+use std::sync::OnceLock;
+
+use isoshade_reducer::{Cuts, Problem, reduce};
+
+use super::fitness::{Demand, Judge, validity};
+use super::module::{self, Subject};
+use super::size::Size;
+use super::{Budget, Reduced, scene};
+use crate::interp::Refusal;
 use crate::oracle::{Case, Halt};
+use crate::scene::interface::Interface;
+use crate::scene::{Scene, Shader, ShaderId};
+use crate::spirv::{self, Module};
+use crate::tool::Validity;
 
-/// What every candidate must be, besides failing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Demand {
-    /// Valid. Only steps or a user's command see it.
-    Valid,
-    /// An executor runs it, so it also gains no undefined behaviour and no endless loop.
-    Defined,
-    /// It shows a mismatch, so the judge must also run it to its end.
-    Judged,
-}
-
-/// The smallest case found that still fails, without the scene's own expectations.
+/// The smallest case found that still fails, without the scene's own expectations. Shaders keep
+/// their names. Each candidate's judgement is its own, so what it must output changes with it.
+///
+/// Each of `trials` says whether a candidate fails, and is one parallel job. `on_best` gets each
+/// improvement; to resume, start from the last.
+///
+/// A module is valid in every candidate if it is at the start. Without a validator no module is
+/// cut, since a compiler may do anything with one that is not valid.
 pub fn case<E: Send + From<Halt>>(
     start: &Case,
-    _demand: Demand,
-    _budget: Budget,
-    _trials: &mut [impl FnMut(&Case) -> Result<bool, E> + Send],
-    _on_best: impl FnMut(&Case) -> Result<(), E>,
+    demand: Demand,
+    budget: Budget,
+    trials: &mut [impl FnMut(&Case) -> Result<bool, E> + Send],
+    mut on_best: impl FnMut(&Case) -> Result<(), E>,
 ) -> Result<Reduced<Case>, E> {
-    let mut best = start.clone();
-    best.scene.expectations.clear();
-    Ok(Reduced { best, runs: 0, is_finished: false })
+    let mut start = start.clone();
+    start.scene.expectations.clear();
+    let mut search = Search::new(&start, demand)?;
+    let trials = trials.iter_mut().map(|fails| |it: &Candidate| fails(&it.case));
+    let mut trials = Vec::from_iter(trials);
+    let mut on_best = |best: &Candidate| on_best(&best.case);
+    let modules = start.scene.shaders.iter().map(decoded).collect();
+    let start = Candidate::new(start, modules);
+
+    let cut = reduce(&search, start, budget, &mut trials, &mut on_best)?;
+    // Ids change last, since the search knows its sites by them.
+    search.passes = (0..search.shaders.len()).map(Pass::Renumber).collect();
+    let renumbered = reduce(&search, cut.best, budget.less(cut.runs), &mut trials, &mut on_best)?;
+    let best = match renumbered.best.case {
+        Case { scene, standard: Err(Refusal::OutOfFuel) } => Case::new(scene),
+        case => case,
+    };
+    let is_finished = cut.is_finished && renumbered.is_finished;
+    Ok(Reduced { best, runs: cut.runs + renumbered.runs, is_finished })
+}
+
+fn decoded(shader: &Shader) -> Option<Module> {
+    (!shader.is_partner).then(|| shader.binary.decode().ok())?
+}
+
+struct Draft(Scene);
+
+impl Hash for Draft {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        postcard::to_stdvec(&self.0).ok().hash(state);
+    }
+}
+
+struct Candidate {
+    case: Case,
+    size: (Size, scene::Size),
+    /// By shader. A partner has none.
+    modules: Vec<Option<Module>>,
+    /// By shader, once a pass has asked.
+    subjects: Vec<OnceLock<Subject>>,
+}
+
+impl Candidate {
+    fn new(case: Case, modules: Vec<Option<Module>>) -> Self {
+        let subjects = modules.iter().map(|_| OnceLock::new()).collect();
+        Self { size: size(&case.scene, &modules), case, modules, subjects }
+    }
+}
+
+fn size(scene: &Scene, modules: &[Option<Module>]) -> (Size, scene::Size) {
+    (modules.iter().flatten().map(Size::of).sum(), scene::Size::of(scene))
+}
+
+/// A pass over the scene, or over one of [`Search::shaders`].
+#[derive(Clone, Copy)]
+enum Pass {
+    Scene(scene::Pass),
+    Module(usize, module::Pass),
+    Expose(usize),
+    Renumber(usize),
+}
+
+struct Search<E> {
+    demand: Demand,
+    judge: Judge,
+    /// The names of the shaders that may be cut, and whether each must stay valid.
+    shaders: Vec<(String, bool)>,
+    passes: Vec<Pass>,
+    error: PhantomData<fn() -> E>,
+}
+
+impl<E> Search<E> {
+    fn new(start: &Case, demand: Demand) -> Result<Self, Halt> {
+        let mut shaders = Vec::new();
+        for shader in start.scene.shaders.iter().filter(|shader| !shader.is_partner) {
+            match validity(&shader.binary)? {
+                Validity::Unknown => {}
+                validity => shaders.push((shader.name.clone(), validity == Validity::Valid)),
+            }
+        }
+        let all = || 0..shaders.len();
+        let each = |&pass: &module::Pass| all().map(move |at| Pass::Module(at, pass));
+        // A small scene makes every later run cheap.
+        let mut passes = Vec::from_iter(scene::PASSES.iter().copied().map(Pass::Scene));
+        if demand != Demand::Judged {
+            passes.extend(module::FOR_DEAD_CODE.iter().flat_map(each));
+        }
+        passes.extend(module::PASSES.iter().flat_map(each));
+        if demand == Demand::Judged {
+            passes.extend(all().map(Pass::Expose));
+        }
+        for at in all().filter(|&at| !shaders[at].1) {
+            passes.extend(module::FOR_INVALID_CODE.iter().map(|&pass| Pass::Module(at, pass)));
+        }
+        let judge = Judge::for_cuts_of(start, demand);
+        Ok(Self { demand, judge, shaders, passes, error: PhantomData })
+    }
+
+    /// One of the shaders in `best`, unless it is gone or cannot be decoded.
+    fn subject<'c>(&self, at: usize, best: &'c Candidate) -> Option<(ShaderId, &'c Subject)> {
+        let place = best.case.scene.shaders.iter().position(|it| it.name == self.shaders[at].0)?;
+        let (id, module) = (ShaderId(place), best.modules[place].as_ref()?);
+        let new = || Subject::new(module.clone(), self.judge.profile(&best.case, id));
+        Some((id, best.subjects[place].get_or_init(new)))
+    }
+
+    fn scenes<'c>(&self, pass: Pass, best: &'c Candidate) -> Option<Cuts<'c, Scene>> {
+        let scene = &best.case.scene;
+        let with = |id| move |module: Module| Some(scene.with_binary(id, module.encode()));
+        Some(match pass {
+            Pass::Scene(pass) => pass(&best.case).map(|scene| Some(scene.without_unused())),
+            Pass::Module(at, pass) => {
+                self.subject(at, best).map(|(id, it)| pass(it).map(with(id)))?
+            }
+            Pass::Expose(at) => {
+                self.subject(at, best).and_then(|(id, it)| scene::expose(scene, id, it))?
+            }
+            Pass::Renumber(at) => {
+                let (id, subject) = self.subject(at, best)?;
+                Cuts::singly(vec![()], |()| Some(renumbered(subject.module()))).map(with(id))
+            }
+        })
+    }
+}
+
+/// `module` with its ids counted from 1, in the order in which they are defined.
+fn renumbered(module: &Module) -> Module {
+    let mut module = module.clone();
+    if module.unknown_opcode().is_none() {
+        let ids = module.instructions.iter().filter_map(|inst| inst.id);
+        let numbers: rustc_hash::FxHashMap<_, _> = ids.zip((1..).map(spirv::Id)).collect();
+        module
+            .instructions
+            .iter_mut()
+            .flat_map(|inst| inst.ids_mut())
+            .for_each(|id| *id = numbers[id]);
+        module.bound = numbers.len() as u32 + 1;
+    }
+    module
+}
+
+impl<E: Send + From<Halt>> Problem for Search<E> {
+    type Draft = Draft;
+    type Candidate = Candidate;
+    type Error = E;
+
+    fn cuts<'c>(&'c self, pass: usize, best: &'c Candidate) -> Option<Cuts<'c, Draft>> {
+        let scenes = self.scenes(*self.passes.get(pass)?, best);
+        let none = || Cuts::singly(Vec::new(), |(): &()| None);
+        Some(scenes.unwrap_or_else(none).map(|scene| Some(Draft(scene))))
+    }
+
+    /// The cheapest checks come first.
+    fn vet(&self, Draft(scene): Draft, best: &Candidate) -> Result<Option<Candidate>, E> {
+        let modules: Vec<_> = scene.shaders.iter().map(decoded).collect();
+        if size(&scene, &modules) >= best.size || scene.shaders.iter().all(|it| it.is_partner) {
+            return Ok(None);
+        }
+        let mut changed = Vec::new();
+        for (shader, module) in scene.shaders.iter().zip(&modules) {
+            let mut old = best.case.scene.shaders.iter().zip(&best.modules);
+            let Some((old, Some(old_module))) = old.find(|it| it.0.name == shader.name) else {
+                continue;
+            };
+            let has_entry = |module, shader| Interface::of_shader(module, shader).is_ok();
+            match module {
+                _ if shader.binary == old.binary => {}
+                Some(module) if has_entry(module, shader) || !has_entry(old_module, old) => {
+                    let must_be_valid = self.shaders.iter().any(|it| it.0 == shader.name && it.1);
+                    changed.extend(must_be_valid.then(|| shader.binary.clone()));
+                }
+                _ => return Ok(None),
+            }
+        }
+        let case = Case { standard: self.judge.standard(&scene), scene };
+        if !self.demand.is_met(&case, &best.case) {
+            return Ok(None);
+        }
+        for binary in changed {
+            if validity(&binary)? != Validity::Valid {
+                return Ok(None);
+            }
+        }
+        Ok(Some(Candidate::new(case, modules)))
+    }
 }

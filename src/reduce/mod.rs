@@ -1,8 +1,21 @@
 //! What can be cut from a failing test: from its recipe, its modules and its scene.
+//!
+//! `docs/reduction.md` has the method and the figures.
 
 mod case;
+mod donation;
+mod fitness;
+mod module;
 mod recipe;
+mod scene;
+mod size;
+#[cfg(any(test, feature = "internals"))]
+pub mod study;
+#[cfg(test)]
+mod tests;
 
-pub use case::{Demand, case};
+pub use case::case;
+pub use fitness::Demand;
 pub use isoshade_reducer::{Budget, Reduced};
 pub use recipe::recipe;
+pub use size::essence;

@@ -10,6 +10,7 @@ mod handle;
 mod kit;
 mod recipe;
 mod reference;
+mod shrink;
 #[cfg(test)]
 pub mod testing;
 #[cfg(test)]

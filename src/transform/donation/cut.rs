@@ -5,7 +5,7 @@ use super::piece::{Piece, empty};
 use super::tame::tame;
 use crate::choice::Choices;
 use crate::spirv::edit::Editor;
-use crate::spirv::{Module, Version, text};
+use crate::spirv::{Module, Version};
 use crate::transform::kit::*;
 
 /// Pieces of other shaders' functions.
@@ -23,6 +23,11 @@ const PIECES: usize = 6;
 const MOST_PARAMETERS: usize = 4;
 
 impl Donors {
+    /// Only `piece`, which is given to live code too if it `is_tame`.
+    pub(in crate::transform) fn only(piece: &Piece, is_tame: bool) -> Self {
+        Self { wild: vec![piece.clone()], tame: Vec::from_iter(is_tame.then(|| piece.clone())) }
+    }
+
     /// Cuts the same pieces from the same modules every time. One that uses SPIR-V 1.4 or later
     /// gives none, since a reference may be older.
     pub fn of(modules: impl IntoIterator<Item = Module>) -> Self {
@@ -38,8 +43,8 @@ impl Donors {
             regions.sort_by_key(|region| (std::cmp::Reverse(region.nodes.len()), region.first));
             regions.dedup_by_key(|region| region.end);
             for mut piece in regions.iter().filter_map(|region| cut(&donor, region)).take(PIECES) {
-                donors.wild.extend(written(&piece));
-                donors.tame.extend(tame(&mut piece).and_then(|()| written(&piece)));
+                donors.wild.extend(Piece::of(&piece));
+                donors.tame.extend(tame(&mut piece).and_then(|()| Piece::of(&piece)));
             }
         }
         donors
@@ -51,11 +56,6 @@ fn is_portable(donor: &Draft, node: Node) -> bool {
     use Op::{IAddCarry, ISubBorrow, SMulExtended, UMulExtended};
     donor.is_solitary(node)
         && !matches!(donor.op(node), IAddCarry | ISubBorrow | UMulExtended | SMulExtended)
-}
-
-fn written(piece: &Draft) -> Option<Piece> {
-    let text = text::disassemble(&piece.to_module());
-    text.lines().filter(|line| !line.starts_with(';')).collect::<Vec<_>>().join(" ").try_into().ok()
 }
 
 /// What `region` takes from around it: values, and pointers that lead out of it.

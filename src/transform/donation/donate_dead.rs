@@ -8,8 +8,8 @@ use crate::transform::kit::*;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DonateDead {
     before: Handle,
-    arguments: Vec<Helper>,
-    piece: Piece,
+    pub(in crate::transform) arguments: Vec<Helper>,
+    pub(in crate::transform) piece: Piece,
 }
 
 impl Rewrite for DonateDead {

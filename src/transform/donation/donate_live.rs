@@ -11,8 +11,8 @@ pub type DonateLive = Rebuild<Form>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Form {
-    arguments: Vec<Helper>,
-    piece: Piece,
+    pub(in crate::transform) arguments: Vec<Helper>,
+    pub(in crate::transform) piece: Piece,
 }
 
 impl Identity for Form {

@@ -9,3 +9,4 @@ mod piece;
 mod tame;
 
 pub use cut::Donors;
+pub use piece::Piece;

@@ -4,8 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::import::Import;
+use super::tame::tame;
 use crate::spirv::edit::Editor;
-use crate::spirv::text;
+use crate::spirv::{Module, text};
 use crate::transform::kit::*;
 
 /// A module with one function, which takes scalars and vectors, returns an unsigned integer, and
@@ -28,6 +29,49 @@ pub fn empty() -> Draft {
 }
 
 impl Piece {
+    /// The piece that `module` is, if it is one.
+    pub fn of(module: &Editor) -> Option<Self> {
+        let text = text::disassemble(&module.to_module());
+        text.lines()
+            .filter(|line| !line.starts_with(';'))
+            .collect::<Vec<_>>()
+            .join(" ")
+            .try_into()
+            .ok()
+    }
+
+    /// Its module.
+    pub fn module(&self) -> Module {
+        self.0.module.to_module()
+    }
+
+    /// The piece that is left in `module`, which is a valid cut of [`Self::module`] with the same ids.
+    /// `arguments` loses those of the parameters that are gone.
+    pub fn cut_to(
+        &self,
+        module: &Module,
+        arguments: &mut Vec<Helper>,
+        must_be_tame: bool,
+    ) -> Option<Self> {
+        let parameters =
+            |module: &Module| Vec::from_iter(module.all(Op::FunctionParameter).map(|it| it.id));
+        let (mut old, new) = (parameters(&self.module()).into_iter(), parameters(module));
+        arguments.retain(|_| old.next().is_some_and(|id| new.contains(&id)));
+        let mut piece = Draft::new(Editor::new(module).ok()?);
+        if must_be_tame {
+            // The cut may have taken any guard, and any first store.
+            for variable in Vec::from_iter(piece.all(Op::Variable)) {
+                if piece.arg(variable, 1).is_none() {
+                    let ty = piece.pointee(variable)?.1;
+                    let zero = piece.zero(ty);
+                    piece.edit_args(variable, |args| args.push(zero.into()));
+                }
+            }
+            tame(&mut piece)?;
+        }
+        Self::of(&piece)
+    }
+
     /// A helper for each parameter.
     pub fn draw_arguments(&self, draw: &mut Draw, place: Node) -> Vec<Helper> {
         self.0.parameters.iter().map(|&(_, shape)| Helper::draw(draw, place, shape)).collect()

@@ -41,7 +41,7 @@ pub trait Identity: Sized {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rebuild<I> {
     operand: Use,
-    form: I,
+    pub(in crate::transform) form: I,
 }
 
 impl<I: Identity> Rewrite for Rebuild<I> {

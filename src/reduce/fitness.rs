@@ -1,0 +1,104 @@
+//! What a candidate must be before a test may see it.
+
+use std::io::ErrorKind;
+
+use crate::interp::{self, Options, Refusal};
+use crate::oracle::{Case, Halt, Standard};
+use crate::scene::interface::Interface;
+use crate::scene::{Program, Scene, ShaderId};
+use crate::spirv::{Binary, StorageClass};
+use crate::target::Unavailable;
+use crate::tool::{self, Validity};
+
+/// What every candidate must be, besides failing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Demand {
+    /// Valid. Only steps or a user's command see it.
+    Valid,
+    /// An executor runs it, so it also gains no undefined behaviour and no endless loop.
+    Defined,
+    /// It shows a mismatch, so the judge must also run it to its end.
+    Judged,
+}
+
+impl Demand {
+    /// Whether the judge's word on `candidate` lets it take the place of `best`.
+    pub(super) fn is_met(self, candidate: &Case, best: &Case) -> bool {
+        let is_sound = match (self, &candidate.standard, &best.standard) {
+            (Self::Valid, ..) => return true,
+            (Self::Judged, Ok(judgement), _) => {
+                // No run can show an output to be wrong that may be anything.
+                let outputs = judgement.constrained();
+                outputs.constrained > 0 || outputs.written == 0
+            }
+            (Self::Judged, Err(_), _) => false,
+            (_, Ok(_), _) | (_, _, Err(Refusal::Undefined(_))) => true,
+            (_, Err(new), Err(old)) => std::mem::discriminant(new) == std::mem::discriminant(old),
+            (_, Err(_), Ok(_)) => false,
+        };
+        is_sound && (is_linked(&candidate.scene) || !is_linked(&best.scene))
+    }
+}
+
+/// Whether each vertex shader declares all that its fragment shader takes in.
+fn is_linked(scene: &Scene) -> bool {
+    let locations = |id: ShaderId, class| {
+        let module = scene[id].binary.decode().ok()?;
+        let varyings = Interface::of_shader(&module, &scene[id]).ok()?.varyings(class);
+        Some(Vec::from_iter(varyings.iter().map(|varying| varying.location)))
+    };
+    scene.pipelines.iter().all(|pipeline| {
+        let Program::Graphics { vertex, fragment, .. } = pipeline.program else { return true };
+        let ends =
+            locations(vertex, StorageClass::Output).zip(locations(fragment, StorageClass::Input));
+        ends.is_some_and(|(given, taken)| taken.iter().all(|it| given.contains(it)))
+    })
+}
+
+/// What the validator says. A module that makes it die counts as not valid.
+pub fn validity(binary: &Binary) -> Result<Validity, Halt> {
+    match tool::validate(&binary.to_bytes(), binary.vulkan_minor()) {
+        Ok(validity) => Ok(validity),
+        Err(error) if error.kind() == ErrorKind::InvalidData => {
+            Ok(Validity::Invalid(error.to_string()))
+        }
+        Err(error) => Err(Unavailable(format!("cannot run spirv-val: {error}")).into()),
+    }
+}
+
+/// The judge, on not much more fuel than a start needs: many cuts make a loop endless.
+pub struct Judge(Options);
+
+impl Judge {
+    /// The usual fuel is divided by each of these powers of two in turn, until it is enough.
+    const SHIFTS: [u32; 4] = [12, 9, 6, 3];
+    /// Candidates get this power of two more.
+    const MARGIN: u32 = 2;
+
+    fn on_less(shift: u32) -> Self {
+        let usual = Options::default();
+        Self(Options { fuel: usual.fuel >> shift, scene_fuel: usual.scene_fuel >> shift, ..usual })
+    }
+
+    pub fn for_cuts_of(start: &Case, demand: Demand) -> Self {
+        let is_enough = |&shift: &u32| Self::on_less(shift).standard(&start.scene).is_ok();
+        Self::on_less(match (&start.standard, demand) {
+            (Ok(_), _) => {
+                Self::SHIFTS.into_iter().find(is_enough).map_or(0, |it| it - Self::MARGIN)
+            }
+            (Err(_), Demand::Valid) => Self::SHIFTS[1],
+            (Err(_), _) => 0,
+        })
+    }
+
+    pub fn standard(&self, scene: &Scene) -> Standard {
+        interp::judge(scene, &self.0)
+    }
+
+    /// What is certain of a shader; nothing, if the judge cannot run it.
+    pub fn profile(&self, case: &Case, shader: ShaderId) -> interp::Profile {
+        let options = Options { profile: Some(shader), ..self.0 };
+        let judged = case.standard.is_ok().then(|| interp::judge(&case.scene, &options));
+        judged.and_then(|it| it.ok()?.profile().cloned()).unwrap_or_default()
+    }
+}
