@@ -129,13 +129,14 @@ impl Module {
 
 /// Sorts the words of one instruction after another into operands.
 #[derive(Default)]
-struct Decoder {
-    expected: Expected,
-    context: Context,
+pub(super) struct Decoder {
+    pub expected: Expected,
+    pub context: Context,
 }
 
 impl Decoder {
-    fn decode(&mut self, all: &[u32]) -> Result<Instruction, String> {
+    /// Decodes `all` the words of one instruction.
+    pub fn decode(&mut self, all: &[u32]) -> Result<Instruction, String> {
         let Some(op) = Op::from_u32(all[0] & 0xffff) else {
             return Ok(Instruction::opaque(all));
         };

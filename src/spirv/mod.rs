@@ -2,9 +2,11 @@
 
 mod binary;
 mod canonical;
+mod debug;
 mod definitions;
 pub mod edit;
 mod grammar;
+mod groups;
 mod instruction;
 mod module;
 mod structure;

@@ -3,10 +3,16 @@
 //! They catch what truncation and slips of the pen do, and let the rest of isoshade rely on ids
 //! being defined, on types being finite, and on blocks and functions being closed.
 
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
 use super::{Id, Instruction, Module, Op};
 
 /// The largest id bound that the specification obliges a consumer to take.
 pub const MAX_BOUND: u32 = 4_194_303;
+
+/// The deepest nesting of types, which others walk by recursion. The specification obliges a
+/// consumer to take structures 255 deep.
+const MAX_NESTING: u16 = 512;
 
 /// What is wrong with a module.
 #[derive(Debug)]
@@ -44,6 +50,7 @@ pub fn check(module: &Module) -> Result<(), Flaw> {
         check_nesting(&module.instructions)?;
     }
     check_ids(module, is_known)?;
+    check_type_depth(&module.instructions)?;
     if module.all(Op::MemoryModel).next().is_none() && is_known {
         return Err(Flaw::new(module.instructions.len(), "the module has no OpMemoryModel"));
     }
@@ -84,7 +91,9 @@ fn check_nesting(instructions: &[Instruction]) -> Result<(), Flaw> {
 }
 
 fn check_ids(module: &Module, is_known: bool) -> Result<(), Flaw> {
-    let mut defined_at = vec![None; module.bound as usize];
+    // Not a table, since a short module may state a huge bound.
+    let mut defined_at =
+        FxHashMap::with_capacity_and_hasher(module.instructions.len(), FxBuildHasher);
     for (at, inst) in module.instructions.iter().enumerate() {
         for id in inst.ty.into_iter().chain(inst.id).chain(inst.operand_ids()) {
             if id.0 == 0 || id.0 >= module.bound {
@@ -92,14 +101,14 @@ fn check_ids(module: &Module, is_known: bool) -> Result<(), Flaw> {
             }
         }
         if let Some(id) = inst.id
-            && defined_at[id.index()].replace(at).is_some()
+            && defined_at.insert(id, at).is_some()
         {
             return Err(Flaw::of_id(at, id, "is defined twice"));
         }
     }
     for (at, inst) in module.instructions.iter().enumerate() {
         for id in inst.ty.into_iter().chain(inst.operand_ids()) {
-            match defined_at[id.index()] {
+            match defined_at.get(&id).copied() {
                 None if is_known => return Err(Flaw::of_id(at, id, "is never defined")),
                 Some(later)
                     if later >= at && !may_refer_ahead(inst, &module.instructions[later]) =>
@@ -109,6 +118,20 @@ fn check_ids(module: &Module, is_known: bool) -> Result<(), Flaw> {
                 _ => {}
             }
         }
+    }
+    Ok(())
+}
+
+fn check_type_depth(instructions: &[Instruction]) -> Result<(), Flaw> {
+    let mut depths = FxHashMap::default();
+    for (at, inst) in instructions.iter().enumerate().filter(|(_, inst)| inst.op.is_type()) {
+        let Some(id) = inst.id else { continue };
+        let depth = 1 + inst.operand_ids().filter_map(|part| depths.get(&part)).max().unwrap_or(&0);
+        if depth > MAX_NESTING {
+            let problem = format!("nests types deeper than the limit of {MAX_NESTING}");
+            return Err(Flaw::of_id(at, id, &problem));
+        }
+        depths.insert(id, depth);
     }
     Ok(())
 }

@@ -13,7 +13,7 @@ mod validate;
 pub use causes::causes;
 pub use command_line::{CommandLine, quote};
 pub use kit::Kit;
-pub use output::{Finished, Log, run};
+pub use output::{Finished, Log, PATIENCE, run, run_within};
 pub use program::{Program, Tools, first_line};
 pub use quietly::quietly;
 pub use terminal::{note, printable};

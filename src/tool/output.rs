@@ -3,10 +3,18 @@
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+use super::system::Family;
+
+/// How long a validator or a front end may take, unless the user says otherwise.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// How often a running program is looked at.
+const POLL: Duration = Duration::from_millis(50);
 
 /// The last [`Tail::LIMIT`] bytes that were written to it.
 #[derive(Debug, Default)]
@@ -90,9 +98,46 @@ pub fn run(mut command: Command) -> io::Result<Finished> {
     Ok(Finished { status: child.wait()?, log: log.finish() })
 }
 
+/// Runs a program on `input`. After `limit` it is killed, with all that it started, and the error
+/// is of the kind `TimedOut`.
+pub fn run_within(mut command: Command, input: Vec<u8>, limit: Duration) -> io::Result<Finished> {
+    let (start, (reader, writer)) = (Instant::now(), io::pipe()?);
+    command.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer);
+    let mut family = Family::spawn(&mut command)?;
+    drop(command);
+    let log = Log::collect(reader)?;
+    if let Some(mut stdin) = family.leader.stdin.take().filter(|_| !input.is_empty()) {
+        thread::Builder::new().spawn(move || stdin.write_all(&input))?;
+    }
+    let mut pause = Duration::from_micros(20);
+    while start.elapsed() < limit {
+        // The pipe nearly always ends a moment before the program does.
+        if log.end.recv_timeout(POLL) == Err(RecvTimeoutError::Disconnected) {
+            thread::sleep(pause);
+            pause = POLL.min(2 * pause);
+        }
+        if let Some(status) = family.try_wait()? {
+            return Ok(Finished { status, log: log.finish() });
+        }
+    }
+    let cause = format!("it did not end within {}", humantime::format_duration(limit));
+    Err(io::Error::new(io::ErrorKind::TimedOut, cause))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    #[cfg(unix)]
+    fn a_program_gets_its_input_and_no_more_than_its_time() {
+        let echoed = run_within(Command::new("cat"), vec![b'x'; 100_000], PATIENCE).unwrap();
+        assert!(echoed.status.success() && echoed.log.len() == 100_000);
+        let mut sleep = Command::new("sleep");
+        sleep.arg("1000");
+        let error = run_within(sleep, Vec::new(), Duration::from_millis(1)).unwrap_err();
+        assert_eq!(error.to_string(), "it did not end within 1ms");
+    }
 
     #[test]
     fn a_flood_keeps_only_its_end() {

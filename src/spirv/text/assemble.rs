@@ -4,7 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lexer::{self, Token};
 use super::{TextError, number};
-use crate::spirv::grammar::{self, Context, Expected, Kind, enumerant};
+use crate::spirv::binary::Decoder;
+use crate::spirv::grammar::{self, Kind, enumerant};
 use crate::spirv::{Id, Instruction, Module, Operand, Scalar, Version, structure};
 
 /// Assembles `text`.
@@ -22,8 +23,7 @@ pub fn assemble(text: &str, version: Option<Version>) -> Result<Module, TextErro
         numbered: tokens.iter().filter_map(|token| numeric_id(token.text)).collect(),
         named: FxHashMap::default(),
         last_named: 0,
-        expected: Expected::default(),
-        context: Context::default(),
+        decoder: Decoder::default(),
     };
     let mut module = Module::new(version);
     let mut offsets = Vec::new();
@@ -34,7 +34,8 @@ pub fn assemble(text: &str, version: Option<Version>) -> Result<Module, TextErro
         module.instructions.push(assembler.instruction(own)?);
         rest = later;
     }
-    let largest = assembler.numbered.iter().copied().fold(assembler.last_named, u32::max);
+    let results = module.instructions.iter().filter_map(|inst| Some(inst.id?.0));
+    let largest = results.chain(assembler.numbered).fold(assembler.last_named, u32::max);
     module.bound = largest.saturating_add(1);
     let stated = |key| number::parse(header_comment(text, key)?.0, Scalar::U32).map(|n| n as u32);
     module.generator = stated("Generator:").unwrap_or(0);
@@ -97,8 +98,8 @@ struct Assembler<'t> {
     numbered: FxHashSet<u32>,
     named: FxHashMap<&'t str, Id>,
     last_named: u32,
-    expected: Expected,
-    context: Context,
+    /// It reads raw words, and its place in the grammar serves for the other instructions too.
+    decoder: Decoder,
 }
 
 impl<'t> Assembler<'t> {
@@ -144,35 +145,35 @@ impl<'t> Assembler<'t> {
         let name = opcode.text;
         let op = (name.strip_prefix("Op").and_then(grammar::op_named))
             .ok_or_else(|| self.unexpected(opcode, "an opcode"))?;
-        self.expected.start(op);
-        if self.expected.has_result != result.is_some() {
+        self.decoder.expected.start(op);
+        if self.decoder.expected.has_result != result.is_some() {
             let has = if result.is_some() { "has no" } else { "needs a" };
             return Err(self.error(first, format!("{name} {has} result id")));
         }
         let mut inst = Instruction::new(op, []);
-        if self.expected.has_type {
+        if self.decoder.expected.has_type {
             let lacking = || self.error(opcode, format!("{name} lacks its result type"));
             let ty = *rest.split_off_first().ok_or_else(lacking)?;
             inst.ty = Some(self.id(ty)?);
         }
         inst.id = result.map(|result| self.id(result)).transpose()?;
         for &token in rest {
-            let Some(kind) = self.expected.take() else {
+            let Some(kind) = self.decoder.expected.take() else {
                 return Err(self.unexpected(token, &format!("the end of {name}")));
             };
             self.operand(&mut inst, kind, token)?;
         }
-        if let Some(kind) = self.expected.missing() {
+        if let Some(kind) = self.decoder.expected.missing() {
             return Err(self.error(opcode, format!("{name} lacks an operand: {}", describe(kind))));
         }
         if inst.word_count() > usize::from(u16::MAX) {
             return Err(self.error(opcode, format!("{name} is longer than 65,535 words")));
         }
-        self.context.record(&inst);
+        self.decoder.context.record(&inst);
         Ok(inst)
     }
 
-    fn raw_instruction(&self, tokens: &[Token]) -> Result<Instruction, TextError> {
+    fn raw_instruction(&mut self, tokens: &[Token]) -> Result<Instruction, TextError> {
         let word = |&token: &Token| {
             raw_word(token.text).ok_or_else(|| self.unexpected(token, "a raw word, such as `!7`"))
         };
@@ -180,7 +181,7 @@ impl<'t> Assembler<'t> {
         if words[0] as usize >> 16 != words.len() {
             return Err(self.error(tokens[0], "the word count does not match the raw words"));
         }
-        Ok(Instruction::opaque(&words))
+        self.decoder.decode(&words).map_err(|cause| self.error(tokens[0], cause))
     }
 
     fn operand(
@@ -203,7 +204,7 @@ impl<'t> Assembler<'t> {
                 return Ok(());
             }
             Kind::LiteralContextDependentNumber => {
-                let ty = self.context.number_type(inst);
+                let ty = self.decoder.context.number_type(inst);
                 let bits = number::parse(text, ty).or(raw_word(text).map(u64::from));
                 let bits = bits.ok_or_else(|| self.unexpected(token, &describe_number(ty)))?;
                 let words = [bits as u32, (bits >> 32) as u32].map(Operand::Word);
@@ -215,13 +216,13 @@ impl<'t> Assembler<'t> {
             Kind::LiteralSpecConstantOpInteger => grammar::op_named(text).map(|op| op as u32),
             Kind::LiteralExtInstInteger => {
                 let mut known =
-                    enumerant::extended_instructions(self.context.instruction_set(inst));
+                    enumerant::extended_instructions(self.decoder.context.instruction_set(inst));
                 known.find(|(name, _)| *name == text).map(|(_, n)| n).or(word(Scalar::U32))
             }
             _ => enumerant::value(kind, text),
         };
         match value.or(raw_word(text)) {
-            Some(value) if self.expected.saw(kind, value) => {
+            Some(value) if self.decoder.expected.saw(kind, value) => {
                 inst.operands.push(Operand::Word(value));
                 Ok(())
             }

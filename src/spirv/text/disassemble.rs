@@ -2,11 +2,12 @@
 
 use super::number;
 use crate::spirv::grammar::{Context, Expected, Kind, enumerant};
-use crate::spirv::{Instruction, Module, Op, Scalar};
+use crate::spirv::{Instruction, Module, Op, Operand, Scalar};
 
 /// The text of `module`: a header of comments, then one line for each instruction.
 ///
-/// Ids keep their numbers. An instruction outside the grammar is written as raw words.
+/// Ids keep their numbers. What the syntax cannot spell is written as raw words: an instruction
+/// outside the grammar, a string that is not UTF-8, a literal with stray bits.
 pub fn disassemble(module: &Module) -> String {
     let mut text = format!("; SPIR-V\n; Version: {}\n", module.version);
     if module.generator != 0 {
@@ -16,17 +17,22 @@ pub fn disassemble(module: &Module) -> String {
     let mut context = Context::default();
     let mut expected = Expected::default();
     for inst in &module.instructions {
-        text += &tokens(inst, &context, &mut expected).join(" ");
+        text += &tokens(inst, &context, &mut expected).unwrap_or_else(|| raw(inst)).join(" ");
         text.push('\n');
         context.record(inst);
     }
     text
 }
 
-fn tokens(inst: &Instruction, context: &Context, expected: &mut Expected) -> Vec<String> {
-    let raw = |word: u32| format!("!{word:#x}");
+fn raw(inst: &Instruction) -> Vec<String> {
+    let mut words = Vec::new();
+    inst.encode(&mut words);
+    words.iter().map(|word| format!("!{word:#x}")).collect()
+}
+
+fn tokens(inst: &Instruction, context: &Context, expected: &mut Expected) -> Option<Vec<String>> {
     if inst.is_opaque() {
-        return inst.operands.iter().map(|operand| raw(operand.word())).collect();
+        return None;
     }
     let mut tokens: Vec<String> = inst.id.iter().map(|id| format!("{id} =")).collect();
     tokens.push(format!("Op{:?}", inst.op));
@@ -35,32 +41,41 @@ fn tokens(inst: &Instruction, context: &Context, expected: &mut Expected) -> Vec
     let mut at = 0;
     while let Some(word) = inst.word_at(at) {
         let mut next = at + 1;
-        let token = match expected.take() {
-            None => None,
-            Some(Kind::IdRef) => Some(format!("%{word}")),
-            Some(Kind::LiteralString) => {
+        let token = match expected.take()? {
+            Kind::IdRef => format!("%{word}"),
+            Kind::LiteralString => {
                 let string;
                 (string, next) = inst.string_at(at);
-                Some(format!("\"{}\"", string.replace('\\', "\\\\").replace('"', "\\\"")))
+                let is_whole =
+                    Operand::string(&string).eq(inst.operands.get(at..next)?.iter().copied());
+                is_whole.then(|| quoted(&string))?
             }
-            Some(Kind::LiteralContextDependentNumber) => {
+            Kind::LiteralContextDependentNumber => {
                 let ty = context.number_type(inst);
                 let mut bits = u64::from(word);
                 if ty.bits() > 32 {
                     bits |= u64::from(inst.word_at(next).unwrap_or(0)) << 32;
                     next += 1;
                 }
-                Some(number::print(bits, ty))
+                let text = number::print(bits, ty);
+                let is_whole = ty.bits() >= 32 || number::parse(&text, ty)? as u32 == word;
+                is_whole.then_some(text)?
             }
-            Some(kind) => {
+            kind => {
                 expected.saw(kind, word);
-                literal(kind, word, context.instruction_set(inst))
+                literal(kind, word, context.instruction_set(inst))?
             }
         };
-        tokens.push(token.unwrap_or_else(|| raw(word)));
+        tokens.push(token);
         at = next;
     }
-    tokens
+    Some(tokens)
+}
+
+/// A line feed after a carriage return is escaped, so that the two are not taken for a line end.
+fn quoted(string: &str) -> String {
+    let escaped = string.replace('\\', "\\\\").replace('"', "\\\"").replace("\r\n", "\r\\\n");
+    format!("\"{escaped}\"")
 }
 
 fn literal(kind: Kind, word: u32, instruction_set: &str) -> Option<String> {

@@ -51,6 +51,34 @@ OpReturn
 OpFunctionEnd
 "#;
 
+/// A string in Latin-1, a Windows line end in a string, and a 16-bit constant with stray bits.
+const UNSPELLABLE: &str = "!0x30007 !0x1 !0xe9
+%2 = OpString \"a\r\\\nb\"
+%3 = OpTypeInt 16 0
+!0x4002b !0x3 !0x4 !0x10001
+";
+
+#[test]
+fn what_the_syntax_cannot_spell_survives_as_raw_words() {
+    let module = assemble(&format!("{HEAD}{UNSPELLABLE}"), None).unwrap();
+    assert_eq!(module.unknown_opcode(), None);
+    assert_eq!(module.instructions[3].string_at(0).0, "a\r\nb");
+    assert!(disassemble(&module.encode().decode().unwrap()).ends_with(UNSPELLABLE));
+}
+
+#[test]
+fn limits_are_named() {
+    let nested = (1..=512).map(|id| format!("%{} = OpTypeStruct %{id}\n", id + 1));
+    assert_eq!(
+        error_of(&format!("%1 = OpTypeBool\n{}", nested.collect::<String>())),
+        "515:1: %513 nests types deeper than the limit of 512"
+    );
+    assert_eq!(
+        error_of("%4194303 = OpTypeBool"),
+        "1:1: the id bound 4194304 is above the limit of 4194303"
+    );
+}
+
 #[test]
 fn text_survives_the_binary_form() {
     let module = assemble(AWKWARD, None).unwrap();
@@ -62,11 +90,9 @@ fn text_survives_the_binary_form() {
 fn words_are_those_of_spirv_as() {
     let Some(spirv_as) = testing::program("spirv-as") else { return };
     let folder = tempfile::tempdir().unwrap();
-    let mut texts = vec![AWKWARD.to_owned()];
-    for path in testing::shared_files("samples", "spvasm") {
-        let module = assemble(&std::fs::read_to_string(path).unwrap(), None).unwrap();
-        texts.push(disassemble(&module));
-    }
+    let mut texts = vec![AWKWARD.to_owned(), format!("{HEAD}{UNSPELLABLE}")];
+    let shared = ["samples", "public/tint"].map(|folder| testing::shared_files(folder, "spvasm"));
+    texts.extend(shared.iter().flatten().map(|path| std::fs::read_to_string(path).unwrap()));
     for text in texts {
         let (source, output) = (folder.path().join("in.spvasm"), folder.path().join("out.spv"));
         std::fs::write(&source, &text).unwrap();
@@ -74,7 +100,8 @@ fn words_are_those_of_spirv_as() {
         command.arg("--preserve-numeric-ids").arg(&source).arg("-o").arg(&output);
         assert!(command.status().unwrap().success());
         let theirs = Binary::from_bytes(&std::fs::read(&output).unwrap()).unwrap();
-        assert_eq!(assemble(&text, None).unwrap().encode().words()[5..], theirs.words()[5..]);
+        let ours = assemble(&text, None).unwrap().encode();
+        assert_eq!(ours.words()[5..], theirs.words()[5..], "{text}");
     }
 }
 
@@ -161,8 +188,8 @@ proptest! {
         words[at] ^= 1 << flip;
         let binary = Binary::from(words);
         if let Ok(module) = binary.decode() {
-            disassemble(&module);
             prop_assert_eq!(module.encode(), binary);
+            prop_assert_eq!(assemble(&disassemble(&module), None), Ok(module));
         }
     }
 }

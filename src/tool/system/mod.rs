@@ -37,6 +37,13 @@ impl Family {
         Ok(Self { leader, group: Some(group) })
     }
 
+    /// The leader's status, if it has ended. Its id is then free again, so the rest are let go.
+    pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
+        let status = self.leader.try_wait()?;
+        self.group.take_if(|_| status.is_some());
+        Ok(status)
+    }
+
     /// Kills them all. The status is the leader's own if it had already ended.
     pub fn kill(&mut self) -> Option<ExitStatus> {
         if let Some(group) = self.group.take() {
