@@ -35,9 +35,11 @@ pub mod internals {
     pub use crate::choice::Choices;
     pub use crate::generate::{Settings, Variant, variant};
     pub use crate::interp::{Options, judge};
+    pub use crate::scene::load::fuzzed::{give_inputs, recognise};
     pub use crate::scene::load::{Input, contents};
     pub use crate::scene::{Command, ImageShape, Program, Resource, Scene, Vertices, reflect};
-    pub use crate::spirv::Module;
+    pub use crate::spirv::text::{assemble, disassemble, read_listing};
+    pub use crate::spirv::{Binary, Module, canonical};
     pub use crate::target::gpu::Gpu;
     pub use crate::target::{Backend, Executor};
     pub use crate::transform::{Kind, Reference};

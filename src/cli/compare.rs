@@ -20,11 +20,17 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     let (a, b) = (inputs::one(&arguments.a, load::file)?, inputs::one(&arguments.b, load::file)?);
-    let Input::Bare(shader) = b.input else {
-        return Err(Error::Usage(format!(
-            "{} is a script, and the second file must be a shader",
-            b.name
-        )));
+    let shader = match b.input {
+        Input::Bare(shader) => shader,
+        Input::Script(scene) => match scene.subjects()[..] {
+            [only] => scene[only].clone(),
+            _ => {
+                return Err(Error::Usage(format!(
+                    "{} must have one shader, as the second file",
+                    b.name
+                )));
+            }
+        },
     };
     let first = Case::of(&a.input).map_err(|what| inputs::unsupported(&a, what))?;
     let mut scene = first.scene.clone();

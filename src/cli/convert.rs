@@ -5,48 +5,47 @@ use std::path::PathBuf;
 use super::inputs;
 use super::status::{Error, Status};
 use crate::oracle::Case;
-use crate::scene::load::{self, Input, LoadError, Loaded};
+use crate::scene::load::{self, Input};
+use crate::spirv::{self, Binary};
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
-    /// A shader or an Amber script. It need not be valid
+    /// A shader or an Amber script, or FILE#NAME for one of several. It need not be valid
     file: PathBuf,
     /// A .spv or .spvasm file for the module, or an .amber file for its whole scene
     #[arg(short, long, value_name = "OUT")]
     out: PathBuf,
+    /// Number the ids by structure, so that like modules get like ids
+    #[arg(long)]
+    canonical: bool,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status, Error> {
-    let wants_scene = arguments.out.extension().is_some_and(|extension| extension == "amber");
-    let loaded =
-        inputs::one(&arguments.file, if wants_scene { load::unvalidated_file } else { modules })?;
-    let shader = match &loaded.input {
-        Input::Bare(shader) => Ok(shader),
-        Input::Script(scene) => match scene.subjects()[..] {
-            [only] => Ok(&scene[only]),
-            ref all => Err(format!(
-                "{} has {} shaders, which only .amber can hold",
-                loaded.name,
-                all.len()
-            )),
-        },
+pub fn run(Arguments { file, out, canonical }: &Arguments) -> Result<Status, Error> {
+    let renumber = |binary: &mut Binary| {
+        let refuse = |why: String| Error::Usage(format!("{}: {why}", file.display()));
+        let module = binary.decode().map_err(|error| refuse(error.to_string()))?;
+        if let Some(opcode) = module.unknown_opcode() {
+            return Err(refuse(format!("the ids of the unknown opcode {opcode} cannot be found")));
+        }
+        *binary = spirv::canonical(&module).encode();
+        Ok(())
     };
-    let scene = || match &loaded.input {
-        Input::Script(scene) => Ok(scene.clone()),
-        bare => Ok(Case::of(bare).map_err(|what| inputs::unsupported(&loaded, what))?.scene),
-    };
-    inputs::write(&arguments.out, shader, scene).map(|()| Status::Fine)
-}
-
-/// The inputs of a file, with the entry points of one module taken as one.
-fn modules(path: &std::path::Path) -> Result<Vec<Loaded>, LoadError> {
-    let mut all = load::unvalidated_file(path)?;
-    let binary = |loaded: &Loaded| match &loaded.input {
-        Input::Bare(shader) => Some(shader.binary.clone()),
-        Input::Script(_) => None,
-    };
-    if all.iter().all(|loaded| binary(loaded) == binary(&all[0])) {
-        all.push(Loaded { name: path.display().to_string(), input: all[0].input.clone() });
+    if inputs::is_script(out) {
+        let loaded = inputs::one(file, load::unvalidated_file)?;
+        let mut scene = match loaded.input {
+            Input::Script(scene) => scene,
+            ref bare => Case::of(bare).map_err(|what| inputs::unsupported(&loaded, what))?.scene,
+        };
+        for id in scene.subjects().into_iter().filter(|_| *canonical) {
+            renumber(&mut scene[id].binary)?;
+        }
+        inputs::write_scene(out, &scene)?;
+    } else {
+        let mut binary = inputs::module(file)?;
+        if *canonical {
+            renumber(&mut binary)?;
+        }
+        inputs::write_module(out, &binary)?;
     }
-    Ok(all)
+    Ok(Status::Fine)
 }

@@ -8,12 +8,13 @@ use super::status::Error;
 use crate::campaign::Prepared;
 use crate::scene::load::{self, LoadError, Loaded, Problem};
 use crate::scene::{Scene, Shader, amber};
-use crate::spirv::text;
+use crate::spirv::{Binary, text};
 use crate::store;
 
 /// Every input in `paths`, or why there is none, in order.
 pub fn all(paths: &[PathBuf]) -> Vec<Result<Loaded, LoadError>> {
-    let files = load::files(paths).into_par_iter().map(|file| load::file(&file?));
+    let files =
+        load::files(paths).into_par_iter().map(|file| named(&file?, load::file, |it| &it.name));
     let each = |file: Result<Vec<Loaded>, LoadError>| match file {
         Ok(inputs) => inputs.into_iter().map(Ok).collect(),
         Err(error) => vec![Err(error)],
@@ -21,23 +22,46 @@ pub fn all(paths: &[PathBuf]) -> Vec<Result<Loaded, LoadError>> {
     files.flat_map_iter(each).collect()
 }
 
+type Reader<T> = fn(&Path) -> Result<Vec<T>, LoadError>;
+
 /// The one input that `path` names: a file, or `FILE#ENTRY` for one of several entry points.
-pub fn one(
-    path: &Path,
-    read: fn(&Path) -> Result<Vec<Loaded>, LoadError>,
-) -> Result<Loaded, Error> {
-    let name = path.to_string_lossy();
-    let file =
-        name.rsplit_once('#').filter(|_| !path.exists()).map_or(path, |(file, _)| file.as_ref());
-    let mut inputs = read(file)?;
-    if let Some(at) = inputs.iter().position(|input| input.name == name) {
-        return Ok(inputs.swap_remove(at));
+pub fn one(path: &Path, read: Reader<Loaded>) -> Result<Loaded, Error> {
+    only(path, read, |loaded| &loaded.name)
+}
+
+/// The one module that `path` names, unchanged. It need not be valid, nor of a stage that is run.
+pub fn module(path: &Path) -> Result<Binary, Error> {
+    only(path, load::modules, |(name, _)| name).map(|(_, binary)| binary)
+}
+
+fn only<T>(path: &Path, read: Reader<T>, name: fn(&T) -> &str) -> Result<T, Error> {
+    match <[T; 1]>::try_from(named(path, read, name)?) {
+        Ok([only]) => Ok(only),
+        Err(all) => Err(not_one(path, &all, name).into()),
     }
-    let names: Vec<_> = inputs.iter().map(|input| input.name.as_str()).collect();
-    Err(Error::Usage(format!(
-        "{name} does not name one entry point; these do: {}",
-        names.join(", ")
-    )))
+}
+
+/// All that a file holds; or the one part that `path` names as `FILE#NAME`.
+fn named<T>(path: &Path, read: Reader<T>, name: fn(&T) -> &str) -> Result<Vec<T>, LoadError> {
+    let whole = path.to_string_lossy();
+    let split = whole.rsplit_once('#').map(|(file, _)| Path::new(file));
+    let Some(file) = split.filter(|file| !path.exists() && file.is_file()) else {
+        return read(path);
+    };
+    let mut all = read(file)?;
+    match all.iter().position(|it| name(it) == whole) {
+        Some(at) => Ok(vec![all.swap_remove(at)]),
+        None => Err(not_one(path, &all, name)),
+    }
+}
+
+fn not_one<T>(path: &Path, all: &[T], name: fn(&T) -> &str) -> LoadError {
+    let names: Vec<_> = all.iter().map(name).collect();
+    let cause = match &names[..] {
+        [] => "it holds no shader".to_owned(),
+        _ => format!("this does not name one shader; these do: {}", names.join(", ")),
+    };
+    Problem::invalid(cause).of(path)
 }
 
 /// The error of an input that needs `what`, which a scene cannot hold.
@@ -55,21 +79,29 @@ pub fn transformable(loaded: &Loaded) -> Result<Prepared, Error> {
 }
 
 /// Writes a shader's module or its whole scene, as the extension of `path` asks.
-pub fn write(
-    path: &Path,
-    shader: Result<&Shader, String>,
-    scene: impl FnOnce() -> Result<Scene, Error>,
-) -> Result<(), Error> {
+pub fn write(path: &Path, shader: &Shader, scene: &Scene) -> Result<(), Error> {
+    if is_script(path) { write_scene(path, scene) } else { write_module(path, &shader.binary) }
+}
+
+/// Whether `path` asks for an Amber script.
+pub fn is_script(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "amber")
+}
+
+/// Writes an Amber script.
+pub fn write_scene(path: &Path, scene: &Scene) -> Result<(), Error> {
+    let script = amber::write(scene, "")
+        .map_err(|what| Error::Usage(format!("{}: Amber cannot express {what}", path.display())))?;
+    Ok(store::write_file(path, script.as_bytes())?)
+}
+
+/// Writes a module in the form that the extension of `path` asks for.
+pub fn write_module(path: &Path, binary: &Binary) -> Result<(), Error> {
     let refuse = |why: String| Error::Usage(format!("{}: {why}", path.display()));
     let bytes = match path.extension().and_then(|extension| extension.to_str()) {
-        Some("spv") => shader.map_err(refuse)?.binary.to_bytes(),
+        Some("spv") => binary.to_bytes(),
         Some("spvasm") => {
-            let module = shader.map_err(refuse)?.binary.decode();
-            text::disassemble(&module.map_err(|error| refuse(error.to_string()))?).into()
-        }
-        Some("amber") => {
-            let script = amber::write(&scene()?, "");
-            script.map_err(|what| refuse(format!("Amber cannot express {what}")))?.into()
+            text::disassemble(&binary.decode().map_err(|error| refuse(error.to_string()))?).into()
         }
         _ => return Err(refuse("the name must end in .spv, .spvasm or .amber".to_owned())),
     };

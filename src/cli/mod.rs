@@ -3,6 +3,7 @@
 mod check;
 mod compare;
 mod convert;
+mod diff;
 mod fuzz;
 mod inputs;
 mod mutate;
@@ -58,6 +59,8 @@ enum Command {
     Replay(replay::Arguments),
     /// Convert to .spv, .spvasm or .amber
     Convert(convert::Arguments),
+    /// Show how two modules differ, whatever their ids
+    Diff(diff::Arguments),
     /// List the steps and executors, and how to get the missing ones
     Targets,
     /// List the kinds of transformation
@@ -99,6 +102,7 @@ fn run(Arguments { command, config, json, .. }: Arguments) -> Result<Status, Err
         Command::Mutate(arguments) => mutate::run(&arguments, output),
         Command::Replay(arguments) => replay::run(&arguments, output),
         Command::Convert(arguments) => convert::run(&arguments),
+        Command::Diff(arguments) => diff::run(&arguments, output),
         Command::Targets => targets::run(output),
         Command::Transformations => transformations::run(output),
         Command::Worker => {

@@ -47,7 +47,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
         .map_err(|it| unfit(it.to_string()))?
         .replay(&recipe.transformations);
     let variant = scene.with_binary(recipe.shader, replayed.module.encode());
-    inputs::write(&arguments.out, Ok(&variant[recipe.shader]), || Ok(variant.clone()))?;
+    inputs::write(&arguments.out, &variant[recipe.shader], &variant)?;
     let (file, applied) = (arguments.out.display().to_string(), replayed.applied.len());
     let skipped = recipe.transformations.len() - applied;
     let text = format!("{file}: {applied} transformations applied, {skipped} skipped");

@@ -41,6 +41,11 @@ pub struct Config {
     /// Those three, checked; and the drivers that the set-up script has installed.
     #[serde(skip)]
     pub catalogue: Catalogue,
+    #[serde(rename = "front_ends")]
+    front_end_sections: Vec<load::FrontEndSection>,
+    /// Those, checked.
+    #[serde(skip)]
+    front_ends: Vec<load::FrontEnd>,
 }
 
 impl Config {
@@ -75,16 +80,21 @@ impl Config {
         let Self { steps, drivers, targets, .. } = &config;
         config.catalogue = Catalogue::new(steps, drivers, targets, config.folder())
             .map_err(|cause| ConfigError::new(file, cause))?;
+        let front_ends =
+            config.front_end_sections.iter().map(|it| load::FrontEnd::new(it, config.folder()));
+        config.front_ends =
+            front_ends.collect::<Result<_, _>>().map_err(|cause| ConfigError::new(file, cause))?;
         Ok(config)
     }
 
-    /// Adds what the set-up script has installed, and has this process use the tools.
+    /// Adds what the set-up script has installed, and has this process use the tools and front ends.
     pub fn equip(&mut self) {
         self.tools = self.tools.located(self.folder());
         if let Some(kit) = self.tools.kit() {
             self.catalogue.add_drivers(kit);
         }
         self.tools.clone().install();
+        load::FrontEnd::install(self.front_ends.clone());
     }
 
     /// The folder from which its relative paths start.

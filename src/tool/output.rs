@@ -16,13 +16,16 @@ pub const PATIENCE: Duration = Duration::from_secs(60);
 /// How often a running program is looked at.
 const POLL: Duration = Duration::from_millis(50);
 
-/// The last [`Tail::LIMIT`] bytes that were written to it.
+/// At most [`Tail::LIMIT`] of the bytes that were written to it: a few of the first, and the last.
 #[derive(Debug, Default)]
 struct Tail(VecDeque<u8>);
 
 impl Tail {
     /// Enough for a stack trace or a dump of a compiler's state.
     const LIMIT: usize = 256 << 10;
+
+    /// A compiler names its first error, or the place of its crash, before it dumps its state.
+    const HEAD: usize = 16 << 10;
 
     /// Empties it into a string.
     fn take(&mut self) -> String {
@@ -33,7 +36,9 @@ impl Tail {
 impl Write for Tail {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.0.extend(bytes);
-        self.0.drain(..self.0.len().saturating_sub(Self::LIMIT));
+        if let Some(excess) = self.0.len().checked_sub(Self::LIMIT) {
+            self.0.drain(Self::HEAD..Self::HEAD + excess);
+        }
         Ok(bytes.len())
     }
 
@@ -140,12 +145,13 @@ mod tests {
     }
 
     #[test]
-    fn a_flood_keeps_only_its_end() {
+    fn a_flood_keeps_only_its_ends() {
         let mut tail = Tail::default();
+        tail.write_all(b"the place").unwrap();
         io::copy(&mut io::repeat(b'x').take(10 * Tail::LIMIT as u64), &mut tail).unwrap();
         tail.write_all(b"the cause").unwrap();
         let kept = tail.take();
         assert_eq!(kept.len(), Tail::LIMIT);
-        assert!(kept.ends_with("xthe cause"));
+        assert!(kept.starts_with("the placex") && kept.ends_with("xthe cause"));
     }
 }

@@ -4,6 +4,7 @@ mod bad_input;
 mod campaigns;
 mod executors;
 mod harness;
+mod inputs;
 mod recipes;
 mod workers;
 

@@ -1,15 +1,15 @@
 //! GLSL, through glslangValidator.
 
-use std::ffi::OsString;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
+use super::front_end::{self, Options};
 use super::{Place, Problem};
 use crate::scene::Stage;
 use crate::spirv::{Binary, Version};
-use crate::tool::{self, Program};
+use crate::tool::Program;
 
 /// The extension by which glslang knows each stage.
 pub fn extension(stage: Stage) -> &'static str {
@@ -20,34 +20,57 @@ pub fn extension(stage: Stage) -> &'static str {
     }
 }
 
-/// Compiles `source`, looking for what it includes in `folder`.
+/// Compiles GLSL for Vulkan, looking for what it includes in `folder`.
 pub fn compile(
     source: &str,
     stage: Stage,
     version: Version,
     folder: Option<&Path>,
 ) -> Result<Binary, Problem> {
-    let failed =
-        |error: std::io::Error| Problem::Environment(format!("cannot run glslang: {error}"));
+    run(source, stage, version, &with_folder(Options::default(), folder))
+}
+
+/// Compiles GLSL that was written for Vulkan, or else for OpenGL.
+pub(super) fn compile_any(
+    source: &str,
+    stage: Stage,
+    folder: Option<&Path>,
+    options: Options,
+) -> Result<Binary, Problem> {
+    let mut options = with_folder(options, folder);
+    run(source, stage, Version::V1_3, &options).or_else(|problem| {
+        if !matches!(&problem, Problem::Invalid { cause, .. } if cause.starts_with(REFUSAL)) {
+            return Err(problem);
+        }
+        // The relaxed rules gather loose uniforms into a block.
+        options.arguments.push("-R".into());
+        run(&modernised(source, stage), stage, Version::V1_3, &options)
+    })
+}
+
+fn with_folder(mut options: Options, folder: Option<&Path>) -> Options {
+    if let Some(folder) = folder.and_then(|it| std::path::absolute(it.join(".")).ok()) {
+        options.include(&folder);
+    }
+    options
+}
+
+fn run(source: &str, stage: Stage, version: Version, options: &Options) -> Result<Binary, Problem> {
     let mut command =
         Program::Glslang.command().map_err(|it| Problem::Environment(it.to_string()))?;
-    let scratch = tempfile::tempdir().map_err(failed)?;
-    let input = format!("shader.{}", extension(stage));
-    std::fs::write(scratch.path().join(&input), source).map_err(failed)?;
-    command.current_dir(&scratch).args(["--auto-map-locations", "--auto-map-bindings"]);
-    command.args(["--target-env", &format!("vulkan1.{}", version.vulkan_minor())]);
-    command.args(["--target-env", &format!("spirv{version}"), "-o", "shader.spv", &input]);
-    if let Some(folder) = folder {
-        let mut option = OsString::from("-I");
-        option.push(std::path::absolute(folder.join(".")).map_err(failed)?);
-        command.arg(option);
-    }
-    let finished = tool::run(command).map_err(failed)?;
-    match std::fs::read(scratch.path().join("shader.spv")) {
-        Ok(bytes) if finished.status.success() => Ok(Binary::from_bytes(&bytes)?),
-        _ => Err(first_error(&finished.log)),
-    }
+    let command = |scratch: &Path| {
+        let input = format!("shader.{}", extension(stage));
+        std::fs::write(scratch.join(&input), source)?;
+        command.current_dir(scratch).args(["--auto-map-locations", "--auto-map-bindings"]);
+        command.args(["--target-env", &format!("vulkan1.{}", version.vulkan_minor())]);
+        command.args(["--target-env", &format!("spirv{version}"), "-o", front_end::OUTPUT, &input]);
+        Ok(command)
+    };
+    front_end::run(command, options, first_error)
 }
+
+/// How the cause starts when glslang finds fault with the source.
+const REFUSAL: &str = "glslang: ";
 
 fn first_error(log: &str) -> Problem {
     static ERROR: LazyLock<Regex> = LazyLock::new(|| {
@@ -57,5 +80,44 @@ fn first_error(log: &str) -> Problem {
     let line = found.as_ref().and_then(|found| found.get(1)?.as_str().parse().ok());
     let cause = found.as_ref().map_or(log, |found| &found[2]).trim();
     let place = line.map_or(Place::Whole, |line| Place::Line(line, None));
-    Problem::Invalid { place, cause: format!("glslang: {cause}") }
+    Problem::Invalid { place, cause: format!("{REFUSAL}{cause}") }
+}
+
+/// `source` in a version that glslang compiles for Vulkan, with `#include` allowed. Lines keep
+/// their numbers.
+pub(super) fn modernised(source: &str, stage: Stage) -> String {
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [
+            r"(?m)^[ \t]*#[ \t]*version[ \t]+(\d+).*\n?",
+            r"\b(?:attribute|varying|sample|texture(?:(?:[23]D|Cube)((?:Proj)?(?:Lod)?))?|gl_FragColor)\b",
+        ]
+        .map(|pattern| Regex::new(pattern).expect("the pattern is fixed"))
+    });
+    let [version_line, old_word] = &*PATTERNS;
+    let found = version_line.captures(source);
+    let version = found.as_ref().and_then(|it| it[1].parse().ok()).unwrap_or(100);
+    let (start, end) = found.map_or((0, 0), |it| (it.get_match().start(), it.get_match().end()));
+    let mut head = match version {
+        100 | 300 => "#version 310 es",
+        ..140 => "#version 450",
+        _ => source[start..end].trim_end(),
+    }
+    .to_owned();
+    head += "\n#extension GL_GOOGLE_include_directive : enable\n";
+    let body = old_word.replace_all(&source[end..], |word: &Captures| match &word[0] {
+        same if version >= 140 || version == 130 && same == "texture" => same.to_owned(),
+        "varying" if stage == Stage::Vertex => "out".to_owned(),
+        "attribute" | "varying" => "in".to_owned(),
+        "gl_FragColor" => "frag_color_".to_owned(),
+        // These were not yet taken.
+        name @ ("sample" | "texture") => format!("{name}_"),
+        _ => format!("texture{}", word.get(1).map_or("", |suffix| suffix.as_str())),
+    });
+    if body.contains("frag_color_") {
+        head += "layout(location = 0) out mediump vec4 frag_color_;\n";
+    }
+    // Before version 330, `#line` numbers its own line.
+    let next_line =
+        source[..end].matches('\n').count() + usize::from(!(140..300).contains(&version));
+    format!("{head}#line {next_line}\n{body}")
 }

@@ -1,22 +1,38 @@
 //! From files to scenes.
 
+mod adapt;
+mod beside;
+mod content;
+mod files;
+mod front_end;
+#[cfg(feature = "internals")]
+pub mod fuzzed;
 pub(super) mod glsl;
 mod language;
 mod pasted;
 mod problem;
+#[cfg(test)]
+mod tests;
 mod wgsl;
 
-use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-pub use glsl::extension as glsl_extension;
-pub use problem::{LoadError, Place, Problem};
+use rustc_hash::FxHashMap;
 
-use self::language::Language;
+pub use self::files::{decode, files, has_shader_name, read};
+pub use self::front_end::{FrontEnd, FrontEndSection};
+pub use self::glsl::extension as glsl_extension;
+pub use self::problem::{LoadError, Place, Problem};
+
+use self::content::Content;
 use super::interface::Interface;
-use super::{Scene, Shader, Stage, amber};
-use crate::spirv::{Binary, Version, text};
+use super::reflect::given::Given;
+use super::{Scene, Shader, Stage};
+use crate::spirv::Binary;
 use crate::tool::{self, Validity};
+
+/// The most entry points in a file. Each is a scene, which costs as much as the whole module.
+const MAX_ENTRY_POINTS: usize = 1024;
 
 /// What a file holds.
 #[derive(Clone, Debug)]
@@ -36,118 +52,108 @@ pub struct Loaded {
     pub input: Input,
 }
 
-/// The files that `paths` name. A folder stands for the files in it, at any depth, whose names
-/// show a language that is read.
-pub fn files(paths: &[PathBuf]) -> Vec<Result<PathBuf, LoadError>> {
-    let mut all = Vec::new();
-    for path in paths {
-        let error = |cause| LoadError {
-            file: path.display().to_string(),
-            problem: Problem::invalid(cause),
-        };
-        if !path.is_dir() {
-            all.push(Ok(path.clone()));
-            continue;
-        }
-        let before = all.len();
-        for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
-            match entry {
-                Ok(entry) if entry.file_type().is_dir() => {}
-                Ok(entry) => {
-                    all.extend(Language::of_name(entry.path()).map(|_| Ok(entry.into_path())))
-                }
-                Err(cause) => all.push(Err(error(cause.to_string()))),
-            }
-        }
-        if all.len() == before {
-            all.push(Err(error("this folder holds no shaders".to_owned())));
-        }
-    }
-    all
-}
-
-/// Reads a file, and validates its modules.
+/// Reads a file, with the inputs that a file beside it gives, and validates its modules.
 pub fn file(path: &Path) -> Result<Vec<Loaded>, LoadError> {
-    let error = |problem| LoadError { file: path.display().to_string(), problem };
-    let all = unvalidated_file(path)?;
-    all.iter().try_for_each(|loaded| validate(&loaded.input)).map_err(error)?;
-    Ok(all)
+    open(path, validate)
 }
 
-/// Reads a file. Its modules have a sound structure, but need not be valid.
+/// Reads a file as [`file`] does. Its modules have a sound structure, but need not be valid.
 pub fn unvalidated_file(path: &Path) -> Result<Vec<Loaded>, LoadError> {
-    let bytes = std::fs::read(path).map_err(|cause| LoadError {
-        file: path.display().to_string(),
-        problem: Problem::invalid(format!("cannot read it: {cause}")),
-    })?;
-    contents(path, &bytes)
+    open(path, |_| Ok(()))
 }
 
 /// Reads the contents of a file named `path`, without validating its modules.
 pub fn contents(path: &Path, bytes: &[u8]) -> Result<Vec<Loaded>, LoadError> {
-    let file = path.display().to_string();
-    let inputs =
-        inputs(path, bytes).map_err(|problem| LoadError { file: file.clone(), problem })?;
-    let is_alone = inputs.len() == 1;
-    let named = |input| match &input {
-        Input::Bare(shader) if !is_alone => {
-            Loaded { name: format!("{file}#{}", shader.entry), input }
+    let content = Content::of_bytes(path, bytes, Default::default(), &Given::default());
+    content.and_then(|content| inputs(path, &content)).map_err(|problem| problem.of(path))
+}
+
+/// The modules of a file, of any stage and unchanged. Each is named as in [`Loaded`], by its first
+/// entry point or by what its script calls it.
+pub fn modules(path: &Path) -> Result<Vec<(String, Binary)>, LoadError> {
+    let first_entry = |binary: &Binary| Some(binary.decode().ok()?.entry_points().next()?.name);
+    let (parts, binaries): (Vec<_>, Vec<_>) = match Content::of_file(path, &Given::default())? {
+        Content::Script(scene) => {
+            let shaders = scene.subjects().into_iter().map(|id| &scene[id]);
+            shaders.map(|shader| (shader.name.clone(), shader.binary.clone())).unzip()
         }
-        _ => Loaded { name: file.clone(), input },
+        Content::Modules(all) => {
+            all.into_iter().map(|it| (first_entry(&it).unwrap_or_default(), it)).unzip()
+        }
     };
-    Ok(inputs.into_iter().map(named).collect())
+    Ok(names(path, &parts).into_iter().zip(binaries).collect())
 }
 
-/// The text of a file: UTF-8, or what its byte-order mark says.
-pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let text = encoding_rs::UTF_8.decode(bytes).0;
-    // The readers take either of the other two line ends.
-    if text.contains('\n') { text } else { text.replace('\r', "\n").into() }
-}
-
-fn inputs(path: &Path, bytes: &[u8]) -> Result<Vec<Input>, Problem> {
-    let at_start =
-        |cause: &str| Problem::Invalid { place: Place::Byte(0), cause: cause.to_owned() };
-    if bytes.is_empty() {
-        return Err(at_start("the file is empty"));
+fn open(path: &Path, check: fn(&Content) -> Result<(), Problem>) -> Result<Vec<Loaded>, LoadError> {
+    let shaders = beside::shaders_of(path);
+    if !shaders.is_empty() {
+        let each: Result<Vec<_>, _> = shaders.iter().map(|shader| open(shader, check)).collect();
+        return each.map(|all| all.concat());
     }
-    let decoded = if Binary::has_magic(bytes) { Cow::default() } else { decode(bytes) };
-    let source = pasted::clean(&decoded);
-    let language = match Language::of_name(path) {
-        _ if Binary::has_magic(bytes) => Language::Binary,
-        Some(language) => language,
-        None => Language::of_text(&source).map_err(Problem::invalid)?,
-    };
-    let assemble = |(part, lines_before)| {
-        let module =
-            text::assemble(part, None).map_err(|it| Problem::from(it).after_lines(lines_before));
-        module.map(|module| module.encode())
-    };
-    let modules = match language {
-        Language::Amber => return script(&source).map(|scene| vec![Input::Script(scene)]),
-        Language::Binary => vec![Binary::from_bytes(bytes)?],
-        Language::Assembly => {
-            pasted::modules(&source).into_iter().map(assemble).collect::<Result<_, _>>()?
+    let (file, given) = beside::find(path)?.unzip();
+    let given = given.unwrap_or_default();
+    let content = Content::of_file(path, &given)?;
+    let all = inputs(path, &content).and_then(|all| check(&content).map(|()| all));
+    let mut all = all.map_err(|problem| problem.of(path))?;
+    if let Some(file) = file {
+        give(&mut all, &given).map_err(|cause| Problem::invalid(cause).of(&file))?;
+    }
+    Ok(all)
+}
+
+/// Makes a scene of each bare shader. One that is unsupported stays bare, and says so later.
+fn give(all: &mut [Loaded], given: &Given) -> Result<(), String> {
+    for Loaded { input, .. } in all.iter_mut() {
+        if let Input::Bare(shader) = input
+            && let Some(scene) = given.scene(shader)?
+        {
+            *input = Input::Script(scene);
         }
-        Language::Listing => vec![text::read_listing(&source)?],
-        Language::Wgsl => wgsl::compile(&source)?,
-        Language::Glsl(stage) => vec![glsl::compile(&source, stage, Version::V1_3, path.parent())?],
+    }
+    match given.unmet() {
+        Some(name) if all.iter().all(|loaded| matches!(loaded.input, Input::Script(_))) => {
+            Err(format!("the shader has no input `{name}`"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The name of each of the `parts` of a file. Those that are called the same are numbered.
+fn names(path: &Path, parts: &[String]) -> Vec<String> {
+    let (file, mut counts) = (path.display(), FxHashMap::default());
+    let name = |part| match *counts.entry(part).and_modify(|count| *count += 1).or_insert(1) {
+        _ if parts.len() == 1 => file.to_string(),
+        1 => format!("{file}#{part}"),
+        count => format!("{file}#{part}.{count}"),
     };
+    parts.iter().map(name).collect()
+}
+
+fn inputs(path: &Path, content: &Content) -> Result<Vec<Loaded>, Problem> {
+    let (entries, inputs): (Vec<_>, Vec<_>) = match content {
+        Content::Script(scene) => (vec![String::new()], vec![Input::Script(script(scene)?)]),
+        Content::Modules(all) => {
+            shaders(all)?.into_iter().map(|it| (it.entry.clone(), Input::Bare(it))).unzip()
+        }
+    };
+    let named = names(path, &entries).into_iter().zip(inputs);
+    Ok(named.map(|(name, input)| Loaded { name, input }).collect())
+}
+
+fn shaders(modules: &[Binary]) -> Result<Vec<Shader>, Problem> {
     let (mut shaders, mut other_model) = (Vec::new(), None);
     for binary in modules {
-        for entry in binary.decode()?.entry_points() {
+        let (module, binary) = adapt::flattened(binary)?;
+        check_entry_count(shaders.len() + module.entry_points().count())?;
+        for entry in module.entry_points() {
             let Some(stage) = Stage::of(entry.model) else {
                 other_model = Some(entry.model);
                 continue;
             };
             let (name, binary) = (format!("{stage}_shader"), binary.clone());
-            shaders.push(Input::Bare(Shader {
-                name,
-                stage,
-                entry: entry.name,
-                binary,
-                is_partner: false,
-            }));
+            let mut shader = Shader { name, stage, entry: entry.name, binary, is_partner: false };
+            adapt::separate_bindings(&module, &mut shader)?;
+            shaders.push(shader);
         }
     }
     match other_model {
@@ -157,11 +163,19 @@ fn inputs(path: &Path, bytes: &[u8]) -> Result<Vec<Input>, Problem> {
     }
 }
 
-fn script(source: &str) -> Result<Scene, Problem> {
-    let scene = amber::read(source)?;
-    for shader in scene.subjects().into_iter().map(|id| &scene[id]) {
-        Interface::of_shader(&shader.binary.decode()?, shader)
+fn check_entry_count(count: usize) -> Result<(), Problem> {
+    let cause = || format!("it has more entry points than the limit of {MAX_ENTRY_POINTS}");
+    if count > MAX_ENTRY_POINTS { Err(Problem::invalid(cause())) } else { Ok(()) }
+}
+
+fn script(scene: &Scene) -> Result<Scene, Problem> {
+    let mut scene = scene.clone();
+    for id in scene.subjects() {
+        let shader = &mut scene[id];
+        let (module, binary) = adapt::flattened(&shader.binary)?;
+        Interface::of_shader(&module, shader)
             .map_err(|cause| Problem::invalid(format!("in the shader {}, {cause}", shader.name)))?;
+        shader.binary = binary;
     }
     Ok(scene)
 }
@@ -181,19 +195,15 @@ pub fn validity_as_made_from(binary: &Binary, source: &Binary) -> std::io::Resul
     })
 }
 
-fn validate(input: &Input) -> Result<(), Problem> {
-    let (shaders, is_script) = match input {
-        Input::Script(scene) => (&scene.shaders[..], true),
-        Input::Bare(shader) => (std::slice::from_ref(shader), false),
+fn validate(content: &Content) -> Result<(), Problem> {
+    let check = |what: &str, binary| match validity(binary) {
+        Ok(Validity::Invalid(why)) => Err(Problem::invalid(format!("{what} is not valid: {why}"))),
+        Ok(_) => Ok(()),
+        Err(error) => Err(Problem::Environment(format!("cannot run spirv-val: {error}"))),
     };
-    for shader in shaders {
-        let validity = validity(&shader.binary)
-            .map_err(|error| Problem::Environment(format!("cannot run spirv-val: {error}")))?;
-        if let Validity::Invalid(why) = validity {
-            let what =
-                if is_script { format!("the shader {}", shader.name) } else { "it".to_owned() };
-            return Err(Problem::invalid(format!("{what} is not valid: {why}")));
-        }
+    match content {
+        Content::Script(scene) => (scene.shaders.iter())
+            .try_for_each(|shader| check(&format!("the shader {}", shader.name), &shader.binary)),
+        Content::Modules(all) => all.iter().try_for_each(|binary| check("it", binary)),
     }
-    Ok(())
 }

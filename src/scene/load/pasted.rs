@@ -3,34 +3,49 @@
 use std::borrow::Cow;
 
 /// `text` without what a page has put around it: a path on the first line, a block of bare line
-/// numbers, or a `| … |` around each line. Lines keep their numbers.
+/// numbers, a `| … |` around each line, or a Markdown fence. Lines keep their numbers.
 pub fn clean(text: &str) -> Cow<'_, str> {
-    let mut lines: Vec<&str> = text.lines().map(str::trim_end).collect();
-    let is_boxed = |line: &&str| {
-        line.is_empty() || line.len() > 1 && line.starts_with('|') && line.ends_with('|')
-    };
-    let mut is_changed = false;
-    if lines.iter().all(is_boxed) {
-        for line in lines.iter_mut().filter(|line| !line.is_empty()) {
-            let inner = &line[1..line.len() - 1];
-            *line = inner.strip_prefix(' ').unwrap_or(inner).trim_end();
-            is_changed = true;
-        }
-    }
+    let mut lines: Vec<&str> = text.lines().collect();
+    // The box may be drawn around the rest, or within it.
+    let changes = [blank_head, unfence, unbox, blank_head].map(|step| step(&mut lines));
+    if changes.contains(&true) { (lines.join("\n") + "\n").into() } else { text.into() }
+}
+
+fn written<'l, 't>(lines: &'l mut [&'t str]) -> impl DoubleEndedIterator<Item = &'l mut &'t str> {
+    lines.iter_mut().filter(|line| !line.trim().is_empty())
+}
+
+fn blank_head(lines: &mut [&str]) -> bool {
     let is_path = |line: &str| {
-        let is_of_path = |c: char| c.is_alphanumeric() || "/\\._-".contains(c);
-        line.contains(['/', '\\'])
-            && line.contains('.')
-            && !line.starts_with("//")
-            && line.chars().all(is_of_path)
+        let is_of_path = |c: char| c.is_alphanumeric() || "/\\._-+: ".contains(c);
+        let has_extension = line.rsplit(['/', '\\']).next().is_some_and(|name| name.contains('.'));
+        let is_code = line.starts_with("//") || line.starts_with("SHADER ");
+        line.contains(['/', '\\']) && has_extension && !is_code && line.chars().all(is_of_path)
     };
-    for (at, line) in lines.iter_mut().enumerate().filter(|(_, line)| !line.is_empty()) {
-        if !(at == 0 && is_path(line) || line.bytes().all(|byte| byte.is_ascii_digit())) {
-            break;
+    let is_added = |(at, line): &(usize, &mut &str)| {
+        *at == 0 && is_path(line.trim()) || line.trim().bytes().all(|byte| byte.is_ascii_digit())
+    };
+    written(lines).enumerate().take_while(is_added).map(|(_, line)| *line = "").count() > 0
+}
+
+fn unfence(lines: &mut [&str]) -> bool {
+    let mut written = written(lines);
+    match (written.next(), written.next_back()) {
+        (Some(first), Some(last)) if first.starts_with("```") && last.trim() == "```" => {
+            (*first, *last) = ("", "");
+            true
         }
-        (*line, is_changed) = ("", true);
+        _ => false,
     }
-    if is_changed { lines.join("\n").into() } else { text.into() }
+}
+
+fn unbox(lines: &mut [&str]) -> bool {
+    fn inside(line: &str) -> Option<&str> {
+        let inner = line.trim().strip_prefix('|')?.strip_suffix('|')?;
+        Some(inner.strip_prefix(' ').unwrap_or(inner).trim_end())
+    }
+    let is_boxed = written(lines).all(|line| inside(line).is_some());
+    is_boxed && written(lines).map(|line| *line = inside(line).unwrap_or(line)).count() > 0
 }
 
 /// The modules of an assembly text, each with the number of lines before it. Tint writes several
@@ -64,8 +79,9 @@ mod tests {
 
     #[test]
     fn what_a_page_adds_is_taken_off() {
-        assert_eq!(clean("| a |\n| |\n|   b | c |\n"), "a\n\n  b | c");
-        assert_eq!(clean("test/a.spvasm\n\n1\n2\n; SPIR-V\n3\n"), "\n\n\n\n; SPIR-V\n3");
+        assert_eq!(clean("| a |\n| |\n|   b | c |\n"), "a\n\n  b | c\n");
+        assert_eq!(clean("test/a.spvasm\n\n1\n2\n; SPIR-V\n3\n"), "\n\n\n\n; SPIR-V\n3\n");
+        assert_eq!(clean("C:\\my dépôt\\a.frag\n```glsl\n| 1 |\n| x |\n```"), "\n\n\nx\n\n");
         for untouched in ["//a.b\n1\n", "a | b |\n", "#version 450\r\n"] {
             assert_eq!(clean(untouched), untouched);
         }

@@ -1,6 +1,7 @@
 //! Why a file gives no scene.
 
 use std::fmt;
+use std::path::Path;
 
 use crate::spirv::BinaryError;
 use crate::spirv::text::TextError;
@@ -31,6 +32,11 @@ impl Problem {
     /// Contents that are wrong as a whole.
     pub fn invalid(cause: impl Into<String>) -> Self {
         Self::Invalid { place: Place::Whole, cause: cause.into() }
+    }
+
+    /// This problem, as that of `file`.
+    pub fn of(self, file: &Path) -> LoadError {
+        LoadError { file: file.display().to_string(), problem: self }
     }
 
     /// This problem of an embedded text, placed in the file that has `count` lines before it.

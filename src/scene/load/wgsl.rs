@@ -1,22 +1,24 @@
 //! WGSL, through naga.
 
-use naga::back::spv;
+use naga::back::{PipelineConstants, spv};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 use rustc_hash::FxHashSet;
 
 use super::{Place, Problem};
+use crate::scene::Channel;
+use crate::scene::reflect::given::Given;
 use crate::spirv::{Binary, Decoration, Definitions, Id, Module, Op, StorageClass};
 
-/// One module for each entry point.
-pub fn compile(source: &str) -> Result<Vec<Binary>, Problem> {
+/// One module for each entry point. An `override` has the value that is `given`, or its own, or 1.
+pub fn compile(source: &str, given: &Given) -> Result<Vec<Binary>, Problem> {
     // naga is built with its assertions on, and is not free of faults.
-    std::panic::catch_unwind(|| translate(source))
-        .unwrap_or_else(|_| Err(Problem::Unsupported("WGSL on which naga panics".to_owned())))
+    crate::tool::quietly(|| translate(source, given))
+        .unwrap_or_else(|| Err(Problem::Unsupported("WGSL on which naga panics".to_owned())))
 }
 
-fn translate(source: &str) -> Result<Vec<Binary>, Problem> {
+fn translate(source: &str, given: &Given) -> Result<Vec<Binary>, Problem> {
     let invalid = |at: Option<naga::SourceLocation>, cause: String| {
         let place = |at: naga::SourceLocation| {
             Place::Line(at.line_number as usize, Some(at.line_position as usize))
@@ -27,6 +29,8 @@ fn translate(source: &str) -> Result<Vec<Binary>, Problem> {
         .map_err(|error| invalid(error.location(source), error.message().to_owned()))?;
     let info = (Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module))
         .map_err(|error| invalid(error.location(source), crate::tool::causes(&error)))?;
+    super::check_entry_count(module.entry_points.len())?;
+    let constants = overrides(&module, given).map_err(Problem::invalid)?;
     let options = spv::Options {
         lang_version: (1, 3),
         // Positions are left as they are: a scene has Vulkan's coordinates.
@@ -48,12 +52,12 @@ fn translate(source: &str) -> Result<Vec<Binary>, Problem> {
         ))
     };
     let translate_entry = |entry: &naga::EntryPoint| {
-        let (stage, name, defaults) = (entry.stage, entry.name.as_str(), Default::default());
+        let (stage, name) = (entry.stage, entry.name.as_str());
         let (module, info) = naga::back::pipeline_constants::process_overrides(
             &module,
             &info,
             Some((stage, name)),
-            &defaults,
+            &constants,
         )
         .map_err(|error| unsupported(&error))?;
         let only = spv::PipelineOptions { shader_stage: stage, entry_point: name.to_owned() };
@@ -63,6 +67,20 @@ fn translate(source: &str) -> Result<Vec<Binary>, Problem> {
         Ok(module.encode())
     };
     module.entry_points.iter().map(translate_entry).collect()
+}
+
+fn overrides(module: &naga::Module, given: &Given) -> Result<PipelineConstants, String> {
+    let mut constants = PipelineConstants::default();
+    for (_, constant) in module.overrides.iter() {
+        let name = constant.name.as_deref().unwrap_or_default();
+        let value = match given.named(&[name]) {
+            Some(setting) => setting.numbers(&[Channel::Float(64)], 1)?[0].into(),
+            None if constant.init.is_none() => 1.0,
+            None => continue,
+        };
+        constants.insert(constant.id.map_or_else(|| name.to_owned(), |id| id.to_string()), value);
+    }
+    Ok(constants)
 }
 
 /// naga gives every type an explicit layout, which Vulkan forbids in workgroup memory. A type that a
@@ -99,7 +117,8 @@ mod tests {
         let source = "var<workgroup> tile: array<vec4u, 4>;
             @group(0) @binding(0) var<storage, read_write> out: array<u32, 8>;
             @compute @workgroup_size(1) fn main() { out[0] = tile[1].x; }";
-        let text = disassemble(&super::compile(source).unwrap()[0].decode().unwrap());
+        let text =
+            disassemble(&super::compile(source, &Default::default()).unwrap()[0].decode().unwrap());
         assert!(text.contains("ArrayStride 4\n") && !text.contains("ArrayStride 16"), "{text}");
     }
 }

@@ -14,23 +14,53 @@ use crate::spirv::{Dim, Id, ImageFormat, ImageType, Op, Scalar};
 /// The width and height of a sampled image. No pixel's centre lies between two of its texels.
 const TEXTURE_SIZE: u32 = 8;
 
+/// The most descriptors in a module.
+const MAX_DESCRIPTORS: usize = 1024;
+
+/// The most bytes in all the buffers.
+const MAX_TOTAL_BYTES: usize = 4 * layout::MAX_BYTES;
+
 /// Adds to a scene what one shader needs.
 pub struct Supplier<'s> {
-    pub scene: &'s mut Scene,
-    pub interface: &'s Interface<'s>,
-    pub values: &'s mut Values,
+    scene: &'s mut Scene,
+    interface: &'s Interface<'s>,
+    values: &'s mut Values,
     /// The length of a runtime array.
-    pub runtime_length: usize,
+    runtime_length: usize,
+    /// The bytes that have been laid out, in vain or not.
+    spent: usize,
 }
 
-impl Supplier<'_> {
+impl<'s> Supplier<'s> {
+    pub fn new(
+        scene: &'s mut Scene,
+        interface: &'s Interface,
+        values: &'s mut Values,
+        runtime_length: usize,
+    ) -> Self {
+        Self { scene, interface, values, runtime_length, spent: 0 }
+    }
+
     /// A binding for each descriptor. Unused ones get one where possible, since a variant may
     /// come to use them.
     pub fn bindings(&mut self) -> Result<Vec<Binding>, String> {
         let atomics = self.interface.atomic_variables();
         let mut bindings: Vec<Binding> = Vec::new();
-        for descriptor in self.interface.descriptors() {
-            if bindings.iter().any(|binding| binding.slot == descriptor.slot) {
+        let descriptors = self.interface.descriptors();
+        if descriptors.len() > MAX_DESCRIPTORS {
+            return Err(format!("more than {MAX_DESCRIPTORS} descriptors"));
+        }
+        for descriptor in descriptors {
+            if let Some(binding) = bindings.iter().find(|binding| binding.slot == descriptor.slot) {
+                // Buffers that share a binding are views of one, which must hold each.
+                if let Some(id) =
+                    binding.bound.resource().filter(|&id| self.scene[id].image().is_none())
+                    && descriptor.is_used
+                {
+                    let layout = self.lay_out(descriptor.ty)?;
+                    let data = &mut self.scene[id].data;
+                    data.extend(self.values.buffer(&layout).into_iter().skip(data.len()));
+                }
                 continue;
             }
             match self.bound(descriptor, &atomics) {
@@ -72,8 +102,17 @@ impl Supplier<'_> {
         Ok(bound)
     }
 
+    fn lay_out(&mut self, ty: Id) -> Result<layout::Layout, String> {
+        if self.spent >= MAX_TOTAL_BYTES {
+            return Err(format!("buffers of more than {} MiB in all", MAX_TOTAL_BYTES >> 20));
+        }
+        let layout = layout::lay_out(&self.interface.definitions, ty, self.runtime_length);
+        self.spent += layout.as_ref().map_or(layout::MAX_BYTES, |it| it.size.max(it.fields.len()));
+        layout
+    }
+
     fn buffer(&mut self, name: String, ty: Id) -> Result<ResourceId, String> {
-        let layout = layout::lay_out(&self.interface.definitions, ty, self.runtime_length)?;
+        let layout = self.lay_out(ty)?;
         // The format only decides how the buffer is shown.
         let scalar = match layout.fields.first().map(|field| field.scalar) {
             Some(first)

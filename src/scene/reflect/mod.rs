@@ -3,6 +3,7 @@
 //! The scene depends on the shader and on the number of the input set alone.
 
 mod descriptors;
+pub(super) mod given;
 pub(super) mod partner;
 #[cfg(test)]
 mod tests;
@@ -13,7 +14,7 @@ use std::collections::BTreeMap;
 use self::descriptors::{Supplier, visible_format};
 use self::partner::Part;
 use self::values::Values;
-use super::interface::Interface;
+use super::interface::{Descriptor, DescriptorKind, Interface};
 use super::{
     Attachment, Attribute, Channel, Command, Format, ImageShape, Pipeline, PipelineId, Program,
     Resource, Scene, Shader, ShaderId, Shape, Stage, State, Topology, Vertices,
@@ -26,35 +27,70 @@ const FRAME: u32 = 16;
 /// The number of colour attachments that every driver in use has.
 const MAX_ATTACHMENTS: usize = 8;
 
-/// The least number of elements in a runtime array: one for each pixel.
-const RUNTIME_LENGTH: usize = (FRAME * FRAME) as usize;
-
 const PIPELINE: PipelineId = PipelineId(0);
 const SUBJECT: ShaderId = ShaderId(0);
 const PARTNER: ShaderId = ShaderId(1);
+
+/// How many invocations a scene runs.
+#[derive(Clone, Copy, Debug)]
+struct Extent {
+    frame: [u32; 2],
+    groups: [u32; 3],
+    group_size: [u32; 3],
+}
+
+impl Extent {
+    /// In odd input sets there is one pixel or one workgroup, since more may race to write the same
+    /// places. So there is in all sets if the shader cannot tell workgroups apart.
+    fn of(interface: &Interface, stage: Stage, input_set: u32) -> Self {
+        let is_even = input_set.is_multiple_of(2);
+        let knows = |built_in| interface.built_in(built_in).is_some();
+        let is_placed = knows(BuiltIn::GlobalInvocationId) || knows(BuiltIn::WorkgroupId);
+        let is_store = |it: &Descriptor| match it.kind {
+            DescriptorKind::Image(image) => image.storage && it.is_writable && it.is_used,
+            kind => kind == DescriptorKind::Storage && it.is_writable && it.is_used,
+        };
+        let is_single =
+            !is_even && stage == Stage::Fragment && interface.descriptors().iter().any(is_store);
+        Self {
+            frame: [if is_single { 1 } else { FRAME }; 2],
+            groups: [if is_placed && is_even { 2 } else { 1 }, 1, 1],
+            group_size: interface.workgroup_size().unwrap_or([1; 3]),
+        }
+    }
+
+    /// The number of elements in a runtime array: one for each pixel or invocation.
+    fn runtime_length(self) -> usize {
+        let product = |sizes: &[u32]| sizes.iter().copied().fold(1, u32::saturating_mul);
+        let invocations = product(&self.groups).saturating_mul(product(&self.group_size));
+        invocations.max(product(&self.frame)).max(FRAME * FRAME) as usize
+    }
+}
 
 /// The scene of `shader`, or what the shader needs that a scene cannot hold.
 pub fn reflect(shader: &Shader, input_set: u32) -> Result<Scene, String> {
     let module = shader.binary.decode().map_err(|error| error.to_string())?;
     let interface = Interface::of_shader(&module, shader)?;
+    build(shader, &interface, Extent::of(&interface, shader.stage, input_set), input_set)
+}
+
+fn build(
+    shader: &Shader,
+    interface: &Interface,
+    extent: Extent,
+    input_set: u32,
+) -> Result<Scene, String> {
     let mut scene = Scene { shaders: vec![shader.clone()], ..Scene::default() };
     let mut values = Values::new(input_set);
-    let mut runtime_length = RUNTIME_LENGTH;
     let program = match shader.stage {
-        Stage::Fragment => draw_fragments(&mut scene, &interface, &mut values)?,
-        Stage::Vertex => draw_vertices(&mut scene, &interface, &mut values, input_set)?,
+        Stage::Fragment => draw_fragments(&mut scene, interface, &mut values, extent.frame)?,
+        Stage::Vertex => draw_vertices(&mut scene, interface, &mut values, input_set)?,
         Stage::Compute => {
-            let groups = groups(&interface, input_set);
-            let size = interface.workgroup_size().unwrap_or([1; 3]);
-            let invocations =
-                size.iter().chain(&groups).fold(1, |all: u32, &n| all.saturating_mul(n));
-            runtime_length = runtime_length.max(invocations as usize);
-            scene.commands.push(Command::Dispatch { pipeline: PIPELINE, groups });
+            scene.commands.push(Command::Dispatch { pipeline: PIPELINE, groups: extent.groups });
             Program::Compute { shader: SUBJECT }
         }
     };
-    let mut supplier =
-        Supplier { scene: &mut scene, interface: &interface, values: &mut values, runtime_length };
+    let mut supplier = Supplier::new(&mut scene, interface, &mut values, extent.runtime_length());
     let (bindings, push_constants) = (supplier.bindings()?, supplier.push_constants()?);
     scene.pipelines.push(Pipeline {
         name: "pipeline".to_owned(),
@@ -63,14 +99,6 @@ pub fn reflect(shader: &Shader, input_set: u32) -> Result<Scene, String> {
         push_constants,
     });
     Ok(scene)
-}
-
-/// Two workgroups if the shader can tell them apart, in even input sets; otherwise one, since
-/// more would race to write the same places.
-fn groups(interface: &Interface, input_set: u32) -> [u32; 3] {
-    let knows = |built_in| interface.built_in(built_in).is_some();
-    let is_placed = knows(BuiltIn::GlobalInvocationId) || knows(BuiltIn::WorkgroupId);
-    [if is_placed && input_set.is_multiple_of(2) { 2 } else { 1 }, 1, 1]
 }
 
 /// The components at each location of a stage's inputs or outputs.
@@ -97,8 +125,13 @@ fn locations(
     Ok(locations)
 }
 
-fn attach(scene: &mut Scene, location: u32, format: Format) -> Attachment {
-    let shape = ImageShape::flat(FRAME, FRAME);
+fn attach(
+    scene: &mut Scene,
+    location: u32,
+    format: Format,
+    [width, height]: [u32; 2],
+) -> Attachment {
+    let shape = ImageShape::flat(width, height);
     let image = Resource::blank_image(format!("output_{location}"), shape, format);
     Attachment::new(location, scene.add_resource(image))
 }
@@ -112,22 +145,24 @@ fn draw_fragments(
     scene: &mut Scene,
     interface: &Interface,
     values: &mut Values,
+    size: [u32; 2],
 ) -> Result<Program, String> {
-    scene.shaders.push(partner::vertex_for(interface, values)?);
+    scene.shaders.push(partner::vertex_for(interface, values, &Default::default())?);
     let mut outputs = locations(interface, StorageClass::Output)?;
     if outputs.is_empty() {
         // A pass needs an attachment, although nothing is written to it.
         outputs.insert(0, (Scalar::F32, 4));
     }
     let attachments = (outputs.into_iter())
-        .map(|(location, (scalar, count))| attach(scene, location, visible_format(scalar, count)))
+        .map(|(location, (scalar, count))| {
+            attach(scene, location, visible_format(scalar, count), size)
+        })
         .collect();
-    clear_and_draw(scene, Vertices::Rect { position: [0.0; 2], size: [FRAME as f32; 2] });
-    let (attributes, size) = (Vec::new(), [FRAME; 2]);
+    clear_and_draw(scene, Vertices::Rect { position: [0.0; 2], size: size.map(|it| it as f32) });
     Ok(Program::Graphics {
         vertex: PARTNER,
         fragment: SUBJECT,
-        attributes,
+        attributes: Vec::new(),
         attachments,
         size,
         state: State::default(),
@@ -157,7 +192,7 @@ fn draw_vertices(
     scene.shaders.push(fragment);
     let whole = |scalar| Format::new(Channel::of(scalar), 4);
     let attachments =
-        (0..).zip(shown).map(|(at, scalar)| attach(scene, at, whole(scalar))).collect();
+        (0..).zip(shown).map(|(at, scalar)| attach(scene, at, whole(scalar), [FRAME; 2])).collect();
 
     let mut inputs = locations(interface, StorageClass::Input)?;
     if inputs.is_empty() {

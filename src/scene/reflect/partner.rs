@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashMap;
+
 use super::values::Values;
 use crate::scene::interface::{Interface, Varying};
-use crate::scene::{Shader, Stage};
+use crate::scene::{Number, Shader, Stage};
 use crate::spirv::{Decoration, Definitions, Id, Scalar, StorageClass, Type, Version, text};
 
 /// The start of the name of a partner, by which one is known again in an Amber script.
@@ -22,18 +24,24 @@ pub fn passthrough() -> Shader {
 
 /// A vertex shader that passes the position through, and gives a value to each input of
 /// `fragment`. An interpolated float runs across the frame; its first two components run from 0 to
-/// 1 along x and y, as texture coordinates do.
-pub fn vertex_for(fragment: &Interface, values: &mut Values) -> Result<Shader, String> {
+/// 1 along x and y, as texture coordinates do. An input that is `fixed` has those components.
+pub fn vertex_for(
+    fragment: &Interface,
+    values: &mut Values,
+    fixed: &FxHashMap<Id, Vec<Number>>,
+) -> Result<Shader, String> {
     let defs = &fragment.definitions;
     let mut partner = Partner::default();
     partner.copy_position();
     for input in fragment.varyings(StorageClass::Input) {
         let variable = partner.mirror(defs, input, "Output")?;
         let is_flat = defs.has(input.variable, Decoration::Flat);
+        let mut fixed = fixed.get(&input.variable).into_iter().flatten();
         for Part { path, scalar, count } in parts(defs, input.ty)? {
             let components: Vec<String> = (0..count)
-                .map(|component| match scalar {
-                    Scalar::Float(_) if !is_flat => partner.gradient(component, values),
+                .map(|component| match (fixed.next(), scalar) {
+                    (Some(&number), _) => partner.constant(scalar, number.into()),
+                    (_, Scalar::Float(_)) if !is_flat => partner.gradient(component, values),
                     _ => partner.constant(scalar, values.scalar(scalar)),
                 })
                 .collect();

@@ -74,6 +74,16 @@ fn partners_match_blocks_matrices_and_arrays() {
 }
 
 #[test]
+fn a_fragment_shader_that_stores_has_one_pixel_in_odd_input_sets() {
+    let source = "@group(0) @binding(0) var<storage, read_write> out: f32;
+        @fragment fn main() { out = 1; }";
+    let pixels =
+        |source, set| data(&reflect(&shader("a.wgsl", source), set).unwrap(), "output_0").len() / 4;
+    assert_eq!([pixels(source, 0), pixels(source, 1)], [256, 1]);
+    assert_eq!(pixels(&source.replace("out = 1;", ""), 1), 256);
+}
+
+#[test]
 fn what_cannot_be_supplied_is_named() {
     let source = "@group(0) @binding(0) var t: texture_multisampled_2d<f32>;
         @fragment fn main() -> @location(0) vec4f { return textureLoad(t, vec2i(), 0); }";

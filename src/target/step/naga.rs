@@ -43,7 +43,15 @@ pub fn read(binary: &Binary) -> Result<(naga::Module, ModuleInfo), Stop> {
         strict_capabilities: true,
         block_ctx_dump_prefix: None,
     };
-    let module = naga::front::spv::Frontend::new(binary.words().iter().copied(), &options).parse();
+    let parse =
+        |it: &Binary| naga::front::spv::Frontend::new(it.words().iter().copied(), &options).parse();
+    // It refuses most debug information, which changes nothing that a module does.
+    let module = parse(binary).or_else(|error| {
+        match binary.decode().ok().and_then(|it| it.without_debug_info()) {
+            Some(plain) => parse(&plain.encode()),
+            None => Err(error),
+        }
+    });
     let module = module.map_err(|error| refusal("reader", &error));
     module.and_then(validated).map_err(|stop| excuse(binary, stop))
 }
@@ -222,7 +230,6 @@ fn known_limit(binary: &Binary) -> Option<&'static str> {
         {
             Some("combined image samplers")
         }
-        Op::Line | Op::NoLine | Op::ExtInst => Some("debug information among the types"),
         _ => None,
     })
 }

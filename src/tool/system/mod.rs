@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
-pub use native::{crash_name, end_own_family, shield, take_stdout};
+pub use native::{crash_name, end_own_family, take_stdout};
 
 /// How long a killed process gets to disappear. One that is stuck in the kernel never does.
 const KILL_PATIENCE: Duration = Duration::from_secs(5);

@@ -25,7 +25,7 @@ impl Group {
 }
 
 /// Keeps the terminal's Ctrl-C from `command`.
-pub fn shield(command: &mut Command) -> &mut Command {
+fn shield(command: &mut Command) -> &mut Command {
     command.process_group(0)
 }
 

@@ -50,7 +50,7 @@ impl Group {
 }
 
 /// Keeps the terminal's Ctrl-C from `command`.
-pub fn shield(command: &mut Command) -> &mut Command {
+fn shield(command: &mut Command) -> &mut Command {
     command.creation_flags(CREATE_NEW_PROCESS_GROUP)
 }
 
