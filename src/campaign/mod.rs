@@ -1,127 +1,174 @@
 //! A campaign: tests in parallel, each failure confirmed, reduced, bucketed and reported.
 
+mod draw;
 mod finding;
 mod job;
+mod plan;
+mod pool;
 mod progress;
 mod references;
-mod tally;
+mod resume;
+mod state;
+mod weights;
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-pub use references::Prepared;
-pub use tally::Tally;
+pub use self::plan::Plan;
+pub use self::pool::{Pool, Source};
+pub use self::progress::span;
+pub use self::references::Prepared;
+pub use self::resume::OnChange;
 
 use self::job::Job;
 use self::progress::Progress;
-use self::references::Pool;
-use crate::generate;
-use crate::scene::load::Loaded;
-use crate::store::Store;
-use crate::target::{Limits, Setup, Unavailable};
+use self::state::State;
+use crate::store::{Database, Ledger, OpenError, Store};
+use crate::target::{Setup, Unavailable};
+use crate::triage::Machine;
 
 /// How long reductions that are under way may go on once a campaign's time is up.
 const GRACE: Duration = Duration::from_secs(30);
 
-/// What a campaign does.
-#[derive(Debug)]
-pub struct Plan {
-    /// What is transformed.
-    pub references: Vec<Loaded>,
-    /// Whether synthesised references are mixed in.
-    pub synthesises: bool,
-    /// What every variant is run on.
-    pub targets: Vec<Arc<Setup>>,
-    /// With the rest of the plan, this decides every test.
-    pub seed: u64,
-    /// The number of variants, unless there is no limit.
-    pub tests: Option<u64>,
-    /// The time after which no test starts, unless there is no limit.
-    pub duration: Option<Duration>,
-    /// The number of tests that run at once.
-    pub jobs: usize,
-    /// How variants are made.
-    pub generator: generate::Settings,
-    /// What one phase of a test may take.
-    pub limits: Limits,
-}
+/// How often progress is shown.
+const TICK: Duration = Duration::from_millis(250);
+
+/// The store is written once in this many ticks. Tests since then are run again after a kill.
+const TICKS_PER_SAVE: u64 = 4;
 
 /// What all the jobs of a campaign share.
 struct Campaign<'c> {
-    plan: &'c Plan,
+    plan: &'c Plan<'c>,
     store: &'c Store,
-    pool: Pool<'c>,
+    /// That of its part of the store.
+    key: String,
+    pool: &'c Pool<'c>,
+    machine: Machine,
+    others: OnceLock<Vec<Arc<Setup>>>,
     started: Instant,
-    next_test: AtomicU64,
+    /// How long this run may take.
+    duration: Option<Duration>,
     interrupted: &'c AtomicBool,
-    tally: Mutex<Tally>,
-    /// Every run holds this for reading, except one that confirms a hang, which must be alone.
-    machine: RwLock<()>,
-    /// Held from the sight of a hang until it has a bucket, so that only one is confirmed.
-    hang_turn: Mutex<()>,
+    state: Mutex<State>,
+    /// Held from the sight of a disruptive failure until it has a bucket, so that only one is
+    /// confirmed.
+    disruption: Mutex<()>,
     progress: Progress,
 }
 
-/// Runs a campaign until its tests are done, its time is up or `interrupted` is set.
-///
-/// What was found is in `store` and in the tally even if the environment failed on the way.
+/// How a run has ended.
+pub struct End {
+    /// What it and the runs that it resumed have done.
+    pub ledger: Ledger,
+    /// Whether no reference was left to transform.
+    pub ran_dry: bool,
+    /// What has stopped it, if the environment failed.
+    pub failure: Option<Unavailable>,
+}
+
+/// Runs or resumes a campaign until its tests are done, its time is up or `interrupted` is set.
 pub fn run(
     plan: &Plan,
+    pool: &Pool,
     store: &Store,
+    on_change: OnChange,
     interrupted: &AtomicBool,
-) -> (Tally, Result<(), Unavailable>) {
+) -> Result<End, OpenError> {
+    let database = Database::create(store.root())?;
+    let part = resume::part(plan, store, &database, on_change)?;
+    let key = part.identity.key();
+    let duration = plan.duration.map(|it| it.saturating_sub(part.ledger.interrupted));
     let campaign = Campaign {
         plan,
         store,
-        pool: Pool::new(plan),
+        key: key.clone(),
+        pool,
+        machine: Machine::new(plan.limits, plan.max_resets, Some(store.flights())),
+        others: OnceLock::new(),
         started: Instant::now(),
-        next_test: AtomicU64::new(0),
+        duration,
         interrupted,
-        tally: Mutex::default(),
-        machine: RwLock::default(),
-        hang_turn: Mutex::default(),
-        progress: Progress::new(plan),
+        progress: Progress::new(plan, duration, &part.ledger),
+        state: Mutex::new(State::resume(database, key, part.ledger)),
+        disruption: Mutex::default(),
     };
-    let work = |_: rayon::BroadcastContext| {
-        Job::new(&campaign).run().inspect_err(|_| interrupted.store(true, Ordering::Relaxed))
-    };
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(plan.jobs).stack_size(8 << 20).build();
-    let worked =
-        pool.map_err(|error| Unavailable(format!("cannot start {} jobs: {error}", plan.jobs)));
-    let worked =
-        worked.and_then(|pool| pool.broadcast(work).into_iter().collect::<Result<(), _>>());
-    campaign.progress.finish();
-    let mut tally = campaign.tally.into_inner().unwrap_or_else(PoisonError::into_inner);
-    tally.elapsed = campaign.started.elapsed();
-    let counted = tally.buckets.all().iter().try_for_each(|(signature, bucket)| {
-        store.add_duplicates(&signature.id(), bucket.findings - u64::from(bucket.is_new))
+    let worked = std::thread::scope(|scope| {
+        let (working, ended) = mpsc::channel();
+        let watcher = scope.spawn(|| campaign.or_stop(campaign.watch(ended)));
+        let worked = campaign.work();
+        drop(working);
+        worked.and(watcher.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     });
-    (tally, worked.and(counted))
+    campaign.progress.finish();
+    let mut state = campaign.state();
+    state.pass_time(campaign.started.elapsed());
+    if !interrupted.load(Ordering::Relaxed) {
+        state.ledger.interrupted = Duration::ZERO;
+    }
+    let saved = state.save().and_then(|()| {
+        let parts = Database::open(store.root()).and_then(|it| it.parts());
+        store.settle(&parts.map_err(|error| Unavailable(error.to_string()))?)
+    });
+    Ok(End {
+        ledger: state.ledger.clone(),
+        ran_dry: state.ran_dry,
+        failure: worked.and(saved).err(),
+    })
 }
 
 impl Campaign<'_> {
-    fn tally(&self) -> MutexGuard<'_, Tally> {
-        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+    fn work(&self) -> Result<(), Unavailable> {
+        let jobs = self.plan.jobs;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(8 << 20).build();
+        let pool =
+            pool.map_err(|error| Unavailable(format!("cannot start {jobs} jobs: {error}")))?;
+        pool.broadcast(|_| self.or_stop(Job::new(self).run())).into_iter().collect()
+    }
+
+    /// Shows the progress and saves the state, until the jobs have `ended`.
+    fn watch(&self, ended: Receiver<()>) -> Result<(), Unavailable> {
+        for tick in 1u64.. {
+            if ended.recv_timeout(TICK) != Err(RecvTimeoutError::Timeout) {
+                break;
+            }
+            let (mut state, elapsed) = (self.state(), self.started.elapsed());
+            state.pass_time(elapsed);
+            if tick.is_multiple_of(TICKS_PER_SAVE) {
+                state.save()?;
+            }
+            let view = self.progress.view(&state, elapsed);
+            // A terminal that is held must not hold the jobs.
+            drop(state);
+            self.progress.show(view, elapsed);
+        }
+        Ok(())
+    }
+
+    fn or_stop(&self, result: Result<(), Unavailable>) -> Result<(), Unavailable> {
+        result.inspect_err(|_| self.interrupted.store(true, Ordering::Relaxed))
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn is_over_by(&self, grace: Duration) -> bool {
         self.interrupted.load(Ordering::Relaxed)
-            || self
-                .plan
-                .duration
-                .is_some_and(|it| self.started.elapsed().saturating_sub(grace) >= it)
-    }
-
-    /// The index of a test that nobody has taken, unless the campaign is over.
-    fn take_test(&self) -> Option<u64> {
-        let index = self.next_test.fetch_add(1, Ordering::Relaxed);
-        let is_wanted = self.plan.tests.is_none_or(|tests| index < tests);
-        (is_wanted && !self.is_over_by(Duration::ZERO)).then_some(index)
+            || self.duration.is_some_and(|it| self.started.elapsed().saturating_sub(grace) >= it)
     }
 
     /// Whether reductions must settle for what they have.
     fn is_out_of_time(&self) -> bool {
         self.is_over_by(GRACE)
+    }
+
+    /// The targets on which a reduced case is run: the campaign's own, and others.
+    fn others(&self) -> &[Arc<Setup>] {
+        self.others.get_or_init(|| {
+            let Plan { targets, baseline, others, .. } = self.plan;
+            targets.iter().chain(baseline).cloned().chain(others()).collect()
+        })
     }
 }

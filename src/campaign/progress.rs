@@ -1,50 +1,99 @@
-//! Progress on standard error: one live line on a terminal, a line now and then elsewhere.
+//! Progress on standard error: a live view on a terminal, a line now and then elsewhere.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Plan, Tally};
+use super::{Plan, State};
+use crate::store::{Ledger, Total};
+use crate::tool;
 
-/// The seconds between two lines, where there is no terminal.
+/// The seconds between the first lines, where there is no terminal.
 const LINE_INTERVAL: u64 = 10;
+
+/// The most seconds between two lines. They grow apart, so that a night's log stays short.
+const MAX_LINE_INTERVAL: u64 = 300;
+
+/// The most buckets that the live view lists, and the most reductions.
+const MAX_LISTED: usize = 6;
+
+/// The most characters on a line of the live view.
+const WIDTH: usize = 110;
 
 pub struct Progress {
     bar: ProgressBar,
-    goal: String,
-    lines: AtomicU64,
+    turns: Option<u64>,
+    duration: Option<Duration>,
+    /// The number of tests that earlier runs have done.
+    resumed: u64,
+    /// The second at which the next line is due.
+    due: AtomicU64,
 }
 
 impl Progress {
-    pub fn new(plan: &Plan) -> Self {
-        let style = ProgressStyle::with_template("{spinner} {elapsed_precise} {wide_msg}");
+    pub fn new(plan: &Plan, duration: Option<Duration>, ledger: &Ledger) -> Self {
+        let style = ProgressStyle::with_template("{spinner} {elapsed_precise} {msg}");
         let bar = ProgressBar::new_spinner().with_style(style.expect("the template is fixed"));
-        bar.enable_steady_tick(Duration::from_millis(200));
-        let goal = plan.tests.map(|tests| format!(" of {tests}")).unwrap_or_default();
-        Self { bar, goal, lines: AtomicU64::new(0) }
+        let (turns, resumed) = (plan.turns(), Total::of([ledger]).tests);
+        Self { bar, turns, duration, resumed, due: AtomicU64::new(LINE_INTERVAL) }
     }
 
-    pub fn update(&self, tally: &Tally, elapsed: Duration) {
-        let Tally { tests, findings, .. } = tally;
-        let (rate, reports) = (*tests as f64 / elapsed.as_secs_f64(), tally.buckets.all().len());
-        let line = format!(
-            "{tests}{} tests, {rate:.1}/s, {findings} findings, {reports} reports",
-            self.goal
-        );
-        let due = elapsed.as_secs() / LINE_INTERVAL;
-        if self.bar.is_hidden() && self.lines.fetch_max(due, Ordering::Relaxed) < due {
-            self.say(&format!("{}s: {line}", elapsed.as_secs()));
+    /// The lines of the live view. The first sums it up.
+    pub fn view(&self, state: &State, elapsed: Duration) -> Vec<String> {
+        let total = Total::of([&state.ledger]);
+        let rate = (total.tests - self.resumed) as f64 / elapsed.as_secs_f64();
+        let goal = self.turns.map(|turns| format!(" of {turns}")).unwrap_or_default();
+        let by_tests = self.turns.and_then(|turns| {
+            Duration::try_from_secs_f64(turns.saturating_sub(total.tests) as f64 / rate).ok()
+        });
+        let by_time = self.duration.map(|it| it.saturating_sub(elapsed));
+        let left =
+            by_tests.into_iter().chain(by_time).min().map(|it| format!(", {} left", span(it)));
+        let mut lines = vec![format!(
+            "{}{goal} tests, {rate:.1}/s{}, {} findings, {} reports",
+            total.tests,
+            left.unwrap_or_default(),
+            total.findings(),
+            total.buckets.len()
+        )];
+        for (target, counts) in total.verdicts() {
+            let each = counts.iter().map(|(verdict, count)| format!("{count} {verdict}"));
+            lines.push(format!("  {target}: {}", Vec::from_iter(each).join(", ")));
         }
-        self.bar.set_message(line);
+        let mut newest: Vec<_> = total.buckets.iter().collect();
+        let seen = |signature| state.ledger.first_seen.get(signature).copied().unwrap_or(f64::MAX);
+        newest.sort_by(|a, b| seen(b.0).total_cmp(&seen(a.0)));
+        lines.extend(newest.iter().take(MAX_LISTED).map(|(it, count)| format!("{count:>7}  {it}")));
+        let reducing = state.reducing.values().take(MAX_LISTED);
+        lines.extend(reducing.map(|what| format!("  reducing {what}")));
+        lines
+    }
+
+    pub fn show(&self, view: Vec<String>, elapsed: Duration) {
+        let seconds = elapsed.as_secs();
+        if !self.bar.is_hidden() {
+            let cut = |line: &String| tool::printable(line).chars().take(WIDTH).collect::<String>();
+            self.bar.set_message(Vec::from_iter(view.iter().map(cut)).join("\n"));
+            self.bar.tick();
+        } else if seconds >= self.due.load(Ordering::Relaxed) {
+            let interval = (seconds / 10).clamp(LINE_INTERVAL, MAX_LINE_INTERVAL);
+            self.due.store(seconds + interval, Ordering::Relaxed);
+            self.say(&format!("{}: {}", span(elapsed), view[0]));
+        }
     }
 
     /// Prints a line that stays.
     pub fn say(&self, line: &str) {
-        self.bar.suspend(|| crate::tool::note(line));
+        self.bar.suspend(|| tool::note(line));
     }
 
     pub fn finish(&self) {
         self.bar.finish_and_clear();
     }
+}
+
+/// A time in whole seconds, as in `1h 2m 3s`.
+pub fn span(time: Duration) -> impl std::fmt::Display {
+    humantime::format_duration(Duration::from_secs(time.as_secs()))
 }

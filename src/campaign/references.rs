@@ -1,14 +1,11 @@
-//! The references of a campaign, each judged and analysed when it is first drawn.
+//! A reference, judged and analysed.
 
-use std::sync::{Arc, OnceLock};
-
-use super::Plan;
 use crate::choice::Choices;
 use crate::generate::{self, Settings, Variant};
 use crate::interp::{Options, judge};
 use crate::oracle::Case;
+use crate::scene::ShaderId;
 use crate::scene::load::Loaded;
-use crate::scene::{Outputs, ShaderId};
 use crate::transform::Reference;
 
 /// A scene that is ready to have variants made of it.
@@ -65,61 +62,5 @@ impl Prepared {
     ) -> Option<(ShaderId, Variant)> {
         let (shader, reference) = choices.pick(self.shaders.as_ref().ok()?)?;
         Some((*shader, generate::variant(reference, settings, choices)))
-    }
-}
-
-/// How a reference fared on one target.
-#[derive(Debug)]
-pub enum Baseline {
-    /// Its variants can be tested there. If the judge cannot run it, these were its outputs.
-    Live(Option<Outputs>),
-    /// It failed, or the target does not take it, so its variants would teach nothing.
-    Retired,
-}
-
-/// A reference, and how it fared on each target.
-#[derive(Debug)]
-pub struct Entry {
-    pub prepared: Prepared,
-    pub is_synthesised: bool,
-    pub baselines: Vec<OnceLock<Baseline>>,
-}
-
-impl Entry {
-    pub fn new(prepared: Prepared, is_synthesised: bool, targets: usize) -> Arc<Self> {
-        let baselines = (0..targets).map(|_| OnceLock::new()).collect();
-        Arc::new(Self { prepared, is_synthesised, baselines })
-    }
-}
-
-/// The references that a campaign was given.
-pub struct Pool<'p> {
-    plan: &'p Plan,
-    entries: Vec<OnceLock<Option<Arc<Entry>>>>,
-}
-
-impl<'p> Pool<'p> {
-    pub fn new(plan: &'p Plan) -> Self {
-        Self { plan, entries: plan.references.iter().map(|_| OnceLock::new()).collect() }
-    }
-
-    /// The reference at `index`, unless it has no scene. The first caller is told what is amiss.
-    pub fn get(&self, index: usize, warn: impl FnOnce(String)) -> Option<Arc<Entry>> {
-        let loaded = &self.plan.references[index];
-        let prepare = || match Prepared::new(loaded) {
-            Ok(prepared) => {
-                if let Some(why) = prepared.untransformable() {
-                    warn(format!("{} is only run: {why}", loaded.name));
-                } else if let Err(why) = &prepared.case.standard {
-                    warn(format!("{} is not judged: {why}", loaded.name));
-                }
-                Some(Entry::new(prepared, false, self.plan.targets.len()))
-            }
-            Err(what) => {
-                warn(format!("skipped {}: unsupported: {what}", loaded.name));
-                None
-            }
-        };
-        self.entries[index].get_or_init(prepare).clone()
     }
 }

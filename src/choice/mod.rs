@@ -3,10 +3,14 @@
 //! Everything that isoshade decides at random is drawn from a [`Choices`], so that a seed, or the
 //! bytes that libFuzzer supplies, determine a test on every machine.
 
+mod weight;
+
 use arbitrary::Unstructured;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use sha2::{Digest, Sha256};
+
+pub use self::weight::Weight;
 
 /// A stream of choices.
 ///

@@ -2,22 +2,15 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
-use serde_json::json;
-
 use super::status::{Error, Status};
-use super::{Output, inputs, options};
-use crate::campaign::{self, Plan, Tally};
-use crate::scene::corpus;
-use crate::scene::load::Loaded;
-use crate::store::Store;
+use super::{Output, interrupt, options, shard, summary};
+use crate::campaign::{self, OnChange, Plan, Pool, Source};
+use crate::scene::{corpus, load};
+use crate::store::{self, Database, Shard, Store, Total};
 use crate::target::Step;
 use crate::tool::{self, Program};
-
-/// What a shell reports for a program that Ctrl-C has ended.
-const INTERRUPTED: i32 = 130;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -25,13 +18,16 @@ pub struct Arguments {
     /// synthesised shaders]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// The campaign's folder
+    /// The campaign's folder. A campaign that is there is resumed
     #[arg(long, short, value_name = "DIR", default_value = "isoshade-out")]
     out: PathBuf,
-    /// The same seed gives the same tests [default: from the clock]
+    /// Go on in a folder whose campaign had other references, settings or tools
+    #[arg(long)]
+    accept_changes: bool,
+    /// The same seed gives the same tests [default: the campaign's own, or one from the clock]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// Stop after this many variants
+    /// Stop after this many variants, counting those of earlier runs and of other shards
     #[arg(long, value_name = "N")]
     tests: Option<u64>,
     /// Stop after this long, such as 8h. With neither limit, Ctrl-C stops it
@@ -40,63 +36,98 @@ pub struct Arguments {
     /// The number of tests that run at once [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    /// Let no finding steer later tests, and presume no bucket
+    #[arg(long)]
+    no_adapt: bool,
+    /// Count only the failures of cases that pass on this target
+    #[arg(long, value_name = "T")]
+    baseline: Option<String>,
+    /// Stop when a hardware device has been reset this often
+    #[arg(long, value_name = "N", default_value_t = options::MAX_RESETS)]
+    max_resets: u32,
+    /// Do not run reduced cases on the other targets that this machine has
+    #[arg(long)]
+    no_others: bool,
     #[command(flatten)]
     targets: options::Targets,
     #[command(flatten)]
     variants: options::Variants,
+    #[command(flatten)]
+    shards: shard::Options,
 }
 
-pub fn run(arguments: Arguments, output: Output) -> Result<Status, Error> {
-    let from_clock =
-        || SystemTime::UNIX_EPOCH.elapsed().map_or(0, |it| it.as_micros() as u32).into();
+pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
+    let shard = arguments.shards.shard(|name| std::env::var(name).ok()).map_err(Error::Usage)?;
+    let baseline = arguments.baseline.as_ref().map(|name| arguments.targets.named(name, None));
     let plan = Plan {
         references: references(&arguments.paths)?,
         synthesises: arguments.paths.is_empty(),
         targets: arguments.targets.probe(&[Step::NAGA])?,
-        seed: arguments.seed.unwrap_or_else(from_clock),
+        baseline: baseline.transpose()?,
+        others: &|| if arguments.no_others { Vec::new() } else { arguments.targets.available() },
+        seed: seed(arguments, shard)?,
+        shard,
+        adapts: !arguments.no_adapt,
         tests: arguments.tests,
         duration: arguments.duration,
-        jobs: arguments
-            .jobs
-            .or(std::thread::available_parallelism().ok())
-            .map_or(1, NonZeroUsize::get),
+        jobs: options::jobs(arguments.jobs),
         generator: arguments.variants.settings(),
         limits: arguments.targets.limits(),
+        max_resets: arguments.max_resets,
     };
+    let pool = Pool::open(&plan.references, plan.targets.len(), tool::note)?;
     let store = Store::open(&arguments.out)?;
     if let Err(missing) = Program::SpirvVal.command() {
-        tool::note(&format!("warning: nothing will be validated: {missing}"));
+        tool::note(&format!(
+            "warning: nothing will be validated, and no module reduced: {missing}"
+        ));
     }
     let targets: Vec<_> = plan.targets.iter().map(|setup| setup.target.to_string()).collect();
     let (count, Plan { seed, jobs, .. }) = (plan.references.len(), &plan);
+    let part = if shard == Shard::WHOLE { String::new() } else { format!(", shard {shard}") };
     tool::note(&format!(
-        "fuzzing {} with {count} references, seed {seed}, {jobs} jobs",
+        "fuzzing {} with {count} references, seed {seed}{part}, {jobs} jobs",
         targets.join(", ")
     ));
 
-    static STOP: AtomicBool = AtomicBool::new(false);
-    // Without a handler, Ctrl-C still ends the campaign, and every report is whole.
-    let _ = ctrlc::set_handler(|| {
-        if STOP.swap(true, Ordering::Relaxed) {
-            std::process::exit(INTERRUPTED);
-        }
-        tool::note("stopping after the tests in flight; interrupt again to stop at once");
-    });
-    let (tally, ended) = campaign::run(&plan, &store, &STOP);
-    summarise(&plan, &store, &tally, output)?;
-    ended?;
-    if tally.ran_dry && tally.findings == 0 {
+    let on_change = if arguments.accept_changes { OnChange::Accept } else { OnChange::Refuse };
+    let end = campaign::run(&plan, &pool, &store, on_change, interrupt::flag())?;
+    let total = Total::of([&end.ledger]);
+    if end.ran_dry {
+        tool::note("the campaign has ended early: no reference is left to transform");
+    }
+    let status = summary::conclude(&store, &total, Some(plan.seed), output);
+    end.failure.map_or(Ok(()), Err)?;
+    if end.ran_dry && total.findings() == 0 && total.count(&store::Count::OnBaseline) == 0 {
         return Err(Error::Usage(
             "no reference can be transformed and run on any target".to_owned(),
         ));
     }
-    Ok(Status::failed_if(tally.findings > 0))
+    status
 }
 
-/// The references that can be read. The others are reported and skipped.
-fn references(paths: &[PathBuf]) -> Result<Vec<Loaded>, Error> {
+fn seed(arguments: &Arguments, shard: Shard) -> Result<u64, Error> {
+    if let Some(seed) = arguments.seed {
+        return Ok(seed);
+    }
+    if store::is_campaign(&arguments.out)
+        && let Some(last) = Database::open(&arguments.out)?.parts()?.pop()
+    {
+        return Ok(last.identity.seed);
+    }
+    Ok(match shard {
+        Shard::WHOLE => {
+            SystemTime::UNIX_EPOCH.elapsed().map_or(0, |it| it.as_micros() as u32).into()
+        }
+        // All the shards must have the same.
+        _ => std::env::var("SLURM_ARRAY_JOB_ID").ok().and_then(|it| it.parse().ok()).unwrap_or(0),
+    })
+}
+
+/// The files of references, by name. None is parsed yet.
+fn references(paths: &[PathBuf]) -> Result<Vec<Source>, Error> {
     if paths.is_empty() {
-        return Ok(corpus::corpus()?);
+        return Ok(corpus::corpus()?.into_iter().map(Source::built_in).collect());
     }
     if let Some(missing) = paths.iter().find(|path| !path.exists()) {
         return Err(Error::Usage(format!(
@@ -104,73 +135,13 @@ fn references(paths: &[PathBuf]) -> Result<Vec<Loaded>, Error> {
             missing.display()
         )));
     }
-    let (mut good, mut bad) = (Vec::new(), Vec::new());
-    inputs::all(paths)
+    let (mut files, mut bad) = (Vec::new(), Vec::new());
+    load::files(paths)
         .into_iter()
-        .for_each(|input| input.map_or_else(|it| bad.push(it), |it| good.push(it)));
-    let fatal = if good.is_empty() { bad.pop() } else { None };
+        .for_each(|file| file.map_or_else(|it| bad.push(it), |it| files.push(it)));
+    let fatal = if files.is_empty() { bad.pop() } else { None };
     bad.iter().for_each(|error| tool::note(&format!("skipped {error}")));
-    fatal.map_or(Ok(good), |error| Err(error.into()))
-}
-
-fn summarise(plan: &Plan, store: &Store, tally: &Tally, output: Output) -> Result<(), Error> {
-    let &Tally { tests, findings, self_check_failures, .. } = tally;
-    let (seconds, reports) = (tally.elapsed.as_secs_f64(), tally.buckets.all().len());
-    let mut lines =
-        vec![format!("{tests} tests in {seconds:.0}s: {findings} findings, {reports} reports")];
-    let mut verdicts = serde_json::Map::new();
-    for (&target, counts) in &tally.verdicts {
-        let name = plan.targets[target].target.to_string();
-        let each: Vec<_> =
-            counts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
-        lines.push(format!("  {name}: {}", each.join(", ")));
-        verdicts.insert(name, json!(counts));
-    }
-    let remarks = [
-        (tally.retired, "times a reference was retired on a target".to_owned()),
-        (tally.unconfirmed, "failures did not come back in a fresh process".to_owned()),
-        (
-            tally.unreduced,
-            "findings were only counted, since their like led to known reports".to_owned(),
-        ),
-        (
-            self_check_failures,
-            format!(
-                "self-check failures, which are isoshade's bugs: {}",
-                store.self_checks().display()
-            ),
-        ),
-    ];
-    lines.extend(
-        remarks
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, what)| format!("  {count} {what}")),
-    );
-    lines.extend(
-        tally.ran_dry.then(|| "  it ended early: no reference was left to transform".to_owned()),
-    );
-    let mut folders = Vec::new();
-    for (signature, bucket) in tally.buckets.all() {
-        let folder = store.reports().join(signature.id());
-        lines.push(format!(
-            "\n{signature} ({} found)\n  {}",
-            bucket.findings,
-            folder.join("README.md").display()
-        ));
-        folders.push(folder.display().to_string());
-    }
-    let json = json!({
-        "tests": tests,
-        "findings": findings,
-        "reports": reports,
-        "self_check_failures": self_check_failures,
-        "seed": plan.seed.to_string(),
-        "seconds": seconds,
-        "verdicts": verdicts,
-        "unconfirmed": tally.unconfirmed,
-        "widened": tally.widened,
-        "report_folders": folders,
-    });
-    output.result(&lines.join("\n"), &json)
+    files.sort();
+    files.dedup();
+    fatal.map_or(Ok(files.into_iter().map(Source::file).collect()), |error| Err(error.into()))
 }

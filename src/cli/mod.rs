@@ -6,14 +6,20 @@ mod convert;
 mod diff;
 mod fuzz;
 mod inputs;
+mod interrupt;
+mod merge;
 mod mutate;
 mod options;
 mod output;
+mod reduce;
 mod replay;
 mod run;
+mod shard;
 mod status;
+mod summary;
 mod targets;
 mod transformations;
+mod verify;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -57,6 +63,12 @@ enum Command {
     Mutate(mutate::Arguments),
     /// Apply a recipe
     Replay(replay::Arguments),
+    /// Reduce a failing shader or scene, and write a report
+    Reduce(reduce::Arguments),
+    /// Say whether reports still reproduce
+    Verify(verify::Arguments),
+    /// Join campaigns, such as the shards of one
+    Merge(merge::Arguments),
     /// Convert to .spv, .spvasm or .amber
     Convert(convert::Arguments),
     /// Show how two modules differ, whatever their ids
@@ -95,12 +107,15 @@ fn run(Arguments { command, config, json, .. }: Arguments) -> Result<Status, Err
     }
     let output = Output { json };
     match command {
-        Command::Fuzz(arguments) => fuzz::run(arguments, output),
+        Command::Fuzz(arguments) => fuzz::run(&arguments, output),
         Command::Run(arguments) => run::run(&arguments, output),
         Command::Compare(arguments) => compare::run(&arguments, output),
         Command::Check(arguments) => check::run(&arguments, output),
         Command::Mutate(arguments) => mutate::run(&arguments, output),
         Command::Replay(arguments) => replay::run(&arguments, output),
+        Command::Reduce(arguments) => reduce::run(&arguments, output),
+        Command::Verify(arguments) => verify::run(&arguments, output),
+        Command::Merge(arguments) => merge::run(&arguments, output),
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments, output),
         Command::Targets => targets::run(output),

@@ -1,5 +1,6 @@
 //! The options that several subcommands have.
 
+use std::num::NonZeroUsize;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -14,6 +15,9 @@ pub use crate::target::positive_duration;
 use crate::target::{Executor, Limits, Setup, Step, Target};
 use crate::tool::{self, CommandLine};
 use crate::transform::Kind;
+
+/// How often a hardware device may be reset, unless the user says otherwise.
+pub const MAX_RESETS: u32 = 20;
 
 /// What is tested, and within which limits.
 #[derive(Debug, Args)]
@@ -35,6 +39,16 @@ pub struct Targets {
 }
 
 impl Targets {
+    /// Whether `--target` is given.
+    pub fn are_named(&self) -> bool {
+        !self.names.is_empty()
+    }
+
+    /// Whether `--compiler` is given.
+    pub fn has_compiler(&self) -> bool {
+        self.compiler.is_some()
+    }
+
     pub fn limits(&self) -> Limits {
         Limits { time: self.timeout, memory: u64::from(self.memory) << 20 }
     }
@@ -103,6 +117,11 @@ impl Targets {
 
 fn parse(name: &str, compiler: Option<&CommandLine>) -> Result<Target, Error> {
     config().catalogue.target(name, compiler).map_err(Error::Usage)
+}
+
+/// The number of jobs that is `given`, or else one for each core.
+pub fn jobs(given: Option<NonZeroUsize>) -> usize {
+    given.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
 }
 
 /// How variants are made.

@@ -4,8 +4,9 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
+use super::config;
 use super::status::{Error, Status};
-use crate::oracle::{Assessment, Verdict};
+use crate::oracle::{Assessment, Signature, Verdict};
 use crate::scene::{Outputs, Resource, Scene};
 use crate::target::{Target, Unavailable};
 use crate::tool;
@@ -50,9 +51,13 @@ impl Output {
         let mut text = format!("{file} on {target}: {verdict}");
         text.extend(blame.filter(|_| !target.steps.is_empty()).map(|name| format!(" in {name}")));
         text.extend((!detail.is_empty()).then(|| format!(": {detail}")));
+        let known =
+            config().known.matching(&Signature::of(assessment)).filter(|_| verdict.is_failure());
+        text.extend(known.map(|it| format!(" (known: {})", it.link().unwrap_or("no link"))));
         let target = target.to_string();
-        let json = json!({ "file": file, "target": target, "verdict": verdict, "detail": detail, "blame": blame });
-        self.result(&text, &json).map(|()| Status::failed_if(verdict.is_failure()))
+        let json = json!({ "file": file, "target": target, "verdict": verdict, "detail": detail, "blame": blame, "known": known.is_some() });
+        self.result(&text, &json)
+            .map(|()| Status::failed_if(verdict.is_failure() && known.is_none()))
     }
 }
 

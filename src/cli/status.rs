@@ -3,6 +3,7 @@
 use crate::config::ConfigError;
 use crate::oracle::Halt;
 use crate::scene::load::{LoadError, Problem};
+use crate::store::OpenError;
 use crate::target::Unavailable;
 use crate::tool;
 
@@ -16,6 +17,8 @@ pub enum Status {
     Failed = 1,
     BadInput = 2,
     Environment = 3,
+    /// What `git bisect run` takes for a commit that cannot be tested.
+    Skip = 125,
 }
 
 impl Status {
@@ -37,6 +40,15 @@ pub enum Error {
     Unavailable(#[from] Unavailable),
     #[error(transparent)]
     Halt(#[from] Halt),
+}
+
+impl From<OpenError> for Error {
+    fn from(error: OpenError) -> Self {
+        match error {
+            OpenError::Refused(why) => Self::Usage(why),
+            OpenError::Unavailable(why) => Self::Unavailable(why),
+        }
+    }
 }
 
 impl Error {

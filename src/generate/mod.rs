@@ -7,9 +7,10 @@ mod synth;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
-use crate::choice::Choices;
+use crate::choice::{Choices, Weight};
 use crate::scene::corpus::corpus;
 use crate::scene::load::Input;
 use crate::spirv::Module;
@@ -24,6 +25,8 @@ pub struct Settings {
     pub transformations: usize,
     /// The kinds to use. Without a list, each variant draws its own.
     pub only: Option<Vec<Kind>>,
+    /// The kinds that are to be used more or less than usual.
+    pub weights: BTreeMap<Kind, Weight>,
     /// What the target is known not to take.
     pub avoid: Avoid,
     /// The code that may be donated. Without it, that of the built-in corpus is.
@@ -32,7 +35,13 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { transformations: 200, only: None, avoid: Avoid::default(), donors: None }
+        Self {
+            transformations: 200,
+            only: None,
+            weights: BTreeMap::new(),
+            avoid: Avoid::default(),
+            donors: None,
+        }
     }
 }
 
@@ -109,7 +118,7 @@ const PATIENCE: usize = 8;
 /// Makes one variant of `reference`.
 pub fn variant(reference: &Reference, settings: &Settings, choices: &mut Choices) -> Variant {
     let avoid = settings.avoid.draw(choices);
-    let mut swarm = Swarm::draw(settings.only.as_deref(), &avoid, choices);
+    let mut swarm = Swarm::draw(settings, &avoid, choices);
     let donors = settings.donors.as_deref().unwrap_or_else(|| &CORPUS_DONORS);
     let palette = Palette { avoid: &avoid, focus: choices.between(1, 5), donors };
     let mut draft = reference.draft();

@@ -2,6 +2,7 @@
 //!
 //! Kinds that would crowd each other out in an even mix then get variants in which they pile up.
 
+use super::Settings;
 use crate::choice::Choices;
 use crate::transform::{Feature, Kind};
 
@@ -14,16 +15,19 @@ pub struct Swarm {
 }
 
 impl Swarm {
-    pub fn draw(only: Option<&[Kind]>, avoid: &[Feature], choices: &mut Choices) -> Self {
+    pub fn draw(settings: &Settings, avoid: &[Feature], choices: &mut Choices) -> Self {
+        let only = settings.only.as_deref();
         let mut kinds = only.unwrap_or(Kind::ALL).to_vec();
         kinds.retain(|kind| kind.needs().is_none_or(|it| !avoid.contains(&it)));
         if only.is_none() {
             choices.shuffle(&mut kinds);
             kinds.truncate(choices.between(kinds.len() / 4, kinds.len()));
+            kinds.retain(|kind| settings.weights.get(kind).is_none_or(|it| it.admits(choices)));
         }
         let mut tickets = Vec::new();
         for kind in kinds {
-            tickets.extend(std::iter::repeat_n(kind, choices.one_of([1, 1, 2, 4])));
+            let times = settings.weights.get(&kind).map_or(1, |it| it.multiple());
+            tickets.extend(std::iter::repeat_n(kind, times * choices.one_of([1, 1, 2, 4])));
         }
         Self { tickets, failures: vec![0; Kind::ALL.len()] }
     }

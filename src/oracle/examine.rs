@@ -79,6 +79,7 @@ impl Examiner {
         if assessment.verdict.is_failure() {
             assessment.source = source(&case.scene, &outcome, &assessment);
             self.consult_layer(outcome.latest(&case.scene), &mut assessment)?;
+            self.consult_debugger(&case.scene, &mut assessment);
         }
         Ok(assessment)
     }
@@ -125,6 +126,17 @@ impl Examiner {
             }
         }
         Ok(())
+    }
+
+    /// Adds the stack to the log of a step's crash whose message says nothing.
+    fn consult_debugger(&self, scene: &Scene, failure: &mut Assessment) {
+        let phase = failure.blame.as_ref().and_then(|blame| blame.phase);
+        let is_wanted = self.is_confirming
+            && (failure.verdict, matches!(phase, Some(Phase::Step(_)))) == (Verdict::Crash, true)
+            && super::Signature::of(failure).is_weak();
+        if is_wanted && crate::tool::debugger::is_there() {
+            failure.log.extend(self.runner.stack(scene).map(|it| format!("\n{it}")));
+        }
     }
 
     fn assess(
@@ -304,7 +316,7 @@ impl Examiner {
         Ok(Assessment { blame, log: stop.log.clone(), ..Assessment::new(verdict, &stop.message) })
     }
 
-    pub(super) fn blame(&self, phase: Option<Phase>) -> Blame {
+    pub fn blame(&self, phase: Option<Phase>) -> Blame {
         let Setup { target, adapter, .. } = &*self.setup;
         let executor = match (&target.executor, adapter, target.executor.driver()) {
             (_, _, Some(Driver::Own(_))) => target.executor.to_string(),

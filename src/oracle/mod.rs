@@ -1,5 +1,6 @@
 //! Comparisons, verdicts and failure signatures: from what happened to whose fault it is.
 
+mod canary;
 mod case;
 mod change;
 #[cfg(test)]

@@ -1,45 +1,65 @@
 //! `report.json`.
 
-use serde_json::json;
+use std::collections::BTreeMap;
 
-use super::Finding;
+use serde_json::{Value, json};
+
+use super::{Finding, instructions};
+use crate::store::{Files, REPORT_JSON, REPORT_VERSION};
+use crate::target::Setup;
 use crate::tool::Program;
+use crate::triage::{Dossier, Failure};
 
-/// The version of the format. Keys may be added without a new one.
-const FORMAT_VERSION: u32 = 1;
-
-pub fn report(finding: &Finding) -> String {
-    let Finding { assessment, setup, limits, recipe, .. } = finding;
-    let [reference, variant] = finding
-        .binaries()
-        .map(|binary| binary.decode().ok().map(|module| module.instructions.len()));
+pub fn report(finding: &Finding) -> Value {
+    let Finding { dossier, limits, recipe, .. } = finding;
+    let Dossier { signature, failure, .. } = dossier;
+    let Failure { setup, assessment, case, .. } = failure;
+    let [reference, variant, minimal] = finding.binaries().map(instructions);
     let kinds: Vec<_> = recipe.transformations.iter().map(|it| it.kind().name()).collect();
-    let mut versions = setup.versions.clone();
-    versions.insert("isoshade".to_owned(), env!("CARGO_PKG_VERSION").to_owned());
-    let validator = Program::SpirvVal.version().ok();
-    versions
-        .extend(validator.clone().map(|version| (Program::SpirvVal.name().to_owned(), version)));
-    let report = json!({
-        "format_version": FORMAT_VERSION,
-        "verdict": assessment.verdict,
-        "signature": finding.signature.to_string(),
+    let baseline = |it: &Setup| json!({ "target": it.target.to_string(), "verdict": "pass" });
+    json!({
+        "verdict": failure.verdict(),
+        "failure": assessment.verdict,
+        "signature": signature,
+        "weak": signature.is_weak(),
         "detail": assessment.detail,
+        "rate": failure.rate(),
         "target": setup.target.to_string(),
-        "compiler": setup.target.compiler().map(ToString::to_string),
+        "compiler": setup.target.anchored().compiler().map(ToString::to_string),
         "blame": assessment.blame.as_ref().map(|blame| &blame.name),
+        "passes": dossier.passes,
+        "others": dossier.others,
+        "baseline": finding.baseline.map(baseline),
         "transformations": kinds,
-        "instructions": { "reference": reference, "variant": variant, "minimal": null },
-        "versions": versions,
+        "instructions": { "reference": reference, "variant": variant, "minimal": minimal },
+        "versions": versions(setup.versions.clone()),
         "environment": setup.environment,
+        "settings": setup.settings,
+        "config": setup.config.as_ref().map(|it| it.display().to_string()),
+    "validation_layer": setup.validation_layer,
         "limits": { "seconds": limits.time.as_secs_f64(), "bytes": limits.memory },
-        "judged": finding.variant.standard.is_ok(),
-        "cut_short": finding.is_cut_short,
-        "validated": validator.is_some(),
+        "judged": case.standard.is_ok(),
+        "cut_short": dossier.is_cut_short,
+        "validated": Program::SpirvVal.command().is_ok(),
         "reference": finding.origin,
         // As text, since not every reader of JSON keeps 64 bits.
-        "seed": finding.seed.to_string(),
-        "test": finding.test,
+        "seed": finding.test.map(|(seed, _)| seed.to_string()),
+        "test": finding.test.map(|(_, index)| index),
         "duplicates": 0,
-    });
-    format!("{report:#}\n")
+    })
+}
+
+/// `versions`, with those of isoshade and of the validator.
+pub fn versions(mut versions: BTreeMap<String, String>) -> BTreeMap<String, String> {
+    versions.insert("isoshade".to_owned(), env!("CARGO_PKG_VERSION").to_owned());
+    let validator = Program::SpirvVal;
+    versions.extend(validator.version().map(|version| (validator.name().to_owned(), version)));
+    versions
+}
+
+/// Adds `report` to the other `files`, which it lists. It comes last, so that it is written last.
+pub fn add_to(files: &mut Files, mut report: Value) {
+    report["format_version"] = REPORT_VERSION.into();
+    report["files"] = files.iter().map(|(name, _)| name.as_str()).collect();
+    files.push((REPORT_JSON.to_owned(), format!("{report:#}\n").into()));
 }

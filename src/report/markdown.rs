@@ -16,6 +16,16 @@ pub fn code(text: &str) -> String {
     format!("{fence}{space}{text}{space}{fence}")
 }
 
+/// `text` as code in a cell of a table.
+pub fn cell(text: &str) -> String {
+    // A backslash before an escaped bar would free it again.
+    if text.is_empty() {
+        String::new()
+    } else {
+        code(&text.replace(r"\|", r"\ |").replace('|', r"\|"))
+    }
+}
+
 /// `text` as a block of code.
 pub fn block(language: &str, text: &str) -> String {
     let fence = fence(text, 3);
@@ -29,6 +39,7 @@ mod tests {
     #[test]
     fn text_cannot_close_its_own_fence() {
         assert_eq!(code("a `b`\n# c"), "`` a `b` # c ``");
+        assert_eq!(cell(r"a | b \| c"), r"`a \| b \ \| c`");
         assert_eq!(block("text", "```\n<script>\x1b\n"), "````text\n```\n<script>\u{fffd}\n````");
     }
 }

@@ -2,6 +2,7 @@
 
 mod expect;
 pub mod image;
+pub mod interesting;
 mod json;
 pub mod junit;
 mod markdown;
@@ -9,82 +10,123 @@ mod readme;
 mod reproduce;
 mod scripts;
 
-use crate::oracle::{Assessment, Case, Signature};
-use crate::scene::{Scene, amber};
+use crate::oracle::Case;
+use crate::scene::{Scene, Shader, ShaderId, amber};
 use crate::spirv::{Binary, text};
-use crate::store::{Files, REPORT_JSON};
+use crate::store::{Files, Flight};
+use crate::target::step::naga;
 use crate::target::{Limits, Setup};
 use crate::transform::Recipe;
+use crate::triage::{Dossier, Failure};
 
 /// All that is known of the first finding of a bucket.
 #[derive(Clone, Copy, Debug)]
 pub struct Finding<'f> {
-    /// The bucket's.
-    pub signature: &'f Signature,
-    /// The verdict on `variant`, in a fresh process.
-    pub assessment: &'f Assessment,
-    /// The target.
-    pub setup: &'f Setup,
-    /// What it was held to.
+    /// The smallest case that fails, and what triage has made of it.
+    pub dossier: &'f Dossier,
+    /// What the target was held to.
     pub limits: Limits,
+    /// A target that passes it.
+    pub baseline: Option<&'f Setup>,
     /// Where the reference came from.
     pub origin: &'f str,
     /// The reference.
     pub reference: &'f Case,
-    /// What fails. With an empty recipe, it is the reference.
+    /// What the recipe makes of it. With an empty recipe, it is the reference.
     pub variant: &'f Case,
     /// What makes the variant, after reduction.
     pub recipe: &'f Recipe,
     /// The number of transformations before reduction.
     pub unreduced_length: usize,
-    /// Whether the campaign ended before the reduction did.
-    pub is_cut_short: bool,
-    /// The campaign's seed.
-    pub seed: u64,
-    /// The index of the test.
-    pub test: u64,
+    /// The seed and the index of the test, if a campaign has found it.
+    pub test: Option<(u64, u64)>,
 }
 
 impl Finding<'_> {
-    /// The modules of the reference and of the variant.
-    fn binaries(&self) -> [&Binary; 2] {
-        [self.reference, self.variant].map(|case| &case.scene[self.recipe.shader].binary)
+    /// The index of the failing shader in the smallest scene.
+    fn minimal_id(&self) -> ShaderId {
+        let Failure { case, assessment, .. } = &self.dossier.failure;
+        let name = &self.variant.scene[self.recipe.shader].name;
+        assessment.culprit.unwrap_or_else(|| survivor(&case.scene, name))
     }
+
+    /// The failing shader of the smallest scene.
+    fn minimal(&self) -> &Shader {
+        &self.dossier.failure.case.scene[self.minimal_id()]
+    }
+
+    /// The modules of the reference, of the variant, and of the smallest case.
+    fn binaries(&self) -> [&Binary; 3] {
+        let [reference, variant] =
+            [self.reference, self.variant].map(|it| &it.scene[self.recipe.shader]);
+        [reference, variant, self.minimal()].map(|shader| &shader.binary)
+    }
+}
+
+/// The shader of a reduced scene that was `name`; or, if that is gone, the largest.
+pub fn survivor(scene: &Scene, name: &str) -> ShaderId {
+    let rank = |&id: &ShaderId| (scene[id].name == name, scene[id].binary.to_bytes().len());
+    scene.subjects().into_iter().max_by_key(rank).unwrap_or(ShaderId(0))
+}
+
+/// The number of instructions in a module.
+pub fn instructions(binary: &Binary) -> Option<usize> {
+    binary.decode().ok().map(|module| module.instructions.len())
 }
 
 fn assembly(binary: &Binary) -> String {
     binary.decode().map_or_else(|error| format!("; {error}\n"), |module| text::disassemble(&module))
 }
 
-fn add_module(files: &mut Files, name: &str, binary: &Binary) {
-    files.push((format!("{name}.spv"), binary.to_bytes()));
-    files.push((format!("{name}.spvasm"), assembly(binary).into()));
+/// A module as `NAME.spv` and `NAME.spvasm`.
+pub fn module(name: &str, binary: &Binary) -> Files {
+    vec![
+        (format!("{name}.spv"), binary.to_bytes()),
+        (format!("{name}.spvasm"), assembly(binary).into()),
+    ]
 }
 
 /// The files of the report on `finding`.
 pub fn files(finding: &Finding) -> Files {
-    let mut files = vec![
-        ("recipe.json".to_owned(), finding.recipe.to_json().into()),
-        (REPORT_JSON.to_owned(), json::report(finding).into()),
-    ];
-    let [reference, variant] = finding.binaries();
-    add_module(&mut files, "reference", reference);
-    add_module(&mut files, "variant", variant);
-    if let Some(product) = &finding.assessment.product {
-        add_module(&mut files, "compiled", &product[finding.recipe.shader].binary);
+    let Failure { case, assessment, .. } = &finding.dossier.failure;
+    let mut files = vec![("recipe.json".to_owned(), finding.recipe.to_json().into())];
+    for (name, binary) in ["reference", "variant", "minimal"].into_iter().zip(finding.binaries()) {
+        files.extend(module(name, binary));
     }
-    let scripts = scripts::all(finding);
-    files.extend(
-        scripts.iter().flatten().map(|(name, text)| ((*name).to_owned(), text.clone().into())),
+    if let Some(product) = &assessment.product {
+        files.extend(module("compiled", &product[finding.minimal_id()].binary));
+    }
+    let (scripts, no_script) = scripts::all(finding);
+    let text =
+        naga::as_text(finding.minimal()).map(|(language, it)| (format!("minimal.{language}"), it));
+    let log = Some(("log.txt".to_owned(), assessment.log.clone())).filter(|(_, it)| !it.is_empty());
+    let texts = scripts.into_iter().chain(text).chain(assessment.source.clone()).chain(log);
+    files.extend(texts.map(|(name, text)| (name, text.into())));
+    if let Some(difference) = &assessment.difference {
+        files.extend(image::comparison(&case.scene[difference.resource], difference));
+    }
+    files.push((
+        "README.md".to_owned(),
+        readme::readme(finding, &files, no_script.as_deref()).into(),
+    ));
+    json::add_to(&mut files, json::report(finding));
+    files
+}
+
+/// The files of a test that was in flight when the machine went down.
+pub fn suspect(Flight { errand, target, scene }: &Flight) -> Files {
+    let why = format!(
+        "The machine went down while {target} ran this scene, which was made from {}.",
+        errand.reference
     );
-    if let Some(difference) = &finding.assessment.difference {
-        files.extend(image::comparison(&finding.variant.scene[difference.resource], difference));
-    }
-    if !finding.assessment.log.is_empty() {
-        files.push(("log.txt".to_owned(), finding.assessment.log.clone().into()));
-    }
-    let readme = readme::readme(finding, &files, scripts.err().as_deref());
-    files.push(("README.md".to_owned(), readme.into()));
+    let mut files = vec![("why.txt".to_owned(), format!("{why}\n").into())];
+    files.extend(
+        scene
+            .subjects()
+            .into_iter()
+            .flat_map(|id| module(&format!("shader{}", id.0), &scene[id].binary)),
+    );
+    files.extend(amber::write(scene, &why).map(|script| ("test.amber".to_owned(), script.into())));
     files
 }
 
@@ -99,8 +141,8 @@ pub fn self_check(
         ("why.txt".to_owned(), format!("isoshade {}: {why}\n", env!("CARGO_PKG_VERSION")).into()),
         ("recipe.json".to_owned(), recipe.to_json().into()),
     ];
-    add_module(&mut files, "reference", &reference[recipe.shader].binary);
-    variant.inspect(|variant| add_module(&mut files, "variant", variant));
+    files.extend(module("reference", &reference[recipe.shader].binary));
+    files.extend(variant.into_iter().flat_map(|variant| module("variant", variant)));
     let script = amber::write(reference, "The reference of a self-check failure.");
     files.extend(script.map(|script| ("reference.amber".to_owned(), script.into())));
     files

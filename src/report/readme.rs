@@ -1,63 +1,88 @@
 //! A report's `README.md`, ready to paste into a tracker.
 
-use similar::TextDiff;
-
-use super::markdown::{block, code};
+use super::markdown::{block, cell, code};
 use super::reproduce::reproduction;
-use super::{Finding, assembly};
+use super::{Finding, assembly, instructions, json};
 use crate::oracle::{TOLERANCE, Verdict};
+use crate::spirv;
 use crate::store::Files;
 use crate::tool::Program;
+use crate::triage::{Dossier, Failure};
 
-/// The most lines of a diff or a log that are quoted.
+/// The most lines of a shader, a diff or a log that are quoted.
 const MAX_LINES: usize = 80;
 
-/// `files` are the report's other files; `no_script` is what Amber lacks, if they have no scripts.
+/// The most characters of a message that a table shows.
+const MAX_CELL: usize = 120;
+
+/// `files` are the report's other files; `no_script` is what Amber lacks, if they have no script.
 pub fn readme(finding: &Finding, files: &Files, no_script: Option<&str>) -> String {
+    let assessment = &finding.dossier.failure.assessment;
     let mut paragraphs =
-        vec![format!("# {}", headline(finding)), block("text", &finding.assessment.detail)];
+        vec![format!("# {}", headline(finding)), block("text", &assessment.detail)];
     if files.iter().any(|(name, _)| name == "diff.png") {
         let images = "| ![expected](expected.png) | ![actual](actual.png) | ![wrong pixels in red](diff.png) |";
         paragraphs.push(format!("| Expected | Actual | Wrong pixels |\n|---|---|---|\n{images}"));
     }
-    if finding.assessment.product.is_some() {
-        paragraphs.push(
-            "That is said of `compiled.spvasm`, which is what the compiler wrote.".to_owned(),
-        );
+    paragraphs.extend([circumstances(finding), grounds(finding)]);
+    let log = assessment.log.trim();
+    let log = (!log.is_empty() && log != assessment.detail)
+        .then(|| block("text", &excerpt(log, "log.txt")));
+    let sections = [
+        ("The shader", shader(finding, files)),
+        ("To reproduce", reproduction(finding, no_script)),
+        ("Other targets", Vec::from_iter(others(finding.dossier))),
+        ("Log", Vec::from_iter(log)),
+        ("How it was found", origin(finding)),
+        ("Versions", vec![versions(finding)]),
+    ];
+    for (title, section) in sections.into_iter().filter(|(_, it)| !it.is_empty()) {
+        paragraphs.push(format!("## {title}"));
+        paragraphs.extend(section);
     }
-    paragraphs.push(grounds(finding));
-    paragraphs.push("## The shader".to_owned());
-    paragraphs.extend(shader(finding));
-    if finding.is_cut_short {
-        paragraphs.push("The campaign ended before the reduction did.".to_owned());
-    }
-    paragraphs.push("## To reproduce".to_owned());
-    paragraphs.extend(reproduction(finding, no_script));
-    let log = finding.assessment.log.trim();
-    if !log.is_empty() && log != finding.assessment.detail {
-        paragraphs.extend(["## Log".to_owned(), block("text", &excerpt(log, "log.txt"))]);
-    }
-    paragraphs.extend(["## Versions".to_owned(), versions(finding)]);
+    paragraphs.retain(|it| !it.is_empty());
     paragraphs.join("\n\n") + "\n"
 }
 
 fn headline(finding: &Finding) -> String {
-    let what = match finding.assessment.verdict {
+    let failure = &finding.dossier.failure;
+    let what = match failure.assessment.verdict {
         Verdict::Crash => "crashes on",
         Verdict::Hang => "hangs on",
-        Verdict::InvalidOutput => "writes invalid SPIR-V for",
+        Verdict::InvalidOutput => "writes invalid output for",
         Verdict::Rejected => "refuses",
         Verdict::DeviceLost => "loses the device on",
-        Verdict::Flaky => "sometimes fails on",
         _ => "miscompiles",
     };
-    let who = finding.assessment.blame.as_ref().map_or("the target", |blame| &blame.name);
-    format!("{} {what} a {} shader", code(who), finding.variant.scene[finding.recipe.shader].stage)
+    let when = if failure.rate().is_some() { "sometimes " } else { "" };
+    let who = failure.assessment.blame.as_ref().map_or("the target", |blame| &blame.name);
+    format!("{} {when}{what} a {} shader", code(who), finding.minimal().stage)
+}
+
+/// What else is known of the failure.
+fn circumstances(finding: &Finding) -> String {
+    let Dossier { failure, passes, is_cut_short, .. } = finding.dossier;
+    let passes = passes.as_ref().map(|it| code(&format!("--{}", it.join(" --"))));
+    let sentences = [
+        (failure.assessment.product.is_some()).then(|| {
+            "That is said of `compiled.spvasm`, which is what the compiler wrote.".to_owned()
+        }),
+        passes.map(|passes| format!("Of its passes, {passes} alone will do it.")),
+        failure.rate().map(|rate| match failure.is_confirmed() {
+            true => format!("It failed in {rate}."),
+            false => format!("**It was seen once, and is not confirmed:** it failed in {rate}."),
+        }),
+        finding.baseline.map(|it| format!("It passes on {}.", code(&it.target.to_string()))),
+        (*is_cut_short && failure.is_confirmed())
+            .then(|| "The reduction was stopped before its end.".to_owned()),
+    ];
+    Vec::from_iter(sentences.into_iter().flatten()).join(" ")
 }
 
 /// Why the fault is not the shader's.
 fn grounds(finding: &Finding) -> String {
-    let binary = finding.binaries()[1];
+    let Failure { case, assessment, setup, .. } = &finding.dossier.failure;
+    let binary = &finding.minimal().binary;
     let minor = binary.vulkan_minor();
     let is_known = binary.decode().is_ok_and(|module| module.unknown_opcode().is_none());
     let validity = match Program::SpirvVal.command() {
@@ -66,25 +91,68 @@ fn grounds(finding: &Finding) -> String {
             .to_owned(),
         Err(_) => "**The shader was not validated:** `spirv-val` was not installed.".to_owned(),
     };
-    let meaning = match &finding.variant.standard {
+    let meaning = match &case.standard {
         Ok(_) => {
             "isoshade's interpreter runs it to its end on these inputs, and finds no undefined \
                   behaviour. Only outputs that the specifications constrain are checked."
                 .to_owned()
         }
-        Err(why) if finding.assessment.verdict == Verdict::Mismatch => format!(
+        Err(why) if assessment.verdict == Verdict::Mismatch => format!(
             "**It was not judged** ({}), so undefined behaviour is not ruled out. Its outputs were \
              compared with the reference's on the same target: {TOLERANCE}.",
             code(&why.to_string())
         ),
         Err(why) => format!("It was not judged: {}.", code(&why.to_string())),
     };
-    format!("{validity} {meaning}")
+    let has_run = finding.dossier.failure.blamed_step().is_none();
+    let layer = match setup.validation_layer {
+        Some(_) if has_run => " The Khronos validation layer reports no misuse of Vulkan.",
+        _ => "",
+    };
+    format!("{validity} {meaning}{layer}")
 }
 
-fn shader(finding: &Finding) -> Vec<String> {
-    let origin = code(finding.origin);
-    let transformations = &finding.recipe.transformations;
+fn shader(finding: &Finding, files: &Files) -> Vec<String> {
+    let binary = &finding.minimal().binary;
+    let text = assembly(binary);
+    let body = Vec::from_iter(text.lines().filter(|line| !line.starts_with("; "))).join("\n");
+    let mut paragraphs = vec![
+        format!("`minimal.spvasm` has {} instructions:", instructions(binary).unwrap_or(0)),
+        block("spirv", &excerpt(&body, "minimal.spvasm")),
+    ];
+    let source = finding.dossier.failure.assessment.source.as_ref().map(|(name, _)| name);
+    let translation = files.iter().find(|(name, _)| match source {
+        Some(source) => name == source,
+        None => matches!(&**name, "minimal.wgsl" | "minimal.glsl"),
+    });
+    if let Some((name, text)) = translation {
+        paragraphs.push(match source {
+            Some(_) => format!("The compiler has read it as `{name}`:"),
+            None => format!("`{name}` is naga's translation, for reading. It may not fail."),
+        });
+        let language = name.rsplit('.').next().unwrap_or_default();
+        paragraphs.push(block(language, &excerpt(&String::from_utf8_lossy(text), name)));
+    }
+    paragraphs
+}
+
+fn others(dossier: &Dossier) -> Option<String> {
+    let rows = dossier.others.iter().map(|it| {
+        let detail: String = it.detail.chars().take(MAX_CELL).collect();
+        format!(
+            "\n| {} | {} | {} | {} |",
+            cell(&it.target),
+            it.verdict,
+            cell(&detail),
+            cell(&it.version)
+        )
+    });
+    let rows = Some(String::from_iter(rows)).filter(|it| !it.is_empty())?;
+    Some(format!("| Target | Verdict | Detail | Version |\n|---|---|---|---|{rows}"))
+}
+
+fn origin(finding: &Finding) -> Vec<String> {
+    let (origin, transformations) = (code(finding.origin), &finding.recipe.transformations);
     if transformations.is_empty() {
         return vec![format!(
             "`variant.spvasm` is {origin}, with no transformation: the reference itself fails."
@@ -92,16 +160,8 @@ fn shader(finding: &Finding) -> Vec<String> {
     }
     let kinds =
         transformations.iter().map(|it| format!("- `{}`: {}", it.kind(), it.kind().summary()));
-    let [reference, variant] = finding.binaries().map(|binary| {
-        // The header's bound differs too, and says nothing.
-        assembly(binary)
-            .lines()
-            .filter(|line| !line.starts_with("; "))
-            .flat_map(|it| [it, "\n"])
-            .collect::<String>()
-    });
-    let diff = TextDiff::from_lines(&reference, &variant);
-    let diff = diff.unified_diff().header("reference.spvasm", "variant.spvasm").to_string();
+    let [reference, variant, _] = finding.binaries().map(|binary| binary.decode().ok());
+    let diff = |(a, b)| spirv::diff(&a, &b, ["reference.spvasm", "variant.spvasm"]);
     vec![
         format!(
             "`reference.spvasm` ({origin}) does not fail, and `variant.spvasm` does. They differ by \
@@ -110,7 +170,13 @@ fn shader(finding: &Finding) -> Vec<String> {
             finding.unreduced_length
         ),
         excerpt(&kinds.collect::<Vec<_>>().join("\n"), "recipe.json"),
-        block("diff", &excerpt(&diff, "the two .spvasm files")),
+        block(
+            "diff",
+            &excerpt(
+                &reference.zip(variant).map(diff).unwrap_or_default(),
+                "the two .spvasm files",
+            ),
+        ),
     ]
 }
 
@@ -125,17 +191,16 @@ fn excerpt(text: &str, whole: &str) -> String {
 }
 
 fn versions(finding: &Finding) -> String {
-    let mut lines: Vec<String> = (finding.setup.versions.iter())
-        .map(|(name, version)| format!("- {}: {}", code(name), code(version)))
-        .collect();
-    lines.extend(
-        Program::SpirvVal.version().map(|version| format!("- `spirv-val`: {}", code(&version))),
-    );
-    let (version, system) = (env!("CARGO_PKG_VERSION"), std::env::consts::OS);
-    let Finding { seed, test, .. } = finding;
-    let machine = std::env::consts::ARCH;
-    lines.push(format!(
-        "- Found by isoshade {version} on {system} {machine}, in test {test} of seed {seed}"
-    ));
+    let setup = &finding.dossier.failure.setup;
+    let layer = setup.validation_layer.clone().map(|it| ("validation layer".to_owned(), it));
+    let all = json::versions(setup.versions.clone())
+        .into_iter()
+        .chain(layer)
+        .chain(setup.settings.clone());
+    let mut lines: Vec<_> =
+        all.map(|(name, it)| format!("- {}: {}", code(&name), code(&it))).collect();
+    let (system, machine) = (std::env::consts::OS, std::env::consts::ARCH);
+    let test = finding.test.map(|(seed, test)| format!(", in test {test} of seed {seed}"));
+    lines.push(format!("- Found on {system} {machine}{}", test.unwrap_or_default()));
     lines.join("\n")
 }

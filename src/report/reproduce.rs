@@ -10,20 +10,20 @@ use crate::scene::Shader;
 use crate::target::step::{Hop, Language, Role, Tool};
 use crate::target::{Executor, Limits, Phase, Setup};
 use crate::tool;
+use crate::triage::Failure;
 
 /// The file of the report that holds the module that fails.
-const MODULE: &str = "variant.spv";
+const MODULE: &str = "minimal.spv";
 
 /// The paragraphs of the README's section. `no_script` is what Amber lacks, if there are no scripts.
 pub fn reproduction(finding: &Finding, no_script: Option<&str>) -> Vec<String> {
-    let Finding { setup, assessment, .. } = finding;
-    let shader = &finding.variant.scene[finding.recipe.shader];
+    let (Failure { setup, assessment, .. }, shader) = (&finding.dossier.failure, finding.minimal());
     let mut paragraphs = without_isoshade(setup, assessment, shader, no_script.is_none());
     let file = match no_script {
         None => "test.amber",
         Some(what) => {
             paragraphs
-                .push(format!("There are no Amber scripts, since Amber cannot express {what}."));
+                .push(format!("There is no `test.amber`, since Amber cannot express {what}."));
             MODULE
         }
     };

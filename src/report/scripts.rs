@@ -3,13 +3,13 @@
 use super::{Finding, expect};
 use crate::oracle::Case;
 use crate::scene::{Check, Expectation, Measure, ResourceId, Scene, amber};
+use crate::triage::Dossier;
 
-/// Each script with its name, or what the scene has that Amber lacks.
-pub fn all(finding: &Finding) -> Result<Vec<(&'static str, String)>, String> {
-    let about = format!("Found by isoshade: {}", finding.signature);
-    let [reference, variant] =
-        [finding.reference, finding.variant].map(|case| expecting(case, finding));
-    let why = match finding.variant.standard {
+/// Each script with its name; and, if there is no `test.amber`, what its scene has that Amber lacks.
+pub fn all(finding: &Finding) -> (Vec<(String, String)>, Option<String>) {
+    let Dossier { signature, failure, .. } = finding.dossier;
+    let about = format!("Found by isoshade: {signature}");
+    let why = |case: &Case| match case.standard {
         Ok(_) => {
             "The test passes because it expects only what the specifications require of these shaders."
         }
@@ -17,6 +17,13 @@ pub fn all(finding: &Finding) -> Result<Vec<(&'static str, String)>, String> {
             "The shaders were not judged. Any expected values are the reference's on the same target."
         }
     };
+    let test = amber::write(
+        &expecting(&failure.case, finding),
+        &format!("{about}\n\n{}", why(&failure.case)),
+    );
+    let lack = test.clone().err();
+    let [reference, variant] =
+        [finding.reference, finding.variant].map(|case| expecting(case, finding));
     let mut pair = side_by_side([("reference", &reference), ("variant", &variant)]);
     let is_exact = |id| finding.reference.is_exact(id) && finding.variant.is_exact(id);
     for resource in reference.outputs().into_iter().filter(|&id| is_exact(id)) {
@@ -26,19 +33,18 @@ pub fn all(finding: &Finding) -> Result<Vec<(&'static str, String)>, String> {
         };
         pair.expectations.push(Expectation { after: pair.commands.len(), resource, check });
     }
-    Ok(vec![
-        ("test.amber", amber::write(&variant, &format!("{about}\n\n{why}"))?),
-        (
-            "pair.amber",
-            amber::write(&pair, &format!("{about}\n\nThe two shaders are equivalent. {why}"))?,
-        ),
-        ("reference.amber", amber::write(&reference, "The scene to which recipe.json applies.")?),
-    ])
+    let comment = format!("{about}\n\nThe two shaders are equivalent. {}", why(finding.variant));
+    let all = [
+        ("test.amber", test),
+        ("pair.amber", amber::write(&pair, &comment)),
+        ("reference.amber", amber::write(&reference, "The scene to which recipe.json applies.")),
+    ];
+    (all.into_iter().filter_map(|(name, it)| Some((name.to_owned(), it.ok()?))).collect(), lack)
 }
 
 /// The scene of `case`, expecting what it must output.
 fn expecting(case: &Case, finding: &Finding) -> Scene {
-    let expectations = match (&case.standard, &finding.assessment.difference) {
+    let expectations = match (&case.standard, &finding.dossier.failure.assessment.difference) {
         (Ok(judgement), _) => expect::allowed(&case.scene, judgement),
         (Err(_), Some(difference)) => expect::as_reference(&case.scene, difference),
         (Err(_), None) => Vec::new(),

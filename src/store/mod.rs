@@ -1,22 +1,72 @@
-//! What a campaign keeps on disk: one folder for each report and for each self-check failure.
+//! What a campaign keeps on disk: a SQLite store, and a folder for each report.
 
+mod database;
+mod flight;
+mod history;
+mod identity;
+mod ledger;
+mod merge;
+mod reports;
+
+use std::fs::{File, TryLockError};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use serde_json::{Map, Value};
+use tempfile::TempDir;
 
+pub use self::database::{Database, Notes, Part};
+pub use self::flight::{Errand, Flight};
+pub use self::history::{Sample, history};
+pub use self::identity::{Identity, Shard, hash};
+pub use self::ledger::{Activity, Count, Counts, Ledger, Pairing, Total};
+pub use self::reports::{REPORT_JSON, REPORT_VERSION, StoredReport};
+use crate::oracle::Signature;
 use crate::target::Unavailable;
+
+/// How the folders are named in which others are put together.
+const PARTIAL: &str = ".partial-";
+
+/// The file that a process locks to have a folder to itself.
+pub const LOCK: &str = ".lock";
 
 /// The files of one folder: each name with its contents.
 pub type Files = Vec<(String, Vec<u8>)>;
-
-/// The file of a report that holds its count of duplicates.
-pub const REPORT_JSON: &str = "report.json";
 
 /// A campaign's folder.
 #[derive(Debug)]
 pub struct Store {
     root: PathBuf,
+    /// The system lets go of it when this process ends, however it does.
+    _lock: Option<File>,
+}
+
+/// The folders of a campaign that hold a folder for each thing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shelf {
+    /// One for each bucket.
+    Reports,
+    /// Failures that never came back.
+    Unconfirmed,
+    /// isoshade's own mistakes.
+    SelfChecks,
+    /// Tests that were in flight when the machine went down.
+    Suspects,
+}
+
+impl Shelf {
+    const ALL: [Self; 4] = [Self::Reports, Self::Unconfirmed, Self::SelfChecks, Self::Suspects];
+}
+
+/// Why a campaign's folder cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    /// It is not what the command needs.
+    #[error("{0}")]
+    Refused(String),
+    /// The environment is at fault.
+    #[error(transparent)]
+    Unavailable(#[from] Unavailable),
 }
 
 fn failed(path: &Path) -> impl Fn(io::Error) -> Unavailable {
@@ -38,42 +88,87 @@ pub fn write_file(path: &Path, contents: &[u8]) -> Result<(), Unavailable> {
     write().map_err(failed(path))
 }
 
+/// Whether `folder` is that of a campaign.
+pub fn is_campaign(folder: &Path) -> bool {
+    folder.join(database::FILE_NAME).is_file()
+}
+
+/// Keeps other processes of isoshade out of `folder`, which is made if need be, while the result lives.
+pub fn lock(folder: &Path) -> Result<File, OpenError> {
+    let open = || fs::create_dir_all(folder).and_then(|()| File::create(folder.join(LOCK)));
+    let file = open().map_err(failed(folder))?;
+    match file.try_lock() {
+        Err(TryLockError::WouldBlock) => Err(OpenError::Refused(format!(
+            "another isoshade is at work in {}; give this one its own --out",
+            folder.display()
+        ))),
+        // Some file systems of clusters have no locks.
+        _ => Ok(file),
+    }
+}
+
 impl Store {
-    /// Opens a folder, or makes it. Reports that it has already are kept.
-    pub fn open(root: &Path) -> Result<Self, Unavailable> {
-        let this = Self { root: root.to_owned() };
-        fs::create_dir_all(this.reports()).map_err(failed(root))?;
+    /// Takes a folder for this process alone, or makes it.
+    pub fn open(root: &Path) -> Result<Self, OpenError> {
+        let this = Self { root: root.to_owned(), _lock: Some(lock(root)?) };
+        fs::create_dir_all(this.shelf(Shelf::Reports)).map_err(failed(root))?;
+        let entries = fs::read_dir(root).map_err(failed(root))?.flatten();
+        for entry in entries.filter(|it| it.file_name().to_string_lossy().starts_with(PARTIAL)) {
+            fs::remove_dir_all(entry.path()).map_err(failed(root))?;
+        }
         Ok(this)
     }
 
-    /// The folder of all the reports.
-    pub fn reports(&self) -> PathBuf {
-        self.root.join("reports")
+    /// A folder that is only read, and in which a campaign may be running.
+    pub fn at(root: &Path) -> Self {
+        Self { root: root.to_owned(), _lock: None }
     }
 
-    /// The folder of all the self-check failures.
-    pub fn self_checks(&self) -> PathBuf {
-        self.root.join("self-checks")
+    /// The folder itself.
+    pub fn root(&self) -> &Path {
+        &self.root
     }
 
-    /// Whether there is a report with this id, other than one whose reduction was cut short.
-    pub fn has_report(&self, id: &str) -> bool {
-        let is_unfinished = |json: Map<String, Value>| json.get("cut_short") == Some(&true.into());
-        self.reports().join(id).exists() && !self.report_json(id).is_some_and(is_unfinished)
+    /// The path of a shelf.
+    pub fn shelf(&self, shelf: Shelf) -> PathBuf {
+        self.root.join(match shelf {
+            Shelf::Reports => "reports",
+            Shelf::Unconfirmed => "unconfirmed",
+            Shelf::SelfChecks => "self-checks",
+            Shelf::Suspects => "suspects",
+        })
     }
 
-    fn report_json(&self, id: &str) -> Option<Map<String, Value>> {
-        serde_json::from_slice(&fs::read(self.reports().join(id).join(REPORT_JSON)).ok()?).ok()
+    /// The folders on a shelf, by name.
+    pub fn folders(&self, shelf: Shelf) -> Vec<PathBuf> {
+        let entries = fs::read_dir(self.shelf(shelf)).into_iter().flatten().flatten();
+        let mut all: Vec<_> = entries.map(|it| it.path()).filter(|it| it.is_dir()).collect();
+        all.sort();
+        all
+    }
+
+    /// The folder of a bucket's report.
+    pub fn report(&self, signature: &Signature) -> PathBuf {
+        self.shelf(Shelf::Reports).join(signature.id())
+    }
+
+    fn partial(&self) -> io::Result<TempDir> {
+        TempDir::with_prefix_in(PARTIAL, &self.root)
     }
 
     /// Makes the folder `path`, which appears complete or not at all. One that exists is replaced.
     pub fn add_folder(&self, path: &Path, files: &Files) -> Result<(), Unavailable> {
         let write = || {
-            let partial = tempfile::TempDir::with_prefix_in(".partial-", &self.root)?;
+            let partial = self.partial()?;
             // A temporary folder is private to its owner, and one made inside it is not.
             let folder = partial.path().join("folder");
             fs::create_dir(&folder)?;
-            files.iter().try_for_each(|(name, contents)| fs::write(folder.join(name), contents))?;
+            for (name, contents) in files {
+                let mut file = File::create(folder.join(name))?;
+                file.write_all(contents)?;
+                // Otherwise a reset of the machine could leave it empty.
+                file.sync_data()?;
+            }
             path.parent().map_or(Ok(()), fs::create_dir_all)?;
             if path.is_dir() {
                 fs::rename(path, partial.path().join("replaced"))?;
@@ -81,35 +176,5 @@ impl Store {
             fs::rename(folder, path)
         };
         write().map_err(failed(path))
-    }
-
-    /// Adds to the count of duplicates of a report, unless somebody has taken its JSON apart.
-    pub fn add_duplicates(&self, id: &str, count: u64) -> Result<(), Unavailable> {
-        let path = self.reports().join(id).join(REPORT_JSON);
-        let Some(mut json) = self.report_json(id) else { return Ok(()) };
-        let before = json.get("duplicates").and_then(Value::as_u64).unwrap_or(0);
-        json.insert("duplicates".to_owned(), before.saturating_add(count).into());
-        write_file(&path, format!("{:#}\n", Value::Object(json)).as_bytes())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_report_stays_unless_its_reduction_was_cut_short() {
-        let root = tempfile::tempdir().unwrap();
-        for text in [r#"{"cut_short": true}"#, r#"{"duplicates": 2}"#, r#"{"note": "third"}"#] {
-            let store = Store::open(root.path()).unwrap();
-            if !store.has_report("a") {
-                let files = vec![(REPORT_JSON.to_owned(), text.into())];
-                store.add_folder(&store.reports().join("a"), &files).unwrap();
-            }
-            store.add_duplicates("a", 3).unwrap();
-        }
-        let json = fs::read_to_string(root.path().join("reports/a/report.json")).unwrap();
-        assert_eq!(json, "{\n  \"duplicates\": 8\n}\n");
-        assert_eq!(root.path().read_dir().unwrap().count(), 1, "nothing partial is left");
     }
 }

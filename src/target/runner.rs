@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::session::Session;
-use super::step::{Hop, Language, Made, Role, Text};
+use super::step::{Hop, Language, Made, Role, TRACING, Text};
 use super::{Conditions, Fault, Outcome, Phase, Product, Setup, Stop, Unavailable};
 use crate::scene::{Scene, ShaderId};
 
@@ -145,6 +145,15 @@ impl Runner {
         // The layer is no part of the target, so how this run ends says nothing.
         let _ = session.execute(&target.executor, scene, limits);
         Ok(session.complaints())
+    }
+
+    /// The frames of the program that crashes on `scene` in a step, if a debugger can tell.
+    pub fn stack(&self, scene: &Scene) -> Option<String> {
+        let mut setup = Setup::clone(&self.setup);
+        setup.target.conditions.environment.insert(TRACING.to_owned(), "1".to_owned());
+        let (_, stop) =
+            Self::new(Arc::new(setup), self.limits).run(scene, Extent::Steps).ok()?.stop?;
+        (stop.message == TRACING).then_some(stop.log)
     }
 
     fn device_limits(&self) -> Limits {

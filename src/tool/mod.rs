@@ -2,6 +2,7 @@
 
 mod causes;
 mod command_line;
+pub mod debugger;
 mod kit;
 mod output;
 mod program;

@@ -23,9 +23,9 @@ macro_rules! catalogue {
         }
 
         /// A sort of transformation.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub enum Kind {
-            $($($kind,)*)*
+            $($(#[serde(rename = $name)] $kind,)*)*
         }
 
         impl Kind {

@@ -15,7 +15,7 @@ const KINDS: &str = "access-chain,commute,copy-value,dead-block,dead-load,duplic
 fn campaign(sandbox: &Sandbox, faults: &str, options: &str) -> Option<Ran> {
     let target = format!("cmd+vulkan:{}", swiftshader().filter(|_| has_tools())?);
     let line = format!(
-        "fuzz {{}} --target {{}} --compiler {{}} --out o --seed 1 --only {KINDS} --json {options}"
+        "fuzz {{}} --target {{}} --compiler {{}} --out o --seed 1 --only {KINDS} --no-others --json {options}"
     );
     Some(sandbox.run(&line, &[&ours("tests/data/stripes.frag"), &target, &faulty_compiler(faults)]))
 }
@@ -142,7 +142,7 @@ fn with_the_faults_off_nothing_is_reported() {
 #[test]
 fn a_failing_reference_gets_one_report_and_its_message_stays_text() {
     let sandbox = Sandbox::new();
-    let Some(ran) = campaign(&sandbox, "refuse", "--tests 30") else { return };
+    let Some(ran) = campaign(&sandbox, "if-large refuse", "--tests 30") else { return };
     let summary = ran.ends_with(1).json();
     assert_eq!((&summary["tests"], &summary["reports"]), (&0.into(), &1.into()));
     let folder = Path::new(summary["report_folders"][0].as_str().unwrap());
@@ -163,7 +163,8 @@ fn a_failure_that_comes_and_goes_is_flaky() {
 #[test]
 fn with_only_rust_the_default_is_naga_and_the_judge() {
     let sandbox = Sandbox::new();
-    let mut command = sandbox.command("fuzz --tests 20 --seed 1 --json --exit-zero", &[]);
+    let mut command =
+        sandbox.command("fuzz --tests 20 --seed 1 --no-others --json --exit-zero", &[]);
     command
         .env("PATH", "")
         .env("VK_DRIVER_FILES", "none.json")
@@ -224,7 +225,8 @@ fn an_invalid_output_that_runs_well_is_reduced_too() {
 #[test]
 fn a_hang_that_is_a_slow_crash_is_reported_as_a_crash() {
     let sandbox = Sandbox::new();
-    let Some(ran) = campaign(&sandbox, "slow-abort", "--tests 1 --jobs 1 --timeout 2s") else {
+    let Some(ran) = campaign(&sandbox, "if-large slow-abort", "--tests 1 --jobs 1 --timeout 2s")
+    else {
         return;
     };
     assert!(ran.ends_with(1).json()["report_folders"][0].as_str().unwrap().contains("crash-cmd-"));

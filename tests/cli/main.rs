@@ -2,10 +2,13 @@
 
 mod bad_input;
 mod campaigns;
+mod durability;
 mod executors;
+mod hardware;
 mod harness;
 mod inputs;
 mod recipes;
+mod triage_loop;
 mod workers;
 
 #[path = "../../src/testing.rs"]

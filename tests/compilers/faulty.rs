@@ -47,6 +47,8 @@ fn main() {
                 eprintln!("lower.cc:{at}: Assertion `chain %{} is plain' failed.", inst.words[1]);
                 process::abort();
             }
+            IN_BOUNDS_ACCESS_CHAIN if has("die-in-two-places") => lower_chain(),
+            COPY_OBJECT if has("die-in-two-places") => propagate_copy(),
             SELECT if has("hang-on-select") => hang(),
             DECORATE if has("rebind") && inst.words[1] == BINDING => inst.words[2] += 1,
             ENTRY_POINT if has("abort-on-fragment") && inst.words[0] == FRAGMENT => {
@@ -61,7 +63,9 @@ fn main() {
     }
 
     let mut words = module.encode();
-    for fault in faults {
+    // `if-large` spares isoshade's plainest scenes what follows, so that the compiler is not broken.
+    for fault in faults.iter().take_while(|it| *it != "if-large" || module.instructions.len() > 45)
+    {
         match fault.as_str() {
             "hang" => hang(),
             "refuse" => fail("error: <b>`no`</b> thanks"),
@@ -82,16 +86,30 @@ fn main() {
             _ => {}
         }
     }
-    // `every-other=FILE` crashes on every other run, counting them in FILE.
-    if let Some(path) = faults.iter().find_map(|it| it.strip_prefix("every-other=")) {
+    // `every-other=FILE` crashes on every other run, counting them in FILE; `only-fifth=FILE` once.
+    let run = |name| {
+        let path = faults.iter().find_map(|it| it.strip_prefix(name))?;
         let mut runs = fs::OpenOptions::new().create(true).append(true).open(path).unwrap();
         runs.write_all(b".").unwrap();
-        if runs.metadata().unwrap().len() % 2 == 1 {
-            process::abort();
-        }
+        Some(runs.metadata().unwrap().len())
+    };
+    if run("every-other=").is_some_and(|it| it % 2 == 1) || run("only-fifth=") == Some(5) {
+        process::abort();
     }
     fs::write(output, words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())
         .unwrap();
+}
+
+#[inline(never)]
+fn lower_chain() {
+    std::hint::black_box(1);
+    process::abort();
+}
+
+#[inline(never)]
+fn propagate_copy() {
+    std::hint::black_box(2);
+    process::abort();
 }
 
 fn fail(message: &str) -> ! {

@@ -9,7 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Tool;
 use crate::target::{Fault, Stop};
-use crate::tool::{self, Finished, system};
+use crate::tool::{self, Finished, debugger, system};
+
+/// The variable that has a worker run each compiler under a debugger first.
+pub const TRACING: &str = "ISOSHADE_TRACING";
 
 /// A regular expression that is part of the source.
 pub fn pattern(source: &str) -> Regex {
@@ -88,6 +91,12 @@ pub fn run(
     reads_text: bool,
     scratch: &Path,
 ) -> Result<String, Stop> {
+    if std::env::var_os(TRACING).is_some() {
+        let stack = debugger::stack(&command);
+        if !stack.is_empty() {
+            return Err(Stop { fault: Fault::Crash, message: TRACING.to_owned(), log: stack });
+        }
+    }
     let line = tool::quote(&command);
     let Finished { status, log } = tool::run(command)
         .map_err(|error| Fault::Environment.because(format!("cannot run `{line}`: {error}")))?;

@@ -108,7 +108,7 @@ impl Worker {
     fn died(&mut self) -> Stop {
         let exit = self.family.kill().map_or("a broken pipe".to_owned(), system::describe_exit);
         let stop = self.end(Fault::Crash, exit);
-        match step::gist(&stop.log) {
+        match step::gist(stop.log.split(system::STACK_FOLLOWS).next().unwrap_or_default()) {
             Some(line) => Stop { message: format!("{}: {line}", stop.message), ..stop },
             None => stop,
         }

@@ -17,12 +17,19 @@ pub fn serve() -> io::Result<()> {
     // Drivers print, so the replies get standard output to themselves.
     let mut replies = system::take_stdout()?;
     protocol::receive::<Tools>(&mut io::stdin().lock())?.install();
+    system::print_stack_on_fault();
     let (sender, requests) = mpsc::channel();
     // This thread notices a dead parent even while a driver holds the other for ever.
     thread::spawn(move || {
+        let mut folder = None;
         while let Ok(request) = protocol::receive::<Request>(&mut io::stdin().lock()) {
+            if let Request::Compile { scratch, .. } = &request {
+                folder = Some(scratch.clone());
+            }
             let _ = sender.send(request);
         }
+        // A parent that was killed has not removed it.
+        let _ = folder.map(std::fs::remove_dir_all);
         system::end_own_family()
     });
     panic::set_hook(Box::new(|info| {

@@ -19,6 +19,16 @@ use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
 pub use native::{crash_name, end_own_family, take_stdout};
 
+/// What a process that has faulted prints before its stack frames.
+pub const STACK_FOLLOWS: &str = "\nStack:\n";
+
+#[cfg(all(unix, any(target_env = "gnu", target_vendor = "apple")))]
+pub use native::print_stack_on_fault;
+
+/// This system has no way to.
+#[cfg(not(all(unix, any(target_env = "gnu", target_vendor = "apple"))))]
+pub fn print_stack_on_fault() {}
+
 /// How long a killed process gets to disappear. One that is stuck in the kernel never does.
 const KILL_PATIENCE: Duration = Duration::from_secs(5);
 

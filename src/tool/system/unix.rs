@@ -63,3 +63,42 @@ pub fn crash_name(status: ExitStatus) -> Option<String> {
     };
     Some(name.to_owned())
 }
+
+/// Has this process print [`STACK_FOLLOWS`](super::STACK_FOLLOWS) and its frames when it faults.
+#[cfg(any(target_env = "gnu", target_vendor = "apple"))]
+pub fn print_stack_on_fault() {
+    use std::ptr::null_mut;
+
+    const STACK_BYTES: usize = 256 << 10;
+
+    extern "C" fn print(signal: libc::c_int) {
+        let (mut frames, heading) = ([null_mut(); 48], super::STACK_FOLLOWS);
+        // SAFETY: each pointer comes with its length. None of these allocates, once `backtrace` has
+        // been called before. The handler has been reset, so the signal then ends the process.
+        unsafe {
+            libc::write(libc::STDERR_FILENO, heading.as_ptr().cast(), heading.len());
+            let count = libc::backtrace(frames.as_mut_ptr(), frames.len() as libc::c_int);
+            libc::backtrace_symbols_fd(frames.as_ptr(), count, libc::STDERR_FILENO);
+            libc::raise(signal);
+        }
+    }
+
+    // A stack of its own, since the fault may be that the thread's has overflowed.
+    let stack = Vec::leak(vec![0u8; STACK_BYTES]);
+    let stack =
+        libc::stack_t { ss_sp: stack.as_mut_ptr().cast(), ss_flags: 0, ss_size: STACK_BYTES };
+    // SAFETY: the stack is never freed, zeros are a valid `sigaction`, and `print` is fit to be a
+    // handler.
+    unsafe {
+        libc::backtrace([null_mut()].as_mut_ptr(), 1);
+        libc::sigaltstack(&stack, null_mut());
+        let mut action: libc::sigaction = std::mem::zeroed();
+        action.sa_sigaction = print as *const () as libc::sighandler_t;
+        action.sa_flags = libc::SA_ONSTACK | libc::SA_RESETHAND | libc::SA_NODEFER;
+        for signal in
+            [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT, libc::SIGTRAP]
+        {
+            libc::sigaction(signal, &action, null_mut());
+        }
+    }
+}

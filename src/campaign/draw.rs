@@ -1,0 +1,162 @@
+//! Drawing a reference, and retiring it on the targets that do not pass it.
+
+use std::sync::Arc;
+
+use super::finding::Fate;
+use super::job::{Job, Test};
+use super::pool::{Entry, Standing};
+use super::weights::Weights;
+use super::{Campaign, Prepared};
+use crate::choice::Choices;
+use crate::generate;
+use crate::oracle::{Assessment, Case, Halt, Validation, Verdict};
+use crate::scene::load::{Input, Loaded};
+use crate::scene::{Outputs, ShaderId};
+use crate::store::Activity;
+use crate::target::Unavailable;
+use crate::triage::Failure;
+
+/// One test in this many has a synthesised reference, in a campaign that has them.
+const SYNTHESIS_SHARE: usize = 4;
+
+/// The number of random draws that a test gets to find a reference that is not retired.
+const DRAWS: usize = 8;
+
+/// A reference, and the targets on which it is not retired.
+type Drawn = (Arc<Entry>, Vec<usize>);
+
+impl Job<'_> {
+    /// A reference that can be transformed, and run on some target.
+    pub fn draw_reference(
+        &mut self,
+        weights: &Weights,
+        choices: &mut Choices,
+    ) -> Result<Option<Drawn>, Unavailable> {
+        let Campaign { plan, pool, progress, .. } = self.campaign;
+        let count = plan.references.len();
+        let mut draws: Vec<_> = (0..DRAWS)
+            .map(|at| {
+                let share = (usize::from(plan.synthesises && at == 0), SYNTHESIS_SHARE);
+                weights.draw_source(count, share, choices)
+            })
+            .collect();
+        // A sweep makes sure of an end.
+        let start = draws.pop().flatten().unwrap_or(0);
+        for source in draws.into_iter().chain((start..count).chain(0..start).map(Some)) {
+            let mut entries = match source {
+                Some(index) => pool.get(index, |line| progress.say(line)),
+                None => Vec::from_iter(self.synthesise(choices)),
+            };
+            choices.shuffle(&mut entries);
+            for entry in entries {
+                self.errand.reference.clone_from(&entry.prepared.name);
+                let mut live = Vec::new();
+                for target in 0..plan.targets.len() {
+                    if self.campaign.is_out_of_time() {
+                        return Ok(None);
+                    }
+                    self.errand.is_reference = entry.source.is_some();
+                    live.extend(self.is_live(&entry, target)?.then_some(target));
+                    self.errand.is_reference = false;
+                }
+                if !live.is_empty() && entry.prepared.untransformable().is_none() {
+                    return Ok(Some((entry, live)));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn synthesise(&self, choices: &mut Choices) -> Option<Arc<Entry>> {
+        let plan = self.campaign.plan;
+        let name = format!("synthesised reference {}-{}", plan.seed, self.index());
+        let prepared =
+            Prepared::new(&Loaded { name, input: Input::Bare(generate::synthesise(choices)) });
+        Some(Entry::new(
+            prepared.ok().filter(|it| it.case.standard.is_ok())?,
+            None,
+            plan.targets.len(),
+        ))
+    }
+
+    /// Runs a reference on a target, unless that has been done, and says whether it did well.
+    fn is_live(&mut self, entry: &Entry, target: usize) -> Result<bool, Unavailable> {
+        let (campaign, Prepared { name, case, .. }) = (self.campaign, &entry.prepared);
+        let pairing = |job: &Self| (name.clone(), job.name(target));
+        let mut first_run = None;
+        let standing = entry.standings[target].get_or_init(|| {
+            if campaign.state().ledger.retired.contains_key(&pairing(self)) {
+                return Standing::Retired;
+            }
+            self.spent_on(Activity::Preparing);
+            let number = entry.source.map_or(self.index(), |it| it as u64);
+            let setup = self
+                .redraw(target, &mut Choices::seeded("reference", &[campaign.plan.seed, number]));
+            // With undefined behaviour only the steps run, so there must be some.
+            let has_steps = !setup.target.steps.is_empty();
+            match self.run_reference(case, target) {
+                Ok((it, outputs))
+                    if it.verdict == Verdict::Pass
+                        || it.verdict == Verdict::Undefined && has_steps =>
+                {
+                    Standing::Live(outputs)
+                }
+                run => {
+                    first_run = Some((setup, run));
+                    Standing::Retired
+                }
+            }
+        });
+        let Some((setup, run)) = first_run else {
+            return Ok(matches!(standing, Standing::Live(_)));
+        };
+        let shader = case.scene.subjects().first().copied().unwrap_or(ShaderId(0));
+        let test = Test { entry, shader, transformations: &[] };
+        let mut fate = None;
+        if let Some((assessment, _)) = self.checked(test, run)? {
+            if entry.source.is_some() {
+                let (Assessment { verdict, detail, .. }, on) = (&assessment, self.name(target));
+                campaign.progress.say(&format!("retired {name} on {on}: {verdict}: {detail}"));
+            }
+            if assessment.verdict.is_failure() {
+                let test = Test { shader: assessment.culprit.unwrap_or(shader), ..test };
+                fate = Some(self.investigate(
+                    test,
+                    target,
+                    Failure::new(setup, case.clone(), assessment),
+                )?);
+            }
+        }
+        match fate {
+            Some(fate) if entry.source.is_none() || fate == Fate::CutShort => self.count_fate(fate),
+            _ if entry.source.is_none() => {}
+            // Every shard and every run may meet it, and it is one finding all the same.
+            Some(Fate::Bucket(bucket) | Fate::Presumed(bucket)) => {
+                let mut state = campaign.state();
+                state.ledger.unfinished.retain(|(turn, _)| *turn != self.errand.turn);
+                state.ledger.retired.insert(pairing(self), Some(bucket));
+            }
+            fate => {
+                fate.into_iter().for_each(|fate| self.count_fate(fate));
+                campaign.state().ledger.retired.insert(pairing(self), None);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The verdict on a reference; and its outputs, if variants are to be held against them.
+    fn run_reference(
+        &mut self,
+        case: &Case,
+        target: usize,
+    ) -> Result<(Assessment, Option<Outputs>), Halt> {
+        let assessment = self.examine(target, case, None, Validation::Always)?;
+        let mut outputs = assessment.outputs.clone().filter(|_| case.needs_baseline());
+        if outputs.is_some()
+            && self.examine(target, case, None, Validation::OnFailure)?.outputs != outputs
+        {
+            outputs = None;
+        }
+        Ok((assessment, outputs))
+    }
+}

@@ -1,0 +1,79 @@
+//! What a campaign does.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Source;
+use crate::generate;
+use crate::store::{Identity, Shard};
+use crate::target::{Limits, Setup};
+use crate::tool::Program;
+
+/// What a campaign does.
+pub struct Plan<'p> {
+    /// What is transformed.
+    pub references: Vec<Source>,
+    /// Whether synthesised references are mixed in.
+    pub synthesises: bool,
+    /// What every variant is run on.
+    pub targets: Vec<Arc<Setup>>,
+    /// A target on which a failing case must pass to be a finding.
+    pub baseline: Option<Arc<Setup>>,
+    /// Gives the further targets on which each reduced case is run.
+    pub others: &'p (dyn Fn() -> Vec<Arc<Setup>> + Sync),
+    /// With the rest of the plan, this decides every test.
+    pub seed: u64,
+    /// Which of the tests are run here.
+    pub shard: Shard,
+    /// Whether what has been found steers the tests and the reductions.
+    pub adapts: bool,
+    /// The number of variants in all the shards together, unless there is no limit.
+    pub tests: Option<u64>,
+    /// The time after which no test starts, unless there is no limit.
+    pub duration: Option<Duration>,
+    /// The number of tests that run at once.
+    pub jobs: usize,
+    /// How variants are made.
+    pub generator: generate::Settings,
+    /// What one phase of a test may take.
+    pub limits: Limits,
+    /// How often a device may be reset in one run.
+    pub max_resets: u32,
+}
+
+impl Plan<'_> {
+    /// What of it decides the tests and their verdicts.
+    pub fn identity(&self) -> Identity {
+        let listed = |names: Vec<String>| Some(names.join(", ")).filter(|it| !it.is_empty());
+        let kinds = self.generator.only.iter().flatten().map(ToString::to_string);
+        let settings = [
+            ("isoshade's version", Some(env!("CARGO_PKG_VERSION").to_owned())),
+            ("spirv-val's version", Program::SpirvVal.version().ok()),
+            ("--target", listed(self.targets.iter().map(|it| it.target.to_string()).collect())),
+            ("--baseline", self.baseline.as_ref().map(|it| it.target.to_string())),
+            ("--transformations", Some(self.generator.transformations.to_string())),
+            ("--only", listed(kinds.collect())),
+            ("--no-adapt", (!self.adapts).then(|| "given".to_owned())),
+        ];
+        let mut facts: BTreeMap<_, _> =
+            settings.into_iter().filter_map(|(name, it)| Some((name.to_owned(), it?))).collect();
+        for setup in self.targets.iter().chain(&self.baseline) {
+            let target = &setup.target;
+            let versions = setup
+                .versions
+                .iter()
+                .map(|(part, it)| (format!("the version of {part}"), it.clone()));
+            let variables = (setup.environment.iter())
+                .map(|(name, it)| (format!("{name} for {target}"), it.clone()));
+            facts.extend(versions.chain(variables));
+        }
+        let corpus = self.references.iter().map(|it| (it.name.clone(), it.hash.clone())).collect();
+        Identity { seed: self.seed, shard: self.shard, facts, corpus }
+    }
+
+    /// The number of tests of this shard, unless there is no limit.
+    pub fn turns(&self) -> Option<u64> {
+        self.tests.map(|tests| self.shard.turns(tests))
+    }
+}

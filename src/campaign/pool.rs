@@ -1,0 +1,169 @@
+//! The references of a campaign, each read and prepared when it is first drawn.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use super::Prepared;
+use crate::scene::Outputs;
+use crate::scene::load::{self, LoadError, Loaded, Problem};
+use crate::store;
+
+/// The most sources that stay prepared.
+const MAX_KEPT: usize = 1000;
+
+/// This many files are read before the first test, so that a few bad ones are named at once.
+const READ_AT_ONCE: usize = 16;
+
+/// A file of references, or one that is built in.
+#[derive(Debug)]
+pub struct Source {
+    /// What to call it.
+    pub name: String,
+    /// What changes when it does.
+    pub hash: String,
+    origin: Origin,
+}
+
+#[derive(Debug)]
+enum Origin {
+    File(PathBuf),
+    BuiltIn(Box<Loaded>),
+}
+
+impl Source {
+    /// A file, which is not yet parsed.
+    pub fn file(path: PathBuf) -> Self {
+        let hash = load::read(&path).map_or("unreadable".to_owned(), |bytes| store::hash(&bytes));
+        Self { name: path.display().to_string(), hash, origin: Origin::File(path) }
+    }
+
+    /// A reference of the corpus.
+    pub fn built_in(loaded: Loaded) -> Self {
+        let (name, hash) = (loaded.name.clone(), "built in".to_owned());
+        Self { name, hash, origin: Origin::BuiltIn(Box::new(loaded)) }
+    }
+
+    fn prepare(&self) -> Vec<Result<Prepared, LoadError>> {
+        let prepare = |loaded: &Loaded| {
+            let file = loaded.name.clone();
+            Prepared::new(loaded)
+                .map_err(|what| LoadError { file, problem: Problem::Unsupported(what) })
+        };
+        match &self.origin {
+            Origin::BuiltIn(loaded) => vec![prepare(loaded)],
+            Origin::File(path) => load::file(path)
+                .map_or_else(|error| vec![Err(error)], |all| all.iter().map(prepare).collect()),
+        }
+    }
+}
+
+/// How a reference fared on one target.
+#[derive(Debug)]
+pub enum Standing {
+    /// Its variants can be tested there. If the judge cannot run it, these were its outputs.
+    Live(Option<Outputs>),
+    /// It failed, or the target does not take it, so its variants would teach nothing.
+    Retired,
+}
+
+/// A reference, and how it fared on each target.
+#[derive(Debug)]
+pub struct Entry {
+    pub prepared: Prepared,
+    /// The index of its source, unless it is synthesised.
+    pub source: Option<usize>,
+    pub standings: Vec<OnceLock<Standing>>,
+}
+
+impl Entry {
+    pub fn new(prepared: Prepared, source: Option<usize>, targets: usize) -> Arc<Self> {
+        let standings = (0..targets).map(|_| OnceLock::new()).collect();
+        Arc::new(Self { prepared, source, standings })
+    }
+}
+
+#[derive(Debug, Default)]
+struct Slot {
+    entries: Option<Vec<Arc<Entry>>>,
+    was_read: bool,
+}
+
+/// The references that a campaign was given.
+pub struct Pool<'p> {
+    sources: &'p [Source],
+    targets: usize,
+    slots: Vec<Mutex<Slot>>,
+    /// The slots that have entries, oldest first.
+    kept: Mutex<VecDeque<usize>>,
+}
+
+impl<'p> Pool<'p> {
+    /// A pool with at least one usable reference; or else the last file's error. Others are passed
+    /// to `warn`.
+    pub fn open(
+        sources: &'p [Source],
+        targets: usize,
+        warn: impl Fn(&str),
+    ) -> Result<Self, LoadError> {
+        let slots = sources.iter().map(|_| Mutex::default()).collect();
+        let pool = Self { sources, targets, slots, kept: Mutex::default() };
+        let mut has_any = false;
+        for (index, source) in sources.iter().enumerate() {
+            if has_any && index >= READ_AT_ONCE || matches!(source.origin, Origin::BuiltIn(_)) {
+                break;
+            }
+            let mut prepared = source.prepare();
+            has_any |= prepared.iter().any(Result::is_ok);
+            let fatal = prepared.pop_if(|_| !has_any && index + 1 == sources.len());
+            pool.fill(index, || prepared, &warn);
+            fatal.transpose()?;
+        }
+        Ok(pool)
+    }
+
+    /// The usable references of the source at `index`. The first caller is told what is amiss.
+    pub fn get(&self, index: usize, warn: impl Fn(&str)) -> Vec<Arc<Entry>> {
+        self.fill(index, || self.sources[index].prepare(), &warn)
+    }
+
+    fn fill(
+        &self,
+        index: usize,
+        prepare: impl FnOnce() -> Vec<Result<Prepared, LoadError>>,
+        warn: &impl Fn(&str),
+    ) -> Vec<Arc<Entry>> {
+        let slot = |index: usize| self.slots[index].lock().unwrap_or_else(PoisonError::into_inner);
+        let mut this = slot(index);
+        if let Some(entries) = &this.entries {
+            return entries.clone();
+        }
+        let prepared = prepare();
+        if !std::mem::replace(&mut this.was_read, true) {
+            prepared.iter().filter_map(warning).for_each(|line| warn(&line));
+        }
+        let entry = |prepared| Entry::new(prepared, Some(index), self.targets);
+        let entries =
+            this.entries.insert(prepared.into_iter().flatten().map(entry).collect()).clone();
+        drop(this);
+        if !entries.is_empty() {
+            let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+            kept.push_back(index);
+            if let Some(oldest) = (kept.len() > MAX_KEPT).then(|| kept.pop_front()).flatten() {
+                slot(oldest).entries = None;
+            }
+        }
+        entries
+    }
+}
+
+fn warning(prepared: &Result<Prepared, LoadError>) -> Option<String> {
+    match prepared {
+        Err(error) => Some(format!("skipped {error}")),
+        Ok(it) => match (it.untransformable(), &it.case.standard) {
+            (Some(why), _) => Some(format!("{} is only run: {why}", it.name)),
+            (_, Err(why)) => Some(format!("{} is not judged: {why}", it.name)),
+            _ => None,
+        },
+    }
+}

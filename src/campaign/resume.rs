@@ -1,0 +1,64 @@
+//! Finding out where a campaign has stopped.
+
+use super::Plan;
+use crate::report;
+use crate::store::{Count, Database, Ledger, Notes, OpenError, Part, Shelf, Store, Total};
+use crate::tool;
+
+/// What to do in a folder whose campaign had other references, settings or tools.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnChange {
+    /// Say what has changed, and stop.
+    Refuse,
+    /// Keep its reports and counts, and begin a part of its own.
+    Accept,
+}
+
+/// The part of the campaign in `store` that `plan` is for. It is there once this returns.
+pub fn part(
+    plan: &Plan,
+    store: &Store,
+    database: &Database,
+    on_change: OnChange,
+) -> Result<Part, OpenError> {
+    let (identity, mut parts) = (plan.identity(), database.parts()?);
+    if let Some(last) = parts.last().filter(|_| parts.iter().all(|it| it.identity != identity)) {
+        let changes = last.identity.changes(&identity).join("\n  ");
+        let said = format!("the campaign in {} has changed:\n  {changes}", store.root().display());
+        match on_change {
+            OnChange::Accept => tool::note(&said),
+            OnChange::Refuse => {
+                return Err(OpenError::Refused(format!(
+                    "{said}\nGive another --out; or --accept-changes, to keep its reports and test anew."
+                )));
+            }
+        }
+    }
+    for (file, flight) in store.crashed_flights() {
+        let Some(part) = parts.iter_mut().find(|it| it.identity.key() == flight.errand.part) else {
+            continue;
+        };
+        let (seed, test) = (part.identity.seed, part.identity.shard.test(flight.errand.turn));
+        let folder = store.shelf(Shelf::Suspects).join(format!("{seed}-{test}"));
+        store.add_folder(&folder, &report::suspect(&flight))?;
+        tool::note(&format!(
+            "the machine went down in test {test}, which is not run again: {}",
+            folder.display()
+        ));
+        if flight.errand.is_reference {
+            part.ledger.retired.insert((flight.errand.reference, flight.target), None);
+        }
+        if !part.ledger.done.contains(&flight.errand.turn) {
+            part.ledger.enter(flight.errand.turn, [(Count::Suspects, 1)].into());
+        }
+        database.update(&flight.errand.part, &part.ledger, &Notes::new())?;
+        let _ = std::fs::remove_file(file);
+    }
+    let part = parts.into_iter().find(|it| it.identity == identity);
+    if let Some(part) = &part {
+        tool::note(&format!("resuming after {} tests", Total::of([&part.ledger]).tests));
+    }
+    let part = part.unwrap_or(Part { identity, ledger: Ledger::default() });
+    database.put(&part, &Notes::new())?;
+    Ok(part)
+}

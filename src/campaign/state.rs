@@ -1,0 +1,116 @@
+//! What the jobs of a campaign change, and its saving.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::Plan;
+use super::weights::{EPOCH, Weights, Yields};
+use crate::oracle::Signature;
+use crate::store::{Count, Counts, Database, Ledger, Notes};
+use crate::target::Unavailable;
+use crate::triage::Causes;
+
+/// The most reasons for which a target is counted as not taking a test. Others count as one.
+const MAX_REASONS: usize = 40;
+
+pub struct State {
+    pub ledger: Ledger,
+    pub causes: Causes,
+    pub yields: Yields,
+    /// The buckets whose reports this run has set out to write.
+    pub claimed: BTreeSet<Signature>,
+    /// What is being reduced, by turn.
+    pub reducing: BTreeMap<u64, String>,
+    /// Whether a job has found no reference left to transform.
+    pub ran_dry: bool,
+    database: Database,
+    key: String,
+    /// No turn before this one is left to take.
+    next_turn: u64,
+    epoch: Option<(u64, Arc<Weights>)>,
+    /// The time up to which this run has been entered in the ledger.
+    clock: Duration,
+}
+
+impl State {
+    /// Goes on with the part `key`, which has `ledger`.
+    pub fn resume(database: Database, key: String, ledger: Ledger) -> Self {
+        Self {
+            ledger,
+            causes: database.note(&key, "causes").unwrap_or_default(),
+            yields: database.note(&key, "yields").unwrap_or_default(),
+            claimed: BTreeSet::new(),
+            reducing: BTreeMap::new(),
+            ran_dry: false,
+            database,
+            key,
+            next_turn: 0,
+            epoch: None,
+            clock: Duration::ZERO,
+        }
+    }
+
+    /// A turn that is neither done nor taken, with its weights; unless the plan has no more.
+    pub fn take_turn(&mut self, plan: &Plan) -> Result<Option<(u64, Arc<Weights>)>, Unavailable> {
+        let turn = self.ledger.done.get(&self.next_turn).map_or(self.next_turn, |done| done.end);
+        if plan.turns().is_some_and(|turns| turn >= turns) {
+            return Ok(None);
+        }
+        self.next_turn = turn + 1;
+        let epoch = if plan.adapts { turn / EPOCH } else { 0 };
+        if let Some((_, weights)) = self.epoch.as_ref().filter(|(number, _)| *number == epoch) {
+            return Ok(Some((turn, Arc::clone(weights))));
+        }
+        let name = format!("epoch {epoch}");
+        let weights = match self.database.note(&self.key, &name) {
+            Some(weights) => weights,
+            None => {
+                let weights = self.yields.end_epoch();
+                self.save_with(Notes::from([(name, json!(weights).to_string())]))?;
+                weights
+            }
+        };
+        Ok(Some((turn, Arc::clone(&self.epoch.insert((epoch, Arc::new(weights))).1))))
+    }
+
+    /// Enters a test that is done.
+    pub fn enter(&mut self, turn: u64, counts: Counts) {
+        let known = &self.ledger.counts;
+        let capped = |(what, count): (Count, u64)| match &what {
+            Count::Unsupported { target, .. } if !known.contains_key(&what) => {
+                let is_its = |it: &&Count| matches!(it, Count::Unsupported { target: its, .. } if its == target);
+                let other =
+                    Count::Unsupported { target: target.clone(), reason: "other".to_owned() };
+                (
+                    if known.keys().filter(is_its).count() < MAX_REASONS { what } else { other },
+                    count,
+                )
+            }
+            _ => (what, count),
+        };
+        let counts = counts.into_iter().map(capped).collect();
+        self.ledger.enter(turn, counts);
+    }
+
+    /// Enters that this run has lasted `elapsed`.
+    pub fn pass_time(&mut self, elapsed: Duration) {
+        let passed = elapsed.saturating_sub(std::mem::replace(&mut self.clock, elapsed));
+        self.ledger.elapsed += passed;
+        self.ledger.interrupted += passed;
+    }
+
+    /// Writes it all to the store.
+    pub fn save(&mut self) -> Result<(), Unavailable> {
+        self.save_with(Notes::new())
+    }
+
+    fn save_with(&mut self, mut notes: Notes) -> Result<(), Unavailable> {
+        self.ledger.mark_time();
+        let learnt = [("causes", json!(self.causes)), ("yields", json!(self.yields))];
+        notes.extend(learnt.map(|(name, it)| (name.to_owned(), it.to_string())));
+        self.database.update(&self.key, &self.ledger, &notes)
+    }
+}

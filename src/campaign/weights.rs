@@ -1,0 +1,177 @@
+//! Sending time where new bugs are.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::choice::{Choices, Weight};
+use crate::transform::Kind;
+
+/// The number of a shard's tests that have the same weights.
+pub const EPOCH: u64 = 500;
+
+/// What is left of a score after an epoch.
+const DECAY: f32 = 0.75;
+
+/// A score below this is forgotten.
+const FAINT: f32 = 0.05;
+
+/// Something that a test is made of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ingredient {
+    /// The source of references with this index.
+    Source(usize),
+    /// The synthesiser.
+    Synthesis,
+    /// A kind of transformation.
+    Kind(Kind),
+    /// The target with this index.
+    Target(usize),
+}
+
+/// What an ingredient has yielded lately.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+struct Score {
+    tests: f32,
+    /// Findings that opened a bucket.
+    new: f32,
+    /// Other findings.
+    repeats: f32,
+}
+
+/// What each ingredient has yielded lately.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "Vec<(Ingredient, Score)>", into = "Vec<(Ingredient, Score)>")]
+pub struct Yields(BTreeMap<Ingredient, Score>);
+
+/// The ingredients that are used more or less than usual, in their order.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Weights(Vec<(Ingredient, Weight)>);
+
+impl Yields {
+    /// Counts a test.
+    pub fn note_test(&mut self, ingredients: impl IntoIterator<Item = Ingredient>) {
+        ingredients.into_iter().for_each(|it| self.0.entry(it).or_default().tests += 1.0);
+    }
+
+    /// Counts a finding that these ingredients have led to.
+    pub fn note_finding(
+        &mut self,
+        ingredients: impl IntoIterator<Item = Ingredient>,
+        is_new: bool,
+    ) {
+        for ingredient in ingredients {
+            let score = self.0.entry(ingredient).or_default();
+            *if is_new { &mut score.new } else { &mut score.repeats } += 1.0;
+        }
+    }
+
+    /// The weights of the next epoch.
+    pub fn end_epoch(&mut self) -> Weights {
+        let weight = |Score { tests, new, repeats }| {
+            // The four stand for what is known of an ingredient before it is tried.
+            Weight::of((1.0 + new.min(3.0)) / (1.0 + 8.0 * repeats / (tests + 4.0)))
+        };
+        let weights = self.0.iter().map(|(&it, &score)| (it, weight(score)));
+        let weights = Weights(weights.filter(|(_, it)| *it != Weight::USUAL).collect());
+        self.0.retain(|_, Score { tests, new, repeats }| {
+            (*tests, *new, *repeats) = (*tests * DECAY, *new * DECAY, *repeats * DECAY);
+            *new + *repeats > FAINT || *tests > 1.0
+        });
+        weights
+    }
+}
+
+impl Weights {
+    /// The weight of an ingredient.
+    pub fn of(&self, ingredient: Ingredient) -> Weight {
+        let at = self.0.binary_search_by_key(&ingredient, |(it, _)| *it);
+        at.map_or(Weight::USUAL, |at| self.0[at].1)
+    }
+
+    /// Those of the kinds of transformation.
+    pub fn kinds(&self) -> BTreeMap<Kind, Weight> {
+        let kind = |&(ingredient, weight)| match ingredient {
+            Ingredient::Kind(kind) => Some((kind, weight)),
+            _ => None,
+        };
+        self.0.iter().filter_map(kind).collect()
+    }
+
+    /// Draws one of `count` sources, or none for the synthesiser, which has a `share` of the draws.
+    pub fn draw_source(
+        &self,
+        count: usize,
+        share: (usize, usize),
+        choices: &mut Choices,
+    ) -> Option<usize> {
+        let sources = self.0.iter().filter(|(it, _)| *it <= Ingredient::Synthesis);
+        let top = sources.map(|(_, weight)| *weight).fold(Weight::USUAL, Weight::max);
+        loop {
+            let source = (!choices.chance(share.0, share.1)).then(|| choices.below(count));
+            if self.of(Ingredient::of(source)).admits_under(top, choices) {
+                return source;
+            }
+        }
+    }
+
+    /// Leaves out each of `targets` as often as it is behind the best of them.
+    pub fn thin(&self, targets: &mut Vec<usize>, choices: &mut Choices) {
+        let weight = |&target: &usize| self.of(Ingredient::Target(target));
+        let top = targets.iter().map(weight).max().unwrap_or(Weight::USUAL);
+        targets.retain(|target| weight(target).admits_under(top, choices));
+    }
+}
+
+impl Ingredient {
+    /// That of a reference from this source, or of a synthesised one.
+    pub fn of(source: Option<usize>) -> Self {
+        source.map_or(Self::Synthesis, Self::Source)
+    }
+}
+
+impl From<Vec<(Ingredient, Score)>> for Yields {
+    fn from(scores: Vec<(Ingredient, Score)>) -> Self {
+        Self(scores.into_iter().collect())
+    }
+}
+
+impl From<Yields> for Vec<(Ingredient, Score)> {
+    fn from(yields: Yields) -> Self {
+        yields.0.into_iter().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_finds_new_buckets_is_drawn_more_and_what_repeats_less_until_it_is_forgotten() {
+        let mut yields = Yields::default();
+        let both = |index| [Ingredient::Source(index), Ingredient::Target(index)];
+        for _ in 0..100 {
+            (0..3).for_each(|index| yields.note_test(both(index)));
+            yields.note_finding(both(2), false);
+        }
+        yields.note_finding(both(0), true);
+        let (weights, mut choices) = (yields.end_epoch(), Choices::seeded("weights", &[]));
+        let (mut drawn, mut run) = ([0; 3], [0; 3]);
+        for _ in 0..2500 {
+            drawn[weights.draw_source(3, (0, 1), &mut choices).unwrap()] += 1;
+            let mut targets = vec![0, 1, 2];
+            weights.thin(&mut targets, &mut choices);
+            targets.into_iter().for_each(|target| run[target] += 1);
+        }
+        let is_near = |counts: [i32; 3], expected: [i32; 3]| {
+            counts.iter().zip(expected).all(|(count, expected)| (count - expected).abs() < 75)
+        };
+        assert!(
+            is_near(drawn, [1600, 800, 100]) && is_near(run, [2500, 1250, 156]),
+            "{drawn:?} {run:?}"
+        );
+        (0..40).for_each(|_| _ = yields.end_epoch());
+        assert!(yields.0.is_empty() && yields.end_epoch().0.is_empty());
+    }
+}

@@ -1,0 +1,111 @@
+//! Reducing a case that the user's own command finds interesting.
+
+use std::io::ErrorKind;
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+use super::Task;
+use super::folder::Folder;
+use crate::cli::status::Error;
+use crate::oracle::{Case, Halt};
+use crate::reduce::{self, Budget, Demand};
+use crate::report::{self, interesting};
+use crate::scene::amber;
+use crate::store::{self, Files};
+use crate::target::Unavailable;
+use crate::tool::{self, CommandLine, system};
+
+/// The user's command, with a folder for its candidates.
+struct Trial<'t> {
+    command: &'t CommandLine,
+    /// The name of a candidate, which says what form it has.
+    file: &'t str,
+    limit: Duration,
+    scratch: TempDir,
+}
+
+impl Trial<'_> {
+    /// What the command has printed on an interesting case; or why the case is not.
+    fn ask(&self, Case { scene, .. }: &Case) -> Result<Result<String, String>, Halt> {
+        let mut forms = report::module("minimal", &scene[report::survivor(scene, "")].binary);
+        let contents = match forms.iter().position(|(name, _)| name == self.file) {
+            Some(at) => forms.swap_remove(at).1,
+            None => match amber::write(scene, "") {
+                Ok(script) => script.into(),
+                Err(what) => return Ok(Err(format!("Amber cannot express {what}"))),
+            },
+        };
+        let path = self.scratch.path().join(self.file);
+        store::write_file(&path, &contents)?;
+        let mut command = self.command.command(&[]);
+        command.arg(&path);
+        match tool::run_within(command, Vec::new(), self.limit) {
+            Ok(it) if it.status.success() => Ok(Ok(it.log)),
+            Ok(it) => Ok(Err(format!("{}\n{}", system::describe_exit(it.status), it.log)
+                .trim()
+                .to_owned())),
+            Err(error) if error.kind() == ErrorKind::TimedOut => {
+                Ok(Err(format!("{error}; see --timeout")))
+            }
+            Err(error) => {
+                Err(Unavailable(format!("cannot run `{}`: {error}", self.command)).into())
+            }
+        }
+    }
+}
+
+/// Reduces, and gives the files of the report and the number of runs.
+pub fn reduce(task: &Task, command: &CommandLine) -> Result<(Files, usize), Error> {
+    let Task { arguments, name, start, .. } = task;
+    let file = match arguments.file.extension().and_then(|it| it.to_str()) {
+        Some("spvasm") => "minimal.spvasm",
+        Some("amber") | None if task.is_script => "test.amber",
+        _ => "minimal.spv",
+    };
+    let demand = match &start.standard {
+        _ if !arguments.defined => Demand::Valid,
+        Ok(_) => Demand::Judged,
+        Err(why) => return Err(Error::Usage(format!("{name} cannot be kept --defined: {why}"))),
+    };
+    let trial = || {
+        let scratch = TempDir::with_prefix("isoshade-").map_err(Unavailable::from)?;
+        Ok::<_, Error>(Trial { command, file, limit: arguments.targets.limits().time, scratch })
+    };
+    let (first, votes) = (trial()?, arguments.votes.get());
+    let vote = |case: &Case| {
+        let mut answer = first.ask(case)?;
+        for _ in 1..votes {
+            if answer.is_err() {
+                answer = first.ask(case)?;
+            }
+        }
+        Ok::<_, Halt>(answer)
+    };
+    if let Err(why) = vote(start)? {
+        let form = file.rsplit('.').next().unwrap_or_default();
+        return Err(Error::Usage(format!("{name}, as a .{form} file, is not interesting: {why}")));
+    }
+
+    let mut folder = Folder::open(task, &format!("{command} {demand:?}"))?;
+    let resumed = folder.best().filter(|best| matches!(vote(best), Ok(Ok(_))));
+    // A user's script may well have files of its own, so it runs alone unless they say otherwise.
+    let trials = (0..arguments.jobs.map_or(1, |it| it.get())).map(|_| {
+        trial().map(|trial| move |case: &Case| trial.ask(case).map(|answer| answer.is_ok()))
+    });
+    let mut trials = trials.collect::<Result<Vec<_>, _>>()?;
+    let budget = Budget { runs: arguments.runs, votes, is_stopped: task.is_stopped };
+    let from = resumed.as_ref().unwrap_or(start);
+    let reduced = reduce::case(from, demand, budget, &mut trials, |best| Ok(folder.keep(best)?))?;
+    let files = interesting::files(&interesting::Reduction {
+        command,
+        origin: name,
+        start: &start.scene,
+        best: &reduced.best,
+        file,
+        log: &vote(&reduced.best)?.unwrap_or_default(),
+        is_cut_short: !reduced.is_finished,
+    });
+    folder.finish(&files, !reduced.is_finished)?;
+    Ok((files, reduced.runs))
+}

@@ -1,0 +1,109 @@
+//! The folder of a reduction, which has the best result so far at every moment.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use super::Task;
+use crate::cli::status::Error;
+use crate::oracle::Case;
+use crate::report;
+use crate::scene::{Scene, amber};
+use crate::store::{self, Files, REPORT_JSON};
+use crate::target::Unavailable;
+use crate::tool;
+
+/// The file from which a reduction is resumed. Only the version that wrote it reads it.
+const PROGRESS: &str = ".reduction";
+
+/// The least time between two lines of progress.
+const LINE_INTERVAL: Duration = Duration::from_secs(2);
+
+pub struct Folder {
+    path: PathBuf,
+    /// Stands for the input, and for what makes a candidate interesting.
+    key: String,
+    /// The files of the report that an earlier reduction of this input has left.
+    earlier: Vec<String>,
+    last_line: Instant,
+    _lock: File,
+}
+
+impl Folder {
+    /// Takes the folder for a reduction under `test`, unless it holds something else.
+    pub fn open(task: &Task, test: &str) -> Result<Self, Error> {
+        let path = task.arguments.out.clone();
+        let key = store::hash(format!("{} {test}", task.start.scene.fingerprint()).as_bytes());
+        let report =
+            fs::read(path.join(REPORT_JSON)).ok().and_then(|it| serde_json::from_slice(&it).ok());
+        let report = report.filter(|it: &Value| it["reference"] == task.name);
+        let mut entries = fs::read_dir(&path).into_iter().flatten().flatten();
+        let is_empty = entries.all(|it| it.file_name().to_string_lossy().starts_with('.'));
+        if !is_empty && report.is_none() && progress(&path).is_none_or(|(its, _)| its != key) {
+            let path = path.display();
+            return Err(Error::Usage(format!(
+                "{path} holds other files; give --out a folder of its own"
+            )));
+        }
+        let earlier = report.and_then(|mut it| serde_json::from_value(it["files"].take()).ok());
+        let _lock = store::lock(&path)?;
+        Ok(Self {
+            path,
+            key,
+            earlier: earlier.unwrap_or_default(),
+            last_line: Instant::now(),
+            _lock,
+        })
+    }
+
+    /// The best case of a reduction that was stopped.
+    pub fn best(&self) -> Option<Case> {
+        let (_, scene) = progress(&self.path).filter(|(key, _)| *key == self.key)?;
+        tool::note(&format!("resuming from {} instructions", size(&scene)));
+        Some(Case::new(scene))
+    }
+
+    /// Keeps a case that is the best so far.
+    pub fn keep(&mut self, Case { scene, .. }: &Case) -> Result<(), Unavailable> {
+        let saved =
+            postcard::to_stdvec(&(&self.key, scene)).map_err(|it| Unavailable(it.to_string()))?;
+        let mut files = vec![(PROGRESS.to_owned(), saved)];
+        files.extend(report::module("minimal", &scene[report::survivor(scene, "")].binary));
+        let script = amber::write(scene, "The best scene so far of a reduction.");
+        files.extend(script.map(|it| ("test.amber".to_owned(), it.into())));
+        self.write(&files)?;
+        if self.last_line.elapsed() >= LINE_INTERVAL {
+            self.last_line = Instant::now();
+            tool::note(&format!("down to {} instructions", size(scene)));
+        }
+        Ok(())
+    }
+
+    /// Writes the report.
+    pub fn finish(self, files: &Files, is_cut_short: bool) -> Result<(), Unavailable> {
+        self.write(files)?;
+        let is_stale = |old: &&str| files.iter().all(|(name, _)| name != old);
+        let is_plain = |name: &&str| Path::new(name).file_name().is_some_and(|it| it == *name);
+        let stale = self.earlier.iter().map(String::as_str).filter(is_stale).filter(is_plain);
+        for name in stale.chain((!is_cut_short).then_some(PROGRESS)).chain([store::LOCK]) {
+            let _ = fs::remove_file(self.path.join(name));
+        }
+        Ok(())
+    }
+
+    fn write(&self, files: &Files) -> Result<(), Unavailable> {
+        files
+            .iter()
+            .try_for_each(|(name, contents)| store::write_file(&self.path.join(name), contents))
+    }
+}
+
+fn progress(folder: &Path) -> Option<(String, Scene)> {
+    postcard::from_bytes(&fs::read(folder.join(PROGRESS)).ok()?).ok()
+}
+
+fn size(scene: &Scene) -> usize {
+    scene.subjects().into_iter().filter_map(|id| report::instructions(&scene[id].binary)).sum()
+}

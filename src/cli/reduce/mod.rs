@@ -1,0 +1,106 @@
+//! `isoshade reduce`.
+
+mod command;
+mod folder;
+mod target;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::status::{Error, Status};
+use super::{Output, inputs, interrupt, options};
+use crate::oracle::Case;
+use crate::scene::load;
+use crate::store::{Files, REPORT_JSON};
+use crate::tool::{self, CommandLine, Program};
+
+#[derive(Debug, clap::Args)]
+#[command(mut_arg("names", |it| it.help("Keep the way in which it fails on this target")))]
+pub struct Arguments {
+    /// A shader or an Amber script
+    file: PathBuf,
+    /// The folder of the report. A reduction that was stopped there is resumed
+    #[arg(long, short, value_name = "DIR")]
+    out: PathBuf,
+    /// Keep what this command exits with 0 on. It gets the candidate's path as its last argument
+    #[arg(long, value_name = "CMD", conflicts_with_all = ["names", "compiler"])]
+    interesting: Option<CommandLine>,
+    /// With --interesting: keep only candidates that the judge finds free of undefined behaviour
+    #[arg(long, requires = "interesting")]
+    defined: bool,
+    /// With --interesting: a candidate is kept if any of this many runs finds it interesting
+    #[arg(long, value_name = "N", default_value = "1", requires = "interesting")]
+    votes: NonZeroUsize,
+    /// Stop after this many runs
+    #[arg(long, value_name = "N", default_value_t = 10_000)]
+    runs: usize,
+    /// Stop after this long, such as 10m
+    #[arg(long, value_name = "TIME", value_parser = options::positive_duration)]
+    duration: Option<Duration>,
+    /// The number of candidates that are tried at once [default: one for each core; with
+    /// --interesting, 1]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Do not run the result on the other targets that this machine has
+    #[arg(long)]
+    no_others: bool,
+    #[command(flatten)]
+    targets: options::Targets,
+}
+
+/// A reduction that is about to begin.
+struct Task<'t> {
+    arguments: &'t Arguments,
+    /// The name of the input.
+    name: &'t str,
+    /// Whether the input is a whole scene.
+    is_script: bool,
+    start: Case,
+    is_stopped: &'t (dyn Fn() -> bool + Sync),
+}
+
+pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
+    let read = if arguments.interesting.is_some() { load::unvalidated_file } else { load::file };
+    let loaded = inputs::one(&arguments.file, read)?;
+    let start = Case::of(&loaded.input).map_err(|what| inputs::unsupported(&loaded, what))?;
+    if let Err(missing) = Program::SpirvVal.command() {
+        tool::note(&format!(
+            "warning: only the scene will be reduced, and not its modules: {missing}"
+        ));
+    }
+    let (interrupted, started) = (interrupt::flag(), Instant::now());
+    let is_stopped = &|| {
+        interrupted.load(Ordering::Relaxed)
+            || arguments.duration.is_some_and(|it| started.elapsed() >= it)
+    };
+    let is_script = matches!(loaded.input, load::Input::Script(_));
+    let task = Task { arguments, name: &loaded.name, is_script, start, is_stopped };
+    let (files, runs) = match &arguments.interesting {
+        Some(command) => command::reduce(&task, command)?,
+        None => target::reduce(&task)?,
+    };
+    print(arguments, &files, runs, output).map(|()| Status::Fine)
+}
+
+fn print(arguments: &Arguments, files: &Files, runs: usize, output: Output) -> Result<(), Error> {
+    let report = files.iter().find(|(name, _)| name == REPORT_JSON);
+    let report: Value =
+        report.and_then(|(_, it)| serde_json::from_slice(it).ok()).unwrap_or_default();
+    let (sizes, folder) = (&report["instructions"], arguments.out.display().to_string());
+    let mut text =
+        format!("{} instructions to {} in {runs} runs", sizes["variant"], sizes["minimal"]);
+    text.extend(report["signature"].as_str().map(|it| format!(": {it}")));
+    text.extend(
+        (report["cut_short"] == true).then_some("\n  It was stopped; the same command goes on."),
+    );
+    text += &format!("\n  {}", arguments.out.join("README.md").display());
+    let mut json = json!({ "file": report["reference"], "folder": folder, "runs": runs });
+    for key in ["target", "verdict", "signature", "instructions", "cut_short"] {
+        json[key] = report[key].clone();
+    }
+    output.result(&text, &json)
+}

@@ -1,0 +1,93 @@
+//! Reports that are on disk.
+
+use std::fs;
+use std::path::Path;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Part, Shelf, Store, Total, failed, write_file};
+use crate::oracle::{Signature, Verdict};
+use crate::target::Unavailable;
+
+/// The file of a report that programs read.
+pub const REPORT_JSON: &str = "report.json";
+
+/// The version of its format. Keys may be added without a new one.
+pub const REPORT_VERSION: u32 = 1;
+
+/// What isoshade reads back from a `report.json`.
+#[derive(Clone, Debug, Deserialize)]
+pub struct StoredReport {
+    /// That of its bucket.
+    pub signature: Signature,
+    /// The verdict of a run that fails. It differs from the signature's if that is `flaky`.
+    pub failure: Verdict,
+    /// What that run said.
+    pub detail: String,
+    /// The name of the target.
+    pub target: String,
+    /// The command of the step `cmd`.
+    pub compiler: Option<String>,
+    /// Where the reference came from.
+    pub reference: String,
+    /// Whether its reduction was stopped.
+    pub cut_short: bool,
+    /// The index of the test that found it.
+    pub test: Option<u64>,
+}
+
+impl StoredReport {
+    /// Reads the report in `folder`, or says which file is at fault and why.
+    pub fn read(folder: &Path) -> Result<Self, String> {
+        let path = folder.join(REPORT_JSON);
+        let read = || {
+            let json = json(&path)?;
+            match json["format_version"].as_u64() {
+                Some(version) if version > REPORT_VERSION.into() => Err(format!(
+                    "its format_version is {version}; this isoshade reads {REPORT_VERSION}"
+                )),
+                _ if json["interesting"].is_string() => {
+                    Err("it has no target, since a command said what was interesting".to_owned())
+                }
+                _ => Self::deserialize(json).map_err(|error| error.to_string()),
+            }
+        };
+        read().map_err(|cause| format!("{}: {cause}", path.display()))
+    }
+}
+
+fn json(path: &Path) -> Result<Value, String> {
+    let bytes = fs::read(path).map_err(|error| format!("cannot read it: {error}"))?;
+    serde_json::from_str(&crate::scene::load::decode(&bytes)).map_err(|error| error.to_string())
+}
+
+impl Store {
+    /// Whether a bucket has a report, other than one whose reduction was cut short.
+    pub fn has_report(&self, signature: &Signature) -> bool {
+        let folder = self.report(signature);
+        folder.exists() && !StoredReport::read(&folder).is_ok_and(|it| it.cut_short)
+    }
+
+    /// Brings the reports in line with all the `parts` of the campaign: gives each its count of
+    /// duplicates, and removes those that were cut short and have since found another bucket.
+    pub fn settle(&self, parts: &[Part]) -> Result<(), Unavailable> {
+        let total = Total::of(parts.iter().map(|part| &part.ledger));
+        for folder in self.folders(Shelf::Reports) {
+            let Ok(report) = StoredReport::read(&folder) else { continue };
+            let path = folder.join(REPORT_JSON);
+            match (total.buckets.get(&report.signature), json(&path)) {
+                (Some(findings), Ok(mut json)) if json["duplicates"] != findings - 1 => {
+                    json["duplicates"] = (findings - 1).into();
+                    write_file(&path, format!("{json:#}\n").as_bytes())?;
+                }
+                (None, _) if report.cut_short => {
+                    let bin = self.partial().map_err(failed(&folder))?;
+                    fs::rename(&folder, bin.path().join("removed")).map_err(failed(&folder))?;
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,48 @@
+//! What a reduced shader does, apart from carrying values from its inputs to its outputs.
+//!
+//! A wrong output has no message, but reduction leaves only the instructions that the fault needs.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::reduce;
+use crate::scene::Scene;
+use crate::spirv::Module;
+
+/// The names of the operations that tell one cause from another.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Essence(BTreeSet<String>);
+
+impl Essence {
+    /// That of the shaders that are under test in `scene`.
+    pub fn of(scene: &Scene) -> Self {
+        let modules = scene.subjects().into_iter().filter_map(|id| scene[id].binary.decode().ok());
+        Self(modules.flat_map(|module| reduce::essence(&module)).collect())
+    }
+
+    /// The operations of which `after` has more or fewer than `before`.
+    pub fn of_change(before: &Module, after: &Module) -> Self {
+        let mut balance = BTreeMap::<String, isize>::new();
+        for (module, sign) in [(before, -1), (after, 1)] {
+            reduce::operation_names(module)
+                .for_each(|name| *balance.entry(name).or_default() += sign);
+        }
+        Self(balance.into_iter().filter(|(_, count)| *count != 0).map(|(name, _)| name).collect())
+    }
+
+    /// Whether `other` has all of these operations.
+    pub fn is_in(&self, other: &Self) -> bool {
+        self.0.is_subset(&other.0)
+    }
+}
+
+impl fmt::Display for Essence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match Vec::from_iter(self.0.iter().map(String::as_str))[..] {
+            [] => f.write_str("loads and stores alone"),
+            ref names => f.write_str(&names.join(", ")),
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Reducing a failure: what counts as failing in the same way, and on how much of the target.
+
+use std::sync::Arc;
+
+use super::{Failure, Lab, Seat};
+use crate::oracle::{Case, Halt, Validation, Verdict};
+use crate::reduce::{self, Budget, Demand, Reduced};
+use crate::target::{Executor, Phase, Setup};
+
+/// The share of a flaky candidate's failures that its votes may miss.
+const MISS_RATE: f64 = 0.1;
+
+/// The most runs of one flaky candidate.
+const MAX_VOTES: usize = 10;
+
+/// Says of candidates whether they fail as one failure does. It has workers of its own.
+pub struct Trial<'t> {
+    lab: &'t Lab<'t>,
+    failure: &'t Failure,
+    seat: Seat,
+    baseline: Option<Seat>,
+}
+
+impl Trial<'_> {
+    /// Whether `case` fails in the same way, and passes on the baseline.
+    pub fn fails(&mut self, case: &Case) -> Result<bool, Halt> {
+        let validation = match self.failure.assessment.verdict {
+            Verdict::InvalidOutput => Validation::Always,
+            _ => Validation::OnFailure,
+        };
+        let run = self.lab.run(&mut self.seat, case, validation)?;
+        // A script can show a wrong output, but not that a step has added undefined behaviour.
+        let shows_less = self.failure.assessment.difference.is_some() && run.difference.is_none();
+        if shows_less || !self.failure.is_suggested_by(&run) {
+            return Ok(false);
+        }
+        let Some(baseline) = &mut self.baseline else { return Ok(true) };
+        Ok(self.lab.run(baseline, case, validation)?.verdict == Verdict::Pass)
+    }
+}
+
+impl Failure {
+    /// The index of the step that is at fault, if one is.
+    pub fn blamed_step(&self) -> Option<usize> {
+        match self.assessment.blame.as_ref()?.phase? {
+            Phase::Step(index) => Some(index),
+            Phase::Executor => None,
+        }
+    }
+
+    /// The target without what comes after the part that is at fault.
+    pub(super) fn narrowed(&self) -> Arc<Setup> {
+        let Some(index) = self.blamed_step() else { return Arc::clone(&self.setup) };
+        let mut setup = self.setup.with_steps(self.setup.target.steps[..=index].to_vec());
+        setup.target.executor = match self.assessment.verdict {
+            Verdict::Mismatch => Executor::Interp,
+            _ => Executor::None,
+        };
+        setup.adapter = None;
+        Arc::new(setup)
+    }
+
+    /// What a smaller case must be, if one can be vouched for.
+    fn demand(&self) -> Option<Demand> {
+        let is_judged = self.case.standard.is_ok();
+        match self.assessment.verdict {
+            Verdict::Mismatch => is_judged.then_some(Demand::Judged),
+            // Nothing would show that the shader itself still ends.
+            Verdict::Hang | Verdict::DeviceLost if !is_judged && self.blamed_step().is_none() => {
+                None
+            }
+            // A report's script must pass once the compiler is mended.
+            _ => Some(Demand::Defined),
+        }
+    }
+}
+
+impl Lab<'_> {
+    /// A trial for candidates of `failure`.
+    pub fn trial<'t>(&'t self, failure: &'t Failure) -> Trial<'t> {
+        let seat = |setup| self.machine.seat(setup);
+        let baseline = self.baseline.cloned().map(seat);
+        Trial { lab: self, failure, seat: seat(failure.narrowed()), baseline }
+    }
+
+    /// A budget of `runs`, with as many votes as `failure` needs.
+    pub fn budget(&self, failure: &Failure, runs: usize) -> Budget<'_> {
+        let votes = failure.rate().map_or(1.0, |rate| {
+            MISS_RATE.log(1.0 - f64::from(rate.failed) / f64::from(rate.runs)).ceil()
+        });
+        Budget { runs, votes: (votes as usize).clamp(1, MAX_VOTES), is_stopped: self.is_stopped }
+    }
+
+    /// The failure with the smallest case that `runs` runs find, `jobs` at a time, and that a fresh
+    /// process confirms. `on_best` sees each smaller case.
+    pub fn minimise(
+        &self,
+        failure: &Failure,
+        (runs, jobs): (usize, usize),
+        mut on_best: impl FnMut(&Case) -> Result<(), Halt>,
+    ) -> Result<Reduced<Failure>, Halt> {
+        let Some(demand) = failure.demand() else {
+            return Ok(Reduced { best: failure.clone(), runs: 0, is_finished: true });
+        };
+        let trial = |_| {
+            let mut trial = self.trial(failure);
+            // A candidate is no test of ours, so one that we cannot handle is just passed over.
+            move |case: &Case| match trial.fails(case) {
+                Err(Halt::SelfCheck(_)) => Ok(false),
+                other => other,
+            }
+        };
+        let mut trials: Vec<_> = (0..jobs).map(trial).collect();
+        let budget = self.budget(failure, runs);
+        let reduced = reduce::case(&failure.case, demand, budget, &mut trials, &mut on_best)?;
+        drop(trials);
+        let best = match self.carry_over(failure, reduced.best) {
+            Ok(Some(confirmed)) => confirmed,
+            Ok(None) | Err(Halt::SelfCheck(_)) => failure.clone(),
+            Err(unavailable) => return Err(unavailable),
+        };
+        Ok(Reduced { best, runs: reduced.runs, is_finished: reduced.is_finished })
+    }
+}

@@ -1,0 +1,271 @@
+//! From a failure to its end: `reduce`, buckets, blame, known bugs, `--baseline` and `verify`.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::harness::{Ran, Sandbox, faulty_compiler, has_tools, lavapipe, ours, swiftshader};
+use crate::testing;
+
+/// The faulty compiler's `drop-not` gets this wrong.
+const NEGATION: &str = "
+    @group(0) @binding(0) var<storage, read_write> data: array<u32, 8>;
+    @compute @workgroup_size(1) fn main() {
+        for (var i = 0u; i < 4; i++) { data[i] = data[i] * 3 + i; }
+        let is_small = data[0] < data[1];
+        data[7] = u32(!is_small) + (data[5] ^ data[6]);
+    }";
+
+fn report(sandbox: &Sandbox, folder: impl AsRef<Path>) -> Value {
+    serde_json::from_str(&sandbox.text(folder.as_ref().join("report.json"))).unwrap()
+}
+
+/// A sandbox with the report `r` on that fault.
+fn reduced(options: &str) -> Option<Sandbox> {
+    let sandbox = has_tools().then(Sandbox::new)?;
+    sandbox.write("a.wgsl", NEGATION);
+    let line = format!("reduce a.wgsl --out r --compiler {{}} {options}");
+    sandbox.run(&line, &[&faulty_compiler("drop-not")]).ends_with(0);
+    Some(sandbox)
+}
+
+#[test]
+fn a_miscompilation_is_reduced_and_other_targets_are_asked() {
+    let Some(sandbox) = reduced("--json") else { return };
+    let report = report(&sandbox, "r");
+    assert!(
+        report["signature"].as_str().unwrap().starts_with("mismatch in cmd: with OpLogicalNot"),
+        "{report}"
+    );
+    assert!(report["instructions"]["minimal"].as_u64().unwrap() <= 40, "{report}");
+    let others = report["others"].as_array().unwrap();
+    assert!(
+        others.iter().any(|it| it["target"] == "spirv-opt+interp" && it["verdict"] == "pass"),
+        "{report}"
+    );
+    assert!(sandbox.text("r/README.md").contains("| `naga+interp` | pass |"));
+    assert!(sandbox.text("r/minimal.wgsl").contains('!'));
+    let expect = |faults| {
+        sandbox.run("run r/test.amber --expect-only --compiler {}", &[&faulty_compiler(faults)])
+    };
+    expect("drop-not").ends_with(1);
+    expect("").ends_with(0);
+}
+
+#[test]
+fn verify_tells_fixed_from_still_failing_and_from_another_failure() {
+    let Some(sandbox) = reduced("--no-others") else { return };
+    assert_eq!(sandbox.run("verify r --json", &[]).ends_with(1).json()["state"], "still-failing");
+    for (faults, state, status, bisected, tag) in [
+        ("drop-not", "still-failing", 1, 1, "<failure "),
+        ("", "fixed", 0, 0, "></testcase>"),
+        ("refuse", "failing-otherwise", 1, 125, "thanks"),
+        ("admit", "untested", 0, 125, "<skipped "),
+    ] {
+        let run = |line| sandbox.run(line, &[&faulty_compiler(faults)]);
+        let ran = run("verify r --json --junit out.xml --compiler {}").ends_with(status);
+        assert_eq!(ran.json()["state"], state);
+        assert!(sandbox.text("out.xml").contains(tag) && !sandbox.text("out.xml").contains("<b>"));
+        run("verify r --bisect --compiler {}").ends_with(bisected);
+    }
+    sandbox.run("verify r --bisect --compiler {}", &[&"./not-built {in} {out}"]).ends_with(125);
+    assert!(
+        sandbox
+            .run("verify a.wgsl", &[])
+            .ends_with(2)
+            .stderr
+            .contains("report.json: cannot read it")
+    );
+
+    let known =
+        format!("[[known]]\nsignature = {}\nlink = 'bugs/7'", report(&sandbox, "r")["signature"]);
+    sandbox.write("isoshade.toml", known);
+    assert!(sandbox.run("verify .", &[]).ends_with(0).stdout.contains("known (bugs/7)"));
+    sandbox.run("verify r --bisect", &[]).ends_with(1);
+}
+
+#[test]
+fn reduce_refuses_what_does_not_fail_and_a_folder_that_is_in_use() {
+    let sandbox = Sandbox::new();
+    sandbox.write("mine/a.wgsl", NEGATION);
+    let refusal =
+        |line: &str| sandbox.run(line, &[&faulty_compiler("drop-not")]).ends_with(2).stderr;
+    assert!(refusal("reduce mine/a.wgsl --out r").contains("give one --target, or --interesting"));
+    assert!(refusal("reduce mine/a.wgsl --out r -t interp").contains("passes on interp"));
+    assert!(
+        refusal("reduce mine/a.wgsl --out mine --compiler {}").contains("mine holds other files")
+    );
+    assert!(!sandbox.path("r").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_reduction_that_is_killed_keeps_its_best_and_resumes() {
+    if !has_tools() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.run("convert {} -o a.spvasm", &[&ours("tests/data/stripes.frag")]).ends_with(0);
+    // While the file `stall` is there, it stalls once something has been kept.
+    sandbox.write("test.sh", "while [ -e stall -a -e r/minimal.spvasm ]; do touch stalled; sleep 1; done\ngrep -q OpSDiv \"$1\"");
+    sandbox.write("stall", "");
+    let command = || {
+        sandbox.command(
+            "reduce a.spvasm --out r --timeout 1h --json --interesting {}",
+            &[&"sh test.sh"],
+        )
+    };
+    let mut child = command().stdout(Stdio::null()).spawn().unwrap();
+    while !sandbox.path("stalled").exists() {
+        assert!(child.try_wait().unwrap().is_none());
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
+    std::fs::remove_file(sandbox.path("stall")).unwrap();
+    let length = |name| sandbox.text(name).lines().filter(|it| !it.starts_with(';')).count();
+    let kept = length("r/minimal.spvasm");
+    assert!(kept < length("a.spvasm") && sandbox.text("r/minimal.spvasm").contains("OpSDiv"));
+
+    let resumed = Ran::of(&mut command()).ends_with(0);
+    assert!(resumed.stderr.contains(&format!("resuming from {kept} instructions")), "{resumed:?}");
+    assert_eq!(resumed.json()["instructions"]["minimal"], length("r/minimal.spvasm"));
+    assert!(
+        length("r/minimal.spvasm") <= 16 && sandbox.text("r/minimal.spvasm").contains("OpSDiv")
+    );
+    let dull =
+        sandbox.run("reduce a.spvasm --out s --interesting {}", &[&"grep -q OpFMul"]).ends_with(2);
+    assert!(dull.stderr.contains("a.spvasm, as a .spvasm file, is not interesting: exit status 1"));
+}
+
+#[test]
+fn spirv_opt_is_blamed_down_to_its_pass() {
+    if !has_tools() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let folders = ours("reports").read_dir().unwrap().map(|it| it.unwrap().path());
+    let folder =
+        folders.filter(|it| it.to_string_lossy().contains("crash-spirv-opt")).min().unwrap();
+    sandbox
+        .run(
+            "reduce {} -t spirv-opt+naga+interp --out r --no-others",
+            &[&folder.join("test.amber")],
+        )
+        .ends_with(0);
+    let report = report(&sandbox, "r");
+    let [pass] = &report["passes"].as_array().unwrap()[..] else { panic!("{report}") };
+    assert_eq!(report["blame"], "spirv-opt");
+    let target = format!("spirv-opt:{}+none", pass.as_str().unwrap());
+    assert_eq!(sandbox.run("verify r --json -t {}", &[&target]).json()["state"], "still-failing");
+}
+
+#[test]
+fn the_sample_pair_is_reduced_to_what_old_lavapipe_gets_wrong() {
+    let (Some(pair), Some((_, version)), Some(sound)) =
+        (testing::shared("samples/equivalent-pair.amber"), lavapipe(), swiftshader())
+    else {
+        return;
+    };
+    if !version.starts_with("22.") || !has_tools() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let ran = sandbox
+        .run("reduce {} -t vulkan:lavapipe --out r --no-others --json", &[&pair])
+        .ends_with(0);
+    assert!(ran.json()["instructions"]["minimal"].as_u64().unwrap() <= 100, "{ran:?}");
+    sandbox.run("run r/test.amber --expect-only -t vulkan:lavapipe", &[]).ends_with(1);
+    sandbox.run("run r/test.amber -t interp -t {}", &[&format!("vulkan:{sound}")]).ends_with(0);
+}
+
+/// Fuzzes the faulty compiler on one small shader.
+fn fuzz(sandbox: &Sandbox, faults: &str, options: &str) -> Ran {
+    let line = format!(
+        "fuzz {{}} --compiler {{}} --seed 1 --tests 20 --transformations 3 --only access-chain,copy-value \
+         --no-others --json {options}"
+    );
+    sandbox.run(&line, &[&ours("tests/data/stripes.frag"), &faulty_compiler(faults)])
+}
+
+#[test]
+fn only_what_is_new_fails_a_campaign() {
+    if !has_tools() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let old = format!("[step.old]\ncommand = {:?}\n", faulty_compiler("abort-on-in-bounds"));
+    sandbox.write("isoshade.toml", &old);
+    let same = fuzz(&sandbox, "abort-on-in-bounds", "--baseline old+interp --out same")
+        .ends_with(0)
+        .json();
+    assert!(same["findings"] == 0 && same["on_baseline"].as_u64().unwrap() > 0, "{same}");
+
+    let worse = || fuzz(&sandbox, "die-in-two-places", "--baseline old+interp --out worse");
+    let summary = worse().ends_with(1).json();
+    let [folder] = &summary["report_folders"].as_array().unwrap()[..] else { panic!("{summary}") };
+    let report = report(&sandbox, folder.as_str().unwrap());
+    assert_eq!(
+        (&report["transformations"][0], &report["baseline"]["target"]),
+        (&"copy-value".into(), &"old+interp".into())
+    );
+
+    sandbox
+        .write("isoshade.toml", format!("{old}[[known]]\nsignature = {}\n", report["signature"]));
+    assert_eq!(worse().ends_with(0).json()["known"], 1);
+}
+
+#[test]
+fn crashes_without_a_message_are_told_apart_by_their_frames() {
+    if !has_tools() || testing::program("gdb").is_none() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let summary = fuzz(&sandbox, "die-in-two-places", "--out o").ends_with(1).json();
+    let folders = summary["report_folders"].as_array().unwrap().iter();
+    let signatures: Vec<_> =
+        folders.map(|it| report(&sandbox, it.as_str().unwrap())["signature"].to_string()).collect();
+    assert!(
+        matches!(&signatures[..], [a, b] if a.contains("lower_chain") && b.contains("propagate_copy")),
+        "{signatures:?}"
+    );
+}
+
+#[test]
+fn a_failure_that_never_recurs_is_kept_apart() {
+    if !has_tools() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let summary = fuzz(&sandbox, "only-fifth=runs", "--out o --jobs 1").ends_with(0).json();
+    assert_eq!((&summary["findings"], &summary["unconfirmed"]), (&0.into(), &1.into()));
+    let folder = sandbox.path("o/unconfirmed").read_dir().unwrap().next().unwrap().unwrap().path();
+    assert_eq!(report(&sandbox, &folder)["rate"], serde_json::json!({ "failed": 0, "runs": 3 }));
+    assert!(sandbox.text(folder.join("README.md")).contains("is not confirmed"));
+}
+
+#[test]
+fn with_all_faults_on_each_gets_a_report_and_few_get_two() {
+    if !has_tools() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let line = "fuzz --compiler {} --seed 1 --tests 1000 --jobs 1 --no-others --json";
+    let summary = sandbox.run(line, &[&faulty_compiler("all")]).ends_with(1).json();
+    let program = shell_words::split(&faulty_compiler("")).unwrap().remove(0);
+    let faults = Ran::of(Command::new(program).arg("--list")).stdout;
+    let mut reports = BTreeMap::new();
+    for fault in faults.lines().map(|line| line.split(' ').next().unwrap()) {
+        let ran =
+            sandbox.run("verify isoshade-out --json --compiler {}", &[&faulty_compiler(fault)]);
+        reports
+            .insert(fault, ran.lines().iter().filter(|it| it["state"] == "still-failing").count());
+    }
+    let count = summary["reports"].as_u64().unwrap() as usize;
+    assert!(reports.len() >= 12 && reports.values().all(|&it| it > 0), "{reports:?}");
+    assert!(10 * reports.len() >= 9 * count, "{count} reports: {reports:?}");
+    assert_eq!(summary["self_check_failures"], 0);
+}
