@@ -40,6 +40,9 @@ pub fn check(module: &Module) -> Result<(), Flaw> {
     if module.instructions.is_empty() {
         return Err(Flaw::new(0, "the module has no instructions"));
     }
+    if module.bound == 0 {
+        return Err(Flaw::new(0, "the id bound is 0"));
+    }
     if module.bound > MAX_BOUND {
         let cause = format!("the id bound {} is above the limit of {MAX_BOUND}", module.bound);
         return Err(Flaw::new(0, cause));

@@ -64,7 +64,7 @@ fn job_of(shader: &Path) -> PathBuf {
 
 fn looks_like_a_job(text: &str) -> bool {
     let marks = ["\"glUniform", "\"func\"", "\"$compute\"", "\"$framebuffer\""];
-    marks.iter().any(|mark| text.contains(mark)) || text.split_whitespace().eq(["{}"])
+    marks.iter().any(|mark| text.contains(mark)) || matches!(text.trim(), "" | "{}")
 }
 
 /// Reads either kind of file. They differ only in the size of the frame that they imply.

@@ -56,25 +56,35 @@ impl Content {
             return binary(bytes).map(Self::Modules);
         }
         let decoded = files::decode(bytes);
-        let source = pasted::clean(&decoded);
+        let read = |text: &str| Self::of_text(path, &pasted::clean(text), &options, given);
+        read(&decoded)
+            .or_else(|problem| pasted::plain(&decoded).map_or(Err(problem), |it| read(&it)))
+    }
+
+    fn of_text(
+        path: &Path,
+        source: &str,
+        options: &Options,
+        given: &Given,
+    ) -> Result<Self, Problem> {
         let language = match Language::of_name(path) {
             // The forms of SPIR-V go by each other's names.
             Some(named @ (Language::Binary | Language::Assembly | Language::Listing)) => {
                 let is_form = |it: &Language| matches!(it, Language::Assembly | Language::Listing);
-                Language::of_text(&source).filter(is_form).or(Some(named))
+                Language::of_text(source).filter(is_form).or(Some(named))
             }
-            named => named.or_else(|| Language::of_text(&source)),
+            named => named.or_else(|| Language::of_text(source)),
         };
         let modules = match language {
-            Some(Language::Amber) => return amber::read(&source).map(Self::Script),
-            Some(Language::Binary) => binary(bytes),
-            Some(Language::Assembly) => assembly(&source),
+            Some(Language::Amber) => return amber::read(source).map(Self::Script),
+            Some(Language::Binary) => binary(source.as_bytes()),
+            Some(Language::Assembly) => assembly(source),
             Some(Language::Listing) => {
-                text::read_listing(&source).map(|it| vec![it]).map_err(Into::into)
+                text::read_listing(source).map(|it| vec![it]).map_err(Into::into)
             }
-            Some(Language::Wgsl) => wgsl::compile(&source, given),
+            Some(Language::Wgsl) => wgsl::compile(source, given),
             Some(Language::Glsl(stage)) => {
-                glsl::compile_any(&source, stage, path.parent(), options).map(|it| vec![it])
+                glsl::compile_any(source, stage, path.parent(), options.clone()).map(|it| vec![it])
             }
             Some(Language::OtherStage(it)) => Err(Problem::Unsupported(format!("a .{it} shader"))),
             None => Err(Problem::invalid(format!(
@@ -84,7 +94,7 @@ impl Content {
         };
         // A log may quote a shader, and Tint saves logs under the names of its outputs.
         let explain = |problem| {
-            if language::is_log(&source) { Problem::invalid(language::LOG) } else { problem }
+            if language::is_log(source) { Problem::invalid(language::LOG) } else { problem }
         };
         modules.map(Self::Modules).map_err(explain)
     }

@@ -14,6 +14,7 @@ pub fn recognise(bytes: &[u8]) {
     let parts = pasted::modules(&text);
     assert!(text.ends_with(&parts.iter().map(|&(part, _)| part).collect::<String>()));
     language::is_log(&text);
+    pasted::plain(&text);
     if let Some(Language::Glsl(stage)) = Language::of_text(&text) {
         glsl::modernised(&text, stage);
     }

@@ -197,6 +197,10 @@ pub fn validity_as_made_from(binary: &Binary, source: &Binary) -> std::io::Resul
 
 fn validate(content: &Content) -> Result<(), Problem> {
     let check = |what: &str, binary| match validity(binary) {
+        // The decoder has found the capability in its own grammar.
+        Ok(Validity::Invalid(why)) if why.contains("Invalid capability operand") => {
+            Err(Problem::Unsupported("a capability that is newer than spirv-val".to_owned()))
+        }
         Ok(Validity::Invalid(why)) => Err(Problem::invalid(format!("{what} is not valid: {why}"))),
         Ok(_) => Ok(()),
         Err(error) => Err(Problem::Environment(format!("cannot run spirv-val: {error}"))),

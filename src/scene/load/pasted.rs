@@ -1,6 +1,9 @@
 //! Text as it comes out of a web page or a test's expectation file.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 /// `text` without what a page has put around it: a path on the first line, a block of bare line
 /// numbers, a `| … |` around each line, or a Markdown fence. Lines keep their numbers.
@@ -9,6 +12,15 @@ pub fn clean(text: &str) -> Cow<'_, str> {
     // The box may be drawn around the rest, or within it.
     let changes = [blank_head, unfence, unbox, blank_head].map(|step| step(&mut lines));
     if changes.contains(&true) { (lines.join("\n") + "\n").into() } else { text.into() }
+}
+
+/// `text` without a page's no-break spaces and a terminal's colours, if it has any. They may be
+/// meant, in a string, so this is for a text that cannot be read as it is.
+pub fn plain(text: &str) -> Option<String> {
+    static COLOUR: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*m").expect("the pattern is fixed"));
+    let plain = COLOUR.replace_all(text, "").replace('\u{a0}', " ");
+    (plain != text).then_some(plain)
 }
 
 fn written<'l, 't>(lines: &'l mut [&'t str]) -> impl DoubleEndedIterator<Item = &'l mut &'t str> {

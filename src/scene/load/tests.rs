@@ -165,6 +165,8 @@ fn content_tells_what_the_name_does_not() {
     for name in ["a.txt", "a.spv", "a.frag.out"] {
         read(name, &format!("; once an internal compiler error\n{EMPTY}")).unwrap();
     }
+    let coloured = EMPTY.replace("OpLabel", "\x1b[32mOpLabel\x1b[0m").replace(' ', "\u{a0}");
+    read("a.txt", &coloured).unwrap();
     for (name, log) in [
         ("a.spvasm", "SKIP: FAILED\n\nFailed to generate: no"),
         ("a.frag.out", "a.frag\nERROR: 0:3: 'x' : undeclared identifier"),
@@ -181,6 +183,19 @@ fn limits_are_named() {
     let text = EMPTY.replace("OpExecutionMode", &format!("{entries}OpExecutionMode"));
     let error = contents("a".as_ref(), text.as_bytes()).unwrap_err();
     assert_eq!(error.to_string(), "a: it has more entry points than the limit of 1024");
+    let chain = |link: &str, count: String| {
+        let text = format!(
+            "@compute @workgroup_size(1) fn main() {{ var a = 1; {} }}",
+            link.replace('#', &count)
+        );
+        contents("a.wgsl".as_ref(), text.as_bytes()).map(drop).map_err(|it| it.to_string())
+    };
+    assert_eq!(chain("a = #a;", "a + ".repeat(4096)), Ok(()));
+    for long in
+        [chain("a = #a;", "a+".repeat(50_000)), chain("#{}", "if true {} else ".repeat(4097))]
+    {
+        assert!(long.unwrap_err().ends_with("over the limit of 4096"));
+    }
     let huge = tempfile::NamedTempFile::new().unwrap();
     huge.as_file().set_len((128 << 20) + 1).unwrap();
     assert!(file(huge.path()).unwrap_err().to_string().ends_with("than the limit of 128 MiB"));

@@ -1,21 +1,61 @@
 //! WGSL, through naga.
 
+use std::sync::LazyLock;
+use std::thread;
+
 use naga::back::{PipelineConstants, spv};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
+use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use super::{Place, Problem};
 use crate::scene::Channel;
 use crate::scene::reflect::given::Given;
+use crate::spirv::text::TextError;
 use crate::spirv::{Binary, Decoration, Definitions, Id, Module, Op, StorageClass};
+
+/// The most operators in a statement, and the most `else`s in a function.
+const MAX_CHAIN: usize = 4096;
+
+/// naga recurses over such a chain, and over calls.
+const STACK_BYTES: usize = 256 << 20;
 
 /// One module for each entry point. An `override` has the value that is `given`, or its own, or 1.
 pub fn compile(source: &str, given: &Given) -> Result<Vec<Binary>, Problem> {
+    check_chains(source)?;
     // naga is built with its assertions on, and is not free of faults.
-    crate::tool::quietly(|| translate(source, given))
+    let work = || crate::tool::quietly(|| translate(source, given));
+    let translated = thread::scope(|scope| {
+        let started = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        started.map(|thread| thread.join().ok().flatten())
+    });
+    translated
+        .map_err(|error| Problem::Environment(format!("cannot start a thread: {error}")))?
         .unwrap_or_else(|| Err(Problem::Unsupported("WGSL on which naga panics".to_owned())))
+}
+
+fn check_chains(source: &str) -> Result<(), Problem> {
+    static LINK: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"//.*|(?-u:\b(?:fn|else)\b)|[;{}]|[[:word:])\]]\s*(?:[-+*%&|^<>\[]|/[^/]|\.[[:alpha:]])";
+        Regex::new(pattern).expect("the pattern is fixed")
+    });
+    let (mut operators, mut branches) = (0, 0);
+    for link in LINK.find_iter(source) {
+        match link.as_str() {
+            "fn" => branches = 0,
+            "else" => branches += 1,
+            ";" | "{" | "}" => operators = 0,
+            other => operators += usize::from(!other.starts_with("//")),
+        }
+        if operators.max(branches) > MAX_CHAIN {
+            let cause =
+                format!("a chain of operators or of `else`s is over the limit of {MAX_CHAIN}");
+            return Err(TextError::at(source, link.start(), cause).into());
+        }
+    }
+    Ok(())
 }
 
 fn translate(source: &str, given: &Given) -> Result<Vec<Binary>, Problem> {
@@ -31,10 +71,14 @@ fn translate(source: &str, given: &Given) -> Result<Vec<Binary>, Problem> {
         .map_err(|error| invalid(error.location(source), crate::tool::causes(&error)))?;
     super::check_entry_count(module.entry_points.len())?;
     let constants = overrides(&module, given).map_err(Problem::invalid)?;
+    let labels = match given.settings[..] {
+        [] => spv::WriterFlags::empty(),
+        _ => spv::WriterFlags::LABEL_VARYINGS,
+    };
     let options = spv::Options {
         lang_version: (1, 3),
         // Positions are left as they are: a scene has Vulkan's coordinates.
-        flags: spv::WriterFlags::DEBUG,
+        flags: spv::WriterFlags::DEBUG | labels,
         // WGSL has no undefined behaviour, and neither should its translation.
         bounds_check_policies: BoundsCheckPolicies {
             index: BoundsCheckPolicy::Restrict,

@@ -72,9 +72,12 @@ fn tokens(inst: &Instruction, context: &Context, expected: &mut Expected) -> Opt
     Some(tokens)
 }
 
-/// A line feed after a carriage return is escaped, so that the two are not taken for a line end.
+/// Two things in a string must not be taken for what they are outside one: a Windows line end, and
+/// the comment that starts a module.
 fn quoted(string: &str) -> String {
-    let escaped = string.replace('\\', "\\\\").replace('"', "\\\"").replace("\r\n", "\r\\\n");
+    let escapes =
+        [("\\", "\\\\"), ("\"", "\\\""), ("\r\n", "\r\\\n"), ("\n; SPIR-V", "\n\\; SPIR-V")];
+    let escaped = escapes.iter().fold(string.to_owned(), |text, (from, to)| text.replace(from, to));
     format!("\"{escaped}\"")
 }
 

@@ -3,7 +3,7 @@
 mod names;
 mod place;
 
-use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use self::names::Names;
 use super::{Extent, build};
@@ -33,7 +33,7 @@ pub struct Setting {
     /// Whether the shader need not have it, as with `glUniform`.
     pub is_optional: bool,
     /// Whether a shader has been found to have it.
-    pub is_met: Cell<bool>,
+    pub is_met: AtomicBool,
 }
 
 /// What an input is set to.
@@ -71,7 +71,8 @@ impl Given {
 
     /// The name of a setting that no shader has taken.
     pub fn unmet(&self) -> Option<&str> {
-        let unmet = self.settings.iter().find(|it| !it.is_optional && !it.is_met.get());
+        let unmet =
+            self.settings.iter().find(|it| !it.is_optional && !it.is_met.load(Ordering::Relaxed));
         unmet.map(|setting| setting.name.as_str())
     }
 
@@ -79,7 +80,7 @@ impl Given {
     pub fn named(&self, names: &[&str]) -> Option<&Setting> {
         let is_it = |name: &str| names.iter().any(|&it| names::is_spelling(it, name));
         let all = self.settings.iter().filter(|setting| is_it(&setting.name));
-        all.inspect(|setting| setting.is_met.set(true)).last()
+        all.inspect(|setting| setting.meet()).last()
     }
 
     /// Writes specialisation constants into their defaults.
@@ -115,7 +116,11 @@ impl Given {
 impl Setting {
     /// A setting that the shader must have.
     pub fn new(name: String, value: Value) -> Self {
-        Self { name, resource: None, value, is_optional: false, is_met: Cell::new(false) }
+        Self { name, resource: None, value, is_optional: false, is_met: false.into() }
+    }
+
+    fn meet(&self) {
+        self.is_met.store(true, Ordering::Relaxed);
     }
 
     /// A number for each of `channels`. A list may be any multiple of `period` that divides them.

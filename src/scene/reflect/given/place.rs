@@ -92,7 +92,7 @@ impl Placer<'_> {
             for (field, number) in fields.iter().zip(setting.numbers(&channels, channels.len())?) {
                 Channel::of(field.scalar).store(number, &mut buffer.data[field.offset..]);
             }
-            setting.is_met.set(true);
+            setting.meet();
         }
         Ok(())
     }
