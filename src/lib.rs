@@ -35,6 +35,8 @@ pub mod internals {
     pub use crate::choice::Choices;
     pub use crate::generate::{Settings, Variant, variant};
     pub use crate::interp::{Options, judge};
+    pub use crate::oracle::Signature;
+    pub use crate::scene::amber::{read as read_amber, write as write_amber};
     pub use crate::scene::load::fuzzed::{give_inputs, recognise};
     pub use crate::scene::load::{Input, contents};
     pub use crate::scene::{Command, ImageShape, Program, Resource, Scene, Vertices, reflect};
