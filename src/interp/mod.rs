@@ -5,6 +5,7 @@
 //! `docs/judge.md` states the model and its limits.
 
 mod judgement;
+mod limits;
 mod lower;
 mod machine;
 mod memory;
@@ -31,7 +32,7 @@ use memory::{Class, Contents, Memories};
 use profile::Seen;
 use stage::Running;
 
-use crate::scene::{Command, Program, Scene, ShaderId};
+use crate::scene::{Bound, Command, Program, Scene, ShaderId};
 use crate::spirv::{Id, Module, Op};
 
 /// How to judge.
@@ -62,16 +63,35 @@ pub fn judge(scene: &Scene, options: &Options) -> Result<Judgement, Refusal> {
         })
     });
     let modules = decoded.collect::<Result<Vec<_>, _>>()?;
-    let mut memories = Memories::new(scene.resources.iter().map(|resource| {
-        let class = if resource.image().is_some() { Class::Image } else { Class::Buffer };
-        (Contents::new(&resource.data, resource.format.channel), class)
-    }));
+    let mut memories = Memories::new(
+        scene
+            .resources
+            .iter()
+            .map(|resource| Contents::new(&resource.data, resource.format.channel)),
+    );
     let mut fuel = Fuel { per_batch: options.fuel, left: options.scene_fuel };
     let mut record = Record::default();
     for &command in &scene.commands {
         let mut world = World { memories: &mut memories, fuel: &mut fuel, epochs: [0; 3] };
-        let pipeline = command.pipeline().ok_or_else(|| Refusal::unsupported("COPY"))?;
-        let pipeline = &scene[pipeline];
+        let pipeline = match command {
+            Command::Copy { from, to } => {
+                world.fuel.burn(scene[from].data.len() as u64 / 64)?;
+                world.memories.copy(from.into(), to.into());
+                continue;
+            }
+            Command::Clear { pipeline, .. }
+            | Command::Draw { pipeline, .. }
+            | Command::Dispatch { pipeline, .. } => &scene[pipeline],
+        };
+        limits::check_attachments(scene, pipeline)?;
+        if !matches!(command, Command::Clear { .. }) {
+            limits::check_aliases(scene, pipeline)?;
+        }
+        for bound in pipeline.bindings.iter().map(|binding| binding.bound) {
+            let class =
+                if matches!(bound, Bound::Storage(_)) { Class::Buffer } else { Class::Image };
+            bound.stored().inspect(|&id| world.memories[id.into()].class = class);
+        }
         let mut lowered = |shader: ShaderId| {
             let program = lower(
                 Setting { scene, pipeline, memories: world.memories, options },
@@ -81,10 +101,11 @@ pub fn judge(scene: &Scene, options: &Options) -> Result<Judgement, Refusal> {
             world.fuel.burn(16 * program.registers.len() as u64).map(|()| program)
         };
         match (command, &pipeline.program) {
-            (Command::Clear { colour, .. }, _) => {
-                stage::clear(scene, pipeline.attachments(), colour, &mut world)?
+            (Command::Clear { colour, depth, .. }, _) => {
+                stage::clear(scene, pipeline, colour, depth, &mut world)?
             }
             (Command::Draw { vertices, .. }, &Program::Graphics { vertex, fragment, .. }) => {
+                limits::check_draw(scene, pipeline, vertices)?;
                 let programs = [lowered(vertex)?, lowered(fragment)?];
                 let mut running = programs.each_ref().map(Running::new);
                 stage::draw(scene, pipeline, running.each_mut(), vertices, &mut world)?;

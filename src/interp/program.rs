@@ -55,6 +55,8 @@ pub struct Program<'m> {
     pub outputs: Vec<Port>,
     /// The size of a workgroup.
     pub local_size: [u32; 3],
+    /// How it takes part in the depth test.
+    pub depth_mode: DepthMode,
     /// The bytes of workgroup memory.
     pub workgroup_bytes: usize,
     /// The parts of workgroup memory that start as zeros.
@@ -325,6 +327,7 @@ impl<'m> Program<'m> {
             inputs: Vec::new(),
             outputs: Vec::new(),
             local_size: [1; 3],
+            depth_mode: DepthMode::Kept,
             workgroup_bytes: 0,
             zeroed: Vec::new(),
             probes: Vec::new(),
@@ -353,4 +356,18 @@ impl<'m> Program<'m> {
     pub fn output(&self, meaning: Meaning) -> Option<Reg> {
         self.outputs.iter().find(|port| port.meaning == meaning).map(|port| port.reg)
     }
+}
+
+/// How a fragment shader takes part in the depth test. A later one overrides an earlier.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum DepthMode {
+    /// It leaves the depth as it is.
+    #[default]
+    Kept,
+    /// Its `FragDepth` is tested.
+    Replaced,
+    /// The same, but a driver may test the interpolated depth instead.
+    Hinted,
+    /// The test comes first.
+    Early,
 }

@@ -9,7 +9,8 @@ use smallvec::SmallVec;
 use super::memory::Contents;
 use super::value::{Float, Value, signed};
 use crate::scene::{
-    AddressMode, Channel, Filter, Format, ImageKind, ImageShape, ResourceId, Sampler,
+    AddressMode, Border, BorderColour, Channel, Filter, Format, ImageKind, ImageShape, ResourceId,
+    Sampler,
 };
 use crate::spirv::Scalar;
 
@@ -18,6 +19,9 @@ const SUB_TEXEL: f64 = 1.0 / 16.0;
 
 /// The widest range of texels along one axis that is followed.
 const MAX_SPREAD: f64 = 4.0;
+
+/// The index of a texel of the border.
+const BORDER: u32 = u32::MAX;
 
 /// What a sampling instruction reads, and how.
 #[derive(Debug)]
@@ -126,6 +130,9 @@ impl Lookup {
         if component >= self.format.count.into() {
             return Self::absent(component, scalar);
         }
+        if [x, y, z].contains(&BORDER) {
+            return self.border(component, scalar);
+        }
         let index = (z as usize * self.shape.height as usize + y as usize)
             * self.shape.width as usize
             + x as usize;
@@ -135,6 +142,20 @@ impl Lookup {
             texels.get(offset, channel).value(channel, scalar)
         } else {
             Value::Unknown
+        }
+    }
+
+    fn border(&self, component: usize, scalar: Scalar) -> Value {
+        let Border { colour, is_integer } = self.sampler.border;
+        let is_one = match colour {
+            BorderColour::TransparentBlack => false,
+            BorderColour::OpaqueBlack => component == 3,
+            BorderColour::OpaqueWhite => true,
+        };
+        match (scalar, is_integer) {
+            (Scalar::Float(_), false) => Value::Float(Float::verbatim(is_one.into())),
+            (Scalar::Int(_) | Scalar::Uint(_), true) => Value::Bits(is_one.into()),
+            _ => Value::Unknown,
         }
     }
 
@@ -208,6 +229,7 @@ fn taps(x: Float, size: u32, offset: f64, filter: Filter, mode: AddressMode) -> 
         AddressMode::MirroredRepeat => {
             size - 0.5 - (index.rem_euclid(2.0 * size) - size + 0.5).abs()
         }
+        AddressMode::ClampToBorder if !(0.0..size).contains(&index) => BORDER.into(),
         AddressMode::ClampToEdge | AddressMode::ClampToBorder => index.min(size - 1.0),
     } as u32;
     let tap = |at: f64| Tap([wrapped(at.floor()), wrapped(at.floor() + 1.0)], at - at.floor());

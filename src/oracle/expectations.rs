@@ -1,7 +1,8 @@
 //! Holding a scene to its own `EXPECT` lines, as Amber does.
 
 use super::{Assessment, Case, Examiner, Halt, Validation, Verdict};
-use crate::scene::{Outputs, Scene};
+use crate::interp::{Allowed, Cause, Judgement, Refusal};
+use crate::scene::{Outputs, Requirement};
 use crate::target::Executor;
 
 impl Examiner {
@@ -10,44 +11,59 @@ impl Examiner {
     /// With `expect_only`, outputs are held against the expectations alone.
     pub fn examine_script(&mut self, case: &Case, expect_only: bool) -> Result<Assessment, Halt> {
         let mut assessment = self.examine_outputs(case, expect_only)?;
-        let scene = &case.scene;
-        for due in scene.expectations.chunk_by(|a, b| a.after == b.after) {
-            let (Verdict::Pass, Some(last_outputs)) = (assessment.verdict, &assessment.outputs)
-            else {
-                break;
-            };
-            let (earlier_case, earlier_outputs);
-            let (case, outputs) = if due[0].after == scene.commands.len() {
-                (case, last_outputs)
-            } else {
-                // Executors return only the final state, so an earlier one takes a shorter scene.
-                let commands = scene.commands[..due[0].after].to_vec();
-                earlier_case = Case::new(Scene { commands, ..scene.clone() });
-                let earlier = self.examine_outputs(&earlier_case, expect_only)?;
-                if earlier.verdict != Verdict::Pass {
-                    return Ok(earlier);
-                }
-                earlier_outputs = earlier.outputs.unwrap_or_else(Outputs::new);
-                (&earlier_case, &earlier_outputs)
-            };
-            let Some((failed, detail)) =
-                due.iter().find_map(|it| Some((it, it.failure(scene, outputs)?)))
-            else {
-                continue;
-            };
-            // The judge's outputs are one of those allowed, which may not be the one expected.
-            if self.setup.target.executor == Executor::Interp && !case.is_exact(failed.resource) {
-                assessment.verdict = Verdict::Unsupported;
-                assessment.detail = format!("an expectation on outputs that may vary: {detail}");
-            } else if case.standard.is_ok() && !expect_only {
-                assessment.verdict = Verdict::Mismatch;
-                assessment.detail = format!("{detail}; the specifications allow that output");
-            } else {
-                (assessment.verdict, assessment.detail) = (Verdict::Mismatch, detail);
-                assessment.blame = Some(self.blame(None));
+        if assessment.verdict == Verdict::Undefined && may_be_robust(case) {
+            let detail = format!("what robustBufferAccess gives for {}", assessment.detail);
+            return Ok(Assessment::new(Verdict::Unsupported, detail));
+        }
+        let (Verdict::Pass, Some(outputs)) = (assessment.verdict, &assessment.outputs) else {
+            return Ok(assessment);
+        };
+        let failure = match case.scene.with_snapshots() {
+            Ok(None) => self.failure(case, outputs, expect_only),
+            Ok(Some(scene)) => {
+                let case = Case::new(scene);
+                let earlier = self.examine_outputs(&case, expect_only)?;
+                let (Verdict::Pass, Some(outputs)) = (earlier.verdict, &earlier.outputs) else {
+                    // Those are of resources that the caller's scene lacks.
+                    return Ok(Assessment { difference: None, outputs: None, ..earlier });
+                };
+                self.failure(&case, outputs, expect_only)
             }
+            Err(what) => Some(Assessment::new(Verdict::Unsupported, what)),
+        };
+        if let Some(Assessment { verdict, detail, blame, .. }) = failure {
+            (assessment.verdict, assessment.detail, assessment.blame) = (verdict, detail, blame);
         }
         Ok(assessment)
+    }
+
+    /// The verdict on the first expectation that the last outputs of `case` do not meet.
+    fn failure(&self, case: &Case, outputs: &Outputs, expect_only: bool) -> Option<Assessment> {
+        let scene = &case.scene;
+        let first_failure = |outputs: &Outputs| {
+            scene.expectations.iter().find_map(|it| Some((it, it.failure(scene, outputs)?)))
+        };
+        let judgement = case.standard.as_ref().ok();
+        let is_interp = self.setup.target.executor == Executor::Interp;
+        // The judge's outputs are one of those allowed. Neither a pass nor a failure may rest on its choice.
+        let (failed, detail) = first_failure(outputs)
+            .or_else(|| first_failure(&otherwise(judgement.filter(|_| is_interp)?, outputs)))?;
+        Some(if is_interp && !failed.resources().all(|id| case.is_exact(id)) {
+            Assessment::new(
+                Verdict::Unsupported,
+                format!("an expectation on outputs that may vary: {detail}"),
+            )
+        } else if judgement.is_some() && !expect_only {
+            Assessment::new(
+                Verdict::Mismatch,
+                format!("{detail}; the specifications allow that output"),
+            )
+        } else {
+            Assessment {
+                blame: Some(self.blame(None)),
+                ..Assessment::new(Verdict::Mismatch, detail)
+            }
+        })
     }
 
     fn examine_outputs(&mut self, case: &Case, expect_only: bool) -> Result<Assessment, Halt> {
@@ -65,4 +81,24 @@ impl Examiner {
         }
         self.examine(case, None, Validation::Always)
     }
+}
+
+/// Whether the judge has found an access out of bounds in a script that asks for those to be safe.
+fn may_be_robust(case: &Case) -> bool {
+    let is_beyond = |cause| matches!(cause, Cause::OutOfBounds { .. } | Cause::BeyondBuffer);
+    matches!(&case.standard, Err(Refusal::Undefined(how)) if is_beyond(how.cause))
+        && case.scene.requirements.contains(&Requirement::Feature("robustBufferAccess".to_owned()))
+}
+
+/// `outputs` with other bytes, and in each resource different ones, wherever anything is allowed.
+fn otherwise(judgement: &Judgement, outputs: &Outputs) -> Outputs {
+    let mut outputs = outputs.clone();
+    for (&id, data) in &mut outputs {
+        for (offset, channel, allowed) in judgement.components(id) {
+            if matches!(allowed, Allowed::Unconstrained | Allowed::Undefined) {
+                data[offset..][..channel.bytes()].fill(0x41 + (id.0 % 0x3e) as u8);
+            }
+        }
+    }
+    outputs
 }

@@ -16,5 +16,5 @@ pub use case::{Case, INPUT_SETS, Standard};
 pub use change::Change;
 pub use examine::{Examiner, Validation};
 pub use signature::{Reading, Rules, Signature};
-pub use tolerance::TOLERANCE;
+pub use tolerance::{TOLERANCE, slack};
 pub use verdict::{Assessment, Blame, Difference, Halt, Verdict};

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use super::Difference;
 use crate::scene::interface::Interface;
-use crate::scene::{Bound, Channel, Outputs, ResourceId, Scene, layout};
+use crate::scene::{
+    Binding, Bound, Channel, Encoding, Format, Outputs, ResourceId, Scene, View, layout,
+};
 
 /// The rule, as reports state it.
 pub const TOLERANCE: &str = "integers must be equal, normalised components within 2 levels, and \
@@ -14,10 +16,13 @@ pub const TOLERANCE: &str = "integers must be equal, normalised components withi
 pub fn difference(scene: &Scene, expected: &Outputs, actual: &Outputs) -> Option<Difference> {
     expected.iter().find_map(|(&resource, expected)| {
         let actual = actual.get(&resource)?;
-        let components = components(scene, resource);
+        let (format, components) = (scene[resource].format, components(scene, resource));
+        let is_whole = !matches!(format.encoding, Encoding::Packed(it) if it.step(0, 1.0) > 0.0);
         let (exact, rounded): (Vec<_>, Vec<_>) = (components.iter())
-            .filter(|&&(at, channel)| !is_close(channel, &expected[at..], &actual[at..]))
-            .partition(|(_, channel)| matches!(channel, Channel::Uint(_) | Channel::Sint(_)));
+            .filter(|&&(at, channel)| !is_close(format, channel, &expected[at..], &actual[at..]))
+            .partition(|(_, channel)| {
+                is_whole && matches!(channel, Channel::Uint(_) | Channel::Sint(_))
+            });
         // One unit of error at a comparison can flip a whole pixel.
         let is_too_far = !exact.is_empty() || rounded.len() * 20 > components.len();
         let wrong: BTreeSet<usize> = exact.into_iter().chain(rounded).map(|&(at, _)| at).collect();
@@ -30,13 +35,29 @@ pub fn difference(scene: &Scene, expected: &Outputs, actual: &Outputs) -> Option
     })
 }
 
-fn is_close(channel: Channel, expected: &[u8], actual: &[u8]) -> bool {
-    let (a, b) = (channel.read(expected), channel.read(actual));
+/// How far a component that is `value` in the reference may be off.
+pub fn slack(channel: Channel, value: f64) -> f64 {
     match channel {
-        Channel::Uint(_) | Channel::Sint(_) => channel.load(expected) == channel.load(actual),
-        Channel::Unorm(_) | Channel::Snorm(_) => (a - b).abs() <= 2.0,
-        // A compiler may assume that there are no infinities and no NaNs.
-        Channel::Float(_) => !a.is_finite() || (a - b).abs() <= (1e-3 * a.abs()).max(1e-4),
+        Channel::Uint(_) | Channel::Sint(_) => 0.0,
+        Channel::Unorm(_) | Channel::Snorm(_) => 2.0,
+        Channel::Float(_) => (1e-3 * value.abs()).max(1e-4),
+    }
+}
+
+fn is_close(format: Format, channel: Channel, expected: &[u8], actual: &[u8]) -> bool {
+    // A compiler may assume that there are no infinities and no NaNs.
+    let is_within = |a: f64, b: f64, slack| !a.is_finite() || (a - b).abs() <= slack;
+    match (format.encoding, channel) {
+        (Encoding::Packed(packing), _) if channel == format.channel => {
+            let (a, b) = (format.decode(expected), format.decode(actual));
+            (0..4).all(|at| is_within(a[at], b[at], 2.0 * packing.step(at, a[at])))
+        }
+        (_, Channel::Uint(_) | Channel::Sint(_)) => channel.load(expected) == channel.load(actual),
+        _ => is_within(
+            channel.read(expected),
+            channel.read(actual),
+            slack(channel, channel.read(expected)),
+        ),
     }
 }
 
@@ -50,7 +71,8 @@ fn components(scene: &Scene, id: ResourceId) -> Vec<(usize, Channel)> {
 fn as_declared(scene: &Scene, id: ResourceId) -> Option<Vec<(usize, Channel)>> {
     let size = scene[id].data.len();
     scene.pipelines.iter().find_map(|pipeline| {
-        let slot = pipeline.bindings.iter().find(|it| it.bound == Bound::Storage(id))?.slot;
+        let is_whole = |it: &&Binding| (it.bound, it.view) == (Bound::Storage(id), View::Whole);
+        let slot = pipeline.bindings.iter().find(is_whole)?.slot;
         pipeline.shaders().into_iter().find_map(|shader| {
             let module = scene[shader].binary.decode().ok()?;
             let interface = Interface::of_shader(&module, &scene[shader]).ok()?;

@@ -1,7 +1,7 @@
 //! What outputs may be, as Amber's `EXPECT` lines.
 
 use crate::interp::{Allowed, Judgement};
-use crate::oracle::Difference;
+use crate::oracle::{Difference, slack};
 use crate::scene::{
     Channel, Check, Comparison, Expectation, Format, Number, Region, Resource, ResourceId, Scene,
     Tolerance,
@@ -39,11 +39,7 @@ pub fn as_reference(scene: &Scene, difference: &Difference) -> Vec<Expectation> 
     let span = |(at, bytes): (usize, &[u8])| {
         let element = at * channel.bytes() / format.bytes() * format.bytes();
         let value = channel.read(bytes);
-        let slack = match channel {
-            Channel::Uint(_) | Channel::Sint(_) => 0.0,
-            Channel::Unorm(_) | Channel::Snorm(_) => 2.0,
-            Channel::Float(_) => (1e-3 * value.abs()).max(1e-4),
-        };
+        let slack = slack(channel, value);
         let is_wrong = difference.wrong.range(element..element + format.bytes()).next().is_some();
         (is_wrong && value.is_finite()).then_some((value - slack, value + slack))
     };
@@ -131,7 +127,7 @@ fn value_checks(format: Format, spans: &[Option<Span>]) -> Vec<Check> {
 /// and expects them in as few rectangles as rows allow.
 fn colour_checks(resource: &Resource, spans: &mut [Option<Span>]) -> Vec<Check> {
     let format = resource.format;
-    let is_colour = format.channel == Channel::Unorm(8) && format.count == 4;
+    let is_colour = [Format::RGBA8, Format::BGRA8].contains(&format);
     let Some(shape) = resource.image().filter(|shape| is_colour && shape.depth == 1) else {
         return Vec::new();
     };
@@ -187,11 +183,7 @@ mod tests {
             let judgement = standard.unwrap();
             let script =
                 amber::write(&Scene { expectations: allowed(&scene, &judgement), ..scene }, "");
-            let Ok(script) = script.inspect_err(|what| assert_eq!(what, "an image with layers"))
-            else {
-                continue;
-            };
-            let scene = amber::read(&script).unwrap();
+            let scene = amber::read(&script.unwrap()).unwrap();
             let failure =
                 |outputs: &_| scene.expectations.iter().find_map(|it| it.failure(&scene, outputs));
             let mut outputs = judgement.witness();

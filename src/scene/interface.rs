@@ -151,6 +151,17 @@ impl<'m> Interface<'m> {
         })
     }
 
+    /// An element of an array of descriptors, and the length of that: 0 if it has no plain one.
+    pub fn element_of(&self, array: Descriptor) -> Option<(Descriptor, u32)> {
+        let defs = &self.definitions;
+        let (element, length) = match *defs.ty(array.ty)? {
+            Type::Array { element, length } => (element, defs.constant(length).unwrap_or(0) as u32),
+            Type::RuntimeArray { element } => (element, 0),
+            _ => return None,
+        };
+        Some((self.descriptor((array.variable, defs.pointee(array.variable)?.0, element))?, length))
+    }
+
     /// The type of the push constants, and whether the entry point uses them.
     pub fn push_constants(&self) -> Option<(Id, bool)> {
         let all = self.variables().filter(|&(_, class, _)| class == StorageClass::PushConstant);

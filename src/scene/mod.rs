@@ -15,6 +15,7 @@ mod model;
 mod reflect;
 mod renumber;
 mod resource;
+mod snapshots;
 mod state;
 
 pub use command::{Command, Run, Topology, Vertices};

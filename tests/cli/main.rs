@@ -1,5 +1,6 @@
 //! The `isoshade` program, run as a user runs it, on real drivers.
 
+mod amber;
 mod bad_input;
 mod campaigns;
 mod durability;

@@ -3,7 +3,7 @@
 use super::builder::Regs;
 use super::layout::{Packing, Part};
 use super::{Invalid, Item, Lowered, Lowerer, id_at, lacks};
-use crate::interp::program::{Interpolation, Meaning, Port, Reg};
+use crate::interp::program::{DepthMode, Interpolation, Meaning, Port, Reg};
 use crate::interp::value::Value;
 use crate::scene::Stage;
 use crate::spirv::{
@@ -82,6 +82,10 @@ impl Lowerer<'_, '_> {
             .collect())
     }
 
+    fn take_depth_mode(&mut self, mode: DepthMode) {
+        self.code.program.depth_mode = mode.max(self.code.program.depth_mode);
+    }
+
     fn modes(&mut self, function: Id) -> Lowered {
         let module = self.module;
         for inst in module.all(Op::ExecutionMode).chain(module.all(Op::ExecutionModeId)) {
@@ -98,13 +102,13 @@ impl Lowerer<'_, '_> {
                         };
                     }
                 }
-                // With no depth buffer these change nothing, or only narrow what is allowed.
-                ExecutionMode::OriginUpperLeft
-                | ExecutionMode::EarlyFragmentTests
-                | ExecutionMode::DepthReplacing
-                | ExecutionMode::DepthGreater
+                ExecutionMode::EarlyFragmentTests => self.take_depth_mode(DepthMode::Early),
+                ExecutionMode::DepthReplacing => self.take_depth_mode(DepthMode::Replaced),
+                ExecutionMode::DepthGreater
                 | ExecutionMode::DepthLess
-                | ExecutionMode::DepthUnchanged
+                | ExecutionMode::DepthUnchanged => self.take_depth_mode(DepthMode::Hinted),
+                // These change nothing, or only narrow what is allowed.
+                ExecutionMode::OriginUpperLeft
                 | ExecutionMode::DenormPreserve
                 | ExecutionMode::DenormFlushToZero
                 | ExecutionMode::SignedZeroInfNanPreserve

@@ -6,11 +6,12 @@ use super::builder::Regs;
 use super::layout::{Packing, Part};
 use super::pointer::{Pointer, Root};
 use super::{Invalid, Item, Lowered, Lowerer, lacks};
+use crate::interp::limits;
 use crate::interp::program::{Action, Place, Reg, Sample};
 use crate::interp::sampling::Lookup;
 use crate::interp::value::{Function, Integer, Value};
 use crate::scene::{Format, ImageKind, ImageShape, ResourceId, SamplerId, Stage};
-use crate::spirv::{Dim, Id, Instruction, Op, Scalar, Type};
+use crate::spirv::{Dim, Id, ImageFormat, Instruction, Op, Scalar, Type};
 
 /// An image, a sampler, or both.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +20,8 @@ pub struct Handle {
     pub image: Option<ResourceId>,
     /// The sampler.
     pub sampler: Option<SamplerId>,
+    /// Whether the image is bound as a texel buffer.
+    pub is_texel_buffer: bool,
     /// Whether texels may lose precision on the way.
     pub is_relaxed: bool,
 }
@@ -85,7 +88,7 @@ impl Lowerer<'_, '_> {
         };
         let kind = match (ty.dim, ty.arrayed) {
             _ if ty.multisampled => return lacks("a multisampled image"),
-            (Dim::Dim1D, false) => ImageKind::D1,
+            (Dim::Dim1D | Dim::DimBuffer, false) => ImageKind::D1,
             (Dim::Dim2D, false) => ImageKind::D2,
             (Dim::Dim2D, true) => ImageKind::D2Array,
             (Dim::Dim3D, false) => ImageKind::D3,
@@ -98,16 +101,23 @@ impl Lowerer<'_, '_> {
             }
         };
         let resource = &self.setting.scene[id];
-        match resource.image() {
-            _ if self
-                .setting
-                .pipeline
-                .attachments()
-                .iter()
-                .any(|attachment| attachment.image == id) =>
-            {
-                lacks("an image that is read while it is drawn to")
-            }
+        if let Some(what) = limits::of_image(resource) {
+            return lacks(what);
+        }
+        if ty.storage
+            && ty.format != ImageFormat::Unknown
+            && Format::of_image(ty.format) != Some(resource.format)
+        {
+            return lacks(format!(
+                "`{}` where a shader takes an image of the format {:?}",
+                resource.name, ty.format
+            ));
+        }
+        let texels = (resource.data.len() / resource.format.bytes()) as u32;
+        let is_buffer = ty.dim == Dim::DimBuffer;
+        let shape =
+            if is_buffer { Some(ImageShape::new(kind, [texels, 1, 1])) } else { resource.image() };
+        match shape.filter(|_| is_buffer == handle.is_texel_buffer) {
             Some(shape) if shape.kind == kind && shape.texels() > 0 => {
                 Ok(Image { id, shape, format: resource.format, handle })
             }
@@ -173,7 +183,7 @@ impl Lowerer<'_, '_> {
         let (_, ty) = inst.id.and_then(|id| self.definitions.pointee(id)).ok_or(Invalid)?;
         let varying = Some((offset, self.texel_place(image, offset, 0).span));
         Ok(Pointer {
-            root: Root::Resource(image.id),
+            root: Root::Resource { id: image.id, end: None },
             part: Part::whole(ty, Packing::Explicit),
             varying,
         })
@@ -246,6 +256,9 @@ impl Lowerer<'_, '_> {
         let given = given.get(..count).ok_or(Invalid)?;
         let (origin, zero) = (self.code.number(0, Scalar::F32), self.code.number(0, Scalar::I32));
         let sampler = self.setting.scene[image.handle.sampler.ok_or(Invalid)?].clone();
+        if sampler.comparison.is_some() {
+            return lacks("depth comparison");
+        }
         let mut texel: Regs = (0..4).map(|_| self.code.register(scalar)).collect();
         let sample = Sample {
             to: texel[0],

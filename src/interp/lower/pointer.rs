@@ -9,7 +9,7 @@ use super::{Invalid, Item, Lowered, Lowerer, lacks};
 use crate::interp::memory::{MemoryId, Update};
 use crate::interp::program::{Action, Meaning, Place, Reg};
 use crate::interp::value::{Integer, Value};
-use crate::scene::{Bound, Channel, ResourceId, Slot, Stage};
+use crate::scene::{Bound, Channel, ResourceId, Slot, Stage, View};
 use crate::spirv::{BuiltIn, Decoration, Id, Instruction, Op, Scalar, StorageClass, Type};
 
 /// The bytes that each scalar of workgroup memory takes.
@@ -24,7 +24,13 @@ pub enum Root {
     /// The invocation's own registers. Offsets are their numbers.
     Registers(StorageClass),
     Workgroup,
-    Resource(ResourceId),
+    /// A buffer or an image, and where it ends if only a part is bound.
+    Resource {
+        id: ResourceId,
+        end: Option<usize>,
+    },
+    /// An array of descriptors.
+    Descriptors(Slot, StorageClass),
     Handle(Handle),
 }
 
@@ -73,12 +79,22 @@ impl Lowerer<'_, '_> {
             }
             StorageClass::PushConstant => match self.setting.pipeline.push_constants {
                 Some(buffer) if !self.setting.scene.outputs().contains(&buffer) => {
-                    (Root::Resource(buffer), Part::whole(ty, Packing::Explicit))
+                    (Root::Resource { id: buffer, end: None }, Part::whole(ty, Packing::Explicit))
                 }
                 _ => return lacks("push constants that have no buffer of their own"),
             },
             StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant => {
-                (self.descriptor(id, class, ty)?, Part::whole(ty, Packing::Explicit))
+                let given = |kind| self.definitions.decoration(id, kind).unwrap_or(0);
+                let slot = Slot {
+                    set: given(Decoration::DescriptorSet),
+                    binding: given(Decoration::Binding),
+                };
+                match self.definitions.ty(ty) {
+                    Some(Type::Array { .. } | Type::RuntimeArray { .. }) => {
+                        (Root::Descriptors(slot, class), Part::whole(ty, Packing::Explicit))
+                    }
+                    _ => self.descriptor(slot, 0, class, ty)?,
+                }
             }
             class => {
                 return lacks(format!("the storage class {class:?} in a {} shader", self.stage));
@@ -121,33 +137,80 @@ impl Lowerer<'_, '_> {
         Ok(first)
     }
 
-    fn descriptor(&self, id: Id, class: StorageClass, ty: Id) -> Lowered<Root> {
-        if matches!(self.definitions.ty(ty), Some(Type::Array { .. } | Type::RuntimeArray { .. })) {
-            return lacks("an array of descriptors");
-        }
-        let given = |kind| self.definitions.decoration(id, kind).unwrap_or(0);
-        let slot =
-            Slot { set: given(Decoration::DescriptorSet), binding: given(Decoration::Binding) };
-        let binding = self.setting.pipeline.bindings.iter().find(|binding| binding.slot == slot);
-        let handle = |image, sampler| {
-            Root::Handle(Handle { image, sampler, is_relaxed: self.code.is_relaxed })
+    /// A pointer to a `ty` that is element `index` of what is bound at `slot`.
+    fn descriptor(
+        &self,
+        slot: Slot,
+        index: usize,
+        class: StorageClass,
+        ty: Id,
+    ) -> Lowered<(Root, Part)> {
+        let part = Part::whole(ty, Packing::Explicit);
+        let binding = self.setting.pipeline.bound_at(slot).nth(index);
+        let handle = |image, sampler, is_texel_buffer| {
+            Root::Handle(Handle {
+                image,
+                sampler,
+                is_texel_buffer,
+                is_relaxed: self.code.is_relaxed,
+            })
         };
-        Ok(match (binding.map(|binding| binding.bound), class == StorageClass::UniformConstant) {
-            (Some(Bound::Uniform(buffer) | Bound::Storage(buffer)), false) => {
-                Root::Resource(buffer)
-            }
-            (Some(Bound::Texture(image) | Bound::StorageImage(image)), true) => {
-                handle(Some(image), None)
-            }
-            (Some(Bound::Sampler(sampler)), true) => handle(None, Some(sampler)),
-            (Some(Bound::Combined(image, sampler)), true) => handle(Some(image), Some(sampler)),
-            _ => return lacks(format!("a shader that finds nothing of the right kind at {slot}")),
-        })
+        let root =
+            match (binding.map(|it| (it.bound, it.view)), class == StorageClass::UniformConstant) {
+                (Some((Bound::Uniform(id) | Bound::Storage(id), view)), false) => {
+                    let bytes = view.bytes(&self.setting.scene[id]);
+                    let end = (view != View::Whole).then_some(bytes.end);
+                    return Ok((Root::Resource { id, end }, part.moved(bytes.start)));
+                }
+                (Some((Bound::Texture(image) | Bound::StorageImage(image), _)), true) => {
+                    handle(Some(image), None, false)
+                }
+                (Some((Bound::UniformTexels(image) | Bound::StorageTexels(image), _)), true) => {
+                    handle(Some(image), None, true)
+                }
+                (Some((Bound::Sampler(sampler), _)), true) => handle(None, Some(sampler), false),
+                (Some((Bound::Combined(image, sampler), _)), true) => {
+                    handle(Some(image), Some(sampler), false)
+                }
+                _ => {
+                    return lacks(format!(
+                        "a shader that finds nothing of the right kind at {slot}"
+                    ));
+                }
+            };
+        Ok((root, part))
+    }
+
+    /// The element of the array of descriptors that `array` points to.
+    fn element(
+        &self,
+        array: &Pointer,
+        (slot, class): (Slot, StorageClass),
+        index: Reg,
+    ) -> Lowered<Pointer> {
+        let (element, length) = match self.definitions.ty(array.part.ty) {
+            Some(&Type::Array { element, length }) => (element, self.definitions.constant(length)),
+            Some(&Type::RuntimeArray { element }) => (element, Some(u32::MAX.into())),
+            _ => return Err(Invalid),
+        };
+        let Some(index) = self.code.bits(index).filter(|&index| Some(index) < length) else {
+            return lacks("an index into an array of descriptors that is not a constant within it");
+        };
+        let (mut root, mut part) = self.descriptor(slot, index as usize, class, element)?;
+        part.is_relaxed = array.part.is_relaxed;
+        if let Root::Handle(handle) = &mut root {
+            handle.is_relaxed |= part.is_relaxed;
+        }
+        Ok(Pointer { root, part, varying: None })
     }
 
     pub(super) fn access_chain(&mut self, inst: &Instruction) -> Lowered<Pointer> {
         let mut pointer = self.pointer(inst, 0)?;
         for at in 1..inst.operands.len() {
+            if let Root::Descriptors(slot, class) = pointer.root {
+                pointer = self.element(&pointer, (slot, class), self.scalar(inst, at)?)?;
+                continue;
+            }
             if self.layout.members(pointer.part.ty).is_some() {
                 pointer.part = self.layout.member(pointer.part, self.literal(inst, at)?)?;
                 continue;
@@ -167,7 +230,7 @@ impl Lowerer<'_, '_> {
                         leaves.iter().map(|(_, leaf)| leaf.offset).max().unwrap_or(first.offset);
                     let last = leaves.last().map_or(0, |(scalar, _)| scalar.bytes());
                     let extent = match pointer.root {
-                        Root::Resource(_) => (end - first.offset + last).max(stride as usize),
+                        Root::Resource { .. } => (end - first.offset + last).max(stride as usize),
                         _ => stride as usize,
                     };
                     self.code.spend(leaves.len())?;
@@ -186,9 +249,10 @@ impl Lowerer<'_, '_> {
     fn length(&self, root: Root, elements: Elements) -> Lowered<u32> {
         match (elements.length, root) {
             (Some(length), _) => Ok(length),
-            (None, Root::Resource(buffer)) => {
-                let rest =
-                    self.setting.scene[buffer].data.len().saturating_sub(elements.first.offset);
+            (None, Root::Resource { id, end }) => {
+                let rest = end
+                    .unwrap_or(self.setting.scene[id].data.len())
+                    .saturating_sub(elements.first.offset);
                 Ok(rest.checked_div(elements.stride as usize).ok_or(Invalid)? as u32)
             }
             _ => Err(Invalid),
@@ -199,7 +263,8 @@ impl Lowerer<'_, '_> {
     fn place(&self, pointer: &Pointer, scalar: Scalar, start: usize) -> Lowered<Place> {
         let memory = match pointer.root {
             Root::Workgroup => MemoryId::WORKGROUP,
-            Root::Resource(resource) => resource.into(),
+            Root::Resource { id, .. } => id.into(),
+            Root::Descriptors(..) => return lacks("a whole array of descriptors as a value"),
             _ => return Err(Invalid),
         };
         let channel = Channel::of(scalar);
@@ -207,6 +272,11 @@ impl Lowerer<'_, '_> {
             Some((offset, span)) => (Some(*offset), span.clone()),
             None => (None, start..start.saturating_add(channel.bytes())),
         };
+        if let Root::Resource { end: Some(end), .. } = pointer.root
+            && span.end > end
+        {
+            return lacks("a block that is larger than the range that is bound");
+        }
         Ok(Place { memory, start, offset, span, channel })
     }
 

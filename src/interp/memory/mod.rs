@@ -105,7 +105,7 @@ struct Traffic {
 pub struct Memory {
     /// What it may hold.
     pub contents: Contents,
-    /// The kind of barrier that orders it.
+    /// The kind of barrier that orders it, as the command binds it.
     pub class: Class,
     /// The spans that the command's stores to it lie within.
     pub stored: Vec<Range<usize>>,
@@ -203,11 +203,16 @@ pub struct Memories {
 
 impl Memories {
     /// The resources of a scene, in order.
-    pub fn new(resources: impl Iterator<Item = (Contents, Class)>) -> Self {
+    pub fn new(resources: impl Iterator<Item = Contents>) -> Self {
         let workgroup = (Contents::undefined(0), Class::Workgroup);
-        let all = std::iter::once(workgroup).chain(resources);
+        let all = std::iter::once(workgroup).chain(resources.map(|it| (it, Class::Buffer)));
         let all = all.map(|(contents, class)| Memory::new(contents, class)).collect();
         Self { all, may_repeat: false, has_new_doubts: false }
+    }
+
+    /// Gives `to` the contents of `from`.
+    pub fn copy(&mut self, from: MemoryId, to: MemoryId) {
+        self[to].contents = self[from].contents.clone();
     }
 
     /// Starts a command.

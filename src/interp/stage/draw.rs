@@ -2,28 +2,41 @@
 
 use std::ops::Range;
 
+use super::depth::{self, DepthTest};
 use super::fragment::{Fragments, Primitive, Role, centre, quad};
-use super::raster::{Cover, Setup, Triangle};
+use super::raster::{Cover, Screen, Setup, Triangle};
 use super::vertex::{self, Source};
 use super::{Running, until_settled};
 use crate::interp::Refusal;
 use crate::interp::machine::World;
 use crate::interp::memory::{Allowed, MemoryId};
 use crate::interp::value::{Float, Precision, Value};
-use crate::scene::{Attachment, Channel, ImageShape, Pipeline, Program, Scene, Topology, Vertices};
+use crate::scene::{Channel, ImageShape, Pipeline, Program, Scene, Vertices};
 use crate::spirv::Scalar;
 
 /// The side of the square of pixels that fills a batch.
 const TILE: u32 = 8;
 
-/// Fills `attachments` with `colour`.
+/// Fills the attachments of `pipeline`.
 pub fn clear(
     scene: &Scene,
-    attachments: &[Attachment],
+    pipeline: &Pipeline,
     colour: [f64; 4],
+    depth: f32,
     world: &mut World,
 ) -> Result<(), Refusal> {
-    for attachment in attachments {
+    if let Some(image) = pipeline.state().depth_image {
+        let (format, contents) = (scene[image].format, &mut world.memories[image.into()].contents);
+        world.fuel.burn(contents.size() as u64 / 8)?;
+        let value = Some(Float::verbatim(depth.into())).filter(|_| (0.0..=1.0).contains(&depth));
+        contents.set(
+            0,
+            format.channel,
+            depth::stored(value.map_or(Value::Unknown, Value::Float), format),
+        );
+        contents.repeat(format.bytes());
+    }
+    for attachment in pipeline.attachments() {
         let format = scene[attachment.image].format;
         let contents = &mut world.memories[attachment.image.into()].contents;
         world.fuel.burn(contents.size() as u64 / 8)?;
@@ -51,11 +64,12 @@ pub fn draw(
     vertices: Vertices,
     world: &mut World,
 ) -> Result<(), Refusal> {
-    let Program::Graphics { attributes, attachments, size: frame, .. } = &pipeline.program else {
+    let Program::Graphics { attributes, attachments, size: frame, state, .. } = &pipeline.program
+    else {
         return Err(Refusal::unsupported("a draw through a compute pipeline"));
     };
     let shape = ImageShape::flat(frame[0], frame[1]);
-    for image in attachments.iter().map(|attachment| &scene[attachment.image]) {
+    for image in pipeline.drawn().map(|id| &scene[id]) {
         if image.image() != Some(shape) || image.data.len() != shape.texels() * image.format.bytes()
         {
             return Err(Refusal::unsupported(format!(
@@ -64,17 +78,22 @@ pub fn draw(
             )));
         }
     }
-    let source = Source { scene, attributes, vertices, frame: *frame };
-    let topology = vertices.topology();
-    let drawn: Vec<MemoryId> =
-        attachments.iter().map(|attachment| attachment.image.into()).collect();
+    let source = Source::new(scene, attributes, state.indices, vertices, *frame, world)?;
+    let screen = Screen { frame: *frame, viewport: state.viewport_in(*frame) };
+    let drawn: Vec<MemoryId> = pipeline.drawn().map(MemoryId::from).collect();
     let program = second.program;
     world.memories.begin(true);
     until_settled(world, &[first.program, program], &drawn, |world| {
         let shaded = vertex::shade(first, &source, &program.inputs, world)?;
-        let mut fragments = Fragments::new(second, scene, attachments, frame[0])?;
+        let mut fragments = Fragments::new(
+            second,
+            scene,
+            attachments,
+            DepthTest::of(scene, state, *frame),
+            frame[0],
+        )?;
         let mut triangles =
-            assemble(&shaded, topology).map(|corners| Triangle::set_up(corners, *frame));
+            source.triangles(&shaded).map(|corners| Triangle::set_up(corners, screen));
         let mut window: [Option<Primitive>; 3] = [None, None, None];
         loop {
             let next = triangles.next();
@@ -89,7 +108,7 @@ pub fn draw(
                 rasterise(
                     primitive,
                     [before.as_ref(), after.as_ref()],
-                    *frame,
+                    screen,
                     &mut fragments,
                     world,
                 )?;
@@ -106,29 +125,19 @@ pub fn draw(
     })
 }
 
-/// The vertices of each triangle, with the provoking one first.
-fn assemble(vertices: &[Vec<Value>], topology: Topology) -> impl Iterator<Item = [&[Value]; 3]> {
-    let is_strip = topology == Topology::TriangleStrip;
-    let triples = vertices.array_windows().enumerate().step_by(if is_strip { 1 } else { 3 });
-    triples.map(move |(at, [a, b, c])| {
-        let corners = if is_strip && at % 2 == 1 { [a, c, b] } else { [a, b, c] };
-        corners.map(Vec::as_slice)
-    })
-}
-
 /// Shades what `primitive` covers. It takes the pixels on its seam with the next triangle, and
 /// leaves those on its seam with the one before.
 fn rasterise(
     primitive: &Primitive,
     neighbours: [Option<&Primitive>; 2],
-    frame: [u32; 2],
+    screen: Screen,
     fragments: &mut Fragments,
     world: &mut World,
 ) -> Result<(), Refusal> {
     let triangle = &primitive.triangle;
     let [before, after] = neighbours
         .map(|other| other.and_then(|other| Some((other, triangle.seam(&other.triangle)?))));
-    let [xs, ys] = [0, 1].map(|axis| triangle.extent(axis, frame[axis]));
+    let [xs, ys] = [0, 1].map(|axis| triangle.extent(axis, screen));
     let tiles = |range: &Range<u32>| (range.start / TILE * TILE..range.end).step_by(TILE as usize);
     world.fuel.burn(xs.len() as u64 * ys.len() as u64)?;
     for (left, top) in tiles(&ys).flat_map(|top| tiles(&xs).map(move |left| (left, top))) {

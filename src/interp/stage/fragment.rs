@@ -1,10 +1,11 @@
 //! The fragment stage: gathers quads into batches, runs them, and writes their colours.
 
+use super::depth::DepthTest;
 use super::raster::{Triangle, Varying};
 use super::{Running, unsupported_input};
 use crate::interp::machine::{Fates, Identity, LANES, Machine, Trace, World, lanes};
 use crate::interp::memory::{Allowed, Memories, MemoryId};
-use crate::interp::program::{Meaning, Program, Reg};
+use crate::interp::program::{DepthMode, Meaning, Program, Reg};
 use crate::interp::value::{Float, Value};
 use crate::interp::{Invocation, Refusal};
 use crate::scene::{Attachment, Channel, Scene};
@@ -37,6 +38,7 @@ pub struct Primitive<'v> {
     /// The triangle.
     pub triangle: Triangle<'v>,
     feeds: Vec<Feed>,
+    depth: Varying,
 }
 
 impl<'v> Primitive<'v> {
@@ -65,7 +67,11 @@ impl<'v> Primitive<'v> {
                 meaning => return unsupported_input(meaning),
             })
         });
-        Ok(Self { feeds: feeds.collect::<Result<_, _>>()?, triangle })
+        Ok(Self { feeds: feeds.collect::<Result<_, _>>()?, depth: triangle.depth(), triangle })
+    }
+
+    fn depth_at(&self, pixel: [u32; 2]) -> Value {
+        self.depth.at(self.triangle.weights(centre(pixel)))
     }
 
     #[inline(always)]
@@ -95,6 +101,10 @@ struct Outlet {
 #[derive(Clone, Debug, Default)]
 struct Colour {
     is_discarded: bool,
+    /// Whether it is sure that it is discarded, or that it is not.
+    is_sure: bool,
+    /// Its `FragDepth`, if it has one.
+    depth: Option<Value>,
     /// For each outlet.
     components: Vec<Allowed>,
 }
@@ -106,10 +116,14 @@ pub struct Fragments<'a, 'p> {
     machine: Machine<'p>,
     outlets: Vec<Outlet>,
     sample_mask: Option<Reg>,
+    depth_output: Option<Reg>,
+    /// The depth test, if it comes before the shader; and if it comes after.
+    early_test: Option<DepthTest>,
+    late_test: Option<DepthTest>,
     width: u32,
-    /// The lanes that wait to be run, and the pixel of each.
+    /// The lanes that wait to be run, and the pixel and the depth of each.
     batch: Fates,
-    pixels: [[u32; 2]; LANES],
+    pixels: [([u32; 2], Value); LANES],
     next_group: u32,
     /// What the latest invocation left.
     colour: Colour,
@@ -133,6 +147,7 @@ impl<'a, 'p> Fragments<'a, 'p> {
         running: &'a mut Running<'p>,
         scene: &Scene,
         attachments: &[Attachment],
+        test: Option<DepthTest>,
         width: u32,
     ) -> Result<Self, Refusal> {
         let program = running.program;
@@ -152,9 +167,12 @@ impl<'a, 'p> Fragments<'a, 'p> {
             machine: Machine::new(program, LANES, 1)?,
             outlets: outlets.collect(),
             sample_mask: program.output(Meaning::BuiltIn(BuiltIn::SampleMask, 0)),
+            depth_output: program.output(Meaning::BuiltIn(BuiltIn::FragDepth, 0)),
+            early_test: test.filter(|_| program.depth_mode == DepthMode::Early),
+            late_test: test.filter(|_| program.depth_mode != DepthMode::Early),
             width,
             batch: Fates::default(),
-            pixels: [[0; 2]; LANES],
+            pixels: [([0; 2], Value::Unknown); LANES],
             next_group: FIRST_GROUP,
             colour: Colour::default(),
             is_constant: program.always_varies().then_some(false),
@@ -165,24 +183,35 @@ impl<'a, 'p> Fragments<'a, 'p> {
     pub fn add(
         &mut self,
         corner: [u32; 2],
-        roles: [Role; 4],
+        mut roles: [Role; 4],
         primitive: &Primitive,
         twin: Option<&Primitive>,
         world: &mut World,
     ) -> Result<(), Refusal> {
+        let mut depths = [Value::Unknown; 4];
+        if self.early_test.or(self.late_test).is_some() {
+            for ((pixel, role), depth) in quad(corner).into_iter().zip(&mut roles).zip(&mut depths)
+            {
+                *depth = primitive.depth_at(pixel);
+                *depth = twin.map_or(*depth, |twin| depth.either(twin.depth_at(pixel)));
+                if let Some(test) = self.early_test {
+                    *role = tested(test, self.texel(pixel), *role, [*depth; 2], world.memories);
+                }
+            }
+        }
         if roles == [Role::Helper; 4] {
             return Ok(());
         }
-        for (pixel, role) in quad(corner).into_iter().zip(roles) {
+        for ((pixel, role), depth) in quad(corner).into_iter().zip(roles).zip(depths) {
             if self.is_constant == Some(true) {
-                self.write(pixel, role, world.memories);
+                self.write((pixel, depth), role, world.memories);
                 continue;
             }
             let lane = self.batch.present.trailing_ones() as usize;
             self.batch.present |= 1 << lane;
             self.batch.helpers |= u64::from(role == Role::Helper) << lane;
             self.batch.marginal |= u64::from(role == Role::Marginal) << lane;
-            self.pixels[lane] = pixel;
+            self.pixels[lane] = (pixel, depth);
             self.next_group = self.next_group.checked_add(1).ok_or(Refusal::OutOfFuel)?;
             self.machine.identities[lane] = Identity {
                 invocation: Invocation::Fragment(pixel),
@@ -219,6 +248,7 @@ impl<'a, 'p> Fragments<'a, 'p> {
         for block in 0..self.program.blocks.len() {
             self.trace.suspect(self.program, block, world.memories);
         }
+        self.early_test.or(self.late_test).inspect(|test| test.forget(world.memories));
         for outlet in &self.outlets {
             let contents = &mut world.memories[outlet.memory].contents;
             world
@@ -256,6 +286,8 @@ impl<'a, 'p> Fragments<'a, 'p> {
         let is_sure =
             fates.perhaps_discarded >> lane & 1 == 0 && matches!(sample_mask, Value::Bits(_));
         self.colour.is_discarded = is_masked || fates.discarded >> lane & 1 != 0;
+        self.colour.is_sure = is_sure;
+        self.colour.depth = self.depth_output.map(|reg| registers.get(reg, lane));
         self.colour.components.resize(self.outlets.len(), Allowed::Undefined);
         for (allowed, outlet) in self.colour.components.iter_mut().zip(&self.outlets) {
             *allowed = match outlet.from {
@@ -270,11 +302,34 @@ impl<'a, 'p> Fragments<'a, 'p> {
         }
     }
 
-    fn write(&self, [x, y]: [u32; 2], role: Role, memories: &mut Memories) {
+    fn texel(&self, [x, y]: [u32; 2]) -> usize {
+        y as usize * self.width as usize + x as usize
+    }
+
+    fn write(&self, (pixel, depth): ([u32; 2], Value), mut role: Role, memories: &mut Memories) {
         if role == Role::Helper || self.colour.is_discarded {
             return;
         }
-        let texel = y as usize * self.width as usize + x as usize;
+        let texel = self.texel(pixel);
+        if let Some(test) = self.late_test {
+            let own = self.colour.depth.map_or(depth, |own| test.replaced(own));
+            let depths = match self.program.depth_mode {
+                DepthMode::Replaced => [own; 2],
+                DepthMode::Hinted => [own, depth],
+                // An output that the module does not declare that it writes may or may not count.
+                DepthMode::Kept | DepthMode::Early => [own.either(depth); 2],
+            };
+            role = tested(
+                test,
+                texel,
+                if self.colour.is_sure { role } else { Role::Marginal },
+                depths,
+                memories,
+            );
+            if role == Role::Helper {
+                return;
+            }
+        }
         for (outlet, &allowed) in self.outlets.iter().zip(&self.colour.components) {
             let allowed = if role == Role::Covered { allowed } else { Allowed::Unconstrained };
             memories[outlet.memory].contents.set(
@@ -284,4 +339,24 @@ impl<'a, 'p> Fragments<'a, 'p> {
             );
         }
     }
+}
+
+/// What a pixel is after the depth test, which writes the first of `depths` and may compare either.
+fn tested(
+    test: DepthTest,
+    texel: usize,
+    role: Role,
+    depths: [Value; 2],
+    memories: &mut Memories,
+) -> Role {
+    if role == Role::Helper {
+        return role;
+    }
+    let role = match depths.map(|depth| test.passes(texel, depth, memories)) {
+        [Some(false), Some(false)] => return Role::Helper,
+        [Some(true), Some(true)] => role,
+        _ => Role::Marginal,
+    };
+    test.write(texel, depths[0], role == Role::Covered, memories);
+    role
 }

@@ -1,6 +1,7 @@
 //! Runs the commands of a scene: gives each stage its inputs, and takes its outputs.
 
 mod compute;
+mod depth;
 mod draw;
 mod fragment;
 mod raster;

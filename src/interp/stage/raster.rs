@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use crate::interp::program::Interpolation;
 use crate::interp::value::{Float, Precision, Value};
+use crate::scene::Viewport;
 
 /// The spacing of the coarsest grid that Vulkan allows, in pixels.
 const SUB_PIXEL: f64 = 1.0 / 16.0;
@@ -27,6 +28,15 @@ pub enum Cover {
     OnEdge(usize),
     /// Too close to call in some other way.
     Marginal,
+}
+
+/// Where triangles land.
+#[derive(Clone, Copy)]
+pub struct Screen {
+    /// The size of the framebuffer.
+    pub frame: [u32; 2],
+    /// On whole pixels.
+    pub viewport: Viewport,
 }
 
 /// What three vertices make.
@@ -57,6 +67,8 @@ pub struct Triangle<'v> {
     inverse_w: [Float; 3],
     /// The depth at each vertex.
     depths: [Float; 3],
+    /// The depths of the near and the far plane.
+    depth_range: [f32; 2],
     /// Whether the near or the far plane may cut it.
     is_cut: bool,
 }
@@ -88,8 +100,8 @@ fn inverse(x: Float) -> Float {
 }
 
 impl<'v> Triangle<'v> {
-    /// Projects three vertices into a framebuffer of `frame` pixels.
-    pub fn set_up(vertices: [&'v [Value]; 3], frame: [u32; 2]) -> Setup<'v> {
+    /// Projects three vertices onto a screen.
+    pub fn set_up(vertices: [&'v [Value]; 3], Screen { frame, viewport }: Screen) -> Setup<'v> {
         let mut clip = [[Float::verbatim(0.0); 4]; 3];
         for (position, vertex) in clip.iter_mut().zip(vertices) {
             let [Value::Float(x), Value::Float(y), Value::Float(z), Value::Float(w)] = vertex[..4]
@@ -110,9 +122,12 @@ impl<'v> Triangle<'v> {
         let (mut points, mut slack, mut reach) =
             ([[0.0; 2]; 3], 0.0f64, f64::from(frame[0].max(frame[1])));
         for (vertex, axis) in (0..3).flat_map(|vertex| [(vertex, 0), (vertex, 1)]) {
-            let (unit, half) =
-                (product(clip[vertex][axis], inverse_w[vertex]), f64::from(frame[axis]) / 2.0);
-            let point = ((unit.lo + unit.hi) / 2.0 + 1.0) * half;
+            let (unit, half) = (
+                product(clip[vertex][axis], inverse_w[vertex]),
+                f64::from(viewport.size[axis]) / 2.0,
+            );
+            let point =
+                ((unit.lo + unit.hi) / 2.0 + 1.0) * half + f64::from(viewport.position[axis]);
             let is_kept = unit.lo == unit.hi
                 && unit.magnitude() <= 1.0
                 && !is_cut
@@ -135,6 +150,7 @@ impl<'v> Triangle<'v> {
             reach,
             inverse_w,
             depths,
+            depth_range: viewport.depths,
             is_cut,
         };
         let sides = (0..3).map(|at| distance(points[at], points[(at + 1) % 3]));
@@ -163,12 +179,13 @@ impl<'v> Triangle<'v> {
         self.is_solid().then_some(self.area < 0.0)
     }
 
-    /// The pixels along `axis`, of `size`, that it may cover.
-    pub fn extent(&self, axis: usize, size: u32) -> Range<u32> {
+    /// The pixels along `axis` that it may cover.
+    pub fn extent(&self, axis: usize, Screen { frame, viewport }: Screen) -> Range<u32> {
+        let [start, size] = [viewport.position, viewport.size].map(|it| it[axis] as u32);
         let along = self.points.map(|point| point[axis]);
         let least = along.into_iter().fold(f64::MAX, f64::min) - self.slack - 0.5;
         let most = along.into_iter().fold(f64::MIN, f64::max) + self.slack + 0.5;
-        least.ceil() as u32..(most as u32).min(size)
+        (least.ceil() as u32).max(start)..(most as u32).min(start + size).min(frame[axis])
     }
 
     /// How it covers all of the square that starts at `[x, y]`, if that is plain from its corners.
@@ -268,7 +285,13 @@ impl<'v> Triangle<'v> {
 
     /// The third component of `FragCoord`.
     pub fn depth(&self) -> Varying {
-        self.linear(self.depths)
+        let [near, far] = self.depth_range.map(f64::from);
+        let scaled = |depth| {
+            let span = product(depth, Float::between(far - near, far - near));
+            let error = if [near, far] == [0.0, 1.0] { 0.0 } else { ROUNDINGS };
+            Float::between(near + span.lo - error, near + span.hi + error)
+        };
+        self.linear(self.depths.map(scaled))
     }
 
     /// The fourth component of `FragCoord`.

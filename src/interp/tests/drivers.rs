@@ -5,8 +5,9 @@ use crate::choice::Choices;
 use crate::interp::{Options, Refusal, judge};
 use crate::scene::load::{self, Input};
 use crate::scene::{
-    AddressMode, Attachment, Attribute, Channel, Command, Filter, Format, ImageShape, Pipeline,
-    PipelineId, Program, Resource, ResourceId, Scene, ShaderId, Shape, Topology, Vertices, reflect,
+    AddressMode, Attachment, Attribute, Channel, Command, Comparison, Depth, Filter, Format,
+    ImageShape, Pipeline, PipelineId, Program, Resource, ResourceId, Scene, ShaderId, Shape, State,
+    Topology, Vertices, Viewport, reflect,
 };
 use crate::testing;
 
@@ -91,7 +92,7 @@ fn triangles() {
              return vec4f(v.curved, v.straight + dpdyFine(v.place.y), f32(v.first) + select(0.0, 0.5, front), v.place.z + v.place.w);
          }";
     let mut choices = Choices::seeded("triangles", &[]);
-    let (pipeline, rounds) = (PipelineId(0), 12);
+    let (pipeline, rounds) = (PipelineId(0), 24);
     let mut total = 0.0;
     for round in 0..rounds {
         let reach = if round % 3 == 2 { 1.5 } else { 1.0 };
@@ -109,20 +110,38 @@ fn triangles() {
                 [along(-reach, reach), along(-reach, reach), along(1.0 - reach, reach), 1.0];
             data.extend(point.iter().flat_map(|x| (x * w).to_le_bytes()));
         }
+        // The later rounds are tested for depth, some within a viewport.
+        let comparison = pick(&mut choices, &[Comparison::Less, Comparison::GreaterOrEqual]);
+        let viewport = Viewport { position: [3.0, 8.0], size: [32.0, 20.0], depths: [0.125, 0.9] };
+        let state = State {
+            depth_image: Some(ResourceId(2)),
+            viewport: (round >= 18).then_some(viewport),
+            depth: Depth {
+                is_tested: round >= 12,
+                is_written: true,
+                comparison,
+                ..Depth::default()
+            },
+            ..State::default()
+        };
+        let depth_format =
+            pick(&mut choices, &["D16_UNORM", "D24_UNORM_S8_UINT", "D32_SFLOAT"]).parse().unwrap();
         let program = Program::Graphics {
             vertex: ShaderId(0),
             fragment: ShaderId(1),
             attributes: vec![Attribute::new(0, ResourceId(1), FLOATS)],
             attachments: vec![Attachment::new(0, ResourceId(0))],
-            state: Default::default(),
+            state,
             size: [32, 32],
         };
-        let topology = if round % 4 < 2 { Topology::TriangleList } else { Topology::TriangleStrip };
+        let topology = [Topology::TriangleList, Topology::TriangleStrip, Topology::TriangleFan]
+            [round as usize / 2 % 3];
         let scene = Scene {
             shaders: shaders(&source.replacen(spared, "", 1)),
             resources: vec![
                 Resource::blank_image("image".into(), ImageShape::flat(32, 32), FLOATS),
                 Resource { name: "corners".into(), shape: Shape::Buffer, format: FLOATS, data },
+                Resource::blank_image("depth".into(), ImageShape::flat(32, 32), depth_format),
             ],
             pipelines: vec![Pipeline {
                 name: "p".into(),
@@ -131,7 +150,7 @@ fn triangles() {
                 push_constants: None,
             }],
             commands: vec![
-                Command::clear(pipeline, [-1.0; 4]),
+                Command::Clear { pipeline, colour: [-1.0; 4], depth: 0.5, stencil: 0 },
                 Command::Draw { pipeline, vertices: Vertices::array(topology, 9) },
             ],
             ..Scene::default()

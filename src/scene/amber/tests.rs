@@ -82,6 +82,83 @@ fn expectations_say_what_differs() {
 }
 
 #[test]
+fn values_lie_where_amber_puts_them() {
+    let structs = "STRUCT tail\nvec3<uint8> a\nuint8 b\nEND
+        STRUCT spread STRIDE 6\nuint8 a\nuint8 b OFFSET 3\nEND
+        STRUCT outer\nuint8 a\ntail b\nEND\n";
+    for (ty, expected) in [
+        ("vec3<uint8> DATA 1 2 3 4 5 6", &[1, 2, 3, 0, 4, 5, 6, 0][..]),
+        ("uint8[] STD140 DATA 1 2", &[1, 0, 0, 0, 2, 0, 0, 0]),
+        ("uint8[] STD430 DATA 1 2", &[1, 2]),
+        ("mat2x2<uint8> STD140 DATA 1 2 3 4", &[1, 2, 0, 0, 3, 4, 0, 0]),
+        ("tail DATA 1 2 3 4", &[1, 2, 3, 4]),
+        ("spread DATA 1 2", &[1, 0, 0, 2, 0, 0]),
+        ("outer DATA 1 2 3 4 5", &[1, 0, 0, 0, 2, 3, 4, 5]),
+        ("float16 DATA 1.0009", &[0, 0x3c]),
+        ("uint64 DATA 18446744073709551614", &[254, 255, 255, 255, 255, 255, 255, 255]),
+    ] {
+        let scene = script(&format!("{structs}BUFFER b DATA_TYPE {ty} END"));
+        assert_eq!(scene.resources[0].data, expected, "{ty}");
+        assert_eq!(read(&write(&scene, "").unwrap()).unwrap(), scene);
+    }
+}
+
+#[test]
+fn each_comparison_holds_only_where_it_should() {
+    for (comparison, expected) in [
+        ("EQ", [1, 0, 1]),
+        ("NE", [0, 1, 0]),
+        ("LT", [1, 1, 0]),
+        ("LE", [1, 0, 0]),
+        ("GT", [0, 1, 1]),
+        ("GE", [0, 0, 1]),
+    ] {
+        let count = |last| {
+            failures(&script(&format!(
+            "BUFFER b DATA_TYPE int64 DATA 9007199254740993 END\nEXPECT b IDX 0 {comparison} 900719925474099{last}"
+        ))).len()
+        };
+        assert_eq!([2, 3, 4].map(count), expected, "{comparison}");
+    }
+}
+
+#[test]
+fn limits_are_refused_by_name() {
+    let nested: String = (1..70).map(|n| format!("STRUCT s{n}\ns{} a\nEND\n", n - 1)).collect();
+    let doubled: String =
+        (1..70).map(|n| format!("STRUCT s{n}\ns{0} a\ns{0} b\nEND\n", n - 1)).collect();
+    for (rest, expected) in [
+        ("REPEAT 100001\nEND".to_owned(), "repeats must be from 1 to the limit of 100000"),
+        (format!("REPEAT 100000\n{}END", "RUN p 1 1 1\n".repeat(100)), "the limit of 256 MiB"),
+        ("IMAGE i FORMAT R8_UINT DIM_1D WIDTH 65537".to_owned(), "the limit of 65536"),
+        (
+            "IMAGE i FORMAT R8_UINT DIM_3D WIDTH 65536 HEIGHT 65536 DEPTH 65536".to_owned(),
+            "the limit of 256 MiB",
+        ),
+        (format!("STRUCT s0\nfloat a\nEND\n{nested}"), "a limit of 64 levels"),
+        (format!("STRUCT s0\nfloat a\nEND\n{doubled}"), "65536 members"),
+    ] {
+        let error = error(&format!("{COMPUTE}{rest}"));
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
+#[test]
+fn the_writer_asks_for_what_the_modules_need() {
+    let needy = "OpCapability Int8\nOpExtension \"SPV_KHR_non_semantic_info\"\nOpSourceExtension \"BLEND\"\nEND";
+    let scene = read(&COMPUTE.replacen("OpMemoryModel Logical GLSL450\nEND", needy, 1)).unwrap();
+    let script = write(&scene, "").unwrap();
+    let expected = "INSTANCE_EXTENSION VK_KHR_get_physical_device_properties2
+DEVICE_EXTENSION VK_KHR_shader_float16_int8
+DEVICE_EXTENSION VK_KHR_shader_non_semantic_info
+DEVICE_FEATURE Float16Int8Features.shaderInt8
+
+SHADER compute s SPIRV-ASM TARGET_ENV spv1.0";
+    assert!(script.contains(expected) && !script.contains("BLEND"), "{script}");
+    assert_eq!(read(&script).unwrap(), scene);
+}
+
+#[test]
 fn mistakes_are_placed_in_the_script() {
     for (rest, expected) in [
         ("RUM p", "f:9:1: expected a command, found `RUM`"),
@@ -94,13 +171,13 @@ fn mistakes_are_placed_in_the_script() {
         ),
         (
             "BUFFER b DATA_TYPE int32 SIZE 999999999999 FILL 0",
-            "f:9:31: the script's buffers take more than the limit of 1 GiB",
+            "f:9:44: the script needs more than the limit of 256 MiB",
         ),
         (
             "SHADER vertex v SPIRV-ASM\nOpNop\n OpWhat\nEND",
             "f:11:2: expected an opcode, found `OpWhat`",
         ),
-        ("SHADER vertex v SPIRV-ASM\nOpNop", "f:9:26: this shader has no END"),
+        ("SHADER vertex v SPIRV-ASM\nOpNop", "f:9:26: this has no END"),
     ] {
         assert_eq!(error(&format!("{COMPUTE}{rest}")), expected);
     }
@@ -108,7 +185,11 @@ fn mistakes_are_placed_in_the_script() {
 
 #[test]
 fn what_a_scene_cannot_hold_is_named() {
-    assert_eq!(error("\nREPEAT 3"), "f: unsupported: Amber's `REPEAT` (line 2)");
+    assert_eq!(error("\nSHADER geometry g GLSL"), "f: unsupported: Amber's `geometry` (line 2)");
+    assert_eq!(
+        error("DEVICE_EXTENSION VK_EXT_depth_range_unrestricted"),
+        "f: unsupported: VK_EXT_depth_range_unrestricted, which isoshade does not enable (line 1)"
+    );
 }
 
 #[test]
@@ -121,6 +202,7 @@ fn public_scripts_are_read_or_unsupported() {
         match read(&std::fs::read_to_string(path).unwrap()) {
             Ok(scene) => assert_eq!(read(&write(&scene, "").unwrap()).unwrap(), scene),
             Err(Problem::Unsupported(_)) => {}
+            Err(_) if path.to_string_lossy().contains("expect_fail") => {}
             Err(other) => panic!("{}: {other:?}", path.display()),
         }
     }

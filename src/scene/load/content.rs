@@ -76,7 +76,9 @@ impl Content {
             named => named.or_else(|| Language::of_text(source)),
         };
         let modules = match language {
-            Some(Language::Amber) => return amber::read(source).map(Self::Script),
+            Some(Language::Amber) => {
+                return amber::read_in(source, path.parent()).map(Self::Script);
+            }
             Some(Language::Binary) => binary(source.as_bytes()),
             Some(Language::Assembly) => assembly(source),
             Some(Language::Listing) => {

@@ -22,6 +22,11 @@ pub fn passthrough() -> Shader {
     partner.finish(Stage::Vertex).expect("its text is fixed")
 }
 
+/// A fragment shader that does nothing, for a pipeline that has none.
+pub fn idle_fragment() -> Shader {
+    Partner::default().finish(Stage::Fragment).expect("its text is fixed")
+}
+
 /// A vertex shader that passes the position through, and gives a value to each input of
 /// `fragment`. An interpolated float runs across the frame; its first two components run from 0 to
 /// 1 along x and y, as texture coordinates do. An input that is `fixed` has those components.

@@ -99,11 +99,7 @@ fn a_reflected_scene_survives_amber() {
     }));
     for shader in shaders {
         let scene = reflect(&shader, 0).unwrap();
-        let script = amber::write(&scene, "");
-        let Ok(script) = script.inspect_err(|what| assert_eq!(what, "an image with layers")) else {
-            continue;
-        };
-        let again = amber::read(&script).unwrap();
+        let again = amber::read(&amber::write(&scene, "").unwrap()).unwrap();
         assert_eq!(again.fingerprint(), scene.fingerprint());
         assert_eq!(again, scene);
     }

@@ -2,90 +2,113 @@
 
 use std::collections::BTreeMap;
 
-use wgpu::{BindingResource, BindingType, ShaderStages, StorageTextureAccess, TextureSampleType};
+use wgpu::{BindingResource, ShaderStages};
 
+use super::entries::{Entry, Source, Use};
 use super::lower::Numbering;
-use super::resources::{Resources, view_dimension};
+use super::resources::{Home, Resources};
 use super::{Gpu, formats, unsupported};
-use crate::scene::interface::{Descriptor, DescriptorKind, Interface};
-use crate::scene::{
-    Bound, Channel, Filter, ImageKind, Pipeline, ResourceId, SamplerId, Slot, Stage,
-};
+use crate::scene::interface::Interface;
+use crate::scene::{Pipeline, ResourceId, Scene, Slot, Stage};
 use crate::spirv::Op;
 use crate::target::Stop;
 
-/// What the shaders of a pipeline use, bound.
-pub struct Bindings<'s> {
+/// What the shaders of a pipeline use.
+pub struct Bindings {
     pub layout: wgpu::PipelineLayout,
-    /// With the number of each.
-    pub groups: Vec<(u32, wgpu::BindGroup)>,
     pub numbering: Numbering,
+    sets: Vec<(wgpu::BindGroupLayout, Vec<Entry>)>,
+    /// What the shaders may write.
+    written: BTreeMap<ResourceId, Home>,
     /// The push constants, if a shader uses them.
-    pub immediates: &'s [u8],
+    push_constants: Option<ResourceId>,
 }
 
-/// How the shaders use one slot.
-struct Use {
-    descriptor: Descriptor,
-    stages: ShaderStages,
-    has_image_atomics: bool,
+/// The descriptors and the push constants of one command.
+pub struct Groups {
+    pub sets: Vec<wgpu::BindGroup>,
+    pub immediates: Vec<u8>,
 }
 
-impl<'s> Bindings<'s> {
+impl Bindings {
     pub fn new(
         gpu: &Gpu,
-        resources: &Resources<'s>,
+        scene: &Scene,
         pipeline: &Pipeline,
         shaders: &[Interface],
     ) -> Result<Self, Stop> {
+        let uses = uses(shaders);
+        let mut written = BTreeMap::new();
+        for binding in pipeline
+            .bindings
+            .iter()
+            .filter(|it| uses.get(&it.slot).is_some_and(|usage| usage.descriptor.is_writable))
+        {
+            let home = Home::of(binding.bound);
+            if binding
+                .bound
+                .stored()
+                .and_then(|id| written.insert(id, home))
+                .is_some_and(|other| other != home)
+            {
+                return unsupported(
+                    "a resource that is written as a buffer and as an image at once",
+                );
+            }
+        }
         let mut numbering = Numbering::default();
-        let mut sets: Vec<(Vec<_>, Vec<_>)> = Vec::new();
-        for (slot, usage) in uses(shaders) {
-            let Some(binding) = pipeline.bindings.iter().find(|binding| binding.slot == slot)
-            else {
-                return unsupported(format!("a shader that uses {slot}, where nothing is bound"));
-            };
+        let mut sets: Vec<Vec<Entry>> = Vec::new();
+        for (slot, usage) in uses {
             if slot.set >= gpu.device.limits().max_bind_groups {
                 return unsupported(format!("descriptor set {}", slot.set));
             }
-            sets.resize_with(slot.set as usize + 1, Default::default);
-            let (layout, entries) = &mut sets[slot.set as usize];
-            numbering.bindings.insert(slot, layout.len() as u32);
-            for (ty, resource) in (Entries { gpu, resources, usage: &usage }).of(binding.bound)? {
-                let binding = layout.len() as u32;
-                layout.push(wgpu::BindGroupLayoutEntry {
-                    binding,
-                    visibility: usage.stages,
-                    ty,
-                    count: None,
-                });
-                entries.push(wgpu::BindGroupEntry { binding, resource });
-            }
+            sets.resize_with(slot.set as usize + 1, Vec::new);
+            let entries = &mut sets[slot.set as usize];
+            numbering.bindings.insert(slot, entries.len() as u32);
+            entries.extend(usage.entries(gpu, scene, pipeline, &written)?);
         }
-        let (mut layouts, mut groups) = (Vec::new(), Vec::new());
-        for (set, (entries, bound)) in (0..).zip(&sets) {
-            let layout = gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
-                label: None,
-                entries,
-            });
-            let descriptor =
-                wgpu::BindGroupDescriptor { label: None, layout: &layout, entries: bound };
-            groups.push((set, gpu.device.create_bind_group(&descriptor)));
-            layouts.push(layout);
-        }
+        let with_layout = |all: Vec<Entry>| {
+            let entries: Vec<_> =
+                (0..).zip(&all).map(|(binding, entry)| entry.layout(binding)).collect();
+            (
+                gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+                    label: None,
+                    entries: &entries,
+                }),
+                all,
+            )
+        };
+        let sets: Vec<_> = sets.into_iter().map(with_layout).collect();
         let has_immediates =
             shaders.iter().any(|it| it.push_constants().is_some_and(|(_, is_used)| is_used));
-        let immediates = match pipeline.push_constants {
-            _ if !has_immediates => &[][..],
-            Some(buffer) => &resources.scene[buffer].data,
-            None => return unsupported("a shader that uses push constants, where none are bound"),
-        };
+        let push_constants = pipeline.push_constants.filter(|_| has_immediates);
+        if has_immediates && push_constants.is_none() {
+            return unsupported("a shader that uses push constants, where none are bound");
+        }
         let layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label: None,
-            bind_group_layouts: &layouts.iter().map(Some).collect::<Vec<_>>(),
-            immediate_size: immediates.len() as u32,
+            bind_group_layouts: &sets.iter().map(|(layout, _)| Some(layout)).collect::<Vec<_>>(),
+            immediate_size: push_constants
+                .map_or(0, |id| scene[id].data.len().next_multiple_of(4) as u32),
         });
-        gpu.check().map(|()| Self { layout, groups, numbering, immediates })
+        gpu.check().map(|()| Self { layout, numbering, sets, written, push_constants })
+    }
+
+    /// Binds the resources as they are now.
+    pub fn groups(&self, gpu: &Gpu, resources: &mut Resources) -> Result<Groups, Stop> {
+        let mut immediates = Vec::new();
+        if let Some(id) = self.push_constants {
+            // As in Amber, they are what the buffer holds when the script starts.
+            immediates.extend(&resources.scene[id].data);
+            immediates.resize(immediates.len().next_multiple_of(4), 0);
+        }
+        let sets = self.sets.iter().map(|(layout, entries)| group(gpu, resources, layout, entries));
+        Ok(Groups { sets: sets.collect::<Result<_, _>>()?, immediates })
+    }
+
+    /// Notes what a command with these bindings writes, once it has fetched all that it reads.
+    pub fn write(&self, resources: &mut Resources) {
+        self.written.iter().for_each(|(&id, &home)| resources.write(id, home));
     }
 }
 
@@ -97,16 +120,20 @@ fn uses(shaders: &[Interface]) -> BTreeMap<Slot, Use> {
             Some(Stage::Fragment) => ShaderStages::FRAGMENT,
             _ => ShaderStages::COMPUTE,
         };
-        for descriptor in shader.descriptors().into_iter().filter(|it| it.is_used) {
-            let mut texel_pointers = shader.module.all(Op::ImageTexelPointer);
-            let has_image_atomics =
-                texel_pointers.any(|it| it.id_at(0) == Some(descriptor.variable));
+        let atomics =
+            shader.module.all(Op::ImageTexelPointer).next().map(|_| shader.atomic_variables());
+        for whole in shader.descriptors().into_iter().filter(|it| it.is_used) {
+            let (descriptor, length) =
+                shader.element_of(whole).map_or((whole, None), |(it, length)| (it, Some(length)));
             let usage = uses.entry(descriptor.slot).or_insert(Use {
                 descriptor,
+                length,
                 stages,
-                has_image_atomics,
+                has_atomics: false,
             });
             usage.stages |= stages;
+            usage.has_atomics |=
+                atomics.as_ref().is_some_and(|it| it.contains(&descriptor.variable));
             usage.descriptor.is_readable |= descriptor.is_readable;
             usage.descriptor.is_writable |= descriptor.is_writable;
         }
@@ -114,86 +141,81 @@ fn uses(shaders: &[Interface]) -> BTreeMap<Slot, Use> {
     uses
 }
 
-type Entry<'r> = (BindingType, BindingResource<'r>);
-
-/// Makes the entries of one slot.
-struct Entries<'r, 'u> {
-    gpu: &'u Gpu,
-    resources: &'r Resources<'r>,
-    usage: &'u Use,
+/// The objects of one entry, all of one kind.
+#[derive(Default)]
+struct Objects {
+    buffers: Vec<(wgpu::Buffer, std::ops::Range<usize>)>,
+    views: Vec<wgpu::TextureView>,
+    samplers: Vec<wgpu::Sampler>,
 }
 
-impl<'r> Entries<'r, '_> {
-    fn of(&self, bound: Bound) -> Result<Vec<Entry<'r>>, Stop> {
-        use DescriptorKind as Wants;
-        let Descriptor { kind, slot, is_writable, .. } = self.usage.descriptor;
-        let storage = wgpu::BufferBindingType::Storage { read_only: !is_writable };
-        Ok(match (kind, bound) {
-            (Wants::Uniform, Bound::Uniform(id)) => {
-                vec![self.buffer(id, wgpu::BufferBindingType::Uniform)]
+impl Objects {
+    fn of(entry: &Entry, resources: &mut Resources) -> Result<Self, Stop> {
+        let mut objects = Self::default();
+        for source in &entry.sources {
+            match *source {
+                Source::Buffer { id, ref bytes, is_snapshot } => {
+                    let buffer =
+                        if is_snapshot { resources.snapshot(id) } else { resources.buffer(id) };
+                    objects.buffers.push((buffer?, bytes.clone()));
+                }
+                Source::Image { id, home, level, is_storage } => {
+                    let (texture, kind) =
+                        (resources.texture(id, home)?, home.shape(&resources.scene[id])?.kind);
+                    let is_depth = texture.format().has_depth_aspect();
+                    objects.views.push(texture.create_view(&wgpu::TextureViewDescriptor {
+                        dimension: Some(formats::dimension(kind)),
+                        aspect: if is_depth {
+                            wgpu::TextureAspect::DepthOnly
+                        } else {
+                            wgpu::TextureAspect::All
+                        },
+                        base_mip_level: level,
+                        mip_level_count: is_storage.then_some(1),
+                        ..Default::default()
+                    }));
+                }
+                Source::Sampler(id) => objects.samplers.push(resources.sampler(id)?),
             }
-            (Wants::Storage, Bound::Storage(id)) => vec![self.buffer(id, storage)],
-            (Wants::Image(ty), Bound::StorageImage(id)) if ty.storage => {
-                vec![self.storage_image(id)?]
-            }
-            (Wants::Image(ty), Bound::Texture(id) | Bound::Combined(id, _)) if !ty.storage => {
-                vec![self.texture(id)]
-            }
-            (Wants::Sampler, Bound::Sampler(id) | Bound::Combined(_, id)) => vec![self.sampler(id)],
-            (Wants::Combined(_), Bound::Combined(image, sampler)) => {
-                vec![self.texture(image), self.sampler(sampler)]
-            }
-            (Wants::Other(what), _) => return unsupported(what),
-            _ => {
-                return unsupported(format!(
-                    "a shader that wants something else at {slot} than is bound"
-                ));
-            }
-        })
+        }
+        Ok(objects)
     }
+}
 
-    fn buffer(&self, id: ResourceId, ty: wgpu::BufferBindingType) -> Entry<'r> {
-        let ty = BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
-        (ty, self.resources.buffers[&id].as_entire_binding())
-    }
-
-    fn view(&self, id: ResourceId) -> (wgpu::TextureViewDimension, BindingResource<'r>) {
-        let kind = self.resources.scene[id].image().map_or(ImageKind::D2, |shape| shape.kind);
-        (view_dimension(kind), BindingResource::TextureView(&self.resources.views[&id]))
-    }
-
-    fn texture(&self, id: ResourceId) -> Entry<'r> {
-        let filters_floats =
-            self.gpu.device.features().contains(wgpu::Features::FLOAT32_FILTERABLE);
-        let sample_type = match self.resources.scene[id].format.channel {
-            Channel::Uint(_) => TextureSampleType::Uint,
-            Channel::Sint(_) => TextureSampleType::Sint,
-            channel => {
-                TextureSampleType::Float { filterable: filters_floats || channel.bits() < 32 }
-            }
-        };
-        let (view_dimension, view) = self.view(id);
-        (BindingType::Texture { sample_type, view_dimension, multisampled: false }, view)
-    }
-
-    fn storage_image(&self, id: ResourceId) -> Result<Entry<'r>, Stop> {
-        let access = match self.usage.descriptor {
-            _ if self.usage.has_image_atomics => StorageTextureAccess::Atomic,
-            Descriptor { is_writable: false, .. } => StorageTextureAccess::ReadOnly,
-            Descriptor { is_readable: false, .. } => StorageTextureAccess::WriteOnly,
-            _ => StorageTextureAccess::ReadWrite,
-        };
-        let format = formats::texture(self.resources.scene[id].format)?;
-        let (view_dimension, view) = self.view(id);
-        Ok((BindingType::StorageTexture { access, format, view_dimension }, view))
-    }
-
-    fn sampler(&self, id: SamplerId) -> Entry<'r> {
-        let sampler = &self.resources.scene[id];
-        let ty = match [sampler.mag_filter, sampler.min_filter] {
-            [Filter::Nearest, Filter::Nearest] => wgpu::SamplerBindingType::NonFiltering,
-            _ => wgpu::SamplerBindingType::Filtering,
-        };
-        (BindingType::Sampler(ty), BindingResource::Sampler(&self.resources.samplers[id.0]))
-    }
+fn group(
+    gpu: &Gpu,
+    resources: &mut Resources,
+    layout: &wgpu::BindGroupLayout,
+    all: &[Entry],
+) -> Result<wgpu::BindGroup, Stop> {
+    let objects =
+        all.iter().map(|entry| Objects::of(entry, resources)).collect::<Result<Vec<_>, _>>()?;
+    let borrowed = objects.iter().map(|Objects { buffers, views, samplers }| {
+        let buffers = buffers.iter().map(|(buffer, bytes)| wgpu::BufferBinding {
+            buffer,
+            offset: bytes.start as u64,
+            size: wgpu::BufferSize::new(bytes.len().next_multiple_of(4) as u64),
+        });
+        (Vec::from_iter(buffers), Vec::from_iter(views), Vec::from_iter(samplers))
+    });
+    let borrowed: Vec<_> = borrowed.collect();
+    let entries = (0..).zip(all.iter().zip(&borrowed)).map(
+        |(binding, (entry, (buffers, views, samplers)))| {
+            let resource = match (&entry.sources[0], entry.is_array) {
+                (Source::Buffer { .. }, false) => BindingResource::Buffer(buffers[0].clone()),
+                (Source::Buffer { .. }, true) => BindingResource::BufferArray(buffers),
+                (Source::Image { .. }, false) => BindingResource::TextureView(views[0]),
+                (Source::Image { .. }, true) => BindingResource::TextureViewArray(views),
+                (Source::Sampler(_), false) => BindingResource::Sampler(samplers[0]),
+                (Source::Sampler(_), true) => BindingResource::SamplerArray(samplers),
+            };
+            wgpu::BindGroupEntry { binding, resource }
+        },
+    );
+    let group = gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
+        label: None,
+        layout,
+        entries: &entries.collect::<Vec<_>>(),
+    });
+    gpu.check().map(|()| group)
 }

@@ -12,7 +12,7 @@ use crate::target::{Backend, Driver, Executor, Fault, Stop};
 use crate::tool::{causes, system};
 
 /// What scenes may use, beside the features that capabilities need.
-const WANTED: [Features; 7] = [
+const WANTED: [Features; 20] = [
     Features::IMMEDIATES,
     Features::VERTEX_WRITABLE_STORAGE,
     Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES,
@@ -20,6 +20,19 @@ const WANTED: [Features; 7] = [
     Features::TEXTURE_ATOMIC,
     Features::FLOAT32_FILTERABLE,
     Features::SHADER_EARLY_DEPTH_TEST,
+    Features::ADDRESS_MODE_CLAMP_TO_BORDER,
+    Features::BGRA8UNORM_STORAGE,
+    Features::DEPTH_CLIP_CONTROL,
+    Features::DEPTH32FLOAT_STENCIL8,
+    Features::DUAL_SOURCE_BLENDING,
+    Features::FLOAT32_BLENDABLE,
+    Features::POLYGON_MODE_LINE,
+    Features::POLYGON_MODE_POINT,
+    Features::RG11B10UFLOAT_RENDERABLE,
+    Features::BUFFER_BINDING_ARRAY,
+    Features::STORAGE_RESOURCE_BINDING_ARRAY,
+    Features::TEXTURE_BINDING_ARRAY,
+    Features::UNIFORM_BUFFER_BINDING_ARRAYS,
 ];
 
 /// What is known of an adapter.

@@ -2,46 +2,24 @@
 
 mod bindings;
 mod device;
+mod entries;
 mod formats;
 mod lower;
+mod lowerings;
 mod pipeline;
 mod resources;
+mod run;
+mod state;
 mod support;
+mod transfer;
+mod vertices;
 mod vulkan;
 
 pub use device::{Adapter, Gpu, adapters};
+pub use lowerings::lowerings;
 pub use vulkan::validation_layer;
 
-use self::pipeline::Compiled;
-use self::resources::Resources;
 use super::{Fault, Stop};
-use crate::scene::{Command, Outputs, Scene};
-
-impl Gpu {
-    /// Runs `scene` in this process, which a driver's fault may end or block for ever.
-    pub fn run(&self, scene: &Scene) -> Result<Outputs, Stop> {
-        let resources = Resources::new(self, scene)?;
-        let mut encoder = self.device.create_command_encoder(&Default::default());
-        for command in &scene.commands {
-            match *command {
-                Command::Clear { pipeline, colour: [r, g, b, a], .. } => {
-                    let clear = wgpu::LoadOp::Clear(wgpu::Color { r, g, b, a });
-                    resources.begin_pass(&mut encoder, &scene[pipeline], clear);
-                }
-                Command::Draw { pipeline, vertices } => {
-                    let compiled = Compiled::new(self, &resources, &scene[pipeline])?;
-                    compiled.draw(&mut encoder, vertices)?;
-                }
-                Command::Copy { .. } => return unsupported("COPY"),
-                Command::Dispatch { pipeline, groups } => {
-                    let compiled = Compiled::new(self, &resources, &scene[pipeline])?;
-                    compiled.dispatch(&mut encoder, groups)?;
-                }
-            }
-        }
-        resources.read_back(encoder)
-    }
-}
 
 fn unsupported<T>(what: impl Into<String>) -> Result<T, Stop> {
     Err(Fault::Unsupported.because(what))

@@ -2,39 +2,39 @@
 
 use std::borrow::Cow;
 
+use rustc_hash::FxHashMap;
 use wgpu::ColorWrites;
 
 use super::bindings::Bindings;
 use super::lower::lower;
 use super::resources::{Resources, by_location};
-use super::{Gpu, formats, support, unsupported};
+use super::vertices::{Assembly, Draw};
+use super::{Gpu, formats, state, support, unsupported};
 use crate::scene::interface::Interface;
-use crate::scene::{Pipeline, Program, Topology, Vertices};
-use crate::spirv::{Binary, Decoration, StorageClass};
+use crate::scene::{Command, Pipeline, Scene, Vertices};
+use crate::spirv::{Binary, BuiltIn, Decoration, ExecutionModel, StorageClass};
 use crate::target::{Fault, Stop, step};
 
 /// The shaders of a pipeline, handed to wgpu.
 pub struct Compiled<'s> {
     gpu: &'s Gpu,
-    resources: &'s Resources<'s>,
+    scene: &'s Scene,
     pipeline: &'s Pipeline,
-    bindings: Bindings<'s>,
+    bindings: Bindings,
     /// Each stage's module and entry point.
     stages: Vec<(wgpu::ShaderModule, String)>,
     /// The locations at which the first stage's inputs start.
     inputs: Vec<u32>,
     /// The components that the last stage declares at each location.
     writes: Vec<ColorWrites>,
+    /// What the driver has compiled so far.
+    compute: Option<wgpu::ComputePipeline>,
+    render: FxHashMap<Assembly, wgpu::RenderPipeline>,
 }
 
 impl<'s> Compiled<'s> {
-    pub fn new(
-        gpu: &'s Gpu,
-        resources: &'s Resources<'s>,
-        pipeline: &'s Pipeline,
-    ) -> Result<Self, Stop> {
-        let shaders: Vec<_> =
-            pipeline.shaders().into_iter().map(|id| &resources.scene[id]).collect();
+    pub fn new(gpu: &'s Gpu, scene: &'s Scene, pipeline: &'s Pipeline) -> Result<Self, Stop> {
+        let shaders: Vec<_> = pipeline.shaders().into_iter().map(|id| &scene[id]).collect();
         let modules = shaders.iter().map(|shader| shader.binary.decode());
         let modules = (modules.collect::<Result<Vec<_>, _>>())
             .map_err(|it| Fault::Ours.because(it.to_string()))?;
@@ -44,7 +44,7 @@ impl<'s> Compiled<'s> {
             .map(|(module, shader)| Interface::of_shader(module, shader));
         let interfaces =
             interfaces.collect::<Result<Vec<_>, _>>().map_err(|it| Fault::Ours.because(it))?;
-        let bindings = Bindings::new(gpu, resources, pipeline, &interfaces)?;
+        let bindings = Bindings::new(gpu, scene, pipeline, &interfaces)?;
         let mut stages = Vec::new();
         for interface in &interfaces {
             support::check(gpu, interface)?;
@@ -58,117 +58,106 @@ impl<'s> Compiled<'s> {
             .collect();
         let last = &interfaces[interfaces.len() - 1];
         let writes = (0..by_location(pipeline).len() as u32).map(|at| declared(last, at)).collect();
-        gpu.check().map(|()| Self { gpu, resources, pipeline, bindings, stages, inputs, writes })
+        let (compute, render) = Default::default();
+        gpu.check().map(|()| Self {
+            gpu,
+            scene,
+            pipeline,
+            bindings,
+            stages,
+            inputs,
+            writes,
+            compute,
+            render,
+        })
     }
 
-    pub fn dispatch(
-        &self,
-        encoder: &mut wgpu::CommandEncoder,
-        [x, y, z]: [u32; 3],
-    ) -> Result<(), Stop> {
+    /// Records a draw or a dispatch.
+    pub fn run(&mut self, resources: &mut Resources, command: Command) -> Result<(), Stop> {
+        match command {
+            Command::Draw { vertices, .. } => self.draw(resources, vertices),
+            Command::Dispatch { groups, .. } => self.dispatch(resources, groups),
+            Command::Clear { .. } | Command::Copy { .. } => Ok(()),
+        }
+    }
+
+    fn dispatch(&mut self, resources: &mut Resources, [x, y, z]: [u32; 3]) -> Result<(), Stop> {
         let (module, entry) = &self.stages[0];
-        let pipeline = self.gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: None,
-            layout: Some(&self.bindings.layout),
-            module,
-            entry_point: Some(entry),
-            compilation_options: Default::default(),
-            cache: None,
+        let pipeline = self.compute.get_or_insert_with(|| {
+            self.gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: None,
+                layout: Some(&self.bindings.layout),
+                module,
+                entry_point: Some(entry),
+                compilation_options: Default::default(),
+                cache: None,
+            })
         });
         self.gpu.check()?;
-        let mut pass = encoder.begin_compute_pass(&Default::default());
-        pass.set_pipeline(&pipeline);
-        self.bindings.groups.iter().for_each(|(set, group)| pass.set_bind_group(*set, group, &[]));
-        if !self.bindings.immediates.is_empty() {
-            pass.set_immediates(0, self.bindings.immediates);
+        let groups = self.bindings.groups(self.gpu, resources)?;
+        self.bindings.write(resources);
+        let mut pass = resources.encoder.begin_compute_pass(&Default::default());
+        pass.set_pipeline(pipeline);
+        (0..).zip(&groups.sets).for_each(|(set, group)| pass.set_bind_group(set, group, &[]));
+        if !groups.immediates.is_empty() {
+            pass.set_immediates(0, &groups.immediates);
         }
         pass.dispatch_workgroups(x, y, z);
         Ok(())
     }
 
-    pub fn draw(&self, encoder: &mut wgpu::CommandEncoder, vertices: Vertices) -> Result<(), Stop> {
-        let inputs = self.vertex_inputs(vertices)?;
-        let (topology, range) = match vertices {
-            Vertices::Rect { .. } => (Topology::TriangleStrip, 0..4),
-            Vertices::Array { topology, run, .. } => (topology, run.range()),
-            Vertices::Grid { .. } => return unsupported("DRAW_GRID"),
-        };
-        let pipeline = self.render_pipeline(&inputs, topology)?;
-        let mut pass = self.resources.begin_pass(encoder, self.pipeline, wgpu::LoadOp::Load);
-        pass.set_pipeline(&pipeline);
-        self.bindings.groups.iter().for_each(|(set, group)| pass.set_bind_group(*set, group, &[]));
-        if !self.bindings.immediates.is_empty() {
-            pass.set_immediates(0, self.bindings.immediates);
+    fn draw(&mut self, resources: &mut Resources, vertices: Vertices) -> Result<(), Stop> {
+        let draw = Draw::new(self.gpu, resources, self.pipeline, vertices)?;
+        if !self.render.contains_key(&draw.assembly) {
+            self.render.insert(draw.assembly.clone(), self.render_pipeline(&draw.assembly)?);
         }
-        (0..)
-            .zip(&inputs)
-            .for_each(|(at, (_, buffer))| pass.set_vertex_buffer(at, buffer.slice(..)));
-        pass.draw(range, 0..1);
+        let groups = self.bindings.groups(self.gpu, resources)?;
+        let mut pass = resources.begin_pass(self.pipeline, None)?;
+        pass.set_pipeline(&self.render[&draw.assembly]);
+        (0..).zip(&groups.sets).for_each(|(set, group)| pass.set_bind_group(set, group, &[]));
+        if !groups.immediates.is_empty() {
+            pass.set_immediates(0, &groups.immediates);
+        }
+        let state = self.pipeline.state();
+        if let Some(it) = state.viewport {
+            let ([x, y], [width, height], [near, far]) = (it.position, it.size, it.depths);
+            pass.set_viewport(x, y, width, height, near, far);
+        }
+        pass.set_stencil_reference(state::leading_face(&state)?.reference.into());
+        draw.record(&mut pass);
+        drop(pass);
+        self.bindings.write(resources);
         Ok(())
     }
 
-    fn vertex_inputs(
-        &self,
-        vertices: Vertices,
-    ) -> Result<Vec<(wgpu::VertexAttribute, wgpu::Buffer)>, Stop> {
-        let Program::Graphics { attributes, size: frame, .. } = &self.pipeline.program else {
-            return Err(Fault::Ours.because("a draw with a compute pipeline"));
-        };
-        let attribute =
-            |format, shader_location| wgpu::VertexAttribute { format, offset: 0, shader_location };
-        let mut inputs = Vec::new();
-        if let Some(corners) = vertices.corners(*frame) {
-            let bytes: Vec<u8> =
-                corners.as_flattened().iter().flat_map(|it| it.to_le_bytes()).collect();
-            let buffer = self.resources.buffer(&bytes, wgpu::BufferUsages::VERTEX)?;
-            inputs.push((attribute(wgpu::VertexFormat::Float32x2, 0), buffer));
-        } else {
-            for it in attributes {
-                let format = formats::vertex(self.resources.scene[it.buffer].format)?;
-                inputs.push((
-                    attribute(format, it.location),
-                    self.resources.buffers[&it.buffer].clone(),
-                ));
-            }
+    fn render_pipeline(&self, assembly: &Assembly) -> Result<wgpu::RenderPipeline, Stop> {
+        let is_given =
+            |at: &&u32| assembly.inputs.iter().any(|it| it.attribute.shader_location == **at);
+        if let Some(at) = self.inputs.iter().find(|at| !is_given(at)) {
+            return unsupported(format!("a vertex input at location {at}, where there is no data"));
         }
-        match self.inputs.iter().find(|&&at| inputs.iter().all(|(it, _)| it.shader_location != at))
-        {
-            Some(at) => {
-                unsupported(format!("a vertex input at location {at}, where there is no data"))
-            }
-            None => Ok(inputs),
-        }
-    }
-
-    fn render_pipeline(
-        &self,
-        inputs: &[(wgpu::VertexAttribute, wgpu::Buffer)],
-        topology: Topology,
-    ) -> Result<wgpu::RenderPipeline, Stop> {
-        let buffers: Vec<_> = (inputs.iter())
-            .map(|(attribute, _)| {
+        let buffers: Vec<_> = (assembly.inputs.iter())
+            .map(|input| {
                 Some(wgpu::VertexBufferLayout {
-                    array_stride: attribute.format.size(),
-                    step_mode: wgpu::VertexStepMode::Vertex,
-                    attributes: std::slice::from_ref(attribute),
+                    array_stride: input.stride,
+                    step_mode: input.step_mode,
+                    attributes: std::slice::from_ref(&input.attribute),
                 })
             })
             .collect();
+        let (scene, state, topology) = (self.scene, self.pipeline.state(), assembly.topology);
         let mut targets = Vec::new();
-        for (image, &write_mask) in by_location(self.pipeline).into_iter().zip(&self.writes) {
+        for (attachment, &write_mask) in by_location(self.pipeline).into_iter().zip(&self.writes) {
             let format =
-                image.map(|id| formats::texture(self.resources.scene[id].format)).transpose()?;
-            targets.push(format.map(|format| wgpu::ColorTargetState {
-                format,
-                blend: None,
-                write_mask,
-            }));
+                attachment.map(|it| formats::texture(scene[it.image].format)).transpose()?;
+            let blend = state.blend.map(state::blend);
+            targets.push(format.map(|format| wgpu::ColorTargetState { format, blend, write_mask }));
         }
-        let topology = match topology {
-            Topology::TriangleList => wgpu::PrimitiveTopology::TriangleList,
-            Topology::TriangleStrip => wgpu::PrimitiveTopology::TriangleStrip,
-            _ => return unsupported(format!("{topology:?}")),
-        };
+        let depth_stencil = state
+            .depth_image
+            .map(|id| state::depth_stencil(&state, scene[id].format, topology.is_triangles()));
+        let samples =
+            self.pipeline.drawn().find_map(|id| scene[id].image()).map_or(1, |it| it.samples);
         let (vertex, fragment) = (&self.stages[0], &self.stages[1]);
         let pipeline = self.gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: None,
@@ -179,9 +168,16 @@ impl<'s> Compiled<'s> {
                 compilation_options: Default::default(),
                 buffers: &buffers,
             },
-            primitive: wgpu::PrimitiveState { topology, ..Default::default() },
-            depth_stencil: None,
-            multisample: Default::default(),
+            primitive: wgpu::PrimitiveState {
+                topology,
+                strip_index_format: (assembly.is_indexed && topology.is_strip())
+                    .then_some(wgpu::IndexFormat::Uint32),
+                unclipped_depth: state.depth.is_clamped,
+                polygon_mode: state::polygon_mode(state.polygon_mode),
+                ..Default::default()
+            },
+            depth_stencil: depth_stencil.transpose()?,
+            multisample: wgpu::MultisampleState { count: samples, ..Default::default() },
             fragment: Some(wgpu::FragmentState {
                 module: &fragment.0,
                 entry_point: Some(&fragment.1),
@@ -219,6 +215,11 @@ fn hand_over(
     binary: &Binary,
 ) -> Result<wgpu::ShaderModule, Stop> {
     if !gpu.is_passthrough {
+        if interface.entry.model == ExecutionModel::Vertex
+            && interface.built_in(BuiltIn::Position).is_none()
+        {
+            return unsupported("a vertex shader with no Position, which naga needs");
+        }
         let source = wgpu::ShaderSource::Naga(Cow::Owned(step::naga::read(binary)?.0));
         return Ok(gpu
             .device

@@ -9,11 +9,13 @@ use crate::spirv::{Capability, ExecutionMode, Op, StorageClass, Version};
 use crate::target::Stop;
 
 /// Each capability that wgpu can enable, with the feature that does.
-const CAPABILITIES: [(Capability, Features); 19] = [
+const CAPABILITIES: [(Capability, Features); 21] = [
     (Capability::Matrix, Features::empty()),
     (Capability::Shader, Features::empty()),
     (Capability::Sampled1D, Features::empty()),
     (Capability::Image1D, Features::empty()),
+    (Capability::SampledBuffer, Features::empty()),
+    (Capability::ImageBuffer, Features::empty()),
     (Capability::ImageQuery, Features::empty()),
     (Capability::DerivativeControl, Features::empty()),
     (Capability::StorageImageExtendedFormats, Features::empty()),

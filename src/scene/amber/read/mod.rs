@@ -1,51 +1,62 @@
 //! Script to scene.
 
+mod bindings;
 mod commands;
+mod expect;
+mod files;
+mod finish;
+mod initialisers;
 mod pipeline;
 mod resources;
+mod shaders;
+mod state;
+mod types;
 mod words;
 
-use rustc_hash::FxHashMap;
+use std::path::Path;
 
-use self::words::Words;
-use super::STAGES;
-use crate::scene::load::{self, Problem};
-use crate::scene::reflect::partner;
-use crate::scene::{PipelineId, ResourceId, SamplerId, Scene, Shader, ShaderId, Stage};
-use crate::spirv::{Version, text};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-/// Reads a script.
+use self::words::{Position, Words};
+use super::keywords::REQUIREMENTS;
+use super::needs;
+use crate::scene::load::Problem;
+use crate::scene::{Command, PipelineId, Requirement, ResourceId, SamplerId, Scene};
+
+/// The most memory that a script may ask for, in bytes.
+const MAX_BYTES: usize = 256 << 20;
+
+/// Reads a script that stands alone: it can name no file.
 pub fn read(script: &str) -> Result<Scene, Problem> {
-    let mut reader = Reader {
-        words: Words::new(script),
-        scene: Scene::default(),
-        names: FxHashMap::default(),
-        clear_colours: FxHashMap::default(),
-        bytes: 0,
-    };
+    read_in(script, None)
+}
+
+/// Reads a script whose files are in `folder`.
+pub fn read_in(script: &str, folder: Option<&Path>) -> Result<Scene, Problem> {
     if script.lines().any(|line| line.trim_end() == "[test]") {
         return Err(Problem::Unsupported("VkScript".to_owned()));
     }
+    let mut reader = Reader { words: Words::new(script), folder, ..Reader::default() };
     loop {
         match reader.words.take_across_lines() {
-            "" if reader.scene.commands.is_empty() => {
-                return Err(reader.words.error("the script ends without running anything"));
-            }
-            "" => return Ok(reader.scene),
+            "" => return reader.finish(),
             "SHADER" => reader.shader()?,
+            "VIRTUAL_FILE" => reader.virtual_file()?,
+            "STRUCT" => reader.structure()?,
             "BUFFER" => reader.buffer()?,
             "IMAGE" => reader.image()?,
             "SAMPLER" => reader.sampler()?,
             "PIPELINE" => reader.pipeline()?,
-            "CLEAR_COLOR" => reader.clear_colour()?,
-            "CLEAR" => reader.clear()?,
-            "RUN" => reader.run()?,
-            "EXPECT" => reader.expectation()?,
-            // What a scene needs of a device is read from its modules.
-            "DEVICE_FEATURE" | "DEVICE_EXTENSION" | "INSTANCE_EXTENSION" => {
-                _ = reader.words.name()?
+            "DERIVE_PIPELINE" => reader.derived_pipeline()?,
+            "REPEAT" => reader.repeat()?,
+            "SET" => {
+                reader.words.expect("ENGINE_DATA")?;
+                reader.words.keyed::<u32>("fence_timeout_ms")?;
             }
-            word => return Err(reader.words.unexpected(word, "a command")),
+            word => match REQUIREMENTS.iter().find(|it| it.0 == word) {
+                Some((_, requirement)) => reader.requirement(*requirement)?,
+                None => reader.step(word)?,
+            },
         }
         reader.words.end_line()?;
     }
@@ -55,6 +66,8 @@ pub fn read(script: &str) -> Result<Scene, Problem> {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Named {
     Shader,
+    File,
+    Struct,
     Buffer,
     Sampler,
     Pipeline,
@@ -64,6 +77,8 @@ impl Named {
     fn noun(self) -> &'static str {
         match self {
             Self::Shader => "shader",
+            Self::File => "virtual file",
+            Self::Struct => "struct",
             Self::Buffer => "buffer",
             Self::Sampler => "sampler",
             Self::Pipeline => "pipeline",
@@ -71,19 +86,49 @@ impl Named {
     }
 }
 
+#[derive(Default)]
 struct Reader<'t> {
     words: Words<'t>,
+    folder: Option<&'t Path>,
     scene: Scene,
     names: FxHashMap<(Named, &'t str), usize>,
-    clear_colours: FxHashMap<PipelineId, [f64; 4]>,
-    /// The size of all the resources so far.
+    shaders: shaders::Shaders<'t>,
+    structs: Vec<types::Struct>,
+    /// What was said of each pipeline, for those that derive from it.
+    parts: Vec<pipeline::Parts>,
+    /// How the script lays out the values of each resource.
+    elements: Vec<types::Element>,
+    /// The resources that a framebuffer has given their size.
+    framed: FxHashSet<ResourceId>,
+    /// What `CLEAR` does for each pipeline that has been told.
+    clears: FxHashMap<PipelineId, Command>,
+    /// Where each pipeline, command and expectation stands. They are checked at the end, since a
+    /// later framebuffer can give a buffer its size.
+    positions: [Vec<Position>; 3],
+    /// The memory that the script has asked for so far.
     bytes: usize,
 }
 
-impl Reader<'_> {
+impl<'t> Reader<'t> {
+    /// Counts `bytes` towards the script's limit.
+    fn spend(&mut self, bytes: usize) -> Result<(), Problem> {
+        self.bytes = self.bytes.saturating_add(bytes);
+        if self.bytes > MAX_BYTES {
+            let limit = MAX_BYTES >> 20;
+            return Err(self
+                .words
+                .error(format!("the script needs more than the limit of {limit} MiB")));
+        }
+        Ok(())
+    }
+
+    fn name(&mut self, kind: Named) -> Result<&'t str, Problem> {
+        if kind == Named::File { self.words.string() } else { self.words.name() }
+    }
+
     /// Takes the name of the thing that will have `index`.
     fn new_name(&mut self, kind: Named, index: usize) -> Result<String, Problem> {
-        let name = self.words.name()?;
+        let name = self.name(kind)?;
         match self.names.insert((kind, name), index) {
             Some(_) => {
                 Err(self.words.error(format!("there are two {}s named `{name}`", kind.noun())))
@@ -93,13 +138,9 @@ impl Reader<'_> {
     }
 
     fn known_name(&mut self, kind: Named) -> Result<usize, Problem> {
-        let name = self.words.name()?;
+        let name = self.name(kind)?;
         let index = self.names.get(&(kind, name)).copied();
         index.ok_or_else(|| self.words.error(format!("there is no {} named `{name}`", kind.noun())))
-    }
-
-    fn shader_name(&mut self) -> Result<ShaderId, Problem> {
-        self.known_name(Named::Shader).map(ShaderId)
     }
 
     fn buffer_name(&mut self) -> Result<ResourceId, Problem> {
@@ -114,47 +155,13 @@ impl Reader<'_> {
         self.known_name(Named::Pipeline).map(PipelineId)
     }
 
-    fn shader(&mut self) -> Result<(), Problem> {
-        let stage = self.words.keyword(STAGES)?;
-        let name = self.new_name(Named::Shader, self.scene.shaders.len())?;
-        let language = self.words.take();
-        if language == "PASSTHROUGH" && stage == Stage::Vertex {
-            self.scene.shaders.push(Shader { name, ..partner::passthrough() });
-            return Ok(());
+    fn requirement(&mut self, kind: fn(String) -> Requirement) -> Result<(), Problem> {
+        let name = self.words.name()?;
+        let requirement = kind(name.to_owned());
+        if !needs::is_visible(&requirement) {
+            return Err(self.words.unsupported(&format!("{name}, which isoshade does not enable")));
         }
-        if !matches!(language, "SPIRV-ASM" | "GLSL") {
-            return Err(self.words.unexpected(language, "SPIRV-ASM or GLSL"));
-        }
-        let version = self.target_version()?;
-        let (source, lines_before) = self.words.body()?;
-        let binary = match language {
-            "GLSL" => load::glsl::compile(source, stage, version, None),
-            _ => text::assemble(source, Some(version)).map(|m| m.encode()).map_err(Problem::from),
-        };
-        let binary = binary.map_err(|problem| problem.after_lines(lines_before))?;
-        let is_partner = name.starts_with(partner::NAME_PREFIX);
-        self.scene.shaders.push(Shader {
-            name,
-            stage,
-            entry: "main".to_owned(),
-            binary,
-            is_partner,
-        });
+        self.scene.requirements.insert(requirement);
         Ok(())
-    }
-
-    fn target_version(&mut self) -> Result<Version, Problem> {
-        if !self.words.accept("TARGET_ENV") {
-            return Ok(Version::V1_0);
-        }
-        match self.words.take() {
-            "vulkan1.0" => Ok(Version::V1_0),
-            "vulkan1.1" => Ok(Version::V1_3),
-            "vulkan1.1spv1.4" => Ok(Version::V1_4),
-            "vulkan1.2" => Ok(Version::V1_5),
-            "vulkan1.3" | "vulkan1.4" => Ok(Version::V1_6),
-            word => (word.strip_prefix("spv").and_then(|version| version.parse().ok()))
-                .ok_or_else(|| self.words.unexpected(word, "an environment such as spv1.3")),
-        }
     }
 }

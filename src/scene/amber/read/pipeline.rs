@@ -1,167 +1,242 @@
-//! `PIPELINE`.
+//! `PIPELINE` and `DERIVE_PIPELINE`.
 
-use super::{Named, Reader};
+use rustc_hash::FxHashMap;
+
+use super::resources::MAX_SIDE;
+use super::{Named, Reader, state};
+use crate::scene::amber::keywords::POLYGON_MODES;
 use crate::scene::load::Problem;
+use crate::scene::reflect::partner;
 use crate::scene::{
-    Attachment, Attribute, Binding, Bound, Format, ImageShape, Pipeline, Program, Resource,
-    ResourceId, ShaderId, Shape, Slot, Stage,
+    Attachment, Attribute, Binding, ImageShape, Pipeline, Program, ResourceId, ShaderId, Shape,
+    Slot, Stage, State, StencilFace,
 };
 
-/// The size of a framebuffer that a script does not state.
-const DEFAULT_SIZE: [u32; 2] = [250; 2];
+/// More vertex inputs, or colour attachments, than any device has.
+pub const MAX_LOCATIONS: u32 = 256;
+
+/// How the passes of spirv-opt start that change what a shader does, or how it is bound.
+const MEANINGFUL_PASSES: &str = "--graphics-robust-access --set-spec-const --freeze-spec-const
+    --relax-float --convert-relaxed --convert-to-sampled --descriptor- --switch-descriptorset
+    --resolve-binding --split-combined --inst- --replace-invalid --legalize-hlsl";
 
 /// What the lines of a pipeline have said so far.
-#[derive(Default)]
-struct Parts {
-    shaders: Vec<ShaderId>,
+#[derive(Clone, Default)]
+pub struct Parts {
+    is_graphics: bool,
+    shaders: FxHashMap<Stage, ShaderId>,
     size: Option<[u32; 2]>,
     attributes: Vec<Attribute>,
-    attachments: Vec<Attachment>,
-    bindings: Vec<Binding>,
-    push_constants: Option<ResourceId>,
+    pub attachments: Vec<Attachment>,
+    pub resolves: Vec<ResourceId>,
+    /// The elements at each slot, and where in this list each slot is.
+    pub bindings: Vec<Vec<Binding>>,
+    pub slots: FxHashMap<Slot, usize>,
+    pub push_constants: Option<ResourceId>,
+    pub state: State,
+    has_stencil_test: bool,
+    stencil: [StencilFace; 2],
 }
 
 impl Reader<'_> {
     pub(super) fn pipeline(&mut self) -> Result<(), Problem> {
         let is_graphics = self.words.keyword(&[("graphics", true), ("compute", false)])?;
         let name = self.new_name(Named::Pipeline, self.scene.pipelines.len())?;
-        let mut parts = Parts::default();
-        loop {
+        self.pipeline_body(name, Parts { is_graphics, ..Parts::default() })
+    }
+
+    pub(super) fn derived_pipeline(&mut self) -> Result<(), Problem> {
+        let name = self.new_name(Named::Pipeline, self.scene.pipelines.len())?;
+        self.words.expect("FROM")?;
+        let parent = self.pipeline_name()?;
+        let parts = self
+            .parts
+            .get(parent.0)
+            .ok_or_else(|| self.words.error("a pipeline cannot derive from itself"))?;
+        self.pipeline_body(name, parts.clone())
+    }
+
+    fn pipeline_body(&mut self, name: String, mut parts: Parts) -> Result<(), Problem> {
+        self.positions[0].push(self.words.position());
+        self.words.end_line()?;
+        while let Some(word) = self.words.in_block()? {
+            self.pipeline_line(word, &mut parts)?;
             self.words.end_line()?;
-            match self.words.take_across_lines() {
-                "END" => break,
-                "ATTACH" => parts.shaders.push(self.attach()?),
-                "FRAMEBUFFER_SIZE" => parts.size = Some(self.words.numbers()?),
-                "BIND" => self.bind(&mut parts)?,
-                "VERTEX_DATA" => {
-                    let (buffer, location) = (self.plain_buffer()?, self.words.keyed("LOCATION")?);
-                    parts.attributes.push(Attribute::new(
-                        location,
-                        buffer,
-                        self.scene[buffer].format,
-                    ));
-                }
-                word => return Err(self.words.unexpected(word, "a line of a pipeline, or END")),
-            }
         }
-        let program = if is_graphics {
-            self.graphics(&name, &mut parts)?
-        } else {
-            Program::Compute { shader: self.attached(&parts, Stage::Compute)? }
+        let program = match parts.is_graphics {
+            true => self.graphics(&parts)?,
+            false => Program::Compute { shader: self.attached(&parts, Stage::Compute)? },
         };
-        let Parts { bindings, push_constants, .. } = parts;
-        self.scene.pipelines.push(Pipeline { name, program, bindings, push_constants });
+        let bindings: Vec<_> = parts.bindings.concat();
+        // A derived pipeline costs as much as its parent, however short its text.
+        self.spend(
+            256 * (1
+                + bindings.len()
+                + parts.attributes.len()
+                + parts.attachments.len()
+                + parts.resolves.len()),
+        )?;
+        self.scene.pipelines.push(Pipeline {
+            name,
+            program,
+            bindings,
+            push_constants: parts.push_constants,
+        });
+        self.parts.push(parts);
         Ok(())
     }
 
-    fn attach(&mut self) -> Result<ShaderId, Problem> {
-        let shader = self.shader_name()?;
-        if self.words.accept("ENTRY_POINT") {
-            let entry = self.words.name()?;
-            let is_attached = self.scene.pipelines.iter().any(|it| it.shaders().contains(&shader));
-            if is_attached && self.scene[shader].entry != entry {
-                return Err(self.words.unsupported("one shader attached at two entry points"));
+    fn pipeline_line(&mut self, word: &str, parts: &mut Parts) -> Result<(), Problem> {
+        match word {
+            "ATTACH" => {
+                let shader = self.attach()?;
+                let stage = self.scene[shader].stage;
+                if parts.is_graphics == (stage == Stage::Compute) {
+                    return Err(self
+                        .words
+                        .error(format!("this pipeline cannot have a {stage} shader")));
+                }
+                parts.shaders.insert(stage, shader);
             }
-            self.scene[shader].entry = entry.to_owned();
+
+            "SHADER_OPTIMIZATION" => self.optimisation()?,
+            "FRAMEBUFFER_SIZE" => parts.size = Some([self.side()?, self.side()?]),
+            "BIND" => self.bind(parts)?,
+            "VERTEX_DATA" => {
+                let attribute = self.attribute()?;
+                parts.attributes.retain(|it| it.location != attribute.location);
+                parts.attributes.push(attribute);
+            }
+            "INDEX_DATA" => parts.state.indices = Some(self.buffer_name()?),
+            "VIEWPORT" => parts.state.viewport = Some(state::viewport(&mut self.words)?),
+            "POLYGON_MODE" => parts.state.polygon_mode = self.words.keyword(POLYGON_MODES)?,
+            "DEPTH" => state::depth(&mut self.words, &mut parts.state.depth)?,
+            "STENCIL" => {
+                state::stencil(&mut self.words, &mut parts.has_stencil_test, &mut parts.stencil)?
+            }
+            "BLEND" => state::blend(&mut self.words, parts.state.blend.get_or_insert_default())?,
+            // It means nothing without a tessellation shader.
+            "PATCH_CONTROL_POINTS" => _ = self.words.number::<u32>()?,
+            _ => return Err(self.words.unexpected(word, "a line of a pipeline, or END")),
         }
-        Ok(shader)
+        Ok(())
     }
 
-    fn attached(&self, parts: &Parts, stage: Stage) -> Result<ShaderId, Problem> {
-        let found = parts.shaders.iter().copied().find(|&id| self.scene[id].stage == stage);
-        found.ok_or_else(|| self.words.error(format!("this pipeline has no {stage} shader")))
+    /// Optimising is for a target's steps to do, so passes that keep a shader's meaning are left out.
+    fn optimisation(&mut self) -> Result<(), Problem> {
+        self.known_name(Named::Shader)?;
+        while let Some(pass) = self.words.in_block()? {
+            if MEANINGFUL_PASSES.split_whitespace().any(|start| pass.starts_with(start)) {
+                return Err(self.words.unsupported(&format!(
+                    "SHADER_OPTIMIZATION with {pass}, which changes what a shader does"
+                )));
+            }
+        }
+        Ok(())
     }
 
-    fn graphics(&mut self, name: &str, parts: &mut Parts) -> Result<Program, Problem> {
-        let vertex = self.attached(parts, Stage::Vertex)?;
-        let fragment = (self.attached(parts, Stage::Fragment))
-            .map_err(|_| self.words.unsupported("a pipeline with no fragment shader"))?;
-        let size = parts.size.unwrap_or(DEFAULT_SIZE);
-        let shape = ImageShape::flat(size[0], size[1]);
-        let texels = self.texels(shape)?;
-        if parts.attachments.is_empty() {
-            let (name, format) = (format!("{name}_framebuffer"), Format::BGRA8);
-            let buffer = Resource { name, shape: Shape::Buffer, format, data: Vec::new() };
-            parts.attachments.push(Attachment::new(0, self.scene.add_resource(buffer)));
-        }
-        for &Attachment { image, .. } in &parts.attachments {
-            // A buffer with only a format takes the size of the first framebuffer that it is in.
-            if self.scene[image].data.is_empty() {
-                self.scene[image].data = self.allocate(self.scene[image].format, texels)?;
-                self.scene[image].shape = Shape::Image(shape);
-            }
-            if self.scene[image].image() != Some(shape) {
-                return Err(self
-                    .words
-                    .unsupported("an attachment of another size than its framebuffer"));
-            }
-        }
-        let (attributes, attachments) = (parts.attributes.clone(), parts.attachments.clone());
-        Ok(Program::Graphics {
-            vertex,
-            fragment,
-            attributes,
-            attachments,
-            size,
-            state: Default::default(),
+    pub(super) fn location(&mut self) -> Result<u32, Problem> {
+        let location = Some(self.words.keyed("LOCATION")?).filter(|&it| it < MAX_LOCATIONS);
+        location.ok_or_else(|| {
+            self.words.error(format!("a location must be below the limit of {MAX_LOCATIONS}"))
         })
     }
 
-    fn plain_buffer(&mut self) -> Result<ResourceId, Problem> {
-        let id = self.buffer_name()?;
-        self.shaped(id, false)
-    }
-
-    fn shaped(&self, id: ResourceId, is_image: bool) -> Result<ResourceId, Problem> {
-        match &self.scene[id] {
-            it if it.data.is_empty() => {
-                Err(self.words.unsupported("a buffer that has no size yet"))
-            }
-            it if it.image().is_some() == is_image => Ok(id),
-            _ => Err(self.words.unsupported("a buffer used as an image, or an image as a buffer")),
-        }
-    }
-
-    fn bind(&mut self, parts: &mut Parts) -> Result<(), Problem> {
-        let bound = if self.words.keyword(&[("SAMPLER", true), ("BUFFER", false)])? {
-            Bound::Sampler(self.sampler_name()?)
-        } else {
-            let id = self.buffer_name()?;
-            self.words.expect("AS")?;
+    fn attribute(&mut self) -> Result<Attribute, Problem> {
+        let (buffer, location) = (self.buffer_name()?, self.location()?);
+        let (mut offset, mut stride, mut is_per_instance) = (0, None, false);
+        let (mut format, mut size) = (self.element(buffer).format, self.element(buffer).size);
+        loop {
             match self.words.take() {
-                "color" => {
-                    let location = self.words.keyed("LOCATION")?;
-                    if parts.attachments.iter().any(|it| it.location == location || it.image == id)
-                    {
-                        return Err(self
-                            .words
-                            .error("this location or buffer is attached already"));
-                    }
-                    parts.attachments.push(Attachment::new(location, id));
-                    return Ok(());
+                "" => break,
+                "RATE" => {
+                    is_per_instance =
+                        self.words.keyword(&[("vertex", false), ("instance", true)])?
                 }
-                "push_constant" => {
-                    parts.push_constants = Some(self.shaped(id, false)?);
-                    return Ok(());
+                "OFFSET" => offset = self.words.number()?,
+                "STRIDE" => stride = Some(self.words.count("a stride", u32::MAX)?),
+                "FORMAT" => {
+                    let given = self.format()?;
+                    format = Some(given);
+                    size = given.channel.bytes() * usize::from(given.count.next_power_of_two());
                 }
-                "uniform" => Bound::Uniform(self.shaped(id, false)?),
-                "storage" => Bound::Storage(self.shaped(id, false)?),
-                "sampled_image" => Bound::Texture(self.shaped(id, true)?),
-                "storage_image" => Bound::StorageImage(self.shaped(id, true)?),
-                "combined_image_sampler" => {
-                    self.words.expect("SAMPLER")?;
-                    Bound::Combined(self.shaped(id, true)?, self.sampler_name()?)
-                }
-                word => return Err(self.words.unexpected(word, "a kind of binding")),
+                word => return Err(self.words.unexpected(word, "RATE, FORMAT, OFFSET or STRIDE")),
             }
+        }
+        let format =
+            format.ok_or_else(|| self.words.error("matrices and structs need a FORMAT here"))?;
+        Ok(Attribute {
+            location,
+            buffer,
+            format,
+            offset,
+            stride: stride.unwrap_or(size as u32),
+            is_per_instance,
+        })
+    }
+
+    fn attached(&self, parts: &Parts, stage: Stage) -> Result<ShaderId, Problem> {
+        let found = parts.shaders.get(&stage).copied();
+        found.ok_or_else(|| self.words.error(format!("this pipeline has no {stage} shader")))
+    }
+
+    fn graphics(&mut self, parts: &Parts) -> Result<Program, Problem> {
+        let vertex = self.attached(parts, Stage::Vertex)?;
+        let fragment = match parts.shaders.get(&Stage::Fragment) {
+            Some(&fragment) => fragment,
+            None => self.add_shader(partner::idle_fragment())?,
         };
-        let slot = Slot {
-            set: self.words.keyed("DESCRIPTOR_SET")?,
-            binding: self.words.keyed("BINDING")?,
+        let size = parts.size.unwrap_or([250; 2]);
+        let (mut attachments, mut resolves) =
+            (parts.attachments.clone(), parts.resolves.iter().copied());
+        for attachment in &mut attachments {
+            if self.frame(attachment.image, size, attachment.level)?.samples > 1 {
+                attachment.resolve = resolves.next();
+            }
+        }
+        for &image in parts.resolves.iter().chain(&parts.state.depth_image) {
+            self.frame(image, size, 0)?;
+        }
+        let state =
+            State { stencil: parts.has_stencil_test.then_some(parts.stencil), ..parts.state };
+        Ok(Program::Graphics {
+            vertex,
+            fragment,
+            attributes: parts.attributes.clone(),
+            attachments,
+            size,
+            state,
+        })
+    }
+
+    /// Gives a resource the size at which its `level` fills a framebuffer, whatever it had.
+    pub(super) fn frame(
+        &mut self,
+        id: ResourceId,
+        size: [u32; 2],
+        level: u32,
+    ) -> Result<ImageShape, Problem> {
+        let old = self.scene[id].image().unwrap_or(ImageShape::flat(0, 0));
+        let name = &self.scene[id].name;
+        if level >= old.levels || size.iter().any(|&side| side > MAX_SIDE >> level) {
+            return Err(self.words.error(format!("`{name}` has no level {level} of this size")));
+        }
+        let shape = ImageShape {
+            levels: old.levels,
+            samples: old.samples,
+            ..ImageShape::flat(size[0] << level, size[1] << level)
         };
-        // As in Amber, the last binding of a slot holds.
-        parts.bindings.retain(|binding| binding.slot != slot);
-        parts.bindings.push(Binding::new(slot, bound));
-        Ok(())
+        if shape == old {
+            self.framed.insert(id);
+            return Ok(shape);
+        }
+        if !self.framed.insert(id) {
+            return Err(self.words.error(format!("`{name}` is in framebuffers of two sizes")));
+        }
+        let bytes = shape.texels().saturating_mul(self.scene[id].format.bytes());
+        self.spend(bytes)?;
+        self.scene[id].data.resize(bytes, 0);
+        self.scene[id].shape = Shape::Image(shape);
+        Ok(shape)
     }
 }

@@ -1,25 +1,74 @@
 //! The words of a script, read one at a time.
 
-use std::str::FromStr;
-
-use crate::scene::amber::Keywords;
+use crate::scene::amber::keywords::Keywords;
 use crate::scene::load::Problem;
 use crate::spirv::text::TextError;
 
 /// What AmberScript has and a scene cannot hold. Any other unexpected word is a mistake.
-const UNSUPPORTED: &str = "ACCELERATION_STRUCTURE BASE_MIP_LEVEL BLEND BORDER_COLOR CLEAR_DEPTH
-    CLEAR_STENCIL COMPARE COMPARE_OP COMPILE_OPTIONS COPY DEBUG DEPTH DERIVE_PIPELINE
-    DESCRIPTOR_OFFSET DESCRIPTOR_RANGE DEVICE_PROPERTY DRAW_GRID FILE FORMAT GE GT HLSL INDEXED
-    INDEX_DATA INSTANCE_COUNT KERNEL LE LINE_LIST LINE_LIST_WITH_ADJACENCY LINE_STRIP
-    LINE_STRIP_WITH_ADJACENCY LT MAX_LOD MIN_LOD MIP_LEVELS NE OFFSET OPENCL-C PATCH_CONTROL_POINTS
-    PATCH_LIST POINT_LIST POLYGON_MODE RATE REPEAT SAMPLES SET SHADER_OPTIMIZATION SPECIALIZE
-    SPIRV-HEX START_INSTANCE STENCIL STRIDE STRUCT SUBGROUP TIMED_EXECUTION TRIANGLE_FAN
-    TRIANGLE_LIST_WITH_ADJACENCY TRIANGLE_STRIP_WITH_ADJACENCY TYPE UNNORMALIZED_COORDS VIEWPORT
-    VIRTUAL_FILE BUFFER_ARRAY SAMPLER_ARRAY clamp_to_border depth_stencil geometry
-    mirrored_clamp_to_edge multi raytracing resolve storage_dynamic storage_texel_buffer
-    tessellation_control tessellation_evaluation uniform_dynamic uniform_texel_buffer";
+const UNSUPPORTED: &str = "ACCELERATION_STRUCTURE COMPILE_OPTIONS DEBUG HLSL KERNEL OPENCL-C
+    PATCH_LIST SUBGROUP UNNORMALIZED_COORDS mirror_clamp_to_edge mirrored_clamp_to_edge geometry
+    tessellation_control tessellation_evaluation raytracing ray_tracing ray_generation any_hit
+    closest_hit miss intersection callable";
+
+/// An offset in a script.
+#[derive(Clone, Copy, Default)]
+pub struct Position(usize);
+
+/// A type of number that a script can write.
+pub trait Literal: Sized {
+    /// What to call it.
+    const NOUN: &str;
+
+    fn parse(word: &str) -> Option<Self>;
+}
+
+impl Literal for i128 {
+    const NOUN: &str = "an integer";
+
+    fn parse(word: &str) -> Option<Self> {
+        match word.strip_prefix("0x") {
+            Some(hex) => u64::from_str_radix(hex, 16).ok().map(Self::from),
+            None => word.parse().ok().filter(|n: &Self| n.unsigned_abs() <= u64::MAX.into()),
+        }
+    }
+}
+
+impl Literal for f64 {
+    const NOUN: &str = "a number";
+
+    fn parse(word: &str) -> Option<Self> {
+        word.parse().ok().or_else(|| i128::parse(word).map(|whole| whole as Self))
+    }
+}
+
+impl Literal for f32 {
+    const NOUN: &str = "a finite number";
+
+    fn parse(word: &str) -> Option<Self> {
+        f64::parse(word).map(|number| number as Self).filter(|number| number.is_finite())
+    }
+}
+
+macro_rules! unsigned {
+    ($($ty:ty: $noun:literal,)*) => {$(
+        impl Literal for $ty {
+            const NOUN: &str = $noun;
+
+            fn parse(word: &str) -> Option<Self> {
+                i128::parse(word)?.try_into().ok()
+            }
+        }
+    )*};
+}
+
+unsigned! {
+    u8: "a number from 0 to 255",
+    u32: "a number",
+    usize: "a number",
+}
 
 /// A place in a script.
+#[derive(Clone, Default)]
 pub struct Words<'t> {
     text: &'t str,
     /// Where the next word is looked for.
@@ -43,7 +92,12 @@ impl<'t> Words<'t> {
                 None => break,
             }
         }
-        let end = rest.find(|c: char| c.is_whitespace() || c == '#' || c == ',');
+        let end = match rest.strip_prefix('"') {
+            Some(quoted) => quoted
+                .find(['"', '\n'])
+                .map(|end| end + 1 + usize::from(quoted[end..].starts_with('"'))),
+            None => rest.find(|c: char| c.is_whitespace() || c == '#' || c == ','),
+        };
         (&rest[..end.unwrap_or(rest.len())], self.text.len() - rest.len())
     }
 
@@ -85,19 +139,47 @@ impl<'t> Words<'t> {
         }
     }
 
-    /// Takes the following lines up to one that is `END`. Also gives the number of lines before.
-    pub fn body(&mut self) -> Result<(&'t str, usize), Problem> {
+    /// Takes the following lines up to one that is `END`. Also gives where they start.
+    pub fn body(&mut self) -> Result<(&'t str, Position), Problem> {
         self.end_line()?;
         self.skip_line();
         let start = self.at;
         while self.at < self.text.len() {
             let end = self.at;
             if self.accept("END") {
-                return Ok((&self.text[start..end], self.text[..start].matches('\n').count()));
+                return Ok((&self.text[start..end], Position(start)));
             }
             self.skip_line();
         }
-        Err(self.error("this shader has no END"))
+        Err(self.error("this has no END"))
+    }
+
+    /// Takes the next word of a block, unless that is its `END`.
+    pub fn in_block(&mut self) -> Result<Option<&'t str>, Problem> {
+        match self.take_across_lines() {
+            "" => Err(self.error("the script ends before the END of this block")),
+            word => Ok(Some(word).filter(|&word| word != "END")),
+        }
+    }
+
+    /// Where the last word that was taken starts.
+    pub fn position(&self) -> Position {
+        Position(self.last)
+    }
+
+    /// The number of bytes that have been taken since `position`.
+    pub fn since(&self, position: Position) -> usize {
+        self.at - position.0
+    }
+
+    /// Makes the next problem stand at `position`.
+    pub fn blame(&mut self, position: Position) {
+        self.last = position.0;
+    }
+
+    /// The number of lines before `position`. It takes as long as they are.
+    pub fn lines_before(&self, position: Position) -> usize {
+        self.text[..position.0].matches('\n').count()
     }
 
     /// A mistake at the last word that was taken.
@@ -107,7 +189,7 @@ impl<'t> Words<'t> {
 
     /// Something at the last word that a scene cannot hold.
     pub fn unsupported(&self, what: &str) -> Problem {
-        let line = TextError::at(self.text, self.last, "").line;
+        let line = self.lines_before(self.position()) + 1;
         Problem::Unsupported(format!("{what} (line {line})"))
     }
 
@@ -131,30 +213,52 @@ impl<'t> Words<'t> {
 
     /// Takes one of `keywords`.
     pub fn keyword<T: Copy>(&mut self, keywords: Keywords<T>) -> Result<T, Problem> {
-        let word = self.take();
-        let found = keywords.iter().find(|(keyword, _)| *keyword == word);
-        found.map(|&(_, value)| value).ok_or_else(|| {
+        self.accept_one(keywords).ok_or_else(|| {
+            let word = self.take();
             let all: Vec<_> = keywords.iter().map(|(keyword, _)| *keyword).collect();
             self.unexpected(word, &all.join(" or "))
         })
     }
 
+    /// Takes the next word if it is one of `keywords`.
+    pub fn accept_one<T: Copy>(&mut self, keywords: Keywords<T>) -> Option<T> {
+        let next = self.peek()?;
+        let &(_, value) = keywords.iter().find(|(keyword, _)| *keyword == next)?;
+        self.take();
+        Some(value)
+    }
+
     /// Takes a name.
     pub fn name(&mut self) -> Result<&'t str, Problem> {
         match self.take() {
-            "" => Err(self.error("expected a name")),
+            word if word.is_empty() || word.starts_with('"') => {
+                Err(self.unexpected(word, "a name"))
+            }
             name => Ok(name),
         }
     }
 
+    /// Takes a name, or some text in quotes.
+    pub fn string(&mut self) -> Result<&'t str, Problem> {
+        match self.take().trim_matches('"') {
+            "" => Err(self.error("expected a name")),
+            text => Ok(text),
+        }
+    }
+
+    /// The number that the last word, `word`, is.
+    pub fn parse<T: Literal>(&self, word: &str) -> Result<T, Problem> {
+        T::parse(word).ok_or_else(|| self.unexpected(word, T::NOUN))
+    }
+
     /// Takes a number.
-    pub fn number<T: FromStr>(&mut self) -> Result<T, Problem> {
+    pub fn number<T: Literal>(&mut self) -> Result<T, Problem> {
         let word = self.take();
-        word.parse().map_err(|_| self.unexpected(word, "a number"))
+        self.parse(word)
     }
 
     /// Takes `N` numbers.
-    pub fn numbers<T: FromStr + Default + Copy, const N: usize>(
+    pub fn numbers<T: Literal + Default + Copy, const N: usize>(
         &mut self,
     ) -> Result<[T; N], Problem> {
         let mut all = [T::default(); N];
@@ -165,8 +269,19 @@ impl<'t> Words<'t> {
     }
 
     /// Takes `keyword` and the number after it.
-    pub fn keyed<T: FromStr>(&mut self, keyword: &str) -> Result<T, Problem> {
+    pub fn keyed<T: Literal>(&mut self, keyword: &str) -> Result<T, Problem> {
         self.expect(keyword)?;
         self.number()
+    }
+
+    /// Takes `keyword` and the number after it, if that comes next.
+    pub fn optional<T: Literal>(&mut self, keyword: &str) -> Result<Option<T>, Problem> {
+        self.accept(keyword).then(|| self.number()).transpose()
+    }
+
+    /// Takes a number from 1 to `most`, which is `what`.
+    pub fn count(&mut self, what: &str, most: u32) -> Result<u32, Problem> {
+        let count = u32::try_from(self.number::<i128>()?).ok().filter(|n| (1..=most).contains(n));
+        count.ok_or_else(|| self.error(format!("{what} must be from 1 to the limit of {most}")))
     }
 }

@@ -5,9 +5,8 @@ use super::{declare, pointer_type};
 use crate::scene::interface::Interface;
 use crate::spirv::{BuiltIn, Instruction, Module, Op, Operand, StorageClass};
 
-pub fn negate_y(module: &mut Module, interface: &Interface) -> Result<(), String> {
-    let (variable, member) =
-        interface.built_in(BuiltIn::Position).ok_or("a vertex shader with no Position")?;
+pub fn negate_y(module: &mut Module, interface: &Interface) {
+    let Some((variable, member)) = interface.built_in(BuiltIn::Position) else { return };
     let float = declare(module, Op::TypeFloat, None, &[Operand::Word(32)]);
     let uint = declare(module, Op::TypeInt, None, &[Operand::Word(32), Operand::Word(0)]);
     let pointer = pointer_type(module, StorageClass::Output, float);
@@ -32,5 +31,4 @@ pub fn negate_y(module: &mut Module, interface: &Interface) -> Result<(), String
         }
         module.instructions.push(inst);
     }
-    Ok(())
 }

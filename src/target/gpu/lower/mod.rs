@@ -2,6 +2,7 @@
 
 mod combined;
 mod flip;
+mod texels;
 
 use std::collections::BTreeMap;
 
@@ -36,13 +37,10 @@ pub fn lower(interface: &Interface, numbering: &Numbering) -> Result<Binary, Str
             inst.operands[2] = Operand::Word(binding);
         }
     }
-    for descriptor in descriptors.iter().filter(|descriptor| descriptor.is_used) {
-        if let Some(&binding) = bindings.get(&descriptor.variable) {
-            combined::split(&mut module, interface, descriptor, binding + 1)?;
-        }
-    }
+    texels::as_images(&mut module, interface);
+    combined::split(&mut module, interface, numbering)?;
     if Stage::of(interface.entry.model) == Some(Stage::Vertex) {
-        flip::negate_y(&mut module, interface)?;
+        flip::negate_y(&mut module, interface);
     }
     Ok(module.encode())
 }
