@@ -13,12 +13,14 @@ mod options;
 mod output;
 mod reduce;
 mod replay;
+mod report;
 mod run;
 mod shard;
 mod status;
 mod summary;
 mod targets;
 mod transformations;
+mod triage;
 mod verify;
 
 use std::path::PathBuf;
@@ -69,6 +71,10 @@ enum Command {
     Verify(verify::Arguments),
     /// Join campaigns, such as the shards of one
     Merge(merge::Arguments),
+    /// Bucket failure logs, failing shaders and campaigns by their causes
+    Triage(triage::Arguments),
+    /// Write a campaign's pages again
+    Report(report::Arguments),
     /// Convert to .spv, .spvasm or .amber
     Convert(convert::Arguments),
     /// Show how two modules differ, whatever their ids
@@ -116,6 +122,8 @@ fn run(Arguments { command, config, json, .. }: Arguments) -> Result<Status, Err
         Command::Reduce(arguments) => reduce::run(&arguments, output),
         Command::Verify(arguments) => verify::run(&arguments, output),
         Command::Merge(arguments) => merge::run(&arguments, output),
+        Command::Triage(arguments) => triage::run(&arguments, output),
+        Command::Report(arguments) => report::run(&arguments, output),
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments, output),
         Command::Targets => targets::run(output),

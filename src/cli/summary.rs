@@ -21,6 +21,7 @@ pub fn conclude(
     seed: Option<u64>,
     output: Output,
 ) -> Result<Status, Error> {
+    super::report::write_pages(store);
     let (tests, findings, reports) = (total.tests, total.findings(), total.buckets.len());
     let took = span(total.elapsed);
     let mut lines =

@@ -9,6 +9,7 @@ mod markdown;
 mod readme;
 mod reproduce;
 mod scripts;
+pub mod site;
 
 use crate::oracle::Case;
 use crate::scene::{Scene, Shader, ShaderId, amber};

@@ -35,6 +35,11 @@ pub struct StoredReport {
     pub cut_short: bool,
     /// The index of the test that found it.
     pub test: Option<u64>,
+    /// The number of its bucket's other findings.
+    pub duplicates: u64,
+    /// Every key.
+    #[serde(skip)]
+    pub json: Value,
 }
 
 impl StoredReport {
@@ -50,7 +55,9 @@ impl StoredReport {
                 _ if json["interesting"].is_string() => {
                     Err("it has no target, since a command said what was interesting".to_owned())
                 }
-                _ => Self::deserialize(json).map_err(|error| error.to_string()),
+                _ => Self::deserialize(&json)
+                    .map(|it| Self { json, ..it })
+                    .map_err(|error| error.to_string()),
             }
         };
         read().map_err(|cause| format!("{}: {cause}", path.display()))

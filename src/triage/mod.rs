@@ -5,6 +5,7 @@ mod buckets;
 mod essence;
 mod known;
 mod lab;
+pub mod log;
 mod machine;
 mod shrink;
 

@@ -9,6 +9,8 @@ mod hardware;
 mod harness;
 mod inputs;
 mod recipes;
+mod site;
+mod triage;
 mod triage_loop;
 mod workers;
 

@@ -132,7 +132,7 @@ pub fn says_nothing(cause: &str) -> bool {
     static GENERIC: LazyLock<Regex> = LazyLock::new(|| {
         let messages = [
             // Deaths.
-            r"SIG\w+|signal N|exception \w+|stack overflow|\w+Sanitizer: [\w -]+|heap corruption",
+            r"SIG\w+|signal N|exception|stack overflow|\w+Sanitizer: [\w -]+|heap corruption",
             r"out of memory|it took more than N MiB of memory|memory allocation of N bytes failed",
             r"uncaught (?:exception|std::(?:bad_\w+|out_of_range|length_error)\b.*)|a broken pipe",
             // Checks that do not say what they check.

@@ -13,6 +13,9 @@ use crate::oracle::{Assessment, Verdict};
 /// A sentence with no other sign of failure counts only in a log of at most this many lines.
 const TERSE: u64 = 5;
 
+/// No more reasons are gathered past this many bytes.
+const MAX_REASONS: usize = 2000;
+
 /// What a log tells of.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reading {
@@ -41,6 +44,8 @@ pub struct Reader<'r> {
     error: Option<(Verdict, String)>,
     /// One that only says that there is an error.
     vague_error: Option<String>,
+    /// The lines in which naga's command says why something is invalid.
+    reasons: String,
     /// The last sentence before any signal.
     sentence: String,
     has_failed: bool,
@@ -61,6 +66,7 @@ impl<'r> Reader<'r> {
             stack: Stack::default(),
             error: None,
             vague_error: None,
+            reasons: String::new(),
             sentence: String::new(),
             has_failed: false,
             has_passed: false,
@@ -166,7 +172,12 @@ impl<'r> Reader<'r> {
     }
 
     fn note_sentence(&mut self, line: &str) {
-        if self.signal.is_none() && shapes::is_sentence(line) {
+        if let Some(reason) = line.strip_prefix("= ")
+            && self.vague_error.as_ref().is_some_and(|it| it.ends_with(" is invalid"))
+            && self.reasons.len() < MAX_REASONS
+        {
+            self.reasons += &format!(": {reason}");
+        } else if self.signal.is_none() && shapes::is_sentence(line) {
             line.clone_into(&mut self.sentence);
         }
     }
@@ -174,7 +185,7 @@ impl<'r> Reader<'r> {
     fn continue_crash(&mut self, line: &str) {
         static VALIDATION: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"^== (IR validation failed .*:)$"));
-        let Some(Crash { message, style, .. }) = &mut self.crash else { return };
+        let Some(Crash { place, message, style }) = &mut self.crash else { return };
         match style {
             Style::Tint if line.starts_with("****") => {
                 // Where a dump has taken the message's place, the message follows it.
@@ -197,6 +208,12 @@ impl<'r> Reader<'r> {
             }
             Style::Exception => {
                 message.extend(line.strip_prefix("what():").map(|what| format!(": {what}")));
+            }
+            _ if let Some((file, _)) =
+                line.strip_prefix("In file ").and_then(|it| it.rsplit_once(':')) =>
+            {
+                *place = format!("{}:N: ", shapes::source_file(file));
+                return;
             }
             _ => line.clone_into(message),
         }
@@ -229,6 +246,10 @@ impl<'r> Reader<'r> {
         }
         if let Some((verdict, cause)) = &self.error {
             return Some(Signature::new(*verdict, "", cause));
+        }
+        if !self.reasons.is_empty() {
+            let cause = self.clean(&format!("naga's validator{}", self.reasons));
+            return Some(Signature::new(Verdict::Rejected, "", &cause));
         }
         let is_refusal = || self.lines <= TERSE && shapes::is_refusal(&self.sentence);
         (self.has_failed || !self.has_passed && is_refusal()).then(|| {

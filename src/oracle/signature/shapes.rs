@@ -102,7 +102,10 @@ static CRASHES: LazyLock<Vec<(Regex, &str, Style)>> = LazyLock::new(|| {
             "LLVM ERROR: $what$other",
             Message,
         ),
+        // Mesa.
         (r"(?<what>NIR validation failed.*)", "$what", Source),
+        (r"(?:SPIR-V parsing FAILED|ACO ERROR):$", "", Below),
+        // FXC; UBSan; C++.
         (r"^internal error: (?<what>.*)", "$what", Message),
         (r"(?<file>[^\s:]+):\d+:\d+: runtime error: (?<what>.*)", "$what", Message),
         (
@@ -113,7 +116,7 @@ static CRASHES: LazyLock<Vec<(Regex, &str, Style)>> = LazyLock::new(|| {
         (r"uncaught exception of type (?<what>.*)", "uncaught $what", Message),
         (r"terminate called", "uncaught exception", Source),
         (
-            r"Sanitizer: stack-overflow|has overflowed its stack|^stack overflow$",
+            r"Sanitizer: stack-overflow|has overflowed its stack|^stack overflow$|0x[cC]00000[fF][dD]",
             "stack overflow",
             Source,
         ),
@@ -153,7 +156,8 @@ static SIGNALS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         let source = format!(r"(?:\bSIG|Sanitizer: ){short}\b|(?i:{words}|{status} (?:{codes})\b)");
         (pattern(&source), name)
     });
-    each.into()
+    let windows = pattern(r"^exception [0-9A-F]{8}|exit (?:status|code) 0x[89a-f][0-9a-f]{7}");
+    each.into_iter().chain([(windows, "exception")]).collect()
 });
 
 /// Each with the form of its message.
@@ -172,7 +176,7 @@ static ERRORS: LazyLock<Vec<(Regex, &str, Verdict)>> = LazyLock::new(|| {
             Rejected,
         ),
         (
-            r"^(?:\[(?:ERROR|FATAL)\]:?|(?i:fatal):|Failed to [\w -]+:) +(?<what>.*)",
+            r"^(?:\[(?:ERROR|FATAL)\]:?|(?i:fatal):|Failed to [\w -]+:|\S+ threw an exception:) +(?<what>.*)",
             "$what",
             Rejected,
         ),
@@ -237,7 +241,7 @@ fn crash(line: &str) -> Option<Crash> {
 
 /// As much of a source file's path as is the same on every machine. Tint has a `printer.cc` for
 /// each language, and a crate a `mod.rs` for each module.
-fn source_file(path: &str) -> String {
+pub fn source_file(path: &str) -> String {
     let path = format!("/{}", path.replace('\\', "/"));
     let root = if path.ends_with(".rs") { "/src/" } else { "/lang/" };
     let (_, inner) = path.rsplit_once(root).or(path.rsplit_once('/')).unwrap_or_default();

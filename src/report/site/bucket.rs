@@ -1,0 +1,108 @@
+//! What the pages show of one report.
+
+use std::fs;
+use std::path::Path;
+
+use minijinja::value::Serde;
+use minijinja::{Value, context};
+use serde::Serialize;
+
+use super::listing::{Listing, Syntax};
+use super::{entries, name_of, start_of};
+use crate::oracle::Verdict;
+use crate::spirv::{self, Binary};
+use crate::store::StoredReport;
+use crate::triage::Known;
+
+/// The most bytes of one file that are read.
+const MAX_BYTES: u64 = 1 << 20;
+
+/// A report, as the index lists it.
+#[derive(Debug, Serialize)]
+pub struct Row {
+    /// The name of its page's file.
+    pub page: String,
+    /// Its folder is `group/id`.
+    group: String,
+    id: String,
+    signature: String,
+    verdict: Verdict,
+    blame: String,
+    cause: String,
+    detail: String,
+    target: String,
+    pub findings: u64,
+    /// The size of the smallest module that fails.
+    instructions: Option<u64>,
+    is_weak: bool,
+    pub known: Option<Tracker>,
+}
+
+/// Where a known bug is filed.
+#[derive(Debug, Serialize)]
+pub struct Tracker {
+    link: String,
+    /// Any other link is only shown, since one such as `javascript:` would run.
+    is_web_address: bool,
+}
+
+/// The row of the report in `folder`, and what else its page shows; or what is wrong with it.
+pub fn read(folder: &Path, known: &Known) -> Result<(Row, Value), String> {
+    let StoredReport { signature, detail, target, duplicates, json, .. } =
+        StoredReport::read(folder)?;
+    let group = folder.parent().map(name_of).unwrap_or_default();
+    let (id, sizes) = (name_of(folder), &json["instructions"]);
+    let row = Row {
+        page: if group == "reports" { format!("{id}.html") } else { format!("{group}.{id}.html") },
+        group,
+        id,
+        signature: signature.to_string(),
+        verdict: signature.verdict(),
+        blame: signature.blame().unwrap_or_default().to_owned(),
+        cause: signature.cause().to_owned(),
+        detail,
+        target,
+        findings: duplicates.saturating_add(1),
+        instructions: sizes["minimal"].as_u64().or(sizes["variant"].as_u64()),
+        is_weak: signature.is_weak(),
+        known: known.matching(&signature).map(|bug| {
+            let link = bug.link().unwrap_or_default().to_owned();
+            let is_web_address = link.starts_with("https://") || link.starts_with("http://");
+            Tracker { link, is_web_address }
+        }),
+    };
+    let files: Vec<String> = entries(folder).iter().map(|path| name_of(path)).collect();
+    let listing = |name: &str, syntax| {
+        start_of(&folder.join(name), MAX_BYTES).map(|text| Listing::new(name, &text, syntax))
+    };
+    let named = |start: &str| {
+        let names = files.iter().filter(|it| it.starts_with(start) && !it.ends_with(".spv"));
+        names.filter_map(|name| listing(name, Syntax::Shader)).collect::<Vec<_>>()
+    };
+    let mut shaders = named("minimal.");
+    let is_minimal = !shaders.is_empty();
+    if !is_minimal {
+        shaders = named("variant.");
+    }
+    // The languages that people write come before SPIR-V.
+    shaders.sort_by_key(|listing| listing.name.ends_with(".spvasm"));
+    let details = context!(
+        report => Serde(&json),
+        diff => Serde(diff(folder)),
+        shaders => Serde(shaders),
+        is_minimal,
+        inputs => Serde(named("input.")),
+        log => Serde(listing("log.txt", Syntax::Plain)),
+        files,
+    );
+    Ok((row, details))
+}
+
+/// How the variant differs from the reference, if it does.
+fn diff(folder: &Path) -> Option<Listing> {
+    let module = |name| Binary::from_bytes(&fs::read(folder.join(name)).ok()?).ok()?.decode().ok();
+    let (reference, variant) = (module("reference.spv")?, module("variant.spv")?);
+    let diff = spirv::diff(&reference, &variant, ["reference", "variant"]);
+    let hunks = &diff[diff.find("@@")?..];
+    Some(Listing::new("variant.spvasm", hunks, Syntax::Diff))
+}

@@ -1,0 +1,128 @@
+//! A campaign's pages: `index.html`, and one in `pages/` for each report. They need no server and
+//! no network, and show only what is on disk.
+
+mod bucket;
+mod chart;
+mod listing;
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use minijinja::value::Serde;
+use minijinja::{Environment, UndefinedBehavior, Value, context};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use self::bucket::Row;
+use crate::store::{self, Database, Shelf, Store, write_file};
+use crate::target::Unavailable;
+use crate::tool;
+use crate::triage::Known;
+
+/// The folder of all but the index.
+const PAGES: &str = "pages";
+
+/// Near the top of every page, so that no file of the user's is taken for one.
+const MARK: &str = r#"<meta name="generator" content="isoshade">"#;
+
+/// Writes the pages anew, and gives the path of the index.
+pub fn write(store: &Store, known: &Known) -> Result<PathBuf, Unavailable> {
+    let (index, pages) = (store.root().join("index.html"), store.root().join(PAGES));
+    if index.exists() && !is_ours(&index) {
+        let index = index.display();
+        return Err(Unavailable(format!(
+            "cannot write {index}: isoshade did not write what is there"
+        )));
+    }
+    let templates = templates();
+    let campaign = std::path::absolute(store.root())?;
+    let campaign = campaign.file_name().unwrap_or_default().to_string_lossy();
+    let (mut written, mut damaged) = (BTreeSet::new(), Vec::new());
+    let mut rows_of = |shelf| -> Result<Vec<Row>, Unavailable> {
+        let mut rows = Vec::new();
+        for folder in store.folders(shelf) {
+            let page = bucket::read(&folder, known).and_then(|(row, details)| {
+                let values = context!(campaign => &*campaign, row => Serde(&row), ..details);
+                Ok((row, render(&templates, "bucket.html", values)?))
+            });
+            match page {
+                Ok((row, html)) => {
+                    write_file(&pages.join(&row.page), html.as_bytes())?;
+                    written.insert(pages.join(&row.page));
+                    rows.push(row);
+                }
+                Err(why) => damaged.push(context!(name => name_of(&folder), why)),
+            }
+        }
+        rows.sort_by_key(|row| (row.known.is_some(), std::cmp::Reverse(row.findings)));
+        Ok(rows)
+    };
+    let (buckets, unconfirmed) = (rows_of(Shelf::Reports)?, rows_of(Shelf::Unconfirmed)?);
+    // The reports are worth showing even without their counts.
+    let parts = Database::open(store.root()).and_then(|it| it.parts()).unwrap_or_default();
+    let history = store::history(&parts);
+    let values = context!(
+        campaign => &*campaign,
+        buckets => Serde(&buckets),
+        unconfirmed => Serde(&unconfirmed),
+        damaged,
+        charts => Serde(chart::all(&history)),
+        duration => chart::duration(&history),
+    );
+    write_file(&pages.join("site.css"), include_bytes!("site.css"))?;
+    write_file(&pages.join("site.js"), include_bytes!("site.js"))?;
+    write_file(&index, render(&templates, "index.html", values).map_err(Unavailable)?.as_bytes())?;
+    let mut stale = entries(&pages).into_iter().filter(|it| !written.contains(it) && is_ours(it));
+    stale.try_for_each(fs::remove_file)?;
+    Ok(index)
+}
+
+/// The names' ending turns escaping on.
+fn templates() -> Environment<'static> {
+    let mut all = Environment::new();
+    // A report need not have every key.
+    all.set_undefined_behavior(UndefinedBehavior::Chainable);
+    all.add_global("mark", Value::from_safe_string(MARK.to_owned()));
+    all.add_filter("segment", |name: &str| {
+        const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+        utf8_percent_encode(name, RESERVED).to_string()
+    });
+    for (name, source) in [
+        ("base.html", include_str!("base.html")),
+        ("parts.html", include_str!("parts.html")),
+        ("index.html", include_str!("index.html")),
+        ("bucket.html", include_str!("bucket.html")),
+    ] {
+        all.add_template(name, source).expect("the template is fixed");
+    }
+    all
+}
+
+fn render(templates: &Environment, name: &str, values: Value) -> Result<String, String> {
+    let html = templates.get_template(name).and_then(|template| template.render(values));
+    html.map(|html| tool::printable(&html.replace("\r\n", "\n")) + "\n")
+        .map_err(|it| it.to_string())
+}
+
+/// What is in a folder, by name.
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.map(|entry| entry.path()).collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// At most `limit` bytes of a file, as text.
+fn start_of(path: &Path, limit: u64) -> Option<String> {
+    let mut bytes = Vec::new();
+    let file = path.is_file().then(|| fs::File::open(path))?;
+    file.ok()?.take(limit).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+fn is_ours(page: &Path) -> bool {
+    start_of(page, 256).is_some_and(|start| start.contains(MARK))
+}
