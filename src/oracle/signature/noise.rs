@@ -40,6 +40,9 @@ static PLACES: LazyLock<Edits> = LazyLock::new(|| {
 /// The shader's types, and the names that generators make up.
 static NAMES: LazyLock<Edits> = LazyLock::new(|| {
     Edits::new(&[
+        // Of a type that naga dumps, only the class stays: a matrix and a vector take different code.
+        (r"\b(Scalar|Vector|Matrix|(?:Value)?Pointer|Array|Image) \{(?:[^{}]|\{[^{}]*\})*\}", "$1"),
+        (r"\b(Scalar|Atomic)\(Scalar\)", "$1"),
         (
             r"(?x) \b(?: [iuf](?:8|16|32|64) | (?:[biud]|[iuf](?:8|16|64))?vec[234][fhiu]?
             | (?:d|f16)?mat[234](?:x[234])?[fh]?
