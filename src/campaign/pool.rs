@@ -34,7 +34,8 @@ enum Origin {
 impl Source {
     /// A file, which is not yet parsed.
     pub fn file(path: PathBuf) -> Self {
-        let hash = load::read(&path).map_or("unreadable".to_owned(), |bytes| store::hash(&bytes));
+        let hash =
+            load::provenance(&path).map_or("unreadable".to_owned(), |bytes| store::hash(&bytes));
         Self { name: path.display().to_string(), hash, origin: Origin::File(path) }
     }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use super::status::{Error, Status};
 use super::{Output, interrupt, options, shard, summary};
 use crate::campaign::{self, OnChange, Plan, Pool, Source};
-use crate::scene::{corpus, load};
+use crate::scene::corpus;
 use crate::store::{self, Database, Shard, Store, Total};
 use crate::target::Step;
 use crate::tool::{self, Program};
@@ -136,7 +136,7 @@ fn references(paths: &[PathBuf]) -> Result<Vec<Source>, Error> {
         )));
     }
     let (mut files, mut bad) = (Vec::new(), Vec::new());
-    load::files(paths)
+    super::inputs::files(paths)
         .into_iter()
         .for_each(|file| file.map_or_else(|it| bad.push(it), |it| files.push(it)));
     let fatal = if files.is_empty() { bad.pop() } else { None };

@@ -11,10 +11,15 @@ use crate::scene::{Scene, Shader, amber};
 use crate::spirv::{Binary, text};
 use crate::store;
 
+/// The files that `paths` stand for. A campaign inside one of those folders is passed over, since
+/// `fuzz .` would otherwise find its own reports when it resumes.
+pub fn files(paths: &[PathBuf]) -> Vec<Result<PathBuf, LoadError>> {
+    load::files(paths, store::is_campaign)
+}
+
 /// Every input in `paths`, or why there is none, in order.
 pub fn all(paths: &[PathBuf]) -> Vec<Result<Loaded, LoadError>> {
-    let files =
-        load::files(paths).into_par_iter().map(|file| named(&file?, load::file, |it| &it.name));
+    let files = files(paths).into_par_iter().map(|file| named(&file?, load::file, |it| &it.name));
     let each = |file: Result<Vec<Loaded>, LoadError>| match file {
         Ok(inputs) => inputs.into_iter().map(Ok).collect(),
         Err(error) => vec![Err(error)],

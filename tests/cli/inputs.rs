@@ -139,6 +139,21 @@ fn check_on_a_folder_ends_with_counts_by_reason() {
 }
 
 #[test]
+fn a_campaign_inside_its_corpus_resumes_until_the_inputs_change() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "a.wgsl",
+        "@fragment fn f(@location(0) c: vec4f) -> @location(0) vec4f { return c; }",
+    );
+    let fuzz = || sandbox.run("fuzz . -t interp --tests 2 --seed 1 --out o", &[]);
+    fuzz().ends_with(0);
+    sandbox.write("o/kept.wgsl", "@compute @workgroup_size(1) fn main() {}");
+    fuzz().ends_with(0);
+    sandbox.write("a.wgsl.inputs.json", r#"{ "c": 1 }"#);
+    assert!(fuzz().ends_with(2).stderr.contains("--accept-changes"));
+}
+
+#[test]
 fn a_module_with_decoration_groups_is_transformed() {
     let sandbox = Sandbox::new();
     let text = std::fs::read_to_string(ours("corpus/crc32.spvasm")).unwrap();

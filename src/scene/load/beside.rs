@@ -24,8 +24,22 @@ const MAX_GROUPS: u32 = 65_535;
 const MAX_NAMES: usize = 65_536;
 const MAX_NAME_BYTES: usize = 1024;
 
-/// The inputs that are given for `shader`, and the file that gives them.
-pub fn find(shader: &Path) -> Result<Option<(PathBuf, Given)>, LoadError> {
+/// A file of inputs.
+pub struct Beside {
+    pub file: PathBuf,
+    pub text: String,
+    is_job: bool,
+}
+
+impl Beside {
+    /// The inputs that it gives.
+    pub fn given(&self) -> Result<Given, LoadError> {
+        parse(&self.text, self.is_job).map_err(|problem| problem.of(&self.file))
+    }
+}
+
+/// The file that gives `shader` its inputs.
+pub fn find(shader: &Path) -> Result<Option<Beside>, LoadError> {
     let mut ours = shader.as_os_str().to_owned();
     ours.push(SUFFIX);
     for (file, is_job) in [(ours.into(), false), (job_of(shader), true)] {
@@ -35,8 +49,7 @@ pub fn find(shader: &Path) -> Result<Option<(PathBuf, Given)>, LoadError> {
         let text = files::decode(&files::read(&file)?).into_owned();
         // Engines keep other things in files of this name.
         if !is_job || looks_like_a_job(&text) {
-            let given = parse(&text, is_job).map_err(|problem| problem.of(&file))?;
-            return Ok(Some((file, given)));
+            return Ok(Some(Beside { file, text, is_job }));
         }
     }
     Ok(None)

@@ -19,8 +19,9 @@ const SNIFFED_BYTES: u64 = 1 << 20;
 /// Extensions under which people keep shaders, and other things too.
 const VAGUE: [&str; 11] = ["", "asm", "bin", "dis", "fs", "fsh", "glsl", "out", "txt", "vs", "vsh"];
 
-/// The files that `paths` name. A folder stands for the shaders in it, at any depth.
-pub fn files(paths: &[PathBuf]) -> Vec<Result<PathBuf, LoadError>> {
+/// The files that `paths` name. A folder stands for the shaders in it, at any depth, but not
+/// for those in hidden folders or in one that `is_excluded`.
+pub fn files(paths: &[PathBuf], is_excluded: fn(&Path) -> bool) -> Vec<Result<PathBuf, LoadError>> {
     let mut all = Vec::new();
     for path in paths {
         if !path.is_dir() {
@@ -29,8 +30,11 @@ pub fn files(paths: &[PathBuf]) -> Vec<Result<PathBuf, LoadError>> {
         }
         let before = all.len();
         let walk = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
-        let is_hidden = |name: &std::ffi::OsStr| name.as_encoded_bytes().starts_with(b".");
-        for entry in walk.filter_entry(|it| it.depth() == 0 || !is_hidden(it.file_name())) {
+        let is_passed = |it: &walkdir::DirEntry| {
+            it.file_name().as_encoded_bytes().starts_with(b".")
+                || it.file_type().is_dir() && is_excluded(it.path())
+        };
+        for entry in walk.filter_entry(|it| it.depth() == 0 || !is_passed(it)) {
             match entry {
                 Ok(entry) if entry.file_type().is_file() && is_shader(entry.path()) => {
                     all.push(Ok(entry.into_path()));

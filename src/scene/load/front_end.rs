@@ -40,6 +40,8 @@ pub struct FrontEnd {
     command: Option<CommandLine>,
     folder: PathBuf,
     pub(super) options: Options,
+    /// Its command and options as they were written, which is the same on every machine.
+    pub(super) spelling: String,
 }
 
 /// What any front end is given.
@@ -86,6 +88,7 @@ impl FrontEnd {
             command: command.as_ref().map(|command| command.anchored_in(folder)),
             folder: folder.to_owned(),
             options,
+            spelling: serde_json::json!([command, includes, defines]).to_string(),
         })
     }
 

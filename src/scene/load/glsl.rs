@@ -95,7 +95,8 @@ pub(super) fn modernised(source: &str, stage: Stage) -> String {
     });
     let [version_line, old_word] = &*PATTERNS;
     let found = version_line.captures(source);
-    let version = found.as_ref().and_then(|it| it[1].parse().ok()).unwrap_or(100);
+    let unstated = if source.contains("precision ") { 100 } else { 110 };
+    let version = found.as_ref().and_then(|it| it[1].parse().ok()).unwrap_or(unstated);
     let (start, end) = found.map_or((0, 0), |it| (it.get_match().start(), it.get_match().end()));
     let mut head = match version {
         100 | 300 => "#version 310 es",

@@ -24,6 +24,7 @@ pub use self::front_end::{FrontEnd, FrontEndSection};
 pub use self::glsl::extension as glsl_extension;
 pub use self::problem::{LoadError, Place, Problem};
 
+use self::beside::Beside;
 use self::content::Content;
 use super::interface::Interface;
 use super::reflect::given::Given;
@@ -84,18 +85,30 @@ pub fn modules(path: &Path) -> Result<Vec<(String, Binary)>, LoadError> {
     Ok(names(path, &parts).into_iter().zip(binaries).collect())
 }
 
+/// All that decides the scenes of a file, but for what it includes: its contents, its inputs, and
+/// how it is compiled.
+pub fn provenance(path: &Path) -> Result<Vec<u8>, LoadError> {
+    let mut bytes = read(path)?;
+    beside::shaders_of(path)
+        .iter()
+        .try_for_each(|shader| provenance(shader).map(|it| bytes.extend(it)))?;
+    bytes.extend(beside::find(path)?.map(|beside| beside.text).unwrap_or_default().bytes());
+    bytes.extend(front_end::for_file(path).flat_map(|front_end| front_end.spelling.bytes()));
+    Ok(bytes)
+}
+
 fn open(path: &Path, check: fn(&Content) -> Result<(), Problem>) -> Result<Vec<Loaded>, LoadError> {
     let shaders = beside::shaders_of(path);
     if !shaders.is_empty() {
         let each: Result<Vec<_>, _> = shaders.iter().map(|shader| open(shader, check)).collect();
         return each.map(|all| all.concat());
     }
-    let (file, given) = beside::find(path)?.unzip();
-    let given = given.unwrap_or_default();
+    let beside = beside::find(path)?;
+    let given = beside.as_ref().map(Beside::given).transpose()?.unwrap_or_default();
     let content = Content::of_file(path, &given)?;
     let all = inputs(path, &content).and_then(|all| check(&content).map(|()| all));
     let mut all = all.map_err(|problem| problem.of(path))?;
-    if let Some(file) = file {
+    if let Some(Beside { file, .. }) = beside {
         give(&mut all, &given).map_err(|cause| Problem::invalid(cause).of(&file))?;
     }
     Ok(all)
