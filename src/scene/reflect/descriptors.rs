@@ -17,6 +17,9 @@ const TEXTURE_SIZE: u32 = 8;
 /// The most descriptors in a module.
 const MAX_DESCRIPTORS: usize = 1024;
 
+/// The longest array of descriptors.
+const MAX_ARRAY: u32 = 64;
+
 /// The most bytes in all the buffers.
 const MAX_TOTAL_BYTES: usize = 4 * layout::MAX_BYTES;
 
@@ -63,8 +66,10 @@ impl<'s> Supplier<'s> {
                 }
                 continue;
             }
-            match self.bound(descriptor, &atomics) {
-                Ok(bound) => bindings.push(Binding::new(descriptor.slot, bound)),
+            match self.elements(descriptor, &atomics) {
+                Ok(all) => {
+                    bindings.extend(all.into_iter().map(|it| Binding::new(descriptor.slot, it)))
+                }
                 Err(what) if descriptor.is_used => return Err(what),
                 Err(_) => {}
             }
@@ -78,9 +83,31 @@ impl<'s> Supplier<'s> {
         ty.map(|ty| self.buffer("push_constants".to_owned(), ty)).transpose()
     }
 
-    fn bound(&mut self, descriptor: Descriptor, atomics: &FxHashSet<Id>) -> Result<Bound, String> {
+    /// What one descriptor holds, or each of an array.
+    fn elements(
+        &mut self,
+        descriptor: Descriptor,
+        atomics: &FxHashSet<Id>,
+    ) -> Result<Vec<Bound>, String> {
+        match self.interface.element_of(descriptor).filter(|_| descriptor.is_used) {
+            None => Ok(vec![self.bound(descriptor, "", atomics)?]),
+            Some((element, length @ 1..=MAX_ARRAY)) => {
+                (0..length).map(|at| self.bound(element, &format!("_{at}"), atomics)).collect()
+            }
+            Some(_) => {
+                Err(format!("an array of descriptors with no length, or one over {MAX_ARRAY}"))
+            }
+        }
+    }
+
+    fn bound(
+        &mut self,
+        descriptor: Descriptor,
+        suffix: &str,
+        atomics: &FxHashSet<Id>,
+    ) -> Result<Bound, String> {
         let Descriptor { slot: Slot { set, binding }, ty, .. } = descriptor;
-        let name = |kind: &str| format!("{kind}_{set}_{binding}");
+        let name = |kind: &str| format!("{kind}_{set}_{binding}{suffix}");
         let bound = match descriptor.kind {
             DescriptorKind::Uniform => Bound::Uniform(self.buffer(name("uniform"), ty)?),
             DescriptorKind::Storage => Bound::Storage(self.buffer(name("storage"), ty)?),

@@ -84,6 +84,20 @@ fn a_fragment_shader_that_stores_has_one_pixel_in_odd_input_sets() {
 }
 
 #[test]
+fn each_element_of_an_array_of_descriptors_gets_its_own() {
+    if testing::program("glslangValidator").is_none() {
+        return;
+    }
+    let source = "#version 450
+        layout(binding = 2) uniform sampler2D t[2]; out vec4 o;
+        void main() { o = texture(t[1], vec2(0)); }";
+    let scene = reflect(&shader("a.frag", source), 0).unwrap();
+    assert!(scene.pipelines[0].bindings.iter().map(|it| it.slot.binding).eq([2, 2]));
+    assert_ne!(data(&scene, "texture_0_2_0"), data(&scene, "texture_0_2_1"));
+    assert_eq!(amber::read(&amber::write(&scene, "").unwrap()).unwrap(), scene);
+}
+
+#[test]
 fn what_cannot_be_supplied_is_named() {
     let source = "@group(0) @binding(0) var t: texture_multisampled_2d<f32>;
         @fragment fn main() -> @location(0) vec4f { return textureLoad(t, vec2i(), 0); }";
