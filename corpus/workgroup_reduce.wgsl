@@ -1,9 +1,11 @@
 // A tree reduction in workgroup memory: the sum, the extremes, and where the largest value is.
 
 struct Summary { sum: i32, least: i32, most: i32, place: u32 }
+// Vulkan lets no type of a buffer be in workgroup memory too.
+struct Result { sum: i32, least: i32, most: i32, place: u32 }
 
 @group(0) @binding(0) var<storage, read> values: array<i32>;
-@group(0) @binding(1) var<storage, read_write> summaries: array<Summary, 2>;
+@group(0) @binding(1) var<storage, read_write> summaries: array<Result, 2>;
 
 var<workgroup> partial: array<Summary, 16>;
 
@@ -31,6 +33,7 @@ fn main(
         }
     }
     if lane == 0u {
-        summaries[group.x] = partial[0];
+        let whole = partial[0];
+        summaries[group.x] = Result(whole.sum, whole.least, whole.most, whole.place);
     }
 }

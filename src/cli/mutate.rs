@@ -25,6 +25,9 @@ pub struct Arguments {
     /// The number of variants
     #[arg(long, value_name = "N", default_value_t = 1)]
     count: u64,
+    /// Leave out what this target is known not to take, as a campaign does
+    #[arg(long, short, value_name = "T")]
+    target: Option<String>,
     #[command(flatten)]
     variants: options::Variants,
 }
@@ -39,7 +42,10 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
             tool::note(&format!("there is no scene.amber, since Amber cannot express {what}"))
         }
     }
-    let (fingerprint, settings) = (scene.fingerprint(), arguments.variants.settings());
+    let (fingerprint, mut settings) = (scene.fingerprint(), arguments.variants.settings());
+    if let Some(name) = &arguments.target {
+        settings.avoid = options::parse(name, None)?.avoid();
+    }
     for index in 0..*count {
         let mut choices = Choices::seeded("mutate", &[*seed, index]);
         let Some((shader, variant)) = prepared.variant(&settings, &mut choices) else { break };

@@ -115,7 +115,8 @@ impl Targets {
     }
 }
 
-fn parse(name: &str, compiler: Option<&CommandLine>) -> Result<Target, Error> {
+/// Reads a target's name, with the configuration.
+pub fn parse(name: &str, compiler: Option<&CommandLine>) -> Result<Target, Error> {
     config().catalogue.target(name, compiler).map_err(Error::Usage)
 }
 

@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::status::{Error, Status};
 use super::{Output, inputs, options};
-use crate::oracle::{Assessment, Case, Verdict};
+use crate::oracle::{Assessment, Case, Examiner, Layer, Verdict};
 use crate::scene::load::{LoadError, Problem};
 use crate::scene::{Outputs, Scene};
+use crate::target::Unavailable;
+use crate::tool::system;
 use crate::{report, store};
 
 #[derive(Debug, clap::Args)]
@@ -20,12 +22,18 @@ pub struct Arguments {
     /// Save each output as DIR/N/NAME.bin, and each image as NAME.png too; N counts the results from 0
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Run each scene once more under the Khronos validation layer, and stop at a misuse of Vulkan
+    #[arg(long)]
+    layer: bool,
     #[command(flatten)]
     targets: options::Targets,
 }
 
 pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     let mut examiners = arguments.targets.examiners()?;
+    if arguments.layer {
+        examiners = examiners.into_iter().map(under_layer).collect::<Result<_, _>>()?;
+    }
     let (mut status, mut results) = (Status::Fine, 0);
     for input in inputs::all(&arguments.paths) {
         let (file, case) = match input {
@@ -53,6 +61,16 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
         }
     }
     Ok(status)
+}
+
+fn under_layer(examiner: Examiner) -> Result<Examiner, Unavailable> {
+    if examiner.setup.target.executor.driver().is_some()
+        && examiner.setup.validation_layer.is_none()
+    {
+        let advice = system::install_advice("vulkan-validationlayers", "vulkan-validationlayers");
+        return Err(Unavailable(format!("there is no validation layer; to get it: {advice}")));
+    }
+    Ok(examiner.with_layer(Layer::Always))
 }
 
 fn save(folder: &Path, scene: &Scene, outputs: &Outputs) -> Result<(), Error> {

@@ -32,19 +32,35 @@ pub struct Examiner {
     /// The target.
     pub setup: Arc<Setup>,
     runner: Runner,
-    is_confirming: bool,
+    layer: Layer,
+}
+
+/// When a case is run once more under the Khronos validation layer, if that is installed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layer {
+    /// Not at all.
+    Never,
+    /// Before a device is blamed.
+    OnFailure,
+    /// Whenever a device has run it.
+    Always,
 }
 
 impl Examiner {
     /// An examiner with a fresh worker.
     pub fn new(setup: Arc<Setup>, limits: Limits) -> Self {
-        Self { runner: Runner::new(Arc::clone(&setup), limits), setup, is_confirming: false }
+        Self { runner: Runner::new(Arc::clone(&setup), limits), setup, layer: Layer::Never }
     }
 
     /// One that, before it blames a device, runs the case again under the Khronos validation layer
     /// if that is installed. The verdict is that of the run without it.
     pub fn confirming(setup: Arc<Setup>, limits: Limits) -> Self {
-        Self { is_confirming: true, ..Self::new(setup, limits) }
+        Self::new(setup, limits).with_layer(Layer::OnFailure)
+    }
+
+    /// This one, turning to the validation layer at other times.
+    pub fn with_layer(self, layer: Layer) -> Self {
+        Self { layer, ..self }
     }
 
     /// Goes on with another target. With the same executor, it keeps its worker.
@@ -78,9 +94,9 @@ impl Examiner {
         }
         if assessment.verdict.is_failure() {
             assessment.source = source(&case.scene, &outcome, &assessment);
-            self.consult_layer(outcome.latest(&case.scene), &mut assessment)?;
             self.consult_debugger(&case.scene, &mut assessment);
         }
+        self.consult_layer(outcome.latest(&case.scene), &mut assessment)?;
         Ok(assessment)
     }
 
@@ -106,18 +122,22 @@ impl Examiner {
         Ok(None)
     }
 
-    /// Has the validation layer look at a failure that may be the device's, which ran `scene`.
-    fn consult_layer(&self, scene: &Scene, failure: &mut Assessment) -> Result<(), Halt> {
-        let phase = failure.blame.as_ref().and_then(|blame| blame.phase);
-        let is_wanted = self.is_confirming && !matches!(phase, Some(Phase::Step(_)));
-        if !is_wanted || self.setup.validation_layer.is_none() {
+    /// Has the validation layer watch the device run `scene`, if that is due.
+    fn consult_layer(&self, scene: &Scene, assessment: &mut Assessment) -> Result<(), Halt> {
+        let phase = assessment.blame.as_ref().and_then(|blame| blame.phase);
+        let is_due = match assessment.verdict {
+            Verdict::Pass => self.layer == Layer::Always,
+            verdict => verdict.is_failure() && self.layer != Layer::Never,
+        };
+        if !is_due || matches!(phase, Some(Phase::Step(_))) || self.setup.validation_layer.is_none()
+        {
             return Ok(());
         }
         match (self.runner.complaints(scene)?, &self.setup.target.executor) {
             (complaints, _) if complaints.is_empty() => {}
             // What wgpu and Dawn do with Vulkan is under test too.
             (complaints, Executor::Wgpu(_) | Executor::Dawn(_)) => {
-                failure.log += &format!("\nUnder the validation layer:\n{complaints}\n");
+                assessment.log += &format!("\nUnder the validation layer:\n{complaints}\n");
             }
             (complaints, _) => {
                 return Err(Halt::SelfCheck(format!(

@@ -14,7 +14,7 @@ mod verdict;
 
 pub use case::{Case, INPUT_SETS, Standard};
 pub use change::Change;
-pub use examine::{Examiner, Validation};
+pub use examine::{Examiner, Layer, Validation};
 pub use signature::{Reading, Rules, Signature};
 pub use tolerance::{TOLERANCE, slack};
 pub use verdict::{Assessment, Blame, Difference, Halt, Verdict};

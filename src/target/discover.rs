@@ -66,8 +66,7 @@ impl Catalogue {
             }
         }
         // Whoever has chosen the loader's drivers wants no others.
-        let is_chosen =
-            ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].map(std::env::var_os) != [None, None];
+        let is_chosen = super::setup::are_drivers_chosen();
         for own in self.drivers.values().filter(|own| own.is_from_kit && !is_chosen) {
             let executor = Executor::Vulkan(Driver::Own(own.clone()));
             executors.retain(|it| it.to_string() != executor.to_string());

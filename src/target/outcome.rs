@@ -103,7 +103,7 @@ impl Stop {
             super::step::pattern(concat!(
                 r"(?:Function|Entry point|Expression|Constant|Override|\w+ variable|Type) [^:]* is invalid: ",
                 r"|(?:ERROR: )?(?:input\.\w+)?:\d+:(?:\d+:?)? ",
-                r"| ?\[\d+\]| ?%\d+| ?[`'\x22]\w*[\d_]\w*[`'\x22]",
+                r"| with \[\d+\].*| ?\[\d+\]| ?%\d+| ?[`'\x22]\w*[\d_]\w*[`'\x22]",
             ))
         });
         if self.fault != Fault::Unsupported {

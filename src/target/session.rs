@@ -22,6 +22,10 @@ pub const LAYER: &str = "VK_LAYER_KHRONOS_validation";
 /// The file of the scratch folder in which that layer complains.
 const LAYER_LOG: &str = "layer.log";
 
+/// What a layer says when wgpu asks a newer driver about something that the layer has not heard of.
+const NEWER_THAN_THE_LAYER: &str =
+    "VUID-VkPhysicalDeviceProperties2-pNext-pNext,VUID-VkPhysicalDeviceFeatures2-pNext-pNext";
+
 #[derive(Debug)]
 pub struct Session {
     worker: Worker,
@@ -43,6 +47,7 @@ impl Session {
             "khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG\n\
              khronos_validation.report_flags = error\n\
              khronos_validation.check_shaders_caching = false\n\
+             khronos_validation.message_id_filter = {NEWER_THAN_THE_LAYER}\n\
              khronos_validation.log_filename = {}\n",
             scratch.path().join(LAYER_LOG).display()
         );

@@ -8,8 +8,9 @@ use std::time::Duration;
 use super::gpu::Adapter;
 use super::session::Session;
 use super::step::{Hop, Passes, Role, Step};
-use super::{Executor, Limits, Phase, Target, Unavailable};
+use super::{Backend, Driver, Executor, Limits, Phase, Target, Unavailable};
 use crate::choice::Choices;
+use crate::tool::Tools;
 
 /// The variables that change which driver runs, or the code that it generates.
 const DRIVER_VARIABLES: [&str; 8] = [
@@ -134,8 +135,13 @@ impl Target {
     /// The variables that its workers get, over those of this process.
     pub(super) fn environment(&self) -> BTreeMap<String, String> {
         let mut all = BTreeMap::new();
-        if let Some(path) = self.executor.driver().and_then(|driver| driver.manifest()) {
-            let path = std::path::absolute(path).unwrap_or_else(|_| path.clone());
+        let named = self.executor.driver().and_then(Driver::manifest).cloned();
+        // The lavapipe of many systems is too old for Dawn.
+        let is_free = self.executor == Executor::Dawn(Driver::Any) && !are_drivers_chosen();
+        let usual =
+            || Tools::installed().kit().filter(|_| is_free)?.drivers().last().map(|it| it.1);
+        if let Some(path) = named.or_else(usual) {
+            let path = std::path::absolute(&path).unwrap_or(path);
             all.insert("VK_DRIVER_FILES".to_owned(), path.display().to_string());
         }
         if let Executor::Radv { family, .. } = &self.executor {
@@ -143,12 +149,23 @@ impl Target {
             let checks = std::env::var("ACO_DEBUG").unwrap_or("validateir,validatera".to_owned());
             all.insert("ACO_DEBUG".to_owned(), checks);
         }
+        if self.executor == Executor::Wgpu(Backend::Gl) {
+            // Every desktop OpenGL draws to floats, but wgpu believes it only of one that names this.
+            let name = "MESA_EXTENSION_OVERRIDE";
+            let more = std::env::var(name).unwrap_or("+GL_EXT_color_buffer_float".to_owned());
+            all.insert(name.to_owned(), more);
+        }
         let driver = self.executor.own_driver().map(|own| &own.conditions);
         all.extend(
             driver.into_iter().chain([&self.conditions]).flat_map(|it| it.environment.clone()),
         );
         all
     }
+}
+
+/// Whether the user has told the Vulkan loader which drivers to take.
+pub(super) fn are_drivers_chosen() -> bool {
+    ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].into_iter().any(|name| variable(name).is_some())
 }
 
 /// A variable of the environment, with a value that holds in any folder.

@@ -38,7 +38,7 @@ impl Kit {
         Some(self.0.join(path)).filter(|path| path.exists())
     }
 
-    /// The name and the manifest of each Vulkan driver in it.
+    /// The name and the manifest of each Vulkan driver in it, with the quickest compiler last.
     pub fn drivers(&self) -> impl Iterator<Item = (&'static str, PathBuf)> {
         let lavapipe = format!("lavapipe/share/vulkan/icd.d/lvp_icd.{}.json", env::consts::ARCH);
         let all = [

@@ -184,7 +184,7 @@ pub fn first_line(command: Command) -> Option<String> {
 
 /// The year and number in `SPIRV-Tools v2023.1 unknown hash`.
 fn release_of(line: &str) -> Option<(u32, u32)> {
-    let mut numbers = line.split_once(" v")?.1.split(|c: char| !c.is_ascii_digit());
+    let mut numbers = line.split(|c: char| !c.is_ascii_digit()).filter(|it| !it.is_empty());
     Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
 }
 
@@ -195,5 +195,6 @@ mod tests {
         let line = "SPIRV-Tools v2023.1 unknown hash, 2023-01-26T16:53:10";
         assert_eq!(super::release_of(line), Some((2023, 1)));
         assert_eq!(super::release_of("SPIRV-Tools v2026.10-dev"), Some((2026, 10)));
+        assert_eq!(super::release_of("SPIRV-Tools 2026.4 2026.4, 0"), Some((2026, 4)));
     }
 }

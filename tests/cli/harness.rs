@@ -11,7 +11,7 @@ use tempfile::TempDir;
 use crate::testing;
 
 /// A folder to run the program in.
-pub struct Sandbox(TempDir);
+pub struct Sandbox(TempDir, PathBuf);
 
 /// A run that has ended.
 #[derive(Debug)]
@@ -22,8 +22,14 @@ pub struct Ran {
 }
 
 impl Sandbox {
+    /// One in which the program has only what the system has.
     pub fn new() -> Self {
-        Self(TempDir::with_prefix("isoshade tést ").unwrap())
+        Self(TempDir::with_prefix("isoshade tést ").unwrap(), PathBuf::new())
+    }
+
+    /// One in which it also has what scripts/setup has installed.
+    pub fn equipped() -> Self {
+        Self(Self::new().0, ours(".drivers"))
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
@@ -52,8 +58,7 @@ impl Sandbox {
             line.split(' ').map(|it| if it == "{}" { values.next().unwrap() } else { it.as_ref() }),
         );
         command.current_dir(&self.0).env_remove("VK_DRIVER_FILES").env_remove("VK_ICD_FILENAMES");
-        // Only the tests that ask for it see the folder of scripts/setup.
-        command.env("ISOSHADE_DRIVERS", "");
+        command.env("ISOSHADE_DRIVERS", &self.1);
         command
     }
 
@@ -98,6 +103,17 @@ pub fn has_tools() -> bool {
         .all(|name| testing::program(name).is_some())
 }
 
+/// Whether a [`Sandbox::equipped`] has each part of `target`. If not, the test is skipped.
+pub fn is_available(target: &str) -> bool {
+    static LISTED: LazyLock<Vec<Value>> =
+        LazyLock::new(|| Sandbox::equipped().run("targets --json", &[]).lines());
+    let is_there = |part: &&str| {
+        let name = part.replace("wgpu:swiftshader", "vulkan:swiftshader");
+        LISTED.iter().any(|line| line["name"] == name && line["available"] == true)
+    };
+    target.split('+').find(|part| !is_there(part)).inspect(|it| testing::skip_without(it)).is_none()
+}
+
 /// The option of `vulkan:` and `wgpu:` that picks SwiftShader.
 pub fn swiftshader() -> Option<String> {
     let manifest = ours(".drivers/swiftshader/vk_swiftshader_icd.json");
@@ -119,12 +135,15 @@ pub fn lavapipe() -> Option<(String, String)> {
     Some(("lavapipe".to_owned(), version.to_owned()))
 }
 
-/// The drivers without a known fault on the samples: SwiftShader, and the manifests that
-/// `ISOSHADE_TEST_DRIVERS` lists as `PATH` would.
+/// The drivers without a known fault on the samples: SwiftShader, the current lavapipe, and the
+/// manifests that `ISOSHADE_TEST_DRIVERS` lists as `PATH` would.
 pub fn sound_drivers() -> Vec<String> {
     let listed = std::env::var_os("ISOSHADE_TEST_DRIVERS");
     let more = listed.iter().flat_map(std::env::split_paths).map(|path| path.display().to_string());
-    swiftshader().into_iter().chain(more).collect()
+    let name =
+        format!(".drivers/lavapipe/share/vulkan/icd.d/lvp_icd.{}.json", std::env::consts::ARCH);
+    let current = Some(ours(&name)).filter(|it| it.exists()).map(|it| it.display().to_string());
+    swiftshader().into_iter().chain(current).chain(more).collect()
 }
 
 /// Every executor that runs a scene, on every driver.
@@ -136,16 +155,24 @@ pub fn executors() -> Vec<String> {
 
 /// The value of `--compiler` for the faulty compiler with `faults`.
 pub fn faulty_compiler(faults: &str) -> String {
-    // Built here, since `cargo test --test cli` does not build examples.
-    static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
-        let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-        let name = Path::new("faulty_compiler").with_extension(std::env::consts::EXE_EXTENSION);
-        let mut rustc = Command::new("rustc");
-        rustc.arg("--edition=2024").arg(ours("tests/compilers/faulty.rs"));
-        Ran::of(rustc.arg("-o").arg(folder.path().join(&name))).ends_with(0);
-        let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join(&name);
-        std::fs::rename(folder.path().join(name), &program).unwrap();
-        program
-    });
+    static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| build("faulty"));
     format!("'{}' {{in}} {{out}} {faults}", PROGRAM.display())
+}
+
+/// The compiler of text.
+pub fn text_compiler() -> &'static Path {
+    static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| build("text"));
+    &PROGRAM
+}
+
+/// Builds one of tests/compilers, since `cargo test --test cli` does not build examples.
+fn build(compiler: &str) -> PathBuf {
+    let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let name = format!("{compiler}_compiler{}", std::env::consts::EXE_SUFFIX);
+    let mut rustc = Command::new("rustc");
+    rustc.arg("--edition=2024").arg(ours(&format!("tests/compilers/{compiler}.rs")));
+    Ran::of(rustc.arg("-o").arg(folder.path().join(&name))).ends_with(0);
+    let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join(&name);
+    std::fs::rename(folder.path().join(name), &program).unwrap();
+    program
 }

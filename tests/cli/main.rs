@@ -8,10 +8,12 @@ mod executors;
 mod hardware;
 mod harness;
 mod inputs;
+mod own_builds;
 mod recipes;
 mod site;
 mod triage;
 mod triage_loop;
+mod suite;
 mod workers;
 
 #[path = "../../src/testing.rs"]

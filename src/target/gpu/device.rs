@@ -6,7 +6,8 @@ use pollster::block_on;
 use serde::{Deserialize, Serialize};
 use wgpu::{Backends, Features, InstanceFlags};
 
-use super::{support, vulkan};
+use super::support::{self, Abilities};
+use super::vulkan;
 use crate::spirv::Version;
 use crate::target::{Backend, Driver, Executor, Fault, Stop};
 use crate::tool::{causes, system};
@@ -104,8 +105,7 @@ pub struct Gpu {
     pub(super) queue: wgpu::Queue,
     /// Whether the driver gets our words, and not naga's.
     pub(super) is_passthrough: bool,
-    /// The newest SPIR-V that the driver takes.
-    pub(super) newest: Version,
+    pub(super) abilities: Abilities,
     /// The first thing that wgpu has complained of since the last [`Self::check`].
     complaint: Arc<Mutex<Option<Stop>>>,
 }
@@ -127,13 +127,20 @@ impl Gpu {
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
-        let newest = vulkan::newest_version(&adapter).unwrap_or(Version::V1_6);
-        let opened = match is_passthrough && newest == Version::V1_6 {
-            true => vulkan::open_1_3(&adapter, &descriptor),
-            false => block_on(adapter.request_device(&descriptor)).map_err(|error| causes(&error)),
+        let is_robust = executor.has_robust_access();
+        let opened = if is_passthrough || !is_robust {
+            vulkan::open(&adapter, &descriptor, is_robust).map(|(both, all)| (both, Some(all)))
+        } else {
+            let both = block_on(adapter.request_device(&descriptor));
+            both.map(|both| (both, None)).map_err(|error| causes(&error))
         };
-        let (device, queue) =
+        let ((device, queue), abilities) =
             opened.map_err(|why| format!("{} does not open: {why}", adapter.get_info().name))?;
+
+        let abilities = abilities.filter(|_| is_passthrough).unwrap_or_else(|| {
+            let newest = vulkan::newest_version(&adapter).unwrap_or(Version::V1_6);
+            Abilities::through_naga(required_features, newest)
+        });
 
         let complaint = Arc::new(Mutex::new(None));
         let complain = {
@@ -151,7 +158,7 @@ impl Gpu {
             device,
             queue,
             is_passthrough,
-            newest,
+            abilities,
             complaint,
         })
     }

@@ -1,12 +1,15 @@
 //! The executors `vulkan` and `wgpu`: a scene on a real driver, through wgpu.
 
 mod bindings;
+mod dawn;
 mod device;
 mod entries;
+mod features;
 mod formats;
 mod lower;
 mod lowerings;
 mod pipeline;
+mod radv;
 mod resources;
 mod run;
 mod state;
@@ -15,8 +18,10 @@ mod transfer;
 mod vertices;
 mod vulkan;
 
+pub use dawn::Dawn;
 pub use device::{Adapter, Gpu, adapters};
 pub use lowerings::lowerings;
+pub use radv::Radv;
 pub use vulkan::validation_layer;
 
 use super::{Fault, Stop};

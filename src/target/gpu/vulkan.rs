@@ -4,30 +4,43 @@
 use ash::vk;
 use wgpu::hal::api::Vulkan;
 
+use super::features::{Opened, Physical};
+use super::support::Abilities;
 use crate::spirv::Version;
+use crate::target::session::LAYER;
 use crate::tool::causes;
+
+/// What `read` makes of the physical device, if the adapter is a Vulkan driver's.
+fn inspect<T>(adapter: &wgpu::Adapter, read: impl FnOnce(Physical) -> T) -> Option<T> {
+    // SAFETY: the adapter is only read, and the guard is dropped before it.
+    let raw = unsafe { adapter.as_hal::<Vulkan>() }?;
+    Some(read(physical(&raw)))
+}
+
+fn physical(adapter: &wgpu::hal::vulkan::Adapter) -> Physical<'_> {
+    let shared = adapter.shared_instance();
+    Physical {
+        instance: shared.raw_instance(),
+        instance_version: shared.instance_api_version(),
+        device: adapter.raw_physical_device(),
+    }
+}
 
 /// The newest SPIR-V that the driver takes, if it is a Vulkan driver.
 pub fn newest_version(adapter: &wgpu::Adapter) -> Option<Version> {
-    let (device, instance) = properties(adapter)?;
-    Some(match vk::api_version_minor(device.api_version.min(instance)) {
-        0 => Version::V1_0,
-        1 => Version::V1_3,
-        2 => Version::V1_5,
-        _ => Version::V1_6,
-    })
+    inspect(adapter, |it| it.newest())
 }
 
 /// The version number of a Vulkan driver, for one that does not describe itself in words.
 pub fn driver_version(adapter: &wgpu::Adapter) -> Option<String> {
-    Some(dotted(properties(adapter)?.0.driver_version))
+    inspect(adapter, |it| dotted(it.properties().driver_version))
 }
 
 /// The version of the Khronos validation layer, if the loader finds it.
 pub fn validation_layer() -> Option<String> {
     // SAFETY: the loader is the system's, and listing the layers loads none of them.
     let layers = unsafe { ash::Entry::load().ok()?.enumerate_instance_layer_properties().ok()? };
-    let is_it = |name: &std::ffi::CStr| name.to_str() == Ok(crate::target::session::LAYER);
+    let is_it = |name: &std::ffi::CStr| name.to_str() == Ok(LAYER);
     let layer = layers.iter().find(|layer| layer.layer_name_as_c_str().is_ok_and(is_it))?;
     Some(dotted(layer.spec_version))
 }
@@ -37,40 +50,41 @@ fn dotted(version: u32) -> String {
     parts.map(|part| part(version).to_string()).join(".")
 }
 
-/// The device's properties, and the version of the instance.
-fn properties(adapter: &wgpu::Adapter) -> Option<(vk::PhysicalDeviceProperties, u32)> {
-    // SAFETY: the adapter is only read, and the guard is dropped before it.
-    let raw = unsafe { adapter.as_hal::<Vulkan>() }?;
-    Some((
-        raw.physical_device_capabilities().properties(),
-        raw.shared_instance().instance_api_version(),
-    ))
-}
-
-/// Opens a Vulkan 1.3 device with termination and demotion, which wgpu never enables.
-pub fn open_1_3(
+/// Opens a device with all that wgpu needs, and with all that the driver offers to shaders.
+pub fn open(
     adapter: &wgpu::Adapter,
     descriptor: &wgpu::DeviceDescriptor,
-) -> Result<(wgpu::Device, wgpu::Queue), String> {
-    let mut terminate = vk::PhysicalDeviceShaderTerminateInvocationFeatures::default()
-        .shader_terminate_invocation(true);
-    let mut demote = vk::PhysicalDeviceShaderDemoteToHelperInvocationFeatures::default()
-        .shader_demote_to_helper_invocation(true);
-    demote.p_next = (&raw mut terminate).cast();
-    let chain = &raw const demote;
-    let wgpu::DeviceDescriptor { required_features, required_limits, memory_hints, .. } =
-        descriptor;
-    // SAFETY: the features and limits are the adapter's own, and Vulkan 1.3 requires the two that
-    // are added. Their structures outlive the call, and the device is handed back to its adapter.
+    is_robust: bool,
+) -> Result<((wgpu::Device, wgpu::Queue), Abilities), String> {
+    let wgpu::DeviceDescriptor {
+        required_features: features, required_limits, memory_hints, ..
+    } = descriptor;
+    // SAFETY: the features and limits are the adapter's own. The device is made from the adapter
+    // with wgpu's extensions, features and queue, but for robust access, which only a shader with
+    // undefined behaviour misses; and it is handed back to that adapter.
     unsafe {
         let raw = adapter.as_hal::<Vulkan>().ok_or("it is not a Vulkan adapter")?;
-        let opened = raw.open_with_callback(
-            *required_features,
-            required_limits,
-            memory_hints,
-            Some(Box::new(|arguments| arguments.create_info.p_next = chain.cast())),
-        );
-        let opened = opened.map_err(|error| causes(&error))?;
-        adapter.create_device_from_hal(opened, descriptor).map_err(|error| causes(&error))
+        if physical(&raw).minor() == 0 {
+            return Err("it has only Vulkan 1.0".to_owned());
+        }
+        let extensions = raw.required_device_extensions(*features);
+        let mut needed = raw.physical_device_features(&extensions, *features);
+        let base = needed.add_to_device_create(vk::DeviceCreateInfo::default());
+        let Opened { device, extensions, abilities } =
+            physical(&raw).open(base, extensions, is_robust).map_err(|error| causes(&error))?;
+        let opened = raw
+            .device_from_raw(
+                device,
+                None,
+                &extensions,
+                *features,
+                required_limits,
+                memory_hints,
+                0,
+                0,
+            )
+            .map_err(|error| causes(&error))?;
+        let both = adapter.create_device_from_hal(opened, descriptor);
+        Ok((both.map_err(|error| causes(&error))?, abilities))
     }
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::command::pattern;
-use super::{Text, naga};
+use super::{Language, Text, naga};
 use crate::scene::{Shader, Slot};
 use crate::spirv::{Binary, Op, Operand};
 use crate::target::{Fault, Stop};
@@ -25,6 +25,16 @@ pub fn with_entry_name(binary: Binary, shader: &Shader) -> Binary {
     let start = only.operands.iter().take(2).copied();
     only.operands = start.chain(Operand::string(&shader.entry)).chain(interface.copied()).collect();
     module.encode()
+}
+
+/// A bridge's text, with the rules that SPIR-V lacks switched off where its language allows.
+pub fn for_any_reader(mut text: Text) -> Text {
+    let has_derivatives =
+        ["textureSample", "dpd", "fwidth"].iter().any(|it| text.as_str().contains(it));
+    if text.language == Language::Wgsl && has_derivatives {
+        text.bytes.splice(..0, *b"diagnostic(off, derivative_uniformity);\n");
+    }
+    text
 }
 
 /// naga's GLSL, which is for OpenGL, with the declarations that Vulkan has in their place. `shader`

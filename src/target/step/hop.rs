@@ -82,6 +82,9 @@ impl Hop {
             Made::Module(binary) if text.is_some() => {
                 Made::Module(dialect::with_entry_name(binary, shader))
             }
+            Made::Text(text) if self.role == Role::Bridge => {
+                Made::Text(dialect::for_any_reader(text))
+            }
             made => made,
         })
     }

@@ -176,13 +176,20 @@ pub fn as_text(shader: &Shader) -> Option<(&'static str, String)> {
 /// The sampler of each image that `shader` samples.
 pub(super) fn samplers(shader: &Shader) -> Result<BTreeMap<Slot, Slot>, Stop> {
     let (module, info) = read(&shader.binary)?;
-    let slot = |variable: naga::Handle<naga::GlobalVariable>| {
-        let naga::ResourceBinding { group, binding } = module.global_variables[variable].binding?;
-        Some(Slot { set: group, binding })
-    };
+    let slot = |variable| slot(module.global_variables.try_get(variable).ok()?);
     let entries = module.entry_points.iter().enumerate().filter(|(_, it)| it.name == shader.entry);
     let pairs = entries.flat_map(|(at, _)| &info.get_entry_point(at).sampling_set);
     Ok(pairs.filter_map(|pair| slot(pair.image).zip(slot(pair.sampler))).collect())
+}
+
+/// The storage buffers that naga lets a shader write, which may be more than its module does.
+pub fn writable_buffers(module: &naga::Module) -> Vec<Slot> {
+    let is_writable = |it: &&naga::GlobalVariable| matches!(it.space, naga::AddressSpace::Storage { access } if access.contains(naga::StorageAccess::STORE));
+    module.global_variables.iter().map(|(_, it)| it).filter(is_writable).filter_map(slot).collect()
+}
+
+fn slot(variable: &naga::GlobalVariable) -> Option<Slot> {
+    variable.binding.map(|it| Slot { set: it.group, binding: it.binding })
 }
 
 fn stage(stage: Stage) -> naga::ShaderStage {

@@ -10,7 +10,7 @@ use crate::choice::Choices;
 use crate::tool::{self, Program};
 
 /// The passes that keep any module's meaning and its interface, in every release since 2022.
-const SOUND: [&str; 40] = [
+const SOUND: [&str; 39] = [
     "ccp",
     "cfg-cleanup",
     "code-sink",
@@ -33,7 +33,6 @@ const SOUND: [&str; 40] = [
     "inline-entry-points-exhaustive",
     "local-redundancy-elimination",
     "loop-invariant-code-motion",
-    "loop-peeling",
     "loop-unroll",
     "loop-unroll-partial=2",
     "loop-unswitch",
@@ -52,6 +51,9 @@ const SOUND: [&str; 40] = [
     "vector-dce",
     "wrap-opkill",
 ];
+
+/// A sound pass that crashes on every other module, and would hide the rest if it came as often.
+const FRAIL: &str = "loop-peeling";
 
 /// The most passes that are drawn.
 const MAX_DRAWN: usize = 30;
@@ -74,7 +76,8 @@ impl Passes {
     pub fn draw(choices: &mut Choices) -> Vec<String> {
         let mut names = Vec::new();
         for _ in 0..choices.between(1, MAX_DRAWN) {
-            let name = choices.one_of(SOUND);
+            let name =
+                if choices.chance(1, 16 * MAX_DRAWN) { FRAIL } else { choices.one_of(SOUND) };
             // It refuses a module with unreachable blocks.
             names.extend((name == "merge-return").then_some("eliminate-dead-branches"));
             names.push(name);

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::scene::{Outputs, Scene};
-use crate::target::gpu::{self, Adapter, Gpu};
+use crate::target::gpu::{self, Adapter, Dawn, Gpu, Radv};
 use crate::target::step::naga;
 use crate::target::{Executor, Stop};
 
@@ -20,20 +20,36 @@ pub struct Opened {
 /// An open executor.
 pub enum Device {
     Wgpu(Gpu),
+    Dawn(Dawn),
+    Radv(Box<Radv>),
 }
 
 impl Device {
     pub fn open(executor: &Executor) -> Result<(Self, Opened), String> {
-        let gpu = Gpu::open(executor)?;
-        let (adapter, route) = (gpu.adapter.clone(), format!("through wgpu {}", naga::VERSION));
+        let (adapter, route, device) = match executor {
+            Executor::Dawn(_) => {
+                let (dawn, adapter, version) = Dawn::open(executor)?;
+                (adapter, version, Self::Dawn(dawn))
+            }
+            Executor::Radv { .. } => {
+                let radv = Radv::open(executor.has_robust_access())?;
+                (radv.adapter.clone(), "compiles only".to_owned(), Self::Radv(Box::new(radv)))
+            }
+            _ => {
+                let gpu = Gpu::open(executor)?;
+                (gpu.adapter.clone(), format!("through wgpu {}", naga::VERSION), Self::Wgpu(gpu))
+            }
+        };
         let validation_layer = executor.driver().and_then(|_| gpu::validation_layer());
-        Ok((Self::Wgpu(gpu), Opened { adapter, route, validation_layer }))
+        Ok((device, Opened { adapter, route, validation_layer }))
     }
 
     /// The outputs, unless it only compiles.
     pub fn run(&mut self, scene: &Scene) -> Result<Option<Outputs>, Stop> {
         match self {
             Self::Wgpu(gpu) => gpu.run(scene).map(Some),
+            Self::Dawn(dawn) => dawn.run(scene).map(Some),
+            Self::Radv(radv) => radv.compile(scene).map(|()| None),
         }
     }
 }

@@ -1,0 +1,180 @@
+//! One suite that every step and every executor must pass.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::harness::{Ran, Sandbox, is_available, ours};
+use crate::testing::{shared, skip_without};
+
+/// Shaders of every stage and with every kind of resource, which no compiler here gets wrong.
+const SCENES: [&str; 7] = [
+    "tests/data/corner.wgsl",
+    "corpus/fragment_atomics.wgsl",
+    "corpus/prefix_sum.wgsl",
+    "corpus/texture_blur.wgsl",
+    "corpus/texture_layers.wgsl",
+    "corpus/vertex_skinning.wgsl",
+    "corpus/crc32.spvasm",
+];
+
+/// Every scene passes, with the outputs that the judge allows, and the validation layer is silent.
+fn passes_the_scenes(target: &str) {
+    let sandbox = Sandbox::equipped();
+    // The filter is for a layer that is older than the driver, whose properties wgpu asks for.
+    sandbox.write(
+        "vk_layer_settings.txt",
+        "khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG\n\
+         khronos_validation.log_filename = layer.log\n\
+         khronos_validation.message_id_filter = VUID-VkPhysicalDeviceProperties2-pNext-pNext\n\
+         khronos_validation.report_flags = error\n",
+    );
+    let mut command = sandbox.command("run --json --timeout 2m --out o --target {}", &[&target]);
+    command.args(SCENES.map(ours)).env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
+    let lines = Ran::of(&mut command).ends_with(0).lines();
+    assert_eq!(lines.len(), SCENES.len());
+    lines.iter().for_each(|line| assert_eq!(line["verdict"], "pass", "{line}"));
+
+    let executor = target.rsplit('+').next().unwrap();
+    if executor != "none" && !executor.starts_with("radv") {
+        // The first row is lit, and the last is not: the image is the right way up.
+        let image = sandbox.read("o/0/output_0.bin");
+        assert_eq!((image[0], image[image.len() - 4]), (255, 0));
+    }
+    if !["none", "interp", "wgpu:gl"].contains(&executor) {
+        match std::fs::read_to_string(sandbox.path("layer.log")) {
+            Ok(log) => assert_eq!(log, ""),
+            Err(_) => skip_without("the Khronos validation layer"),
+        }
+    }
+}
+
+/// Of one variant of every `stride`th built-in reference, at most one in five is `unsupported`.
+fn takes_most_variants(target: &str, stride: usize) {
+    let sandbox = Sandbox::equipped();
+    let mut corpus: Vec<PathBuf> =
+        ours("corpus").read_dir().unwrap().map(|it| it.unwrap().path()).collect();
+    corpus.retain(|path| path.extension().is_some_and(|it| it != "md"));
+    corpus.sort();
+    let mut run = sandbox.command("run --json --timeout 2m --exit-zero --target {}", &[&target]);
+    for (seed, reference) in corpus.iter().enumerate().step_by(stride) {
+        let line = format!("mutate {{}} --target {{}} --count 1 --seed {seed} --out {seed}");
+        sandbox.run(&line, &[reference, &target]).ends_with(0);
+        run.arg(Path::new(&seed.to_string()).join("0.spv"));
+    }
+    let lines = Ran::of(&mut run).ends_with(0).lines();
+    let mut reasons = BTreeMap::<_, usize>::new();
+    for line in lines.iter().filter(|line| line["verdict"] == "unsupported") {
+        *reasons.entry(line["detail"].as_str().unwrap()).or_default() += 1;
+    }
+    assert_eq!(lines.len(), corpus.len().div_ceil(stride));
+    assert!(reasons.values().sum::<usize>() * 5 <= lines.len(), "of {}: {reasons:#?}", lines.len());
+}
+
+/// Each target with its stride, which is wider where compiling is slow.
+macro_rules! suite {
+    ($($name:ident: $target:literal, $stride:literal;)*) => {$(
+        #[test]
+        fn $name() {
+            if is_available($target) {
+                passes_the_scenes($target);
+                takes_most_variants($target, $stride);
+            }
+        }
+    )*};
+}
+
+suite! {
+    interp: "interp", 4;
+    naga: "naga+interp", 1;
+    naga_wgsl: "naga:wgsl+interp", 1;
+    naga_glsl: "naga:glsl+interp", 1;
+    naga_hlsl: "naga:hlsl+none", 2;
+    naga_msl: "naga:msl+none", 2;
+    spirv_opt: "spirv-opt+interp", 4;
+    spirv_opt_size: "spirv-opt:size+interp", 4;
+    spirv_opt_random: "spirv-opt:random+interp", 4;
+    spirv_cross: "spirv-cross+interp", 1;
+    lavapipe: "vulkan:lavapipe", 8;
+    lavapipe_current: "vulkan:lavapipe-current", 8;
+    swiftshader: "vulkan:swiftshader", 4;
+    wgpu: "wgpu:swiftshader", 2;
+    wgpu_gl: "wgpu:gl", 2;
+    dawn: "dawn", 1;
+    radv: "radv:navi21", 2;
+}
+
+#[test]
+fn the_sample_pair_is_red_through_dawn() {
+    let Some(pair) = shared("samples/equivalent-pair.amber").filter(|_| is_available("dawn"))
+    else {
+        return;
+    };
+    let line: Value =
+        Sandbox::equipped().run("run {} -t dawn --json --timeout 2m", &[&pair]).ends_with(0).json();
+    let red = "reference_framebuffer is solid (255, 0, 0, 255); variant_framebuffer is solid (255, 0, 0, 255)";
+    assert_eq!((&line["verdict"], &line["detail"]), (&"pass".into(), &red.into()));
+}
+
+#[test]
+fn a_feature_is_enabled_or_named() {
+    if !is_available("vulkan:lavapipe-current") || !is_available("vulkan:swiftshader") {
+        return;
+    }
+    let sandbox = Sandbox::equipped();
+    sandbox.write(
+        "bytes.comp",
+        "#version 450\n#extension GL_EXT_shader_explicit_arithmetic_types_int8 : require\n\
+         layout(binding = 0) buffer B { uint n[2]; };\n\
+         void main() { n[0] = uint(uint8_t(n[1]) + uint8_t(3)); }",
+    );
+    let lines = sandbox
+        .run("run bytes.comp -t vulkan:lavapipe-current -t vulkan:swiftshader --json", &[])
+        .ends_with(0)
+        .lines();
+    assert_eq!(lines[0]["verdict"], "pass");
+    assert_eq!(
+        (&lines[1]["verdict"], &lines[1]["detail"]),
+        (&"unsupported".into(), &"the capability Int8".into())
+    );
+}
+
+#[test]
+fn a_misuse_of_vulkan_is_a_failure_of_isoshades_own() {
+    if !is_available("vulkan:lavapipe-current") {
+        return;
+    }
+    let sandbox = Sandbox::equipped();
+    // Vulkan wants an output of the vertex shader for each input of the fragment shader.
+    sandbox.write(
+        "unmatched.amber",
+        "#!amber\nSHADER vertex v PASSTHROUGH\nSHADER fragment f GLSL\n#version 450\n\
+         layout(location = 3) in float lacking;\nlayout(location = 0) out vec4 colour;\n\
+         void main() { float unused = lacking; colour = vec4(1); }\nEND\n\
+         BUFFER frame FORMAT B8G8R8A8_UNORM\nPIPELINE graphics p\nATTACH v\nATTACH f\n\
+         FRAMEBUFFER_SIZE 4 4\nBIND BUFFER frame AS color LOCATION 0\nEND\n\
+         RUN p DRAW_RECT POS 0 0 SIZE 4 4\n",
+    );
+    let run = |file: &Path| sandbox.run("run {} -t vulkan:lavapipe-current --layer", &[&file]);
+    run(&ours("tests/data/corner.wgsl")).ends_with(0);
+    let ran = run("unmatched.amber".as_ref()).ends_with(3);
+    assert!(ran.stderr.contains("check on itself: the validation layer complains"), "{ran:?}");
+}
+
+#[test]
+fn a_missing_target_is_listed_with_the_way_to_get_it() {
+    let lines =
+        Ran::of(Sandbox::new().command("targets --json", &[]).env("PATH", "")).ends_with(0).lines();
+    for (name, advice) in [
+        ("spirv-opt", "spirv-tools"),
+        ("spirv-cross", "spirv-cross"),
+        ("naga:glsl", "glslang"),
+        ("dawn", "scripts/setup"),
+        ("vulkan:lavapipe-current", "scripts/setup"),
+    ] {
+        let line = lines.iter().find(|line| line["name"] == name).unwrap();
+        let (_, how) = line["detail"].as_str().unwrap().split_once("to get it: ").unwrap();
+        assert!(line["available"] == false && (how.contains(advice) || cfg!(windows)), "{line}");
+    }
+}
