@@ -32,6 +32,7 @@ fn with_nearest(message: &str) -> Option<String> {
         .find_map(|(noun, start)| Some((noun, message.strip_prefix(start)?)))?;
     let (wrong, expected) = rest.rsplit_once("`, expected ")?;
     let right = expected.split('`').skip(1).step_by(2);
-    let nearest = right.min_by_key(|it| strsim::damerau_levenshtein(wrong, it))?;
+    let likeness = |right: &str| strsim::jaro_winkler(wrong, right);
+    let nearest = right.max_by(|a, b| likeness(a).total_cmp(&likeness(b)))?;
     Some(format!("there is no {noun} `{wrong}`; the nearest is `{nearest}`"))
 }

@@ -53,7 +53,27 @@ pub struct Avoid {
     /// What it is known to get wrong. One variant in [`RARELY`] may have each, so that the fault is
     /// still reported and does not hide all others.
     mostly: Vec<Feature>,
+    /// What no feature names, and only trying shows.
+    sieves: Vec<Sieve>,
 }
+
+/// Tries whether a translator takes a module. A variant that it does not is cut until it does, but
+/// for one in [`RARELY`].
+#[derive(Clone, Copy, Debug)]
+pub struct Sieve {
+    /// What tells it from others.
+    pub name: &'static str,
+    /// It never panics.
+    pub takes: fn(&Module) -> bool,
+}
+
+impl PartialEq for Sieve {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Sieve {}
 
 const RARELY: usize = 32;
 
@@ -70,22 +90,30 @@ impl Avoid {
                 FallThrough,
                 MixedSignedness,
             ],
+            sieves: Vec::new(),
         }
     }
 
     /// Those, and what naga's writers of text lack.
     pub fn naga_to_text() -> Self {
-        Self::naga().with(&Self { always: vec![Feature::FallThrough], mostly: Vec::new() })
+        Self::naga().with(&Self { always: vec![Feature::FallThrough], ..Self::default() })
     }
 
     /// What suits both this target and `other`.
     pub fn with(mut self, other: &Self) -> Self {
-        for (ours, theirs) in [(&mut self.always, &other.always), (&mut self.mostly, &other.mostly)]
-        {
+        fn add<T: Copy + PartialEq>(ours: &mut Vec<T>, theirs: &[T]) {
             let new: Vec<_> = theirs.iter().filter(|it| !ours.contains(it)).collect();
             ours.extend(new);
         }
+        add(&mut self.always, &other.always);
+        add(&mut self.mostly, &other.mostly);
+        add(&mut self.sieves, &other.sieves);
         self
+    }
+
+    /// What `sieve` does not take.
+    pub fn sifted_by(sieve: Sieve) -> Self {
+        Self { sieves: vec![sieve], ..Self::default() }
     }
 
     /// What one variant leaves out.
@@ -131,5 +159,12 @@ pub fn variant(reference: &Reference, settings: &Settings, choices: &mut Choices
             draft.try_kind(kind, palette, choices).map(|it| transformations.push(it)).is_some()
         });
     }
-    Variant { module: draft.to_module(), transformations }
+    let mut module = draft.to_module();
+    let sieves: Vec<_> =
+        settings.avoid.sieves.iter().filter(|_| !choices.chance(1, RARELY)).collect();
+    while !transformations.is_empty() && !sieves.iter().all(|sieve| (sieve.takes)(&module)) {
+        transformations.truncate(transformations.len() / 2);
+        module = reference.replay(&transformations).module;
+    }
+    Variant { module, transformations }
 }

@@ -151,7 +151,7 @@ impl Examiner {
     /// Adds the stack to the log of a step's crash whose message says nothing.
     fn consult_debugger(&self, scene: &Scene, failure: &mut Assessment) {
         let phase = failure.blame.as_ref().and_then(|blame| blame.phase);
-        let is_wanted = self.is_confirming
+        let is_wanted = self.layer == Layer::OnFailure
             && (failure.verdict, matches!(phase, Some(Phase::Step(_)))) == (Verdict::Crash, true)
             && super::Signature::of(failure).is_weak();
         if is_wanted && crate::tool::debugger::is_there() {

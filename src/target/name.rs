@@ -111,7 +111,7 @@ impl Target {
             Executor::Wgpu(_) => Avoid::naga(),
             _ => Avoid::default(),
         };
-        self.route().iter().flatten().fold(inside, |all, hop| all.with(&hop.tool.avoid()))
+        self.route().iter().flatten().fold(inside, |all, hop| all.with(&hop.avoid()))
     }
 }
 

@@ -11,9 +11,9 @@ mod inputs;
 mod own_builds;
 mod recipes;
 mod site;
+mod suite;
 mod triage;
 mod triage_loop;
-mod suite;
 mod workers;
 
 #[path = "../../src/testing.rs"]

@@ -1,7 +1,7 @@
 //! One suite that every step and every executor must pass.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use serde_json::Value;
 
@@ -50,59 +50,72 @@ fn passes_the_scenes(target: &str) {
     }
 }
 
-/// Of one variant of every `stride`th built-in reference, at most one in five is `unsupported`.
-fn takes_most_variants(target: &str, stride: usize) {
-    let sandbox = Sandbox::equipped();
-    let mut corpus: Vec<PathBuf> =
+/// One variant of each built-in reference, within the limits of `target`.
+fn variants(target: &str) -> Vec<Vec<u8>> {
+    let sandbox = Sandbox::new();
+    let mut corpus: Vec<_> =
         ours("corpus").read_dir().unwrap().map(|it| it.unwrap().path()).collect();
     corpus.retain(|path| path.extension().is_some_and(|it| it != "md"));
     corpus.sort();
-    let mut run = sandbox.command("run --json --timeout 2m --exit-zero --target {}", &[&target]);
-    for (seed, reference) in corpus.iter().enumerate().step_by(stride) {
-        let line = format!("mutate {{}} --target {{}} --count 1 --seed {seed} --out {seed}");
-        sandbox.run(&line, &[reference, &target]).ends_with(0);
-        run.arg(Path::new(&seed.to_string()).join("0.spv"));
-    }
-    let lines = Ran::of(&mut run).ends_with(0).lines();
-    let mut reasons = BTreeMap::<_, usize>::new();
-    for line in lines.iter().filter(|line| line["verdict"] == "unsupported") {
-        *reasons.entry(line["detail"].as_str().unwrap()).or_default() += 1;
-    }
-    assert_eq!(lines.len(), corpus.len().div_ceil(stride));
-    assert!(reasons.values().sum::<usize>() * 5 <= lines.len(), "of {}: {reasons:#?}", lines.len());
+    let variant = |(seed, reference): (usize, &PathBuf)| {
+        let line = format!("mutate {{}} --target {target} --seed {seed} --out {seed}");
+        sandbox.run(&line, &[reference]).ends_with(0);
+        sandbox.read(format!("{seed}/0.spv"))
+    };
+    corpus.iter().enumerate().map(variant).collect()
 }
 
-/// Each target with its stride, which is wider where compiling is slow.
+type Variants = LazyLock<Vec<Vec<u8>>>;
+static FREE: Variants = LazyLock::new(|| variants("interp"));
+static FOR_NAGA: Variants = LazyLock::new(|| variants("naga:wgsl+interp"));
+static FOR_A_BRIDGE: Variants = LazyLock::new(|| variants("dawn"));
+
+/// Of every `stride`th variant, at most one in five is `unsupported`.
+fn takes_most_variants(target: &str, variants: &Variants, stride: usize) {
+    let sandbox = Sandbox::equipped();
+    for (number, variant) in variants.iter().enumerate().step_by(stride) {
+        sandbox.write(&format!("variants/{number}.spv"), variant);
+    }
+    let line = "run variants --json --timeout 2m --exit-zero --target {}";
+    let lines = sandbox.run(line, &[&target]).ends_with(0).lines();
+    assert_eq!(lines.len(), variants.len().div_ceil(stride));
+    let unsupported = lines.iter().filter(|line| line["verdict"] == "unsupported");
+    let reasons: Vec<_> = unsupported.map(|line| line["detail"].as_str().unwrap()).collect();
+    println!("{target} takes {} of {}; not {reasons:#?}", lines.len() - reasons.len(), lines.len());
+    assert!(reasons.len() * 5 <= lines.len());
+}
+
+/// Each target with its variants, and a stride that is wider where compiling is slow.
 macro_rules! suite {
-    ($($name:ident: $target:literal, $stride:literal;)*) => {$(
+    ($($name:ident: $target:literal, $variants:ident, $stride:literal;)*) => {$(
         #[test]
         fn $name() {
             if is_available($target) {
                 passes_the_scenes($target);
-                takes_most_variants($target, $stride);
+                takes_most_variants($target, &$variants, $stride);
             }
         }
     )*};
 }
 
 suite! {
-    interp: "interp", 4;
-    naga: "naga+interp", 1;
-    naga_wgsl: "naga:wgsl+interp", 1;
-    naga_glsl: "naga:glsl+interp", 1;
-    naga_hlsl: "naga:hlsl+none", 2;
-    naga_msl: "naga:msl+none", 2;
-    spirv_opt: "spirv-opt+interp", 4;
-    spirv_opt_size: "spirv-opt:size+interp", 4;
-    spirv_opt_random: "spirv-opt:random+interp", 4;
-    spirv_cross: "spirv-cross+interp", 1;
-    lavapipe: "vulkan:lavapipe", 8;
-    lavapipe_current: "vulkan:lavapipe-current", 8;
-    swiftshader: "vulkan:swiftshader", 4;
-    wgpu: "wgpu:swiftshader", 2;
-    wgpu_gl: "wgpu:gl", 2;
-    dawn: "dawn", 1;
-    radv: "radv:navi21", 2;
+    interp: "interp", FREE, 4;
+    naga: "naga+interp", FOR_NAGA, 1;
+    naga_wgsl: "naga:wgsl+interp", FOR_NAGA, 1;
+    naga_glsl: "naga:glsl+interp", FOR_NAGA, 1;
+    naga_hlsl: "naga:hlsl+none", FOR_NAGA, 1;
+    naga_msl: "naga:msl+none", FOR_NAGA, 1;
+    spirv_opt: "spirv-opt+interp", FREE, 4;
+    spirv_opt_size: "spirv-opt:size+interp", FREE, 4;
+    spirv_opt_random: "spirv-opt:random+interp", FREE, 4;
+    spirv_cross: "spirv-cross+interp", FREE, 2;
+    lavapipe: "vulkan:lavapipe", FREE, 8;
+    lavapipe_current: "vulkan:lavapipe-current", FREE, 8;
+    swiftshader: "vulkan:swiftshader", FREE, 4;
+    wgpu: "wgpu:swiftshader", FOR_NAGA, 2;
+    wgpu_gl: "wgpu:gl", FOR_NAGA, 2;
+    dawn: "dawn", FOR_A_BRIDGE, 1;
+    radv: "radv:navi21", FREE, 2;
 }
 
 #[test]

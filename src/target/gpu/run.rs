@@ -4,9 +4,9 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use super::Gpu;
 use super::pipeline::Compiled;
 use super::resources::Resources;
+use super::{Gpu, support};
 use crate::scene::{Command, Outputs, Scene};
 use crate::target::Stop;
 
@@ -16,6 +16,7 @@ const BATCH: usize = 256;
 impl Gpu {
     /// Runs `scene` in this process, which a driver's fault may end or block for ever.
     pub fn run(&self, scene: &Scene) -> Result<Outputs, Stop> {
+        support::check_requirements(self, scene)?;
         let mut resources = Resources::new(self, scene);
         let mut pipelines = FxHashMap::default();
         for (done, &command) in (1usize..).zip(&scene.commands) {

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Language, Patterns, Text, Tool, command, dialect, naga};
 use crate::scene::Shader;
+use crate::scene::load::{self, Input};
 use crate::spirv::Binary;
 use crate::target::{Fault, OwnStep, Phase, Stop};
 
@@ -69,6 +70,7 @@ impl Hop {
     /// Compiles `text`, or else `shader`'s module, in this process or a child of it.
     pub fn run(&self, shader: &Shader, text: Option<&Text>, scratch: &Path) -> Result<Made, Stop> {
         let made = match (&self.tool, text) {
+            (Tool::Naga { .. }, Some(text)) if self.role == Role::Return => read_wgsl(text, shader),
             (Tool::Naga { program: None, to, .. }, _) => naga::translate(shader, text, *to),
             (Tool::Naga { .. }, None) => self
                 .run_program(shader, None, scratch)
@@ -147,4 +149,16 @@ impl Hop {
         };
         Stop { fault, message, log }
     }
+}
+
+/// Reads another project's WGSL as an input is read, which mends the layouts that naga gets wrong.
+fn read_wgsl(text: &Text, original: &Shader) -> Result<Made, Stop> {
+    let all = load::contents(Path::new("input.wgsl"), &text.bytes);
+    let all = all.map_err(|error| Fault::Rejected.because(error.to_string()))?;
+    let found = all.into_iter().find_map(|loaded| match loaded.input {
+        Input::Bare(shader) if shader.stage == original.stage => Some(Made::Module(shader.binary)),
+        _ => None,
+    });
+    found
+        .ok_or_else(|| Fault::Rejected.because(format!("it has no {} entry point", original.stage)))
 }

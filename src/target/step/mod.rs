@@ -1,5 +1,6 @@
 //! The compilers that a shader passes through before it is run, and the bridges between them.
 
+mod avoid;
 mod command;
 mod dialect;
 mod hop;

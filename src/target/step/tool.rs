@@ -6,7 +6,6 @@ use std::process::Command;
 use serde::{Deserialize, Serialize};
 
 use super::{Language, Passes, naga};
-use crate::generate::Avoid;
 use crate::scene::Shader;
 use crate::scene::load::glsl_extension;
 use crate::target::OwnStep;
@@ -64,15 +63,6 @@ impl Tool {
             (Self::Naga { .. }, Language::Glsl) => Some(Self::GlslangAfterNaga),
             (Self::SpirvCross(_), from) | (_, from @ Language::Glsl) => Some(Self::Glslang(from)),
             _ => None,
-        }
-    }
-
-    /// What it is known not to take.
-    pub fn avoid(&self) -> Avoid {
-        match self {
-            Self::Naga { from: Language::Spv, to: Language::Spv, .. } => Avoid::naga(),
-            Self::Naga { from: Language::Spv, .. } => Avoid::naga_to_text(),
-            _ => Avoid::default(),
         }
     }
 

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use crate::scene::interface::{Descriptor, DescriptorKind, Interface};
 use crate::scene::{
-    Attribute, Bound, Channel, Command, Filter, Format, ImageKind, Pipeline, Program, Resource,
-    ResourceId, Sampler, Scene, Shader, Slot, Stage, State, Topology, Vertices, View,
+    Attribute, Bound, Channel, Command, Encoding, Filter, Format, ImageKind, Pipeline, Program,
+    Resource, ResourceId, Sampler, Scene, Shader, Slot, Stage, State, Topology, Vertices, View,
 };
 use crate::spirv::StorageClass;
 use crate::target::gpu::lower::{Numbering, lower};
@@ -236,7 +236,11 @@ fn stage(shader: &Shader, interface: &Interface) -> Result<(Value, Vec<Slot>), S
 }
 
 fn input(attribute: &Attribute, data: &[u8]) -> Result<Value, Stop> {
-    let format = format!("{:?}", formats::vertex(attribute.format)?).to_lowercase();
+    let format = formats::vertex(attribute.format)
+        .filter(|_| is_plain(attribute.format) && !attribute.format.bgr);
+    let Some(format) = format.map(|it| format!("{it:?}").to_lowercase()) else {
+        return unsupported(format!("a vertex input of the format {}", attribute.format));
+    };
     let layout = json!({
         "arrayStride": attribute.stride,
         "stepMode": if attribute.is_per_instance { "instance" } else { "vertex" },
@@ -291,7 +295,14 @@ fn sampler(sampler: &Sampler) -> Result<Value, Stop> {
 
 /// wgpu has WebGPU's names for the formats, in another case.
 fn texture_format(image: &Resource) -> Result<String, Stop> {
-    Ok(format!("{:?}", formats::texture(image.format)?).to_lowercase().replace("srgb", "-srgb"))
+    if !is_plain(image.format) || formats::is_widened(image.format) {
+        return unsupported(format!("an image of the format {}", image.format));
+    }
+    Ok(format!("{:?}", formats::texture(image.format)?).to_lowercase())
+}
+
+fn is_plain(format: Format) -> bool {
+    format.encoding == Encoding::Plain && format.channel.bits() <= 32
 }
 
 fn dimension(image: &Resource) -> &'static str {

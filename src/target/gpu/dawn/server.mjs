@@ -274,7 +274,9 @@ async function answer(line) {
   try {
     return await (openDevice ? run(openDevice, JSON.parse(line)) : open(JSON.parse(line)));
   } catch (error) {
-    return loss === undefined ? { thrown: String(error) } : { lost: loss };
+    if (loss !== undefined) return { lost: loss };
+    // WebGPU throws where a format needs a feature that the device lacks.
+    return /feature/i.test(String(error)) ? { invalid: String(error) } : { thrown: String(error) };
   }
 }
 
