@@ -35,7 +35,8 @@ fn script(count: usize) -> String {
     let buffers: String = (0..count / 10)
         .map(|at| format!("BUFFER b{at} DATA_TYPE int32 DATA 1 2 3 END\n"))
         .collect();
-    format!("#!amber\nSHADER compute s SPIRV-ASM\n{}END\n{buffers}", assembly(count))
+    let run = "PIPELINE compute p\nATTACH s\nEND\nRUN p 1 1 1\n";
+    format!("#!amber\nSHADER compute s SPIRV-ASM\n{}END\n{buffers}{run}", assembly(count))
 }
 
 /// The least of three CPU times, in milliseconds.

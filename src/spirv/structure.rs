@@ -3,7 +3,7 @@
 //! They catch what truncation and slips of the pen do, and let the rest of isoshade rely on ids
 //! being defined, on types being finite, and on blocks and functions being closed.
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use super::{Id, Instruction, Module, Op};
 
@@ -94,9 +94,8 @@ fn check_nesting(instructions: &[Instruction]) -> Result<(), Flaw> {
 }
 
 fn check_ids(module: &Module, is_known: bool) -> Result<(), Flaw> {
-    // Not a table, since a short module may state a huge bound.
-    let mut defined_at =
-        FxHashMap::with_capacity_and_hasher(module.instructions.len(), FxBuildHasher);
+    // Counted from 1. Zeroed memory is not touched, so a huge bound in a short module costs little.
+    let mut defined_at = vec![0u32; module.bound as usize];
     for (at, inst) in module.instructions.iter().enumerate() {
         for id in inst.ty.into_iter().chain(inst.id).chain(inst.operand_ids()) {
             if id.0 == 0 || id.0 >= module.bound {
@@ -104,14 +103,14 @@ fn check_ids(module: &Module, is_known: bool) -> Result<(), Flaw> {
             }
         }
         if let Some(id) = inst.id
-            && defined_at.insert(id, at).is_some()
+            && std::mem::replace(&mut defined_at[id.index()], at as u32 + 1) != 0
         {
             return Err(Flaw::of_id(at, id, "is defined twice"));
         }
     }
     for (at, inst) in module.instructions.iter().enumerate() {
         for id in inst.ty.into_iter().chain(inst.operand_ids()) {
-            match defined_at.get(&id).copied() {
+            match (defined_at[id.index()] as usize).checked_sub(1) {
                 None if is_known => return Err(Flaw::of_id(at, id, "is never defined")),
                 Some(later)
                     if later >= at && !may_refer_ahead(inst, &module.instructions[later]) =>

@@ -31,7 +31,7 @@ fn bad_files() -> (Sandbox, Vec<&'static str>) {
         "bad/syntax.wgsl:2:10: expected identifier",
         "bad/no-entry.wgsl: it has no entry point",
         "bad/typo.frag:3: glslang: 'colour' : undeclared identifier",
-        "bad/cut.amber:2:28: this shader has no END",
+        "bad/cut.amber:2:28: this has no END",
     ];
     (sandbox, messages)
 }

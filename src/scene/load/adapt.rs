@@ -22,10 +22,18 @@ pub fn flattened(binary: &Binary) -> Result<(Module, Binary), Problem> {
 /// each kind from 0, so their buffers, textures and samplers meet. A storage buffer stays where it
 /// is, since a shader job names it by its binding.
 pub fn separate_bindings(module: &Module, shader: &mut Shader) -> Result<(), Problem> {
+    let mut taken = FxHashSet::default();
+    let bindings =
+        module.all(Op::Decorate).filter(|it| it.word_at(1) == Some(Decoration::Binding as u32));
+    if bindings.filter_map(|it| it.word_at(2)).filter(|&binding| !taken.insert(binding)).count()
+        == 0
+    {
+        return Ok(());
+    }
     let mut descriptors =
         Interface::of_shader(module, shader).map_err(Problem::invalid)?.descriptors();
     descriptors.sort_by_key(|it| it.kind != DescriptorKind::Storage);
-    let taken: FxHashSet<u32> = descriptors.iter().map(|it| it.slot.binding).collect();
+
     let mut free = (0..).filter(|binding| !taken.contains(binding));
     let (mut kinds, mut moved) = (FxHashMap::<_, DescriptorKind>::default(), FxHashMap::default());
     for descriptor in descriptors.iter().filter(|it| it.is_used) {

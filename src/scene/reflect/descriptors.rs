@@ -117,7 +117,9 @@ impl<'s> Supplier<'s> {
             DescriptorKind::Image(ty) => Bound::Texture(self.image(name("texture"), ty)?),
             DescriptorKind::Sampler => Bound::Sampler(self.sampler(name("sampler"))),
             DescriptorKind::Combined(ty) => {
-                Bound::Combined(self.image(name("texture"), ty)?, self.sampler(name("sampler")))
+                // Amber has one sampler for a whole array.
+                let sampler = self.sampler(format!("sampler_{set}_{binding}"));
+                Bound::Combined(self.image(name("texture"), ty)?, sampler)
             }
             DescriptorKind::Other(what) => return Err(what.to_owned()),
         };
@@ -189,7 +191,9 @@ impl<'s> Supplier<'s> {
 
     /// Nearest filtering, since the result of linear filtering is only known roughly.
     fn sampler(&mut self, name: String) -> SamplerId {
-        self.scene.samplers.push(Sampler::new(name));
+        if self.scene.samplers.last().is_none_or(|last| last.name != name) {
+            self.scene.samplers.push(Sampler::new(name));
+        }
         SamplerId(self.scene.samplers.len() - 1)
     }
 }
