@@ -16,7 +16,7 @@ use crate::scene::{Scene, Shader, ShaderId, amber};
 use crate::spirv::{Binary, text};
 use crate::store::{Files, Flight};
 use crate::target::step::naga;
-use crate::target::{Limits, Setup};
+use crate::target::{Limits, Setup, gpu};
 use crate::transform::Recipe;
 use crate::triage::{Dossier, Failure};
 
@@ -54,6 +54,13 @@ impl Finding<'_> {
     /// The failing shader of the smallest scene.
     fn minimal(&self) -> &Shader {
         &self.dossier.failure.case.scene[self.minimal_id()]
+    }
+
+    /// What was changed in the smallest scene, for a device to run it.
+    fn lowered(&self) -> Vec<String> {
+        let failure = &self.dossier.failure;
+        let has_run = failure.setup.adapter.is_some() && failure.blamed_step().is_none();
+        if has_run { gpu::lowerings(&failure.case.scene) } else { Vec::new() }
     }
 
     /// The modules of the reference, of the variant, and of the smallest case.

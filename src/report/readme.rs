@@ -72,6 +72,9 @@ fn circumstances(finding: &Finding) -> String {
             true => format!("It failed in {rate}."),
             false => format!("**It was seen once, and is not confirmed:** it failed in {rate}."),
         }),
+        Some(finding.lowered().join("; "))
+            .filter(|it| !it.is_empty())
+            .map(|it| format!("When isoshade runs it, {it}.")),
         finding.baseline.map(|it| format!("It passes on {}.", code(&it.target.to_string()))),
         (*is_cut_short && failure.is_confirmed())
             .then(|| "The reduction was stopped before its end.".to_owned()),

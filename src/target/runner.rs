@@ -151,8 +151,8 @@ impl Runner {
     pub fn stack(&self, scene: &Scene) -> Option<String> {
         let mut setup = Setup::clone(&self.setup);
         setup.target.conditions.environment.insert(TRACING.to_owned(), "1".to_owned());
-        let (_, stop) =
-            Self::new(Arc::new(setup), self.limits).run(scene, Extent::Steps).ok()?.stop?;
+        let limits = Limits { time: self.limits.time.max(crate::tool::PATIENCE), ..self.limits };
+        let (_, stop) = Self::new(Arc::new(setup), limits).run(scene, Extent::Steps).ok()?.stop?;
         (stop.message == TRACING).then_some(stop.log)
     }
 

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 /// The most frames that are asked for.
-const FRAMES: &str = "backtrace 32";
+const FRAMES: &str = "backtrace 128";
 
 /// Whether there is a debugger to ask.
 pub fn is_there() -> bool {

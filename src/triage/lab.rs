@@ -92,16 +92,21 @@ impl Failure {
         Signature::of(&self.assessment)
     }
 
-    /// Whether `run` fails in the same way.
+    /// Whether `run` fails in the same way. It may have the stack frames that this one lacks.
     fn is_repeated_by(&self, run: &Assessment) -> bool {
-        run.verdict.is_failure() && Signature::of(run) == self.symptom()
+        let symptom = self.symptom();
+        run.verdict.is_failure() && Signature::of(run) == symptom
+            || symptom.is_weak() && self.says_as(run)
     }
 
     /// The same, as far as can be told without a debugger, which only fresh runs get.
     pub fn is_suggested_by(&self, run: &Assessment) -> bool {
-        let said = |it: &Assessment| (it.verdict, it.blame.clone(), it.detail.clone());
-        self.is_repeated_by(run)
-            || said(run) == said(&self.assessment) && Signature::of(run).is_weak()
+        self.is_repeated_by(run) || self.says_as(run) && Signature::of(run).is_weak()
+    }
+
+    fn says_as(&self, run: &Assessment) -> bool {
+        let own = &self.assessment;
+        (run.verdict, &run.blame, &run.detail) == (own.verdict, &own.blame, &own.detail)
     }
 }
 

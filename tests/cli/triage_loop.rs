@@ -109,8 +109,10 @@ fn a_reduction_that_is_killed_keeps_its_best_and_resumes() {
     }
     let sandbox = Sandbox::new();
     sandbox.run("convert {} -o a.spvasm", &[&ours("tests/data/stripes.frag")]).ends_with(0);
-    // While the file `stall` is there, it stalls once something has been kept.
-    sandbox.write("test.sh", "while [ -e stall -a -e r/minimal.spvasm ]; do touch stalled; sleep 1; done\ngrep -q OpSDiv \"$1\"");
+    // While the file `stall` is there, it stalls once something has been cut.
+    sandbox.write("test.sh", r#"while [ -e stall -a -e r/minimal.spvasm ] && [ $(wc -l <r/minimal.spvasm) -lt $(wc -l <a.spvasm) ]
+           do touch stalled; sleep 1; done
+           grep -q OpSDiv "$1""#);
     sandbox.write("stall", "");
     let command = || {
         sandbox.command(
@@ -197,7 +199,7 @@ fn only_what_is_new_fails_a_campaign() {
         return;
     }
     let sandbox = Sandbox::new();
-    let old = format!("[step.old]\ncommand = {:?}\n", faulty_compiler("abort-on-in-bounds"));
+    let old = format!("[steps.old]\ncommand = {:?}\n", faulty_compiler("abort-on-in-bounds"));
     sandbox.write("isoshade.toml", &old);
     let same = fuzz(&sandbox, "abort-on-in-bounds", "--baseline old+interp --out same")
         .ends_with(0)

@@ -72,7 +72,7 @@ pub fn print_stack_on_fault() {
     const STACK_BYTES: usize = 256 << 10;
 
     extern "C" fn print(signal: libc::c_int) {
-        let (mut frames, heading) = ([null_mut(); 48], super::STACK_FOLLOWS);
+        let (mut frames, heading) = ([null_mut(); 128], super::STACK_FOLLOWS);
         // SAFETY: each pointer comes with its length. None of these allocates, once `backtrace` has
         // been called before. The handler has been reset, so the signal then ends the process.
         unsafe {
