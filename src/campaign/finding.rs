@@ -212,7 +212,7 @@ impl Inquiry<'_, '_> {
             return Ok((Fate::CutShort, false));
         }
         let (essence, bucket) = match is_mute {
-            true => (Essence::of(&minimal.best.case.scene), minimal.best.bucket(true)),
+            true => (Essence::of_failure(&minimal.best), minimal.best.bucket(true)),
             false => (Essence::default(), self.failure.bucket(false)),
         };
         let is_new = !is_mute || self.claim(&bucket);

@@ -18,4 +18,4 @@ pub use case::case;
 pub use fitness::Demand;
 pub use isoshade_reducer::{Budget, Reduced};
 pub use recipe::recipe;
-pub use size::{essence, operation_names};
+pub use size::{essence, named_operations};

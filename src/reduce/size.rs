@@ -50,11 +50,11 @@ impl Sum for Size {
 /// The names of what `module` does besides plumbing, such as `OpIAdd` or `Fract`. Reduction takes
 /// these away first, so those of a minimal module say much about its fault.
 pub fn essence(module: &Module) -> BTreeSet<String> {
-    operation_names(module).collect()
+    named_operations(module).map(|(name, _)| name).collect()
 }
 
-/// The same names, one for each instruction.
-pub fn operation_names(module: &Module) -> impl Iterator<Item = String> {
+/// Each such instruction, with its name.
+pub fn named_operations(module: &Module) -> impl Iterator<Item = (String, &Instruction)> {
     let name = |inst: &Instruction| {
         let extended = inst.word_at(1).filter(|_| inst.op == Op::ExtInst);
         match extended.and_then(GlslStd450Op::from_u32) {
@@ -62,7 +62,7 @@ pub fn operation_names(module: &Module) -> impl Iterator<Item = String> {
             None => format!("Op{:?}", inst.op),
         }
     };
-    operations(module).map(name)
+    operations(module).map(move |inst| (name(inst), inst))
 }
 
 fn operations(module: &Module) -> impl Iterator<Item = &Instruction> {

@@ -19,7 +19,7 @@ pub use self::database::{Database, Notes, Part};
 pub use self::flight::{Errand, Flight};
 pub use self::history::{Sample, history};
 pub use self::identity::{Identity, Shard, hash};
-pub use self::ledger::{Activity, Count, Counts, Ledger, Pairing, Total};
+pub use self::ledger::{Activity, Count, Counts, Ledger, Total};
 pub use self::reports::{REPORT_JSON, REPORT_VERSION, StoredReport};
 use crate::oracle::Signature;
 use crate::target::Unavailable;

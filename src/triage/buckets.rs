@@ -60,7 +60,7 @@ impl Failure {
     pub fn bucket(&self, is_reduced: bool) -> Signature {
         let mut signature = self.symptom();
         if self.is_mute() {
-            let essence = Essence::of(&self.case.scene);
+            let essence = Essence::of_failure(self);
             let cause = match signature.cause() {
                 _ if !is_reduced => "not reduced".to_owned(),
                 "" => format!("with {essence}"),

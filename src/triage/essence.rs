@@ -5,10 +5,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use super::Failure;
 use crate::reduce;
-use crate::scene::Scene;
+use crate::scene::{Scene, ShaderId};
 use crate::spirv::Module;
 
 /// The names of the operations that tell one cause from another.
@@ -22,12 +24,27 @@ impl Essence {
         Self(modules.flat_map(|module| reduce::essence(&module)).collect())
     }
 
+    /// That of a failure. If a step keeps ids, what it has passed on unchanged only carries the
+    /// wrong value to an output, and is left out.
+    pub fn of_failure(failure: &Failure) -> Self {
+        let scene = &failure.case.scene;
+        let changed = |id: ShaderId| {
+            let product = failure.assessment.product.as_ref()?;
+            let [before, after] = [scene, product].map(|it| it[id].binary.decode().ok());
+            let (before, kept) = (before?, FxHashSet::from_iter(after?.instructions));
+            let changed = reduce::named_operations(&before).filter(|(_, it)| !kept.contains(it));
+            Some(Vec::from_iter(changed.map(|(name, _)| name)))
+        };
+        let names = BTreeSet::from_iter(scene.subjects().into_iter().filter_map(changed).flatten());
+        if names.is_empty() { Self::of(scene) } else { Self(names) }
+    }
+
     /// The operations of which `after` has more or fewer than `before`.
     pub fn of_change(before: &Module, after: &Module) -> Self {
         let mut balance = BTreeMap::<String, isize>::new();
         for (module, sign) in [(before, -1), (after, 1)] {
-            reduce::operation_names(module)
-                .for_each(|name| *balance.entry(name).or_default() += sign);
+            reduce::named_operations(module)
+                .for_each(|(name, _)| *balance.entry(name).or_default() += sign);
         }
         Self(balance.into_iter().filter(|(_, count)| *count != 0).map(|(name, _)| name).collect())
     }

@@ -12,6 +12,6 @@ mod shrink;
 pub use blame::Dossier;
 pub use buckets::{Causes, Clue};
 pub use essence::Essence;
-pub use known::{Known, KnownBug};
+pub use known::Known;
 pub use lab::{Failure, Lab};
 pub use machine::{Machine, Run, Seat};

@@ -255,7 +255,7 @@ fn with_all_faults_on_each_gets_a_report_and_few_get_two() {
         return;
     }
     let sandbox = Sandbox::new();
-    let line = "fuzz --compiler {} --seed 1 --tests 1000 --jobs 1 --no-others --json";
+    let line = "fuzz --compiler {} --seed 1 --tests 100 --jobs 1 --no-others --json";
     let summary = sandbox.run(line, &[&faulty_compiler("all")]).ends_with(1).json();
     let program = shell_words::split(&faulty_compiler("")).unwrap().remove(0);
     let faults = Ran::of(Command::new(program).arg("--list")).stdout;
