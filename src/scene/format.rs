@@ -84,13 +84,21 @@ impl Channel {
     }
 
     /// The bits at the start of `bytes`.
+    #[inline]
     pub fn load(self, bytes: &[u8]) -> u64 {
         let mut all = [0; 8];
-        all[..self.bytes()].copy_from_slice(&bytes[..self.bytes()]);
+        // A copy of a fixed size is one instruction, where any other is a call.
+        match self.bytes() {
+            1 => all[0] = bytes[0],
+            4 => all[..4].copy_from_slice(&bytes[..4]),
+            size => all[..size].copy_from_slice(&bytes[..size]),
+        }
+
         u64::from_le_bytes(all)
     }
 
     /// The stored value at the start of `bytes`, not divided by [`Self::scale`].
+    #[inline]
     pub fn read(self, bytes: &[u8]) -> f64 {
         let bits = self.load(bytes);
         match self {

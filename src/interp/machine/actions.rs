@@ -173,12 +173,11 @@ impl Machine<'_> {
         }
     }
 
+    #[inline(always)]
     fn offset(&self, place: &Place, lane: usize) -> Option<u64> {
-        match place.offset.map(|offset| self.registers.get(offset, lane)) {
-            None => Some(0),
-            Some(Value::Bits(offset)) => Some(offset),
-            Some(_) => None,
-        }
+        let Some(offset) = place.offset else { return Some(0) };
+        let is_usable = self.registers.flags(offset).unusable() >> lane & 1 == 0;
+        is_usable.then(|| self.registers.word(self.registers.shelf(offset), lane))
     }
 
     fn accessor(&self, place: &Place, lane: usize, world: &World) -> Accessor {

@@ -73,16 +73,21 @@ impl Allowed {
     }
 
     /// What a shader that reads such a component gets, as a `scalar`.
+    #[inline(always)]
     pub fn value(self, channel: Channel, scalar: Scalar) -> Value {
-        let is_float = matches!(scalar, Scalar::Float(_));
+        match (self, channel) {
+            (Self::Undefined, _) => Value::Undefined,
+            _ if matches!(scalar, Scalar::Float(_)) => self.float(channel, scalar),
+            (Self::Exact(bits), Channel::Uint(_)) => Value::from_bits(bits, scalar),
+            (Self::Exact(bits), Channel::Sint(width)) => {
+                Value::from_bits(signed(bits, width.into()) as u64, scalar)
+            }
+            _ => Value::Unknown,
+        }
+    }
+
+    fn float(self, channel: Channel, scalar: Scalar) -> Value {
         let float = match (self, channel) {
-            (Self::Undefined, _) => return Value::Undefined,
-            (Self::Exact(bits), Channel::Uint(_)) if !is_float => {
-                return Value::from_bits(bits, scalar);
-            }
-            (Self::Exact(bits), Channel::Sint(width)) if !is_float => {
-                return Value::from_bits(signed(bits, width.into()) as u64, scalar);
-            }
             (Self::Exact(bits), Channel::Float(width)) => {
                 Value::from_bits(bits, Scalar::Float(width))
             }
@@ -93,11 +98,10 @@ impl Allowed {
             _ => Value::Unknown,
         };
         match float {
-            Value::Float(x) if is_float && channel.bits() > scalar.bits() => {
+            Value::Float(x) if channel.bits() > scalar.bits() => {
                 Value::finite(x.narrowed(Precision::of(scalar)), Precision::of(scalar))
             }
-            _ if is_float => float,
-            _ => Value::Unknown,
+            _ => float,
         }
     }
 }
@@ -145,6 +149,11 @@ impl Mark {
             3 => State::Unconstrained,
             _ => State::Undefined,
         }
+    }
+
+    /// Whether it is initial or exact. Marks that are or-ed together are so only if each is.
+    fn is_exact(self) -> bool {
+        self.0 & 7 <= State::Exact as u8
     }
 
     fn channel(self) -> Option<Channel> {
@@ -210,12 +219,23 @@ impl Contents {
     }
 
     /// What the bytes at `offset` may hold, seen as `channel`.
+    #[inline(always)]
     pub fn get(&self, offset: usize, channel: Channel) -> Allowed {
         let marks = &self.marks[offset..offset + channel.bytes()];
+        let is_exact = match *marks {
+            [a, b, c, d] => Mark(a.0 | b.0 | c.0 | d.0).is_exact(),
+            _ => marks.iter().all(|mark| mark.is_exact()),
+        };
+        if is_exact {
+            Allowed::Exact(channel.load(&self.low[offset..]))
+        } else {
+            self.inexact(offset, channel, marks)
+        }
+    }
+
+    fn inexact(&self, offset: usize, channel: Channel, marks: &[Mark]) -> Allowed {
         if marks[0] == Mark::first(State::Range, channel) {
             Allowed::Range(channel.read(&self.low[offset..]), channel.read(&self.high[offset..]))
-        } else if marks.iter().all(|mark| matches!(mark.state(), State::Initial | State::Exact)) {
-            Allowed::Exact(channel.load(&self.low[offset..]))
         } else if marks.iter().any(|mark| mark.state() == State::Undefined) {
             Allowed::Undefined
         } else {

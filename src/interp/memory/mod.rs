@@ -135,6 +135,7 @@ impl Memory {
     }
 
     /// What is at a place, whoever asks.
+    #[inline]
     pub fn peek(&self, at: Location, scalar: Scalar) -> Result<Value, Cause> {
         if !self.contents.holds(at.offset, at.channel) {
             return Err(Cause::BeyondBuffer);
@@ -142,10 +143,10 @@ impl Memory {
         if self.is_wild(at) {
             return Ok(Value::Unknown);
         }
-        let value = self.contents.get(at.offset, at.channel).value(at.channel, scalar);
-        Ok(match (value, self.traffic.as_ref().and_then(|traffic| traffic.sums.get(&at.offset))) {
-            (Value::Float(stored), Some(&sum)) => Value::Float(stored.hull(sum)),
-            _ => value,
+        let sum = || self.traffic.as_ref()?.sums.get(&at.offset);
+        Ok(match self.contents.get(at.offset, at.channel).value(at.channel, scalar) {
+            Value::Float(stored) if let Some(&sum) = sum() => Value::Float(stored.hull(sum)),
+            value => value,
         })
     }
 
@@ -278,6 +279,7 @@ impl Memories {
                 Value::Float(sum) if sum.terms > 1.0 && memory.class != Class::Image => {
                     traffic.sums.insert(at.offset, sum)
                 }
+                _ if traffic.sums.is_empty() => None,
                 _ => traffic.sums.remove(&at.offset),
             };
         }
