@@ -1,7 +1,7 @@
 //! A differential shader fuzzer that carries its own judge.
 //!
 //! This crate is mainly the `isoshade` program. As a library it offers the bodies of cargo-fuzz
-//! targets.
+//! targets, in [`libfuzzer`].
 #![cfg_attr(feature = "internals", allow(missing_docs))]
 
 mod campaign;
@@ -10,7 +10,7 @@ mod cli;
 mod config;
 mod generate;
 mod interp;
-mod libfuzzer;
+pub mod libfuzzer;
 mod oracle;
 mod reduce;
 mod report;
@@ -26,23 +26,25 @@ mod triage;
 
 #[doc(hidden)]
 pub use cli::main;
-pub use libfuzzer::fuzz_naga;
 
 /// What the benchmarks need. No part of the API.
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {
+    pub use crate::campaign::Prepared;
     pub use crate::choice::Choices;
-    pub use crate::generate::{Settings, Variant, variant};
+    pub use crate::generate::{Avoid, Settings, Variant, variant};
     pub use crate::interp::{Options, judge};
-    pub use crate::oracle::Signature;
+    pub use crate::oracle::{Change, Signature};
     pub use crate::scene::amber::{read as read_amber, write as write_amber};
+    pub use crate::scene::corpus::corpus;
     pub use crate::scene::load::fuzzed::{give_inputs, recognise};
     pub use crate::scene::load::{Input, contents};
     pub use crate::scene::{Command, ImageShape, Program, Resource, Scene, Vertices, reflect};
     pub use crate::spirv::text::{assemble, disassemble, read_listing};
     pub use crate::spirv::{Binary, Module, canonical};
     pub use crate::target::gpu::Gpu;
+    pub use crate::target::step::naga::round_trip;
     pub use crate::target::{Backend, Executor};
     pub use crate::transform::{Kind, Reference};
 }

@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 mod soak;
+mod spelling;
 mod swarm;
 mod synth;
 #[cfg(test)]
@@ -15,6 +16,7 @@ use crate::scene::corpus::corpus;
 use crate::scene::load::Input;
 use crate::spirv::Module;
 use crate::transform::{Donors, Feature, Kind, Palette, Reference, Transformation};
+pub use spelling::spelt;
 use swarm::Swarm;
 pub use synth::synthesise;
 
@@ -114,6 +116,16 @@ impl Avoid {
     /// What `sieve` does not take.
     pub fn sifted_by(sieve: Sieve) -> Self {
         Self { sieves: vec![sieve], ..Self::default() }
+    }
+
+    /// What the target lacks.
+    pub fn lacking(&self) -> Vec<Feature> {
+        self.always.clone()
+    }
+
+    /// That, and what it gets wrong.
+    pub fn all(&self) -> Vec<Feature> {
+        [&self.always[..], &self.mostly].concat()
     }
 
     /// What one variant leaves out.

@@ -17,5 +17,5 @@ mod tests;
 pub use case::case;
 pub use fitness::Demand;
 pub use isoshade_reducer::{Budget, Reduced};
-pub use recipe::recipe;
+pub use recipe::{recipe, subsequence};
 pub use size::{essence, named_operations};

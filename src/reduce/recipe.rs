@@ -11,6 +11,21 @@ use crate::transform::{self, Kind, Palette, Reference, Transformation};
 
 type Recipe = Vec<Transformation>;
 
+fn select(from: &[Transformation], kept: &[usize]) -> Recipe {
+    kept.iter().map(|&at| from[at].clone()).collect()
+}
+
+/// Few of `transformations`, each as it was, that still `fail`.
+pub fn subsequence<E>(
+    transformations: &[Transformation],
+    budget: Budget,
+    mut fail: impl FnMut(&[Transformation]) -> Result<bool, E>,
+) -> Result<Reduced<Recipe>, E> {
+    let needs = transform::dependencies(transformations);
+    let kept = minimise(&needs, budget, |kept| fail(&select(transformations, kept)))?;
+    Ok(kept.map(|kept| select(transformations, &kept)))
+}
+
 /// A short recipe, made from `transformations`, whose variant still `fails`.
 ///
 /// First whole transformations go, then the code that they donate is cut, and then those that are
@@ -23,12 +38,7 @@ pub fn recipe<E: Send>(
     mut fails: impl FnMut(&Module) -> Result<bool, E> + Send,
 ) -> Result<Reduced<Recipe>, E> {
     let mut fails = |recipe: &[Transformation]| fails(&reference.replay(recipe).module);
-    let select = |from: &[Transformation], kept: &[usize]| -> Recipe {
-        kept.iter().map(|&at| from[at].clone()).collect()
-    };
-    let needs = transform::dependencies(transformations);
-    let kept = minimise(&needs, budget, |kept| fails(&select(transformations, kept)))?;
-    let mut whole = kept.map(|kept| select(transformations, &kept));
+    let mut whole = subsequence(transformations, budget, &mut fails)?;
     let original = Tally::of(&reference.replay(&[]).module);
     let added =
         |recipe: &[Transformation]| Tally::of(&reference.replay(recipe).module).less(&original);

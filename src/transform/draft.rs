@@ -21,6 +21,8 @@ pub struct Draft {
     made: Vec<Node>,
     /// By serial number, a part of `made`.
     makers: FxHashMap<u32, Range<usize>>,
+    /// The serial number of the first transformation that is drawn on it.
+    pub(super) first_serial: u32,
 }
 
 impl Deref for Draft {
@@ -42,7 +44,15 @@ impl Draft {
         let original_count = editor.node_count();
         let handles = (0..original_count as u32).map(|at| Some(Handle::Original(at))).collect();
         let (made, makers) = Default::default();
-        Self { facts: Facts::of(&editor), editor, handles, original_count, made, makers }
+        Self {
+            facts: Facts::of(&editor),
+            editor,
+            handles,
+            original_count,
+            made,
+            makers,
+            first_serial: 0,
+        }
     }
 
     /// Applies `transformation` if its precondition holds, and says whether it did.
@@ -65,9 +75,9 @@ impl Draft {
         true
     }
 
-    /// The number of transformations that have been applied.
-    pub(super) fn applied(&self) -> u32 {
-        self.makers.len() as u32
+    /// The serial number of the next transformation that is drawn.
+    pub(super) fn next_serial(&self) -> u32 {
+        self.first_serial + self.makers.len() as u32
     }
 
     /// The nodes that transformations have made, in order. Some may be gone.

@@ -62,6 +62,13 @@ impl Reference {
         self.draft.clone()
     }
 
+    /// One whose transformations are numbered from `serial`, so that they can follow another's.
+    pub fn draft_from(&self, serial: u32) -> Draft {
+        let mut draft = self.draft();
+        draft.first_serial = serial;
+        draft
+    }
+
     /// Applies `transformations` in order, skipping those that no longer apply.
     pub fn replay(&self, transformations: &[Transformation]) -> Replayed {
         let mut draft = self.draft();

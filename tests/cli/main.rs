@@ -1,6 +1,7 @@
 //! The `isoshade` program, run as a user runs it, on real drivers.
 
 mod amber;
+mod artefacts;
 mod bad_input;
 mod campaigns;
 mod durability;
@@ -9,6 +10,7 @@ mod hardware;
 mod harness;
 mod inputs;
 mod own_builds;
+mod package;
 mod recipes;
 mod site;
 mod suite;

@@ -1,5 +1,6 @@
 //! `isoshade reduce`.
 
+mod artefact;
 mod command;
 mod folder;
 mod target;
@@ -11,8 +12,10 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+use self::artefact::Artefact;
 use super::status::{Error, Status};
 use super::{Output, inputs, interrupt, options};
+use crate::libfuzzer::Harness;
 use crate::oracle::Case;
 use crate::scene::load;
 use crate::store::{Files, REPORT_JSON};
@@ -21,11 +24,15 @@ use crate::tool::{self, CommandLine, Program};
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("names", |it| it.help("Keep the way in which it fails on this target")))]
 pub struct Arguments {
-    /// A shader or an Amber script
+    /// A shader, an Amber script, or a file that libFuzzer has saved
     file: PathBuf,
     /// The folder of the report. A reduction that was stopped there is resumed
     #[arg(long, short, value_name = "DIR")]
     out: PathBuf,
+    /// The file is an artefact of a fuzz target that calls this function of isoshade::libfuzzer
+    /// [default: the name of its folder, if that is in `artifacts`]
+    #[arg(long, alias = "artifact", value_name = "FUNCTION", conflicts_with = "interesting")]
+    artefact: Option<Harness>,
     /// Keep what this command exits with 0 on. It gets the candidate's path as its last argument
     #[arg(long, value_name = "CMD", conflicts_with_all = ["names", "compiler"])]
     interesting: Option<CommandLine>,
@@ -60,13 +67,21 @@ struct Task<'t> {
     /// Whether the input is a whole scene.
     is_script: bool,
     start: Case,
+    /// Where it comes from, if libFuzzer has found it.
+    artefact: Option<Artefact>,
     is_stopped: &'t (dyn Fn() -> bool + Sync),
 }
 
 pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
-    let read = if arguments.interesting.is_some() { load::unvalidated_file } else { load::file };
-    let loaded = inputs::one(&arguments.file, read)?;
-    let start = Case::of(&loaded.input).map_err(|what| inputs::unsupported(&loaded, what))?;
+    let harness = arguments.artefact.or_else(|| artefact::harness_of(&arguments.file));
+    let artefact = harness.map(|harness| artefact::open(arguments, harness)).transpose()?;
+    let (name, start, is_script) = match &artefact {
+        Some(Artefact { reference, variant, .. }) => {
+            let name = format!("{}, from {}", reference.name, arguments.file.display());
+            (name, variant.clone(), false)
+        }
+        None => read(arguments)?,
+    };
     if let Err(missing) = Program::SpirvVal.command() {
         tool::note(&format!(
             "warning: only the scene will be reduced, and not its modules: {missing}"
@@ -77,13 +92,20 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
         interrupted.load(Ordering::Relaxed)
             || arguments.duration.is_some_and(|it| started.elapsed() >= it)
     };
-    let is_script = matches!(loaded.input, load::Input::Script(_));
-    let task = Task { arguments, name: &loaded.name, is_script, start, is_stopped };
+    let task = Task { arguments, name: &name, is_script, start, artefact, is_stopped };
     let (files, runs) = match &arguments.interesting {
         Some(command) => command::reduce(&task, command)?,
         None => target::reduce(&task)?,
     };
     print(arguments, &files, runs, output).map(|()| Status::Fine)
+}
+
+/// The name of the input, its case, and whether it is a whole scene.
+fn read(arguments: &Arguments) -> Result<(String, Case, bool), Error> {
+    let read = if arguments.interesting.is_some() { load::unvalidated_file } else { load::file };
+    let loaded = inputs::one(&arguments.file, read)?;
+    let case = Case::of(&loaded.input).map_err(|what| inputs::unsupported(&loaded, what))?;
+    Ok((loaded.name, case, matches!(loaded.input, load::Input::Script(_))))
 }
 
 fn print(arguments: &Arguments, files: &Files, runs: usize, output: Output) -> Result<(), Error> {

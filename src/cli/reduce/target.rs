@@ -9,6 +9,7 @@ use crate::cli::status::Error;
 use crate::oracle::{Assessment, Validation, Verdict};
 use crate::report::{self, Finding};
 use crate::store::{Errand, Files};
+use crate::target::Setup;
 use crate::transform::Recipe;
 use crate::triage::{Failure, Lab, Machine};
 
@@ -19,16 +20,11 @@ const FIRST_RUNS: usize = 4;
 pub fn reduce(task: &Task) -> Result<(Files, usize), Error> {
     let Task { arguments, name, start, .. } = task;
     let targets = &arguments.targets;
-    let mut examiners = if targets.are_named() || targets.has_compiler() {
-        targets.examiners()?
-    } else {
-        Vec::new()
+    let setup = match &task.artefact {
+        Some(artefact) => Arc::clone(&artefact.setup),
+        None => only_target(targets)?,
     };
-    let (Some(examiner), true) = (examiners.pop(), examiners.is_empty()) else {
-        return Err(Error::Usage("give one --target, or --interesting 'CMD'".to_owned()));
-    };
-    let (setup, machine) =
-        (examiner.setup, Machine::new(targets.limits(), options::MAX_RESETS, None));
+    let machine = Machine::new(targets.limits(), options::MAX_RESETS, None);
     let errand = &Errand::default();
     let lab = Lab {
         machine: &machine,
@@ -66,19 +62,32 @@ pub fn reduce(task: &Task) -> Result<(Files, usize), Error> {
     let Failure { case, assessment, .. } = &dossier.failure;
     let survivor = assessment.culprit.unwrap_or_else(|| report::survivor(&case.scene, ""));
     let shader = report::survivor(&start.scene, &case.scene[survivor].name);
+    let empty = Recipe::new(start.scene.fingerprint(), shader, Vec::new());
+    let (reference, recipe, unreduced_length) = match &task.artefact {
+        Some(it) => (&it.reference.case, &it.recipe, it.unreduced_length),
+        None => (start, &empty, 0),
+    };
     let files = report::files(&Finding {
         dossier: &dossier,
         limits: targets.limits(),
         baseline: None,
         origin: name,
-        reference: start,
+        reference,
         variant: start,
-        recipe: &Recipe::new(start.scene.fingerprint(), shader, Vec::new()),
-        unreduced_length: 0,
+        recipe,
+        unreduced_length,
         test: None,
     });
     folder.finish(&files, dossier.is_cut_short)?;
     Ok((files, minimal.runs))
+}
+
+fn only_target(targets: &options::Targets) -> Result<Arc<Setup>, Error> {
+    let is_given = targets.are_named() || targets.has_compiler();
+    match &if is_given { targets.examiners()? } else { Vec::new() }[..] {
+        [only] => Ok(Arc::clone(&only.setup)),
+        _ => Err(Error::Usage("give one --target, or --interesting 'CMD'".to_owned())),
+    }
 }
 
 /// Why there is nothing to reduce.

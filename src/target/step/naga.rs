@@ -35,7 +35,12 @@ pub(super) fn arguments(from: Language, to: Language, entry: &str, spirv: &str) 
     all.concat().into_iter().map(str::to_owned).collect()
 }
 
+// naga's reader and two of its writers are generic, so they are compiled in the crate that calls
+// them. `#[inline]`, all the way down to those calls, makes that the fuzz target, which is
+// instrumented where isoshade is not.
+
 /// Reads and validates a module.
+#[inline]
 pub fn read(binary: &Binary) -> Result<(naga::Module, ModuleInfo), Stop> {
     let options = naga::front::spv::Options {
         // A scene keeps Vulkan's coordinates throughout.
@@ -64,7 +69,7 @@ fn validated(module: naga::Module) -> Result<(naga::Module, ModuleInfo), Stop> {
 
 /// Reads `text`, which is WGSL, or else `shader`'s module; validates it; and writes it.
 pub fn translate(shader: &Shader, text: Option<&Text>, to: Language) -> Result<Made, Stop> {
-    let (module, info) = match text {
+    let read = match text {
         None => read(&shader.binary)?,
         Some(text) => {
             validated(naga::front::wgsl::parse_str(&text.as_str()).map_err(|error| {
@@ -73,12 +78,23 @@ pub fn translate(shader: &Shader, text: Option<&Text>, to: Language) -> Result<M
             })?)?
         }
     };
+    write(&read, shader, text, to)
+}
+
+/// Writes what was read from `text`, or else from `shader`.
+#[inline]
+pub fn write(
+    (module, info): &(naga::Module, ModuleInfo),
+    shader: &Shader,
+    text: Option<&Text>,
+    to: Language,
+) -> Result<Made, Stop> {
     let entry = (stage(shader.stage), text.map_or(&*shader.entry, |text| &text.entry));
     let only = (text.is_some() || to == Language::Glsl).then_some(entry);
     // Only WGSL keeps specialisation constants.
     let (module, info) = match to {
-        Language::Wgsl => (Cow::Borrowed(&module), Cow::Borrowed(&info)),
-        _ => specialised(&module, &info, only)?,
+        Language::Wgsl => (Cow::Borrowed(module), Cow::Borrowed(info)),
+        _ => specialised(module, info, only)?,
     };
     let source = match to {
         Language::Spv => return write_spirv(&module, &info, &shader.binary).map(Made::Module),
@@ -99,6 +115,7 @@ pub fn translate(shader: &Shader, text: Option<&Text>, to: Language) -> Result<M
 }
 
 /// Reads, validates and writes a module.
+#[inline]
 pub fn round_trip(binary: &Binary) -> Result<Binary, Stop> {
     let (module, info) = read(binary)?;
     let (module, info) = specialised(&module, &info, None)?;
@@ -137,6 +154,7 @@ pub fn write_wgsl(module: &naga::Module, info: &ModuleInfo) -> Result<String, St
         .map_err(|error| refusal("WGSL writer", &error))
 }
 
+#[inline]
 fn write_glsl(
     module: &naga::Module,
     info: &ModuleInfo,
@@ -151,6 +169,7 @@ fn write_glsl(
     Ok(source)
 }
 
+#[inline]
 fn write_hlsl(module: &naga::Module, info: &ModuleInfo) -> Result<String, hlsl::Error> {
     let options = hlsl::Options {
         shader_model: hlsl::ShaderModel::V6_0,

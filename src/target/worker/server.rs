@@ -7,7 +7,7 @@ use std::{io, thread};
 use super::device::Device;
 use super::protocol::{self, Reply, Request};
 use crate::target::{Fault, Stop, gpu};
-use crate::tool::{Tools, system};
+use crate::tool::{Panic, Tools, system};
 
 /// The last panic, left by the hook for the code that catches it.
 static PANIC: Mutex<Option<Stop>> = Mutex::new(None);
@@ -68,13 +68,8 @@ fn answer(request: Request, device: &mut Option<Device>) -> Result<Reply, Stop> 
 }
 
 fn describe(info: &PanicHookInfo) -> Stop {
-    let (file, line) = info.location().map_or(("", 0), |at| (at.file(), at.line()));
+    let file = info.location().map_or("", |at| at.file());
     let our_sources = &file!()[..file!().rfind("target").unwrap_or(0)];
     let fault = if file.starts_with(our_sources) { Fault::Ours } else { Fault::Crash };
-    // From the crate's folder on, the path is the same on every machine.
-    let file = file.replace('\\', "/");
-    let start =
-        file.rfind("/src/").and_then(|src| file[..src].rfind('/')).map_or(0, |slash| slash + 1);
-    let message = info.payload_as_str().unwrap_or_default();
-    fault.because(format!("panicked at {}:{line}: {message}", &file[start..]))
+    fault.because(Panic::of(info).to_string())
 }

@@ -95,7 +95,7 @@ impl Draft {
         choices: &mut Choices,
     ) -> Option<Transformation> {
         let edit = kind.propose(&mut Draw::new(self, palette, choices))?;
-        Some(Transformation { serial: self.applied(), edit }).filter(|it| self.apply(it))
+        Some(Transformation { serial: self.next_serial(), edit }).filter(|it| self.apply(it))
     }
 }
 

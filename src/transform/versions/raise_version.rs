@@ -20,7 +20,7 @@ impl Rewrite for RaiseVersion {
 
     fn propose(draw: &mut Draw) -> Option<Self> {
         // The precondition reads the whole module, so it is asked only while that is small.
-        let is_early = draw.draft.applied() < 128 && draw.draft.version() < Version::V1_4;
+        let is_early = draw.draft.next_serial() < 128 && draw.draft.version() < Version::V1_4;
         is_early.then(|| Self { minor: draw.one_of([4, 5, 6]) })
     }
 

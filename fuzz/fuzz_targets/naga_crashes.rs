@@ -1,0 +1,8 @@
+//! naga's SPIR-V reader, its validator and all its writers, for panics.
+#![no_main]
+
+use libfuzzer_sys::{Corpus, fuzz_target};
+
+fuzz_target!(|bytes: &[u8]| -> Corpus {
+    if isoshade::libfuzzer::naga_crashes(bytes) { Corpus::Keep } else { Corpus::Reject }
+});

@@ -1,0 +1,51 @@
+//! The targets, run by libFuzzer on files. They are not instrumented here.
+
+use std::path::Path;
+use std::process::Command;
+
+/// Runs a target in `folder` on inputs that between them use every reference. Gives its log,
+/// as an error if it fails.
+fn run(target: &str, folder: &Path) -> Result<String, String> {
+    let inputs = tempfile::tempdir().unwrap();
+    let mut command = Command::new(target);
+    for first in 0..48u8 {
+        let rest = (1..120u8).map(|at| at.wrapping_mul(at ^ first).wrapping_add(first));
+        let path = inputs.path().join(first.to_string());
+        std::fs::write(&path, std::iter::once(first).chain(rest).collect::<Vec<_>>()).unwrap();
+        command.arg(path);
+    }
+    let output = command.current_dir(folder).output().unwrap();
+    let log = String::from_utf8_lossy(&output.stderr).into_owned();
+    if output.status.success() { Ok(log) } else { Err(log) }
+}
+
+#[test]
+fn the_transformations_and_the_example_pass() {
+    for target in [env!("CARGO_BIN_EXE_transformations"), env!("CARGO_BIN_EXE_own_pass")] {
+        let log = run(target, tempfile::tempdir().unwrap().path()).unwrap();
+        assert_eq!(log.matches("Executed ").count(), 48, "{target}: {log}");
+    }
+}
+
+#[test]
+fn the_naga_targets_pass_once_each_bug_that_they_meet_is_known() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut config = include_str!("../isoshade.toml").to_owned();
+    for target in [env!("CARGO_BIN_EXE_naga_crashes"), env!("CARGO_BIN_EXE_naga_round_trip")] {
+        loop {
+            std::fs::write(folder.path().join("isoshade.toml"), &config).unwrap();
+            let Err(log) = run(target, folder.path()) else { break };
+            let entry = log.lines().find(|it| it.starts_with("signature = ")).expect(&log);
+            assert!(entry.contains(" in naga: ") && !config.contains(entry), "{log}");
+            config += &format!("[[known]]\n{entry}\n");
+        }
+    }
+}
+
+#[test]
+fn a_broken_configuration_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("isoshade.toml"), "knwon = []").unwrap();
+    let log = run(env!("CARGO_BIN_EXE_own_pass"), folder.path()).unwrap_err();
+    assert!(log.contains("the nearest is `known`"), "{log}");
+}

@@ -1,0 +1,115 @@
+//! From a fuzzer's bytes to a test.
+
+use std::hash::BuildHasher;
+use std::sync::{LazyLock, OnceLock};
+
+use rustc_hash::FxBuildHasher;
+
+use super::check::{Candidate, Check};
+use super::failure;
+use crate::campaign::Prepared;
+use crate::config::Config;
+use crate::generate::{self, Avoid, Variant};
+use crate::scene::load::Loaded;
+use crate::scene::{ShaderId, corpus::corpus};
+use crate::transform::{Feature, Recipe, Reference, Transformation};
+use crate::triage::Known;
+
+/// Bytes beyond these are not read, so that a variant has at most about 100 transformations.
+const MAX_BYTES: usize = 400;
+
+/// One input in this many is given to `spirv-val` though nothing seems wrong.
+const VALIDATION_SAMPLE: u64 = 31;
+
+static CORPUS: LazyLock<Vec<(Loaded, OnceLock<Prepared>)>> = LazyLock::new(|| {
+    let all = corpus().expect("the corpus is tested");
+    all.into_iter().map(|loaded| (loaded, OnceLock::new())).collect()
+});
+
+static CONFIG: LazyLock<Config> = LazyLock::new(|| {
+    Config::find(None).unwrap_or_else(|error| {
+        // A panic would be saved as the fault of an input.
+        eprintln!("error: {error}");
+        std::process::exit(2)
+    })
+});
+
+/// One of the functions that a fuzz target calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[value(rename_all = "snake_case")]
+pub enum Harness {
+    /// naga's reader and all its writers
+    NagaCrashes,
+    /// naga from SPIR-V to SPIR-V
+    NagaRoundTrip,
+    /// isoshade's own transformations
+    Transformations,
+    /// Your own pass, which --compiler must run
+    Pass,
+}
+
+/// A variant, and what it was made from.
+pub struct Test {
+    pub prepared: &'static Prepared,
+    pub shader: ShaderId,
+    pub reference: &'static Reference,
+    pub variant: Variant,
+    /// Whether `spirv-val` is asked though nothing seems wrong.
+    pub(super) is_sampled: bool,
+}
+
+impl Test {
+    /// The recipe of `transformations`, which are some of the variant's.
+    pub fn recipe(&self, transformations: Vec<Transformation>) -> Recipe {
+        Recipe::new(self.prepared.case.scene.fingerprint(), self.shader, transformations)
+    }
+}
+
+impl Harness {
+    /// The test that `bytes` spell out. The first picks the reference.
+    pub fn test(self, bytes: &[u8]) -> Test {
+        let bytes = &bytes[..bytes.len().min(MAX_BYTES)];
+        let (first, rest) = bytes.split_first().unwrap_or((&0, &[]));
+        let (loaded, slot) = &CORPUS[usize::from(*first) % CORPUS.len()];
+        let prepared = slot.get_or_init(|| Prepared::new(loaded).expect("the corpus is tested"));
+        let shader = prepared.case.scene.subjects()[0];
+        let reference = prepared.reference(shader).expect("the corpus is tested");
+        let variant = generate::spelt(reference, &self.avoids(), rest);
+        let is_sampled = FxBuildHasher.hash_one(bytes).is_multiple_of(VALIDATION_SAMPLE);
+        Test { prepared, shader, reference, variant, is_sampled }
+    }
+
+    fn avoids(self) -> Vec<Feature> {
+        match self {
+            Self::NagaCrashes => Avoid::naga().lacking(),
+            // However rare they were made, coverage would lead straight to naga's known faults.
+            Self::NagaRoundTrip => Avoid::naga().all(),
+            Self::Transformations | Self::Pass => Vec::new(),
+        }
+    }
+
+    /// The part that its failures are held against.
+    pub(super) fn blames(self) -> &'static str {
+        match self {
+            Self::NagaCrashes | Self::NagaRoundTrip => "naga",
+            Self::Transformations => "isoshade",
+            Self::Pass => "pass",
+        }
+    }
+
+    /// Whether `bytes` are worth keeping.
+    ///
+    /// # Panics
+    ///
+    /// If their variant fails `check`, in a way that is not known.
+    pub(super) fn run(self, bytes: &[u8], check: Check) -> bool {
+        CONFIG.signatures.install();
+        self.outcome(bytes, check, &CONFIG.known).unwrap_or_else(|message| panic!("{message}"))
+    }
+
+    pub(super) fn outcome(self, bytes: &[u8], check: Check, known: &Known) -> Result<bool, String> {
+        let test = self.test(bytes);
+        let candidate = Candidate::new(self, &test, known, &test.variant.module);
+        check(&candidate).or_else(|it| failure::explain(&candidate, check, it).map(|()| false))
+    }
+}

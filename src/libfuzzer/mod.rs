@@ -1,0 +1,78 @@
+//! The bodies of cargo-fuzz targets.
+//!
+//! Each function makes the variant of a built-in reference that libFuzzer's bytes spell out, and
+//! tests it in this process. Small changes to the bytes make small changes to the variant.
+//!
+//! A failure is a panic, whose message has the few transformations that it needs. One that the list
+//! `known` of the nearest `isoshade.toml` names is passed over; the message says what to add there.
+//!
+//! Each function returns whether its input is worth keeping in libFuzzer's corpus. It is not if the
+//! compiler refused the variant, or met a known bug.
+
+mod check;
+mod failure;
+mod harness;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use check::Candidate;
+
+pub(crate) use harness::{Harness, Test};
+
+use crate::target::step::{Language, naga};
+
+/// Tests a compiler pass from SPIR-V to SPIR-V.
+///
+/// ```
+/// assert!(isoshade::libfuzzer::pass(b"any bytes", |words| words.to_vec()));
+/// ```
+///
+/// The pass may return no words, to refuse a module that it does not support.
+///
+/// # Panics
+///
+/// If `pass` panics, writes an invalid module, or changes what a shader outputs.
+pub fn pass(bytes: &[u8], pass: impl Fn(&[u32]) -> Vec<u32>) -> bool {
+    Harness::Pass.run(bytes, &|it| {
+        it.compiles(|shader| {
+            Some(pass(shader.binary.words())).filter(|words| !words.is_empty()).map(Into::into)
+        })
+    })
+}
+
+/// Tests naga's SPIR-V reader, its validator and all its writers.
+///
+/// # Panics
+///
+/// If naga does.
+#[inline] // So that the generic parts of naga are instrumented: see `naga::read`.
+pub fn naga_crashes(bytes: &[u8]) -> bool {
+    Harness::NagaCrashes.run(bytes, &|it| {
+        let shader = &it.shader();
+        let Some(Ok(read)) = it.survives(|| naga::read(&shader.binary))? else { return Ok(false) };
+        for language in std::iter::once(Language::Spv).chain(Language::TEXTS) {
+            it.survives(|| naga::write(&read, shader, None, language))?;
+        }
+        Ok(true)
+    })
+}
+
+/// Tests naga from SPIR-V to SPIR-V.
+///
+/// # Panics
+///
+/// If naga panics, writes an invalid module, or changes what a shader outputs.
+#[inline] // So that the generic parts of naga are instrumented: see `naga::read`.
+pub fn naga_round_trip(bytes: &[u8]) -> bool {
+    Harness::NagaRoundTrip
+        .run(bytes, &|it| it.compiles(|shader| naga::round_trip(&shader.binary).ok()))
+}
+
+/// Tests isoshade's own transformations.
+///
+/// # Panics
+///
+/// If they panic, make an invalid module, or change what a shader outputs.
+pub fn transformations(bytes: &[u8]) -> bool {
+    Harness::Transformations.run(bytes, &|it| it.is_faithful(it.test.is_sampled))
+}

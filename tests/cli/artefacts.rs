@@ -1,0 +1,57 @@
+//! `isoshade reduce` on the files that libFuzzer saves.
+
+use serde_json::Value;
+
+use crate::harness::{Ran, Sandbox, faulty_compiler};
+use crate::testing;
+
+const NO_FAILURE: &str = "shows no failure that is not known";
+
+fn bytes(seed: u8) -> Vec<u8> {
+    (1..=u8::MAX).map(|at| at.wrapping_mul(at ^ seed).wrapping_add(seed)).collect()
+}
+
+#[test]
+fn an_artefact_becomes_a_report_unless_its_bug_is_known() {
+    let Some(_) = testing::program("spirv-val") else { return };
+    let (sandbox, compiler) = (Sandbox::new(), faulty_compiler("likely-arm-first"));
+    let reduce = |out: &str| {
+        let line = "reduce --artefact pass crash-1 --compiler {} --no-others --runs 60 --out {}";
+        sandbox.run(line, &[&compiler, &out])
+    };
+    let is_reported = |seed| {
+        sandbox.write("crash-1", bytes(seed));
+        let Ran { status, stderr, .. } = reduce("report");
+        assert!(status == 0 || stderr.contains(NO_FAILURE), "{stderr}");
+        status == 0
+    };
+    assert!((0..100).any(is_reported));
+
+    let report: Value = serde_json::from_slice(&sandbox.read("report/report.json")).unwrap();
+    assert_eq!(report["verdict"], "mismatch");
+    let kinds = report["transformations"].as_array().unwrap();
+    assert!(kinds.len() <= 3 && kinds.contains(&"branch-weights".into()), "{kinds:?}");
+    let size = |name: &str| report["instructions"][name].as_u64().unwrap();
+    assert!(size("minimal") < size("reference"), "{report}");
+
+    sandbox
+        .write("isoshade.toml", "[[known]]\nsignature = 'mismatch in pass: after branch-weights'");
+    let known = reduce("again");
+    assert!(known.status == 2 && known.stderr.contains(NO_FAILURE), "{known:?}");
+}
+
+#[test]
+fn the_folder_of_an_artefact_names_its_fuzz_target() {
+    let sandbox = Sandbox::new();
+    for (folder, says) in [
+        ("naga_crashes", NO_FAILURE),
+        ("naga_round_trip", NO_FAILURE),
+        ("transformations", NO_FAILURE),
+        ("pass", "give the pass as --compiler"),
+    ] {
+        let file = format!("fuzz/artifacts/{folder}/crash-1");
+        sandbox.write(&file, "");
+        let ran = sandbox.run("reduce {} --out report", &[&file]);
+        assert!(ran.status == 2 && ran.stderr.contains(says), "{ran:?}");
+    }
+}
