@@ -163,6 +163,12 @@ fn a_binary_cut_anywhere_is_refused() {
 }
 
 #[test]
+fn a_bound_of_zero_is_refused_even_where_no_id_is_known() {
+    let binary = Binary::from(vec![::spirv::MAGIC_NUMBER, Version::V1_0.word(), 0, 0, 0, 0x1fff0]);
+    assert_eq!(binary.decode().unwrap_err().cause, "the id bound is 0");
+}
+
+#[test]
 fn big_endian_words_are_read() {
     let binary = assemble(AWKWARD, None).unwrap().encode();
     let swapped: Vec<u8> = binary.words().iter().flat_map(|word| word.to_be_bytes()).collect();
