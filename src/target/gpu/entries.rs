@@ -163,6 +163,11 @@ impl Use {
     ) -> Result<Part, Stop> {
         let (home, format) = (Home::of(binding.bound), scene[id].format);
         let shape = home.shape(&scene[id])?;
+        if home == Home::Texels && gpu.device.adapter_info().backend == wgpu::Backend::Gl {
+            return unsupported(
+                "a texel buffer on OpenGL, where wgpu reads zeros from the image that stands for it",
+            );
+        }
         // Passthrough checks none of this, and a driver may crash on it.
         let wanted = match home {
             Home::Texels => (Dim::DimBuffer, false),

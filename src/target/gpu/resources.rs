@@ -87,7 +87,25 @@ impl<'s> Resources<'s> {
     }
 
     pub fn copy(&mut self, from: ResourceId, to: ResourceId) -> Result<(), Stop> {
-        self.held[to.0] = Held::new(Cow::Owned(self.bytes(from)?.to_vec()));
+        self.held[to.0] = match &self.held[from.0] {
+            // This spares waiting for the device.
+            Held { newer: newer @ Some(Home::Buffer), buffer: Some(source), .. } => {
+                let descriptor = wgpu::BufferDescriptor {
+                    label: None,
+                    size: source.size(),
+                    usage: source.usage() | BufferUsages::COPY_DST,
+                    mapped_at_creation: false,
+                };
+                let buffer = self.gpu.device.create_buffer(&descriptor);
+                self.encoder.copy_buffer_to_buffer(source, 0, &buffer, 0, None);
+                Held {
+                    newer: *newer,
+                    buffer: Some(buffer),
+                    ..Held::new(Cow::Borrowed(&self.scene[to].data))
+                }
+            }
+            _ => Held::new(Cow::Owned(self.bytes(from)?.to_vec())),
+        };
         Ok(())
     }
 

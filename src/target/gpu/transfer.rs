@@ -38,9 +38,10 @@ pub fn texture(
     {
         usage |= TextureUsages::STORAGE_ATOMIC;
     }
+    let is_blank = || bytes.iter().all(|&byte| byte == 0);
     // Samples and most depths cannot be uploaded. They start as zeros, or are cleared.
-    let is_uploaded =
-        shape.samples == 1 && (!format.is_depth() || texture_format == TextureFormat::Depth16Unorm);
+    let is_uploaded = shape.samples == 1
+        && (!format.is_depth() || texture_format == TextureFormat::Depth16Unorm && !is_blank());
     usage |= if is_uploaded { TextureUsages::COPY_DST } else { TextureUsages::RENDER_ATTACHMENT };
     usage.set(TextureUsages::COPY_SRC, shape.samples == 1);
     let dimension = formats::dimension(shape.kind);
@@ -74,7 +75,7 @@ pub fn texture(
         gpu.device.create_texture(&descriptor)
     };
     gpu.check()?;
-    if !is_uploaded && bytes.iter().any(|&byte| byte != 0) {
+    if !is_uploaded && !is_blank() {
         if !format.is_depth() || bytes[format.bytes()..] != bytes[..bytes.len() - format.bytes()] {
             return unsupported(format!(
                 "an image of the format {format} that starts with several values"
