@@ -2,12 +2,14 @@
 //! Amber writer.
 
 pub mod amber;
+mod binding;
 mod command;
 pub mod corpus;
 mod encoding;
 mod expectation;
 mod fingerprint;
 mod format;
+mod format_name;
 pub mod interface;
 pub mod layout;
 pub mod load;
@@ -18,13 +20,14 @@ mod resource;
 mod snapshots;
 mod state;
 
+pub use binding::{Binding, Bound, Slot, View};
 pub use command::{Command, Run, Topology, Vertices};
 pub use encoding::{Encoding, Numeric};
 pub use expectation::{Check, Expectation, Measure, Region, Tolerance};
 pub use format::{Channel, Format, Number};
 pub use model::{
-    Attachment, Attribute, Binding, Bound, Outputs, Pipeline, PipelineId, Program, Requirement,
-    Scene, Shader, ShaderId, Slot, Stage, View,
+    Attachment, Attribute, Outputs, Pipeline, PipelineId, Program, Requirement, Scene, Shader,
+    ShaderId, Stage,
 };
 pub use reflect::reflect;
 pub use resource::{
