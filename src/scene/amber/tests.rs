@@ -145,7 +145,7 @@ fn limits_are_refused_by_name() {
 
 #[test]
 fn the_writer_asks_for_what_the_modules_need() {
-    let needy = "OpCapability Int8\nOpExtension \"SPV_KHR_non_semantic_info\"\nOpSourceExtension \"BLEND\"\nEND";
+    let needy = "OpCapability Int8\nOpExtension \"SPV_KHR_non_semantic_info\"\nOpMemoryModel Logical GLSL450\nOpSourceExtension \"BLEND\"\nEND";
     let scene = read(&COMPUTE.replacen("OpMemoryModel Logical GLSL450\nEND", needy, 1)).unwrap();
     let script = write(&scene, "").unwrap();
     let expected = "INSTANCE_EXTENSION VK_KHR_get_physical_device_properties2
