@@ -174,7 +174,11 @@ impl Reader<'_> {
             self.words.error("the members of this struct overlap, or pass its stride")
         })?;
         let mut element = layout.element;
-        if element.fields.iter().any(|(at, channel)| (at | element.size) % channel.bytes() != 0) {
+        if element
+            .fields
+            .iter()
+            .any(|(at, channel)| !(at | element.size).is_multiple_of(channel.bytes()))
+        {
             return Err(self.words.unsupported("a struct with a member that is not aligned"));
         }
         if let Type::Numbers { column, columns: 1, .. } = ty {
