@@ -136,6 +136,8 @@ impl Job<'_> {
                 state.ledger.unfinished.retain(|(turn, _)| *turn != self.errand.turn);
                 state.ledger.retired.insert(pairing(self), Some(bucket));
             }
+            // The next run tries it again.
+            Some(Fate::Unconfirmed) => self.count_fate(Fate::Unconfirmed),
             fate => {
                 fate.into_iter().for_each(|fate| self.count_fate(fate));
                 campaign.state().ledger.retired.insert(pairing(self), None);

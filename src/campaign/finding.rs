@@ -1,4 +1,4 @@
-//! From a failure to its bucket: confirm, presume or reduce, and report.
+//! From a failure to its bucket: confirming it, and seeing whether it is known.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, PoisonError};
@@ -6,19 +6,11 @@ use std::sync::{Arc, PoisonError};
 use super::job::{Job, MAX_SAVED, Test};
 use super::weights::Ingredient;
 use crate::oracle::{Case, Halt, Signature, Validation, Verdict};
-use crate::reduce;
 use crate::report::{self, Finding};
-use crate::spirv::Module;
 use crate::store::{Activity, Count, Files, Shelf};
 use crate::target::Unavailable;
 use crate::transform::{Kind, Transformation};
-use crate::triage::{Clue, Dossier, Essence, Failure, Lab};
-
-/// The most runs that reduce a recipe, and the most that then reduce the case.
-const RUNS: [usize; 2] = [400, 1500];
-
-/// The same for a hang, which takes the whole time limit each time that it is seen.
-const HANG_RUNS: [usize; 2] = [100, 60];
+use crate::triage::{Dossier, Essence, Failure, Lab, passing_over};
 
 /// What has come of a failure.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,15 +30,15 @@ pub enum Fate {
 }
 
 /// The investigation of one failure.
-struct Inquiry<'i, 'c> {
-    job: &'i mut Job<'c>,
-    lab: &'i Lab<'i>,
+pub struct Inquiry<'i, 'c> {
+    pub job: &'i mut Job<'c>,
+    pub lab: &'i Lab<'i>,
     /// The test that has failed.
-    test: Test<'i>,
+    pub test: Test<'i>,
     /// What is left of its recipe.
-    kept: Vec<Transformation>,
+    pub kept: Vec<Transformation>,
     /// The failure of the variant that this makes.
-    failure: Failure,
+    pub failure: Failure,
 }
 
 impl Job<'_> {
@@ -67,7 +59,7 @@ impl Job<'_> {
         let kept = test.transformations.to_vec();
         let mut inquiry = Inquiry { job: self, lab: &lab, test, kept, failure };
         let result = inquiry.run();
-        // A self-check failure is saved with the recipe that shows it.
+
         let kept = inquiry.kept;
         let fate = self.checked(Test { transformations: &kept, ..test }, result)?;
         let (fate, is_new) = fate.unwrap_or((Fate::SelfCheck, false));
@@ -91,7 +83,8 @@ impl Inquiry<'_, '_> {
         let lock = || campaign.disruption.lock().unwrap_or_else(PoisonError::into_inner);
         let turn = self.failure.is_disruptive().then(lock);
         if turn.is_some() {
-            match self.known_bucket() {
+            // An earlier campaign's report does not show that the bug is still there.
+            match self.known_bucket().filter(|it| campaign.state().has_confirmed(it)) {
                 Some(bucket) => return Ok((Fate::Presumed(bucket), false)),
                 None if campaign.is_out_of_time() => return Ok((Fate::CutShort, false)),
                 None => {}
@@ -102,12 +95,12 @@ impl Inquiry<'_, '_> {
         if let Some(fate) = dismissal? {
             return Ok((fate, false));
         }
-        let is_mute = self.failure.is_mute();
-        if !is_mute && !self.claim(&self.failure.bucket(false)) {
-            return Ok((Fate::Bucket(self.failure.bucket(false)), false));
+        let told = (!self.failure.is_mute()).then(|| self.failure.bucket(false));
+        if let Some(bucket) = told.as_ref().filter(|it| !self.claim(it)) {
+            return Ok((Fate::Bucket(bucket.clone()), false));
         }
         drop(turn);
-        self.reduce(is_mute)
+        self.reduce(told)
     }
 
     /// The fate of a failure that needs no reduction.
@@ -158,7 +151,7 @@ impl Inquiry<'_, '_> {
     }
 
     /// Takes on the report of `bucket`, unless it is taken.
-    fn claim(&self, bucket: &Signature) -> bool {
+    pub fn claim(&self, bucket: &Signature) -> bool {
         let campaign = self.job.campaign;
         !campaign.store.has_report(bucket) && campaign.state().claimed.insert(bucket.clone())
     }
@@ -174,9 +167,9 @@ impl Inquiry<'_, '_> {
         let (guilty, rest): (Vec<_>, Vec<_>) =
             self.kept.iter().cloned().partition(|it| triggers.contains(&it.kind()));
         if !guilty.is_empty()
-            && let Some(case) = self.variant(&rest)?
-            && self.lab.trial(&self.failure).fails(&case)?
-            && let Some(failure) = self.lab.carry_over(&self.failure, case)?
+            && let Some(case) = passing_over(self.variant(&rest))?
+            && passing_over(self.lab.trial(&self.failure).fails(&case))?
+            && let Some(failure) = passing_over(self.lab.carry_over(&self.failure, case))?
         {
             (self.kept, self.failure) = (rest, failure);
             return Ok(None);
@@ -185,95 +178,13 @@ impl Inquiry<'_, '_> {
         Ok(campaign.state().causes.presume(&symptom, &essence, &kinds(&self.kept)))
     }
 
-    fn reduce(&mut self, is_mute: bool) -> Result<(Fate, bool), Halt> {
-        let (campaign, lab, symptom) = (self.job.campaign, self.lab, self.failure.symptom());
-        let [recipe_runs, case_runs] = match self.failure.is_hang() {
-            _ if self.failure.resets_hardware() => [0; 2],
-            true => HANG_RUNS,
-            false => RUNS,
-        };
-        let doing = format!("test {}, {symptom}", self.job.index());
-        campaign.state().reducing.insert(self.job.errand.turn, doing);
-        if !is_mute {
-            self.save_so_far(self.failure.clone())?;
-        }
-        let clue = self.reduce_recipe(recipe_runs)?;
-        self.job.spent_on(Activity::Reducing);
-        let telling = clue.as_ref().filter(|_| is_mute && campaign.plan.adapts);
-        if let Some(bucket) = telling.and_then(|it| campaign.state().causes.recognise(&symptom, it))
-        {
-            return Ok((Fate::Presumed(bucket), false));
-        }
-        self.save_so_far(self.failure.clone())?;
-        let minimal = lab.minimise(&self.failure, (case_runs, 1), |_| Ok(()))?;
-        self.job.spent_on(Activity::Reducing);
-        if campaign.is_out_of_time() && !minimal.is_finished {
-            self.save_so_far(minimal.best)?;
-            return Ok((Fate::CutShort, false));
-        }
-        let (essence, bucket) = match is_mute {
-            true => (Essence::of_failure(&minimal.best), minimal.best.bucket(true)),
-            false => (Essence::default(), self.failure.bucket(false)),
-        };
-        let is_new = !is_mute || self.claim(&bucket);
-        if is_new {
-            let dossier = lab.conclude(bucket.clone(), minimal.best, campaign.others())?;
-            let folder = campaign.store.report(&bucket);
-            campaign.store.add_folder(&folder, &self.files(&dossier))?;
-            campaign.progress.say(&format!("new report {}: {bucket}", folder.display()));
-            self.job.spent_on(Activity::Reporting);
-        }
-        let mut state = campaign.state();
-        state.causes.learn(&symptom, &bucket, essence, clue);
-        state.reducing.remove(&self.job.errand.turn);
-        Ok((Fate::Bucket(bucket), is_new))
-    }
-
-    /// Shortens the recipe as far as fresh processes confirm, and says what is left.
-    fn reduce_recipe(&mut self, runs: usize) -> Result<Option<Clue>, Halt> {
-        let (Test { entry, shader, .. }, lab) = (self.test, self.lab);
-        let Some(reference) = entry.prepared.reference(shader).filter(|_| !self.kept.is_empty())
-        else {
-            return Ok(None);
-        };
-        let mut trial = lab.trial(&self.failure);
-        let fails =
-            |module: &Module| trial.fails(&entry.prepared.case.variant(shader, module.encode())?);
-        let kept =
-            reduce::recipe(reference, &self.kept, lab.budget(&self.failure, runs), fails)?.best;
-        drop(trial);
-        let (before, after) = (reference.replay(&[]).module, reference.replay(&kept).module);
-        if kept != self.kept {
-            let case = entry.prepared.case.variant(shader, after.encode())?;
-            let Some(failure) = lab.carry_over(&self.failure, case)? else { return Ok(None) };
-            (self.kept, self.failure) = (kept, failure);
-        }
-        let change = Essence::of_change(&before, &after);
-        Ok(self.kept.last().map(|last| Clue { trigger: last.kind(), change }))
-    }
-
     fn variant(&self, transformations: &[Transformation]) -> Result<Option<Case>, Halt> {
         let (prepared, shader) = (&self.test.entry.prepared, self.test.shader);
         let module = prepared.reference(shader).map(|it| it.replay(transformations).module);
         module.map(|module| prepared.case.variant(shader, module.encode())).transpose()
     }
 
-    /// Writes a report that is cut short, which stays if the test is never finished.
-    fn save_so_far(&mut self, smallest: Failure) -> Result<(), Unavailable> {
-        let campaign = self.job.campaign;
-        let dossier = Dossier::unfinished(self.failure.bucket(false), smallest);
-        let files = self.files(&dossier);
-        // Under the lock, since other jobs' unreduced findings may have the same folder.
-        let mut state = campaign.state();
-        campaign.store.add_folder(&campaign.store.report(&dossier.signature), &files)?;
-        state.ledger.unfinished.insert((self.job.errand.turn, dossier.signature));
-        state.save()?;
-        drop(state);
-        self.job.spent_on(Activity::Reporting);
-        Ok(())
-    }
-
-    fn files(&self, dossier: &Dossier) -> Files {
+    pub fn files(&self, dossier: &Dossier) -> Files {
         let (plan, prepared) = (self.job.campaign.plan, &self.test.entry.prepared);
         report::files(&Finding {
             dossier,

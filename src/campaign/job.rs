@@ -14,6 +14,7 @@ use crate::generate::{Avoid, Settings};
 use crate::oracle::{Assessment, Case, Halt, Signature, Validation, Verdict};
 use crate::report;
 use crate::scene::{Outputs, ShaderId};
+use crate::spirv::Binary;
 use crate::store::{Activity, Count, Counts, Errand, Files, Shelf};
 use crate::target::{Setup, Unavailable};
 use crate::transform::{Recipe, Transformation};
@@ -63,7 +64,7 @@ impl<'c> Job<'c> {
     pub fn run(&mut self) -> Result<(), Unavailable> {
         let campaign = self.campaign;
         while !campaign.is_over_by(Duration::ZERO) {
-            let Some((turn, weights)) = campaign.state().take_turn(campaign.plan)? else { break };
+            let Some((turn, weights)) = campaign.take_turn()? else { break };
             self.errand.turn = turn;
             let ran = panic::catch_unwind(AssertUnwindSafe(|| self.test(&weights)));
             let ran = ran.unwrap_or_else(|_| {
@@ -76,7 +77,11 @@ impl<'c> Job<'c> {
             let mut state = campaign.state();
             state.reducing.remove(&turn);
             if !ran || self.is_cut_short {
-                state.ran_dry |= !campaign.is_out_of_time();
+                if !campaign.is_out_of_time() {
+                    // What it has counted is of references that are now retired.
+                    state.ledger.add(std::mem::take(&mut self.counts));
+                    state.ran_dry = true;
+                }
                 break;
             }
             state.enter(turn, std::mem::take(&mut self.counts));
@@ -211,13 +216,22 @@ impl<'c> Job<'c> {
             Err(Halt::Unavailable(unavailable)) => return Err(unavailable),
             Err(Halt::SelfCheck(why)) => why,
         };
-        self.count_self_check(&why, || {
-            let prepared = &test.entry.prepared;
-            let variant = prepared.reference(test.shader).map(|it| it.replay(test.transformations));
-            let binary = variant.map(|it| it.module.encode());
-            report::self_check(&prepared.case.scene, &test.recipe(), binary.as_ref(), &why)
-        })?;
-        Ok(None)
+        let variant =
+            test.entry.prepared.reference(test.shader).map(|it| it.replay(test.transformations));
+        self.count_mistake(test, variant.map(|it| it.module.encode()), &why).map(|()| None)
+    }
+
+    /// Counts and saves a self-check failure on a `variant` that comes from `test`.
+    pub fn count_mistake(
+        &mut self,
+        test: Test,
+        variant: Option<Binary>,
+        why: &str,
+    ) -> Result<(), Unavailable> {
+        let scene = &test.entry.prepared.case.scene;
+        self.count_self_check(why, || {
+            report::self_check(scene, &test.recipe(), variant.as_ref(), why)
+        })
     }
 
     fn count_self_check(

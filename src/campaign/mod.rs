@@ -6,6 +6,7 @@ mod job;
 mod plan;
 mod pool;
 mod progress;
+mod reduction;
 mod references;
 mod resume;
 mod state;
@@ -51,6 +52,8 @@ struct Campaign<'c> {
     /// How long this run may take.
     duration: Option<Duration>,
     interrupted: &'c AtomicBool,
+    /// Whoever needs both takes this first, and then the state.
+    database: Mutex<Database>,
     state: Mutex<State>,
     /// Held from the sight of a disruptive failure until it has a bucket, so that only one is
     /// confirmed.
@@ -77,9 +80,12 @@ pub fn run(
     interrupted: &AtomicBool,
 ) -> Result<End, OpenError> {
     let database = Database::create(store.root())?;
-    let part = resume::part(plan, store, &database, on_change)?;
+    let mut part = resume::part(plan, store, &database, on_change)?;
     let key = part.identity.key();
-    let duration = plan.duration.map(|it| it.saturating_sub(part.ledger.interrupted));
+    if plan.duration.is_none_or(|it| it <= part.ledger.interrupted) {
+        part.ledger.interrupted = Duration::ZERO;
+    }
+    let duration = plan.duration.map(|it| it - part.ledger.interrupted);
     let campaign = Campaign {
         plan,
         store,
@@ -91,7 +97,8 @@ pub fn run(
         duration,
         interrupted,
         progress: Progress::new(plan, duration, &part.ledger),
-        state: Mutex::new(State::resume(database, key, part.ledger)),
+        state: Mutex::new(State::resume(&database, &key, part.ledger)),
+        database: Mutex::new(database),
         disruption: Mutex::default(),
     };
     let worked = std::thread::scope(|scope| {
@@ -104,13 +111,15 @@ pub fn run(
     campaign.progress.finish();
     let mut state = campaign.state();
     state.pass_time(campaign.started.elapsed());
-    if !interrupted.load(Ordering::Relaxed) {
+    if plan.duration.is_none() || !interrupted.load(Ordering::Relaxed) {
         state.ledger.interrupted = Duration::ZERO;
     }
-    let saved = state.save().and_then(|()| {
-        let parts = Database::open(store.root()).and_then(|it| it.parts());
+    drop(state);
+    let saved = campaign.save().and_then(|()| {
+        let parts = campaign.database().parts();
         store.settle(&parts.map_err(|error| Unavailable(error.to_string()))?)
     });
+    let state = campaign.state();
     Ok(End {
         ledger: state.ledger.clone(),
         ran_dry: state.ran_dry,
@@ -135,12 +144,12 @@ impl Campaign<'_> {
             }
             let (mut state, elapsed) = (self.state(), self.started.elapsed());
             state.pass_time(elapsed);
-            if tick.is_multiple_of(TICKS_PER_SAVE) {
-                state.save()?;
-            }
             let view = self.progress.view(&state, elapsed);
             // A terminal that is held must not hold the jobs.
             drop(state);
+            if tick.is_multiple_of(TICKS_PER_SAVE) {
+                self.save()?;
+            }
             self.progress.show(view, elapsed);
         }
         Ok(())
@@ -148,6 +157,10 @@ impl Campaign<'_> {
 
     fn or_stop(&self, result: Result<(), Unavailable>) -> Result<(), Unavailable> {
         result.inspect_err(|_| self.interrupted.store(true, Ordering::Relaxed))
+    }
+
+    fn database(&self) -> MutexGuard<'_, Database> {
+        self.database.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::Source;
 use crate::generate;
-use crate::store::{Identity, Shard};
+use crate::store::{self, Identity, Shard};
 use crate::target::{Limits, Setup};
 use crate::tool::Program;
 
@@ -53,6 +53,8 @@ impl Plan<'_> {
             ("--target", listed(self.targets.iter().map(|it| it.target.to_string()).collect())),
             ("--baseline", self.baseline.as_ref().map(|it| it.target.to_string())),
             ("--transformations", Some(self.generator.transformations.to_string())),
+            ("--timeout", Some(humantime::format_duration(self.limits.time).to_string())),
+            ("--memory", Some((self.limits.memory >> 20).to_string())),
             ("--only", listed(kinds.collect())),
             ("--no-adapt", (!self.adapts).then(|| "given".to_owned())),
         ];
@@ -66,7 +68,17 @@ impl Plan<'_> {
                 .map(|(part, it)| (format!("the version of {part}"), it.clone()));
             let variables = (setup.environment.iter())
                 .map(|(name, it)| (format!("{name} for {target}"), it.clone()));
-            facts.extend(versions.chain(variables));
+            let settings = setup
+                .settings
+                .iter()
+                .map(|(name, it)| (format!("{name} for {target}"), it.clone()));
+            facts.extend(versions.chain(variables).chain(settings));
+            for file in target.own_files() {
+                facts.extend(
+                    store::hash_file(&file)
+                        .map(|it| (format!("the hash of {}", file.display()), it)),
+                );
+            }
         }
         let corpus = self.references.iter().map(|it| (it.name.clone(), it.hash.clone())).collect();
         Identity { seed: self.seed, shard: self.shard, facts, corpus }

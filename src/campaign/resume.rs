@@ -49,7 +49,11 @@ pub fn part(
             part.ledger.retired.insert((flight.errand.reference, flight.target), None);
         }
         if !part.ledger.done.contains(&flight.errand.turn) {
-            part.ledger.enter(flight.errand.turn, [(Count::Suspects, 1)].into());
+            // What it had found keeps the report that it has.
+            let found =
+                part.ledger.unfinished.iter().filter(|(turn, _)| *turn == flight.errand.turn);
+            let counts = found.map(|(_, it)| Count::Findings(it.clone())).chain([Count::Suspects]);
+            part.ledger.enter(flight.errand.turn, counts.map(|it| (it, 1)).collect());
         }
         database.update(&flight.errand.part, &part.ledger, &Notes::new())?;
         let _ = std::fs::remove_file(file);

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::Plan;
+use super::Campaign;
 use super::weights::{EPOCH, Weights, Yields};
 use crate::oracle::Signature;
 use crate::store::{Count, Counts, Database, Ledger, Notes};
@@ -26,8 +26,6 @@ pub struct State {
     pub reducing: BTreeMap<u64, String>,
     /// Whether a job has found no reference left to transform.
     pub ran_dry: bool,
-    database: Database,
-    key: String,
     /// No turn before this one is left to take.
     next_turn: u64,
     epoch: Option<(u64, Arc<Weights>)>,
@@ -37,43 +35,24 @@ pub struct State {
 
 impl State {
     /// Goes on with the part `key`, which has `ledger`.
-    pub fn resume(database: Database, key: String, ledger: Ledger) -> Self {
+    pub fn resume(database: &Database, key: &str, ledger: Ledger) -> Self {
         Self {
             ledger,
-            causes: database.note(&key, "causes").unwrap_or_default(),
-            yields: database.note(&key, "yields").unwrap_or_default(),
+            causes: database.note(key, "causes").unwrap_or_default(),
+            yields: database.note(key, "yields").unwrap_or_default(),
             claimed: BTreeSet::new(),
             reducing: BTreeMap::new(),
             ran_dry: false,
-            database,
-            key,
             next_turn: 0,
             epoch: None,
             clock: Duration::ZERO,
         }
     }
 
-    /// A turn that is neither done nor taken, with its weights; unless the plan has no more.
-    pub fn take_turn(&mut self, plan: &Plan) -> Result<Option<(u64, Arc<Weights>)>, Unavailable> {
-        let turn = self.ledger.done.get(&self.next_turn).map_or(self.next_turn, |done| done.end);
-        if plan.turns().is_some_and(|turns| turn >= turns) {
-            return Ok(None);
-        }
-        self.next_turn = turn + 1;
-        let epoch = if plan.adapts { turn / EPOCH } else { 0 };
-        if let Some((_, weights)) = self.epoch.as_ref().filter(|(number, _)| *number == epoch) {
-            return Ok(Some((turn, Arc::clone(weights))));
-        }
-        let name = format!("epoch {epoch}");
-        let weights = match self.database.note(&self.key, &name) {
-            Some(weights) => weights,
-            None => {
-                let weights = self.yields.end_epoch();
-                self.save_with(Notes::from([(name, json!(weights).to_string())]))?;
-                weights
-            }
-        };
-        Ok(Some((turn, Arc::clone(&self.epoch.insert((epoch, Arc::new(weights))).1))))
+    /// Whether a fresh process has shown a failure of this bucket, in this part of the campaign.
+    pub fn has_confirmed(&self, bucket: &Signature) -> bool {
+        self.claimed.contains(bucket)
+            || self.ledger.counts.contains_key(&Count::Findings(bucket.clone()))
     }
 
     /// Enters a test that is done.
@@ -101,16 +80,47 @@ impl State {
         self.ledger.elapsed += passed;
         self.ledger.interrupted += passed;
     }
+}
 
-    /// Writes it all to the store.
-    pub fn save(&mut self) -> Result<(), Unavailable> {
-        self.save_with(Notes::new())
+impl Campaign<'_> {
+    /// A turn that is neither done nor taken, with its weights; unless the plan has no more.
+    pub(super) fn take_turn(&self) -> Result<Option<(u64, Arc<Weights>)>, Unavailable> {
+        let mut state = self.state();
+        let turn = state.ledger.done.get(&state.next_turn).map_or(state.next_turn, |done| done.end);
+        if self.plan.turns().is_some_and(|turns| turn >= turns) {
+            return Ok(None);
+        }
+        state.next_turn = turn + 1;
+        let epoch = if self.plan.adapts { turn / EPOCH } else { 0 };
+        if let Some((_, weights)) = state.epoch.as_ref().filter(|(number, _)| *number == epoch) {
+            return Ok(Some((turn, Arc::clone(weights))));
+        }
+        drop(state);
+        let (database, name) = (self.database(), format!("epoch {epoch}"));
+        let weights = Arc::new(match database.note(&self.key, &name) {
+            Some(weights) => weights,
+            None => {
+                let weights = self.state().yields.end_epoch();
+                self.save_to(&database, Notes::from([(name, json!(weights).to_string())]))?;
+                weights
+            }
+        });
+        self.state().epoch = Some((epoch, Arc::clone(&weights)));
+        Ok(Some((turn, weights)))
     }
 
-    fn save_with(&mut self, mut notes: Notes) -> Result<(), Unavailable> {
-        self.ledger.mark_time();
-        let learnt = [("causes", json!(self.causes)), ("yields", json!(self.yields))];
+    /// Writes the state to the store. Jobs go on meanwhile.
+    pub(super) fn save(&self) -> Result<(), Unavailable> {
+        self.save_to(&self.database(), Notes::new())
+    }
+
+    fn save_to(&self, database: &Database, mut notes: Notes) -> Result<(), Unavailable> {
+        let mut state = self.state();
+        state.ledger.mark_time();
+        let learnt = [("causes", json!(state.causes)), ("yields", json!(state.yields))];
+        let ledger = state.ledger.clone();
+        drop(state);
         notes.extend(learnt.map(|(name, it)| (name.to_owned(), it.to_string())));
-        self.database.update(&self.key, &self.ledger, &notes)
+        database.update(&self.key, &ledger, &notes)
     }
 }

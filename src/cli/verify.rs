@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde_json::json;
@@ -13,7 +13,7 @@ use crate::oracle::{Assessment, Case, Examiner, Signature, Verdict};
 use crate::report::junit::{self, Outcome, TestCase};
 use crate::scene::load;
 use crate::store::{self, REPORT_JSON, Shelf, Store, StoredReport};
-use crate::target::{Phase, Setup, Unavailable};
+use crate::target::{Limits, Phase, Setup, Unavailable};
 use crate::tool;
 
 /// The runs that a flaky report gets to fail in.
@@ -95,16 +95,13 @@ fn verify(
     checks: &mut Vec<Check>,
 ) -> Result<(), Error> {
     let report = StoredReport::read(folder).map_err(Error::Usage)?;
-    let file = ["test.amber", "minimal.spv"].map(|name| folder.join(name));
-    let loaded = inputs::one(file.iter().find(|it| it.exists()).unwrap_or(&file[0]), load::file)?;
+    let loaded = inputs::one(&folder.join("test.amber"), load::file)?;
+    let limits = limits(&report, arguments.targets.limits());
     let case = Case::of(&loaded.input).map_err(|what| inputs::unsupported(&loaded, what))?;
     for setup in setups(&report, &arguments.targets)? {
         let (start, target) = (Instant::now(), setup.target.to_string());
         let runs = if report.signature.verdict() == Verdict::Flaky { FLAKY_RUNS } else { 1 };
-        let run = || {
-            Examiner::new(Arc::clone(&setup), arguments.targets.limits())
-                .examine_script(&case, false)
-        };
+        let run = || Examiner::new(Arc::clone(&setup), limits).examine_script(&case, false);
         let mut assessment = run()?;
         for _ in 1..runs {
             if assessment.verdict == Verdict::Pass {
@@ -146,6 +143,19 @@ fn verify(
     Ok(())
 }
 
+/// The limits that are `given`; or, where these are the usual ones, the report's own.
+fn limits(report: &StoredReport, given: Limits) -> Limits {
+    let (usual, own) = (Limits::default(), &report.json["limits"]);
+    let time = own["seconds"].as_f64().and_then(|it| Duration::try_from_secs_f64(it).ok());
+    Limits {
+        time: time.filter(|_| given.time == usual.time).unwrap_or(given.time),
+        memory: own["bytes"]
+            .as_u64()
+            .filter(|_| given.memory == usual.memory)
+            .unwrap_or(given.memory),
+    }
+}
+
 /// The targets that are named; or else the report's own, with the driver that it blames.
 fn setups(report: &StoredReport, targets: &options::Targets) -> Result<Vec<Arc<Setup>>, Error> {
     if targets.are_named() {
@@ -167,7 +177,7 @@ fn setups(report: &StoredReport, targets: &options::Targets) -> Result<Vec<Arc<S
             report.target
         ))
         .into()),
-        None => Ok(vec![setup]),
+        None => Ok(vec![Arc::new(setup.under(&report.environment))]),
     }
 }
 

@@ -6,6 +6,7 @@ use super::{Finding, assembly, instructions, json};
 use crate::oracle::{TOLERANCE, Verdict};
 use crate::spirv;
 use crate::store::Files;
+use crate::target::Executor;
 use crate::tool::Program;
 use crate::triage::{Dossier, Failure};
 
@@ -84,7 +85,7 @@ fn circumstances(finding: &Finding) -> String {
 
 /// Why the fault is not the shader's.
 fn grounds(finding: &Finding) -> String {
-    let Failure { case, assessment, setup, .. } = &finding.dossier.failure;
+    let failure @ Failure { case, assessment, setup, .. } = &finding.dossier.failure;
     let binary = &finding.minimal().binary;
     let minor = binary.vulkan_minor();
     let is_known = binary.decode().is_ok_and(|module| module.unknown_opcode().is_none());
@@ -107,7 +108,9 @@ fn grounds(finding: &Finding) -> String {
         ),
         Err(why) => format!("It was not judged: {}.", code(&why.to_string())),
     };
-    let has_run = finding.dossier.failure.blamed_step().is_none();
+    // On other executors a complaint does not stop a report, and is in its log.
+    let is_ours = matches!(setup.target.executor, Executor::Vulkan(_) | Executor::Radv { .. });
+    let has_run = is_ours && failure.is_confirmed() && failure.blamed_step().is_none();
     let layer = match setup.validation_layer {
         Some(_) if has_run => " The Khronos validation layer reports no misuse of Vulkan.",
         _ => "",

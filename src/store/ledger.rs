@@ -102,6 +102,11 @@ impl Ledger {
     pub fn enter(&mut self, turn: u64, counts: Counts) {
         self.done.insert(turn..turn + 1);
         self.unfinished.retain(|(its_turn, _)| *its_turn != turn);
+        self.add(counts);
+    }
+
+    /// Enters counts that belong to no test.
+    pub fn add(&mut self, counts: Counts) {
         add(&mut self.counts, counts);
     }
 }
@@ -109,7 +114,7 @@ impl Ledger {
 impl Total {
     /// The sum of `ledgers`. A reference that each has retired is one finding.
     pub fn of<'l>(ledgers: impl IntoIterator<Item = &'l Ledger>) -> Self {
-        let (mut total, mut retired) = (Self::default(), BTreeMap::new());
+        let (mut total, mut retired) = (Self::default(), BTreeSet::new());
         let mut find = |signature: &Signature, count| {
             *total.buckets.entry(signature.clone()).or_default() += count;
         };
@@ -125,8 +130,11 @@ impl Total {
                 find(signature, count);
             }
         }
-        retired.values().copied().flatten().for_each(|signature| find(signature, 1));
-        Self { retired: retired.len(), ..total }
+        retired.iter().filter_map(|(_, it)| it.as_ref()).for_each(|signature| find(signature, 1));
+        Self {
+            retired: BTreeSet::from_iter(retired.iter().map(|(pairing, _)| pairing)).len(),
+            ..total
+        }
     }
 
     /// One of the counts.

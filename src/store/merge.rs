@@ -9,8 +9,8 @@ use crate::target::Unavailable;
 impl Store {
     /// Takes in the campaigns in `sources`, and gives all the parts that it then has.
     ///
-    /// Of a part or a report that several have, the better is kept, so neither their order nor
-    /// merging one again changes anything.
+    /// Of a part that several have, the one that has gone furthest is kept; of a report, the first
+    /// that is not cut short. So merging one again changes nothing.
     pub fn merge(&self, sources: &[PathBuf]) -> Result<Vec<Part>, OpenError> {
         let database = Database::create(&self.root)?;
         let mut parts = database.parts()?;
@@ -31,12 +31,12 @@ impl Store {
     }
 
     fn take_folders(&self, source: &Store) -> Result<(), Unavailable> {
-        let rank =
-            |folder: &Path| StoredReport::read(folder).ok().map(|it| (it.cut_short, it.test));
+        let is_cut_short = |folder: &Path| StoredReport::read(folder).ok().map(|it| it.cut_short);
         for shelf in Shelf::ALL {
             for theirs in source.folders(shelf) {
                 let ours = self.shelf(shelf).join(theirs.file_name().unwrap_or_default());
-                let is_better = || rank(&theirs).zip(rank(&ours)).is_some_and(|(a, b)| a < b);
+                let is_better =
+                    || (is_cut_short(&ours), is_cut_short(&theirs)) == (Some(true), Some(false));
                 if !ours.exists() || is_better() {
                     self.add_folder(&ours, &files(&theirs).map_err(failed(&ours))?)?;
                 }

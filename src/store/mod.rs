@@ -18,7 +18,7 @@ use tempfile::TempDir;
 pub use self::database::{Database, Notes, Part};
 pub use self::flight::{Errand, Flight};
 pub use self::history::{Sample, history};
-pub use self::identity::{Identity, Shard, hash};
+pub use self::identity::{Identity, Shard, hash, hash_file};
 pub use self::ledger::{Activity, Count, Counts, Ledger, Total};
 pub use self::reports::{REPORT_JSON, REPORT_VERSION, StoredReport};
 use crate::oracle::Signature;
@@ -154,6 +154,12 @@ impl Store {
 
     fn partial(&self) -> io::Result<TempDir> {
         TempDir::with_prefix_in(PARTIAL, &self.root)
+    }
+
+    /// Removes the folder `path`, if it is there, all at once.
+    pub fn remove_folder(&self, path: &Path) -> Result<(), Unavailable> {
+        let remove = || fs::rename(path, self.partial()?.path().join("removed"));
+        if path.exists() { remove().map_err(failed(path)) } else { Ok(()) }
     }
 
     /// Makes the folder `path`, which appears complete or not at all. One that exists is replaced.

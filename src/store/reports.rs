@@ -1,12 +1,13 @@
 //! Reports that are on disk.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Part, Shelf, Store, Total, failed, write_file};
+use super::{Part, Shelf, Store, Total, write_file};
 use crate::oracle::{Signature, Verdict};
 use crate::target::Unavailable;
 
@@ -33,8 +34,9 @@ pub struct StoredReport {
     pub reference: String,
     /// Whether its reduction was stopped.
     pub cut_short: bool,
-    /// The index of the test that found it.
-    pub test: Option<u64>,
+    /// The variables that its workers had.
+    #[serde(default)]
+    pub environment: BTreeMap<String, String>,
     /// The number of its bucket's other findings.
     pub duplicates: u64,
     /// Every key.
@@ -88,10 +90,7 @@ impl Store {
                     json["duplicates"] = (findings - 1).into();
                     write_file(&path, format!("{json:#}\n").as_bytes())?;
                 }
-                (None, _) if report.cut_short => {
-                    let bin = self.partial().map_err(failed(&folder))?;
-                    fs::rename(&folder, bin.path().join("removed")).map_err(failed(&folder))?;
-                }
+                (None, _) if report.cut_short => self.remove_folder(&folder)?,
                 _ => {}
             }
         }

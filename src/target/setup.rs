@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::gpu::Adapter;
 use super::session::Session;
-use super::step::{Hop, Passes, Role, Step};
+use super::step::{Hop, Passes, Role, Step, Tool};
 use super::{Backend, Driver, Executor, Limits, Phase, Target, Unavailable};
 use crate::choice::Choices;
 use crate::tool::Tools;
@@ -108,6 +108,19 @@ impl Setup {
         Self { target, versions, ..self.clone() }
     }
 
+    /// This one with those of the `recorded` variables that change a driver's code and are not set.
+    /// Those that choose a driver are left out, since their paths are another machine's.
+    pub fn under(&self, recorded: &BTreeMap<String, String>) -> Self {
+        let mut setup = self.clone();
+        for name in DRIVER_VARIABLES.into_iter().filter(|it| !it.starts_with("VK_")) {
+            if let Some(value) = recorded.get(name).filter(|_| !self.environment.contains_key(name))
+            {
+                setup.target.conditions.environment.insert(name.to_owned(), value.clone());
+            }
+        }
+        setup
+    }
+
     /// This one for one test: each `spirv-opt:random` has become a list of passes.
     pub fn drawn(self: &Arc<Self>, choices: &mut Choices) -> Arc<Self> {
         let (random, steps) = (Step::SpirvOpt(Passes::Random), &self.target.steps);
@@ -132,6 +145,16 @@ fn version_name(target: &Target, hop: &Hop) -> Option<String> {
 }
 
 impl Target {
+    /// The files that the user's own commands in it name: programs, and scripts that they run.
+    pub fn own_files(&self) -> Vec<PathBuf> {
+        let hops = self.route().unwrap_or_default();
+        let lines = hops.iter().filter_map(|hop| match &hop.tool {
+            Tool::Naga { program: Some(line), .. } | Tool::Command { line, .. } => Some(line),
+            _ => None,
+        });
+        lines.flat_map(|line| line.files()).collect()
+    }
+
     /// The variables that its workers get, over those of this process.
     pub(super) fn environment(&self) -> BTreeMap<String, String> {
         let mut all = BTreeMap::new();

@@ -22,6 +22,12 @@ impl CommandLine {
         self.arguments.iter().any(|argument| argument.contains(placeholder))
     }
 
+    /// The program, and its first argument if that is a file, as an interpreter's script is.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let script = self.arguments.first().map(PathBuf::from).filter(|it| it.is_file());
+        self.locate().ok().into_iter().chain(script)
+    }
+
     /// Where the program is.
     pub fn locate(&self) -> Result<PathBuf, String> {
         which::which(&self.program)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Failure, Lab};
+use super::{Failure, Lab, passing_over};
 use crate::oracle::{Halt, Signature, Validation, Verdict};
 use crate::target::{Setup, Step};
 
@@ -107,7 +107,10 @@ fn passes(lab: &Lab, failure: &Failure) -> Result<Option<Vec<String>>, Halt> {
         let mut steps = setup.target.steps.clone();
         steps[index] = Step::with_passes(select(kept));
         seat.examiner.switch(Arc::new(setup.with_steps(steps)));
-        Ok(failure.is_suggested_by(&lab.run(&mut seat, &failure.case, Validation::Always)?))
+        passing_over(
+            lab.run(&mut seat, &failure.case, Validation::Always)
+                .map(|it| failure.is_suggested_by(&it)),
+        )
     };
     if !fails(&Vec::from_iter(0..all.len()))? {
         return Ok(None);

@@ -58,16 +58,20 @@ impl Failure {
     /// The signature of its bucket. That of a mute failure is taken from its case, if it
     /// `is_reduced`.
     pub fn bucket(&self, is_reduced: bool) -> Signature {
-        let mut signature = self.symptom();
-        if self.is_mute() {
-            let essence = Essence::of_failure(self);
-            let cause = match signature.cause() {
-                _ if !is_reduced => "not reduced".to_owned(),
-                "" => format!("with {essence}"),
-                said => format!("{said}, with {essence}"),
-            };
-            signature = signature.caused_by(cause);
+        match is_reduced {
+            true => self.bucket_by(&format!("with {}", Essence::of_failure(self))),
+            false => self.bucket_by("not reduced"),
         }
+    }
+
+    /// The signature of its bucket, which `mark` completes if it is mute.
+    pub fn bucket_by(&self, mark: &str) -> Signature {
+        let symptom = self.symptom();
+        let signature = match symptom.cause() {
+            _ if !self.is_mute() => symptom,
+            "" => symptom.caused_by(mark.to_owned()),
+            said => symptom.caused_by(format!("{said}, {mark}")),
+        };
         if self.verdict() == Verdict::Flaky { signature.flaky() } else { signature }
     }
 }

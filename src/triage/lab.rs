@@ -129,13 +129,17 @@ impl Lab<'_> {
     /// Runs the failure in fresh processes until one shows it, or it has had its chances.
     pub fn confirm(&self, failure: &mut Failure) -> Result<(), Halt> {
         // A test that was merely slow will be slow again.
-        let chances = if failure.is_disruptive() { 1 } else { FRESH_RUNS };
-        while failure.fresh.failed == 0 && failure.fresh.runs < chances {
+        let chances = |failure: &Failure| if failure.is_disruptive() { 1 } else { FRESH_RUNS };
+        while failure.fresh.failed == 0 && failure.fresh.runs < chances(failure) {
+            let was_alone = failure.is_disruptive();
             let run = self.afresh(failure)?;
             failure.fresh.runs += 1;
             // What was a hang may be a crash, given more time.
             if run.verdict.is_failure() {
                 (failure.assessment, failure.fresh.failed) = (run, 1);
+                if failure.is_disruptive() && !was_alone {
+                    failure.fresh = Rate::default();
+                }
             }
         }
         Ok(())
@@ -143,9 +147,14 @@ impl Lab<'_> {
 
     /// Runs a confirmed failure until it is seen to be steady, or its rate is known.
     pub fn measure(&self, failure: &mut Failure) -> Result<(), Halt> {
+        self.measure_from(failure, FRESH_RUNS)
+    }
+
+    /// The same, where it is steady if it fails `least` runs.
+    fn measure_from(&self, failure: &mut Failure, least: u32) -> Result<(), Halt> {
         let needed = |failure: &Failure| match failure.rate() {
             _ if failure.is_disruptive() || failure.fresh.failed == 0 => 0,
-            None => FRESH_RUNS,
+            None => least,
             Some(_) => RATE_RUNS,
         };
         while failure.fresh.runs < needed(failure) {
@@ -165,7 +174,10 @@ impl Lab<'_> {
         if !moved.is_confirmed() || !failure.is_repeated_by(&moved.assessment) {
             return Ok(None);
         }
-        self.measure(&mut moved)?;
+        self.measure_from(
+            &mut moved,
+            if failure.rate().is_some() { RATE_RUNS } else { FRESH_RUNS },
+        )?;
         Ok((moved.rate().is_none() || failure.rate().is_some()).then_some(moved))
     }
 

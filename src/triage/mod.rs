@@ -15,3 +15,4 @@ pub use essence::Essence;
 pub use known::Known;
 pub use lab::{Failure, Lab};
 pub use machine::{Machine, Run, Seat};
+pub use shrink::passing_over;

@@ -39,6 +39,14 @@ impl Trial<'_> {
     }
 }
 
+/// A candidate is no test of ours, so one that we cannot handle is taken not to fail.
+pub fn passing_over<T: Default>(result: Result<T, Halt>) -> Result<T, Halt> {
+    match result {
+        Err(Halt::SelfCheck(_)) => Ok(T::default()),
+        other => other,
+    }
+}
+
 impl Failure {
     /// The index of the step that is at fault, if one is.
     pub fn blamed_step(&self) -> Option<usize> {
@@ -104,21 +112,20 @@ impl Lab<'_> {
         };
         let trial = |_| {
             let mut trial = self.trial(failure);
-            // A candidate is no test of ours, so one that we cannot handle is just passed over.
-            move |case: &Case| match trial.fails(case) {
-                Err(Halt::SelfCheck(_)) => Ok(false),
-                other => other,
-            }
+            move |case: &Case| passing_over(trial.fails(case))
         };
         let mut trials: Vec<_> = (0..jobs).map(trial).collect();
         let budget = self.budget(failure, runs);
         let reduced = reduce::case(&failure.case, demand, budget, &mut trials, &mut on_best)?;
         drop(trials);
-        let best = match self.carry_over(failure, reduced.best) {
-            Ok(Some(confirmed)) => confirmed,
-            Ok(None) | Err(Halt::SelfCheck(_)) => failure.clone(),
-            Err(unavailable) => return Err(unavailable),
-        };
-        Ok(Reduced { best, runs: reduced.runs, is_finished: reduced.is_finished })
+        let Reduced { best, runs, is_finished } = reduced;
+        // Each failing run of it may cost a reset.
+        if runs == 0 {
+            return Ok(Reduced { best: failure.clone(), runs, is_finished });
+        }
+        Ok(match passing_over(self.carry_over(failure, best))? {
+            Some(best) => Reduced { best, runs, is_finished },
+            None => Reduced { best: failure.clone(), runs, is_finished: false },
+        })
     }
 }

@@ -148,3 +148,29 @@ fn a_compiler_that_fails_everything_ends_it_with_3_and_no_report() {
     assert!(ran.stderr.contains("cmd+interp fails even the plainest shaders: rejected"), "{ran:?}");
     assert_eq!(ran.json()["findings"], 0);
 }
+
+#[test]
+fn a_reference_that_fails_on_the_baseline_too_is_no_failure() {
+    let sandbox = Sandbox::new();
+    let compiler = faulty_compiler("abort-on-fragment");
+    let line = "fuzz {} -t cmd+interp --baseline cmd+none --json --compiler {}";
+    for _ in 0..2 {
+        let ran = sandbox.run(line, &[&ours("tests/data/corner.wgsl"), &compiler]).ends_with(0);
+        assert_eq!((&ran.json()["findings"], &ran.json()["on_baseline"]), (&0.into(), &1.into()));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_rebuilt_compiler_is_noticed() {
+    let sandbox = Sandbox::new();
+    let run = |script: &str| {
+        sandbox.write("cc.sh", script);
+        sandbox.run(
+            "fuzz {} --tests 1 --compiler {}",
+            &[&ours("tests/data/corner.wgsl"), &"sh cc.sh {in} {out}"],
+        )
+    };
+    run(r#"cp "$1" "$2""#).ends_with(0);
+    assert!(run(r#"cat "$1" >"$2""#).ends_with(2).stderr.contains("the hash of cc.sh was"));
+}

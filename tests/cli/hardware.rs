@@ -81,7 +81,9 @@ fn a_test_in_flight_at_a_reboot_is_a_suspect_and_is_not_run_again() {
         file.set_modified(SystemTime::UNIX_EPOCH).unwrap();
     }
 
-    let summary = Ran::of(&mut fuzz(&sandbox, "segfault", "--jobs 1").unwrap()).ends_with(1).json();
+    let summary = Ran::of(&mut fuzz(&sandbox, "segfault", "--jobs 1 --timeout 1h").unwrap())
+        .ends_with(1)
+        .json();
     let verdicts = summary["verdicts"]["vulkan:icd.json"].as_object().unwrap();
     let run: u64 = verdicts.values().filter_map(|it| it.as_u64()).sum();
     assert_eq!((&summary["tests"], &summary["suspects"], run), (&12.into(), &1.into(), 11));

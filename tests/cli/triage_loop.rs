@@ -53,6 +53,12 @@ fn a_miscompilation_is_reduced_and_other_targets_are_asked() {
     };
     expect("drop-not").ends_with(1);
     expect("").ends_with(0);
+
+    // Another shader under the same name does not take the report's place.
+    sandbox.write("a.wgsl", NEGATION.replace("* 3", "* 5"));
+    sandbox
+        .run("reduce a.wgsl --out r --compiler {}", &[&faulty_compiler("drop-not")])
+        .ends_with(2);
 }
 
 #[test]
@@ -98,6 +104,9 @@ fn reduce_refuses_what_does_not_fail_and_a_folder_that_is_in_use() {
     assert!(
         refusal("reduce mine/a.wgsl --out mine --compiler {}").contains("mine holds other files")
     );
+    let broken =
+        sandbox.run("reduce mine/a.wgsl --out r --compiler {}", &[&faulty_compiler("refuse")]);
+    assert!(broken.ends_with(3).stderr.contains("fails even the plainest shaders"));
     assert!(!sandbox.path("r").exists());
 }
 

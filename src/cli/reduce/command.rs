@@ -106,6 +106,6 @@ pub fn reduce(task: &Task, command: &CommandLine) -> Result<(Files, usize), Erro
         log: &vote(&reduced.best)?.unwrap_or_default(),
         is_cut_short: !reduced.is_finished,
     });
-    folder.finish(&files, !reduced.is_finished)?;
+    folder.finish(&files)?;
     Ok((files, reduced.runs))
 }

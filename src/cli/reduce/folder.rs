@@ -15,7 +15,8 @@ use crate::store::{self, Files, REPORT_JSON};
 use crate::target::Unavailable;
 use crate::tool;
 
-/// The file from which a reduction is resumed. Only the version that wrote it reads it.
+/// The file that says whose the folder is, and from which a reduction is resumed.
+/// Only the version that wrote it reads it.
 const PROGRESS: &str = ".reduction";
 
 /// The least time between two lines of progress.
@@ -36,12 +37,12 @@ impl Folder {
     pub fn open(task: &Task, test: &str) -> Result<Self, Error> {
         let path = task.arguments.out.clone();
         let key = store::hash(format!("{} {test}", task.start.scene.fingerprint()).as_bytes());
-        let report =
+        let report: Option<Value> =
             fs::read(path.join(REPORT_JSON)).ok().and_then(|it| serde_json::from_slice(&it).ok());
-        let report = report.filter(|it: &Value| it["reference"] == task.name);
+
         let mut entries = fs::read_dir(&path).into_iter().flatten().flatten();
         let is_empty = entries.all(|it| it.file_name().to_string_lossy().starts_with('.'));
-        if !is_empty && report.is_none() && progress(&path).is_none_or(|(its, _)| its != key) {
+        if !is_empty && progress(&path).is_none_or(|(its, _)| its != key) {
             let path = path.display();
             return Err(Error::Usage(format!(
                 "{path} holds other files; give --out a folder of its own"
@@ -49,6 +50,9 @@ impl Folder {
         }
         let earlier = report.and_then(|mut it| serde_json::from_value(it["files"].take()).ok());
         let _lock = store::lock(&path)?;
+        if progress(&path).is_none_or(|(its, _)| its != key) {
+            store::write_file(&path.join(PROGRESS), &saved(&key, &task.start.scene)?)?;
+        }
         Ok(Self {
             path,
             key,
@@ -60,16 +64,14 @@ impl Folder {
 
     /// The best case of a reduction that was stopped.
     pub fn best(&self) -> Option<Case> {
-        let (_, scene) = progress(&self.path).filter(|(key, _)| *key == self.key)?;
+        let (_, scene) = progress(&self.path).filter(|_| self.path.join("minimal.spv").exists())?;
         tool::note(&format!("resuming from {} instructions", size(&scene)));
         Some(Case::new(scene))
     }
 
     /// Keeps a case that is the best so far.
     pub fn keep(&mut self, Case { scene, .. }: &Case) -> Result<(), Unavailable> {
-        let saved =
-            postcard::to_stdvec(&(&self.key, scene)).map_err(|it| Unavailable(it.to_string()))?;
-        let mut files = vec![(PROGRESS.to_owned(), saved)];
+        let mut files = vec![(PROGRESS.to_owned(), saved(&self.key, scene)?)];
         files.extend(report::module("minimal", &scene[report::survivor(scene, "")].binary));
         let script = amber::write(scene, "The best scene so far of a reduction.");
         files.extend(script.map(|it| ("test.amber".to_owned(), it.into())));
@@ -82,12 +84,12 @@ impl Folder {
     }
 
     /// Writes the report.
-    pub fn finish(self, files: &Files, is_cut_short: bool) -> Result<(), Unavailable> {
+    pub fn finish(self, files: &Files) -> Result<(), Unavailable> {
         self.write(files)?;
         let is_stale = |old: &&str| files.iter().all(|(name, _)| name != old);
         let is_plain = |name: &&str| Path::new(name).file_name().is_some_and(|it| it == *name);
         let stale = self.earlier.iter().map(String::as_str).filter(is_stale).filter(is_plain);
-        for name in stale.chain((!is_cut_short).then_some(PROGRESS)).chain([store::LOCK]) {
+        for name in stale.chain([store::LOCK]) {
             let _ = fs::remove_file(self.path.join(name));
         }
         Ok(())
@@ -98,6 +100,10 @@ impl Folder {
             .iter()
             .try_for_each(|(name, contents)| store::write_file(&self.path.join(name), contents))
     }
+}
+
+fn saved(key: &str, scene: &Scene) -> Result<Vec<u8>, Unavailable> {
+    postcard::to_stdvec(&(key, scene)).map_err(|error| Unavailable(error.to_string()))
 }
 
 fn progress(folder: &Path) -> Option<(String, Scene)> {

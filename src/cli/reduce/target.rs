@@ -49,6 +49,8 @@ pub fn reduce(task: &Task) -> Result<(Files, usize), Error> {
         return Err(Error::Usage(format!("{name} {}", no_failure(&failure))));
     }
 
+    machine.check(&setup)?;
+
     let test = format!("{} {:?} {}", setup.target, setup.target.compiler(), failure.symptom());
     let mut folder = Folder::open(task, &test)?;
     let resumed = folder.best().map(|best| lab.carry_over(&failure, best)).transpose()?.flatten();
@@ -78,7 +80,7 @@ pub fn reduce(task: &Task) -> Result<(Files, usize), Error> {
         unreduced_length,
         test: None,
     });
-    folder.finish(&files, dossier.is_cut_short)?;
+    folder.finish(&files)?;
     Ok((files, minimal.runs))
 }
 

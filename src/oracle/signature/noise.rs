@@ -151,7 +151,7 @@ pub fn says_nothing(cause: &str) -> bool {
             r"'' : compilation terminated|N (?:compilation )?errors?\b.*|Error parsing \w+ shader",
             r"(?:failed to|could not|cannot) (?:compile|generate|parse|validate)(?: \S+){0,2}",
             r"aborting due to .*|exit (?:status|code) N|it succeeded, but wrote no output",
-            r"(?:the )?device (?:is |was )?lost|(?:Function|Entry point) .* is invalid|not reduced",
+            r"(?:the )?device (?:is |was )?lost|(?:Function|Entry point) .* is invalid|(?:.*, )?not reduced.*",
         ];
         pattern(&format!(r"(?i)^(?:(?:panicked at )?\S+:N:? ?)?(?:{})?[.:!]?$", messages.join("|")))
     });
