@@ -2,7 +2,7 @@
 
 use super::finding::{Fate, Inquiry};
 use super::job::Test;
-use crate::oracle::{Halt, Signature, Verdict};
+use crate::oracle::{Halt, Signature};
 use crate::reduce::{self, Reduced};
 use crate::spirv::Module;
 use crate::store::Activity;
@@ -59,10 +59,10 @@ impl Inquiry<'_, '_> {
             self.save_so_far(for_now, best)?;
             return Ok((Fate::CutShort, false));
         }
-        let is_whole = best.assessment.verdict == Verdict::Mismatch && best.case.standard.is_err();
+
         let bucket = match &clue {
             _ if is_final => for_now.clone(),
-            _ if is_finished && !is_whole => best.bucket(true),
+            _ if is_finished && self.failure.is_reducible() => best.bucket(true),
             // The operations of a module that is not minimal say nothing.
             Some(clue) => best.bucket_by(&format!("after {}", clue.trigger)),
             None if self.test.entry.source.is_none() => best.bucket(false),

@@ -70,7 +70,7 @@ pub fn check_aliases(scene: &Scene, pipeline: &Pipeline) -> Result<(), Refusal> 
         let (mut any, mut written) = (0, 0);
         for (id, bytes, is_written) in same {
             if bytes.start < if *is_written { any } else { written } {
-                return Err(Refusal::unsupported(format!(
+                return Err(Refusal::Misfit(format!(
                     "`{}`, which a pipeline can write and reach in another way too",
                     scene[*id].name
                 )));

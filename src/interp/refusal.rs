@@ -16,6 +16,10 @@ pub enum Refusal {
     /// The scene needs what is named, or is not valid in the way named.
     #[error("the judge does not support {0}")]
     Unsupported(String),
+    /// A resource does not fit the use that a shader may make of it, so no driver is bound to
+    /// anything.
+    #[error("the judge does not support {0}")]
+    Misfit(String),
     /// The scene runs for too long. It may or may not end.
     #[error("the judge ran out of fuel")]
     OutOfFuel,

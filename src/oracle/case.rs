@@ -38,7 +38,7 @@ impl Case {
         };
         let first = Self::new(scene::reflect(shader, 0)?);
         let later_sets = match first.standard {
-            Ok(_) | Err(Refusal::Unsupported(_)) => return Ok(first),
+            Ok(_) | Err(Refusal::Unsupported(_) | Refusal::Misfit(_)) => return Ok(first),
             Err(Refusal::Undefined(_)) => (1..INPUT_SETS).step_by(1),
             // Each attempt may burn all its fuel, so only ever smaller values are tried.
             Err(Refusal::OutOfFuel) => (4..INPUT_SETS).step_by(3),

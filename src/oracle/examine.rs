@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::io::ErrorKind;
 use std::sync::Arc;
 
-use super::{Assessment, Blame, Case, Change, Difference, Halt, Standard, Verdict, tolerance};
+use super::{Assessment, Blame, Case, Change, Difference, Halt, Verdict, tolerance};
 use crate::interp::{self, Judgement, Options, Refusal};
 use crate::scene::{Outputs, Scene, ShaderId, load};
+use crate::spirv::{Decoration, Instruction, Op};
 use crate::target::step::{Language, Role};
 use crate::target::{
     Driver, Executor, Extent, Fault, Limits, Outcome, Phase, Product, Runner, Setup, Stop,
@@ -188,6 +189,11 @@ impl Examiner {
             {
                 Assessment::new(Verdict::Unsupported, format!("no robust access, and {refusal}"))
             }
+            (Err(refusal @ Refusal::Misfit(_)), Some((_, stop)))
+                if stop.fault != Fault::Unsupported =>
+            {
+                Assessment::new(Verdict::Unsupported, refusal.to_string())
+            }
             (Err(_), Some((phase, stop))) => self.stopped(*phase, stop)?,
             (Err(refusal), None) => self.unjudged(&case.scene, refusal, baseline, outcome),
         };
@@ -204,14 +210,21 @@ impl Examiner {
         outcome: &Outcome,
     ) -> Result<Assessment, Halt> {
         let mut standard = Cow::Borrowed(judgement);
-        let mut is_wider = false;
+        let (mut is_wider, mut received) = (false, &case.scene);
         for product in &outcome.products {
             let unvouched =
                 |what| Assessment::new(Verdict::Unsupported, format!("the bridge {what}"));
             match Change::of(&case.scene, &standard, &product.scene) {
+                // The reader that checks a bridge may fold floats, which the next part need not.
+                Change::Kept { .. } if product.role == Role::Check => {
+                    match loosened(received, standard) {
+                        Ok(loose) => standard = loose,
+                        Err(unsupported) => return Ok(*unsupported),
+                    }
+                }
                 Change::Kept { later, is_wider: widens } => {
-                    is_wider |= widens && product.role != Role::Check;
-                    standard = Cow::Owned(later);
+                    is_wider |= widens;
+                    (standard, received) = (Cow::Owned(later), &product.scene);
                 }
                 Change::Broken { .. } if product.role == Role::Check => {
                     return Ok(unvouched("changes what the shader does"));
@@ -224,6 +237,10 @@ impl Examiner {
                     let shown =
                         witness.iter().flat_map(|witness| outcome.outputs.iter().chain([witness]));
                     let difference = shown.filter_map(|it| difference(&standard, it)).next();
+                    let how = match product.role {
+                        Role::Return => format!("{how}, once a bridge has read its text back"),
+                        _ => how,
+                    };
                     return Ok(Assessment {
                         blame: Some(self.blame(Some(product.phase))),
                         product: Some(product.scene.clone()),
@@ -238,10 +255,10 @@ impl Examiner {
         }
         if let Executor::Wgpu(_) = self.setup.target.executor {
             // Inside wgpu, naga drops `NoContraction`.
-            let received = outcome.latest(&case.scene);
-            let loose: Standard =
-                interp::judge(received, &Options { loose_floats: true, ..Options::default() });
-            standard = loose.map_or(standard, Cow::Owned);
+            match loosened(received, standard) {
+                Ok(loose) => standard = loose,
+                Err(unsupported) => return Ok(*unsupported),
+            }
         }
         Ok(Assessment { is_wider, ..self.executed(&standard, Some(Phase::Executor), outcome)? })
     }
@@ -255,7 +272,10 @@ impl Examiner {
         outcome: &Outcome,
     ) -> Result<Assessment, Halt> {
         match self.setup.target.executor {
-            ref executor if *executor == Executor::Interp || outcome.is_bridged() => {
+            ref executor
+                if matches!(executor, Executor::Interp | Executor::Wgpu(_))
+                    || outcome.is_bridged() =>
+            {
                 Ok(Assessment::new(Verdict::Unsupported, format!("after a step, {refusal}")))
             }
             _ => self.executed(standard, None, outcome),
@@ -366,6 +386,22 @@ fn source(scene: &Scene, outcome: &Outcome, failure: &Assessment) -> Option<(Str
             && text.language != Language::Opaque
     })?;
     Some((text.language.file_name("input", scene[*id].stage), text.as_str().into_owned()))
+}
+
+/// The `standard` of `scene`, for a route that drops `NoContraction`; or the verdict if there is none.
+fn loosened<'j>(
+    scene: &Scene,
+    standard: Cow<'j, Judgement>,
+) -> Result<Cow<'j, Judgement>, Box<Assessment>> {
+    let is_precise = |it: &Instruction| it.word_at(1) == Some(Decoration::NoContraction as u32);
+    let mut modules = scene.shaders.iter().filter_map(|shader| shader.binary.decode().ok());
+    if !modules.any(|module| module.all(Op::Decorate).any(is_precise)) {
+        return Ok(standard);
+    }
+    let loose = interp::judge(scene, &Options { loose_floats: true, ..Options::default() });
+    loose.map(Cow::Owned).map_err(|why| {
+        Assessment::new(Verdict::Unsupported, format!("without NoContraction, {why}")).into()
+    })
 }
 
 /// Where `outputs` are outside what `standard` allows, and the first such place in words.

@@ -209,6 +209,19 @@ impl Module {
         })
     }
 
+    /// Leaves `entry` the only entry point, and says whether there were others. Their functions stay.
+    pub fn keep_only(&mut self, entry: &EntryPoint) -> bool {
+        let before = self.instructions.len();
+        self.instructions.retain(|inst| match inst.op {
+            Op::EntryPoint => {
+                inst.word_at(0) == Some(entry.model as u32) && inst.string_at(2).0 == entry.name
+            }
+            Op::ExecutionMode | Op::ExecutionModeId => inst.id_at(0) == Some(entry.function),
+            _ => true,
+        });
+        self.instructions.len() < before
+    }
+
     /// The functions.
     pub fn functions(&self) -> impl Iterator<Item = Function<'_>> {
         let pieces = self.instructions.split_inclusive(|inst| inst.op == Op::FunctionEnd);

@@ -30,8 +30,7 @@ pub struct StoredReport {
     pub target: String,
     /// The command of the step `cmd`.
     pub compiler: Option<String>,
-    /// Where the reference came from.
-    pub reference: String,
+
     /// Whether its reduction was stopped.
     pub cut_short: bool,
     /// The variables that its workers had.

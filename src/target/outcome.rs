@@ -37,7 +37,7 @@ pub struct Product {
 impl Outcome {
     /// Whether a bridge has had a hand in it, which only the judge can vouch for.
     pub fn is_bridged(&self) -> bool {
-        self.products.iter().any(|it| it.role == Role::Check)
+        self.products.iter().any(|it| it.role.is_bridge())
     }
 
     /// What the next part receives, given what the first did.

@@ -68,6 +68,11 @@ impl Failure {
         Arc::new(setup)
     }
 
+    /// Whether a smaller case can be vouched for.
+    pub fn is_reducible(&self) -> bool {
+        self.demand().is_some()
+    }
+
     /// What a smaller case must be, if one can be vouched for.
     fn demand(&self) -> Option<Demand> {
         let is_judged = self.case.standard.is_ok();
@@ -77,6 +82,8 @@ impl Failure {
             Verdict::Hang | Verdict::DeviceLost if !is_judged && self.blamed_step().is_none() => {
                 None
             }
+            // Nor that it keeps within its arrays.
+            Verdict::Crash if !is_judged && self.blamed_step().is_none() && self.is_mute() => None,
             // A report's script must pass once the compiler is mended.
             _ => Some(Demand::Defined),
         }

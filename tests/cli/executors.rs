@@ -207,3 +207,49 @@ fn check_says_what_a_reference_is_good_for() {
         "undefined"
     );
 }
+
+#[test]
+fn each_of_two_entry_points_runs_as_itself_through_text_and_through_wgpu() {
+    let Some(driver) = swiftshader().filter(|_| has_tools()) else { return };
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "two.spvasm",
+        r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %a "a"
+        OpEntryPoint GLCompute %b "b"
+        OpExecutionMode %a LocalSize 1 1 1
+        OpExecutionMode %b LocalSize 1 1 1
+        OpDecorate %block BufferBlock
+        OpMemberDecorate %block 0 Offset 0
+        OpDecorate %x DescriptorSet 0
+        OpDecorate %x Binding 0
+        OpDecorate %y DescriptorSet 0
+        OpDecorate %y Binding 1
+        %void = OpTypeVoid
+        %function = OpTypeFunction %void
+        %uint = OpTypeInt 32 0
+        %block = OpTypeStruct %uint
+        %pointer = OpTypePointer Uniform %block
+        %n = OpConstant %uint 77
+        %some = OpConstantComposite %block %n
+        %none = OpConstantNull %block
+        %x = OpVariable %pointer Uniform
+        %y = OpVariable %pointer Uniform
+        %a = OpFunction %void None %function
+        %1 = OpLabel
+        OpStore %x %none
+        OpStore %y %none
+        OpReturn
+        OpFunctionEnd
+        %b = OpFunction %void None %function
+        %2 = OpLabel
+        OpStore %y %some
+        OpReturn
+        OpFunctionEnd"#,
+    );
+    let ran = sandbox
+        .run("run two.spvasm --json -t naga:wgsl+interp -t {}", &[&format!("wgpu:{driver}")]);
+    let verdicts = Vec::from_iter(ran.lines().into_iter().map(|it| it["verdict"].clone()));
+    assert_eq!(verdicts, ["pass"; 4], "{ran:?}");
+}

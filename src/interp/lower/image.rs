@@ -108,10 +108,10 @@ impl Lowerer<'_, '_> {
             && ty.format != ImageFormat::Unknown
             && Format::of_image(ty.format) != Some(resource.format)
         {
-            return lacks(format!(
+            return Err(super::Stop::Misfit(format!(
                 "`{}` where a shader takes an image of the format {:?}",
                 resource.name, ty.format
-            ));
+            )));
         }
         let texels = (resource.data.len() / resource.format.bytes()) as u32;
         let is_buffer = ty.dim == Dim::DimBuffer;
@@ -121,10 +121,10 @@ impl Lowerer<'_, '_> {
             Some(shape) if shape.kind == kind && shape.texels() > 0 => {
                 Ok(Image { id, shape, format: resource.format, handle })
             }
-            _ => lacks(format!(
+            _ => Err(super::Stop::Misfit(format!(
                 "`{}` where a shader takes an image of the kind {kind:?}",
                 resource.name
-            )),
+            ))),
         }
     }
 

@@ -37,6 +37,8 @@ enum Stop {
     Invalid,
     /// It needs what is named.
     Lacks(String),
+    /// A resource does not fit it.
+    Misfit(String),
 }
 
 use Stop::Invalid;
@@ -118,6 +120,7 @@ pub fn lower<'m>(
     match lowerer.entry_point(&setting.scene[shader].entry) {
         Ok(()) => Ok(lowerer.code.finish()),
         Err(Stop::Lacks(what)) => Err(Refusal::Unsupported(what)),
+        Err(Stop::Misfit(what)) => Err(Refusal::Misfit(what)),
         Err(Invalid) => {
             let at = lowerer.code.source as usize;
             let op = module.instructions[at].op;

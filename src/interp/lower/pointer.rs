@@ -275,7 +275,9 @@ impl Lowerer<'_, '_> {
         if let Root::Resource { end: Some(end), .. } = pointer.root
             && span.end > end
         {
-            return lacks("a block that is larger than the range that is bound");
+            return Err(super::Stop::Misfit(
+                "a block that is larger than the range that is bound".to_owned(),
+            ));
         }
         Ok(Place { memory, start, offset, span, channel })
     }

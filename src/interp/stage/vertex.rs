@@ -188,7 +188,7 @@ impl<'a> Source<'a> {
         let at = Location { memory: attribute.buffer.into(), offset, channel: format.channel };
         let beyond = |_| {
             let name = &self.scene[attribute.buffer].name;
-            Refusal::unsupported(format!("element {element}, which is beyond the end of `{name}`"))
+            Refusal::Misfit(format!("element {element}, which is beyond the end of `{name}`"))
         };
         memories[at.memory].glance(at, scalar).map_err(beyond)
     }

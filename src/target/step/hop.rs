@@ -8,9 +8,9 @@ use std::{fs, io};
 use serde::{Deserialize, Serialize};
 
 use super::{Language, Patterns, Text, Tool, command, dialect, naga};
-use crate::scene::Shader;
 use crate::scene::load::{self, Input};
-use crate::spirv::Binary;
+use crate::scene::{Shader, Stage};
+use crate::spirv::{Binary, EntryPoint};
 use crate::target::{Fault, OwnStep, Phase, Stop};
 
 /// One run of one compiler.
@@ -69,6 +69,9 @@ impl Hop {
 
     /// Compiles `text`, or else `shader`'s module, in this process or a child of it.
     pub fn run(&self, shader: &Shader, text: Option<&Text>, scratch: &Path) -> Result<Made, Stop> {
+        let is_to_text = text.is_none() && self.tool.output() != Language::Spv;
+        let alone = is_to_text.then(|| alone(shader)).flatten();
+        let shader = alone.as_ref().unwrap_or(shader);
         let made = match (&self.tool, text) {
             (Tool::Naga { .. }, Some(text)) if self.role == Role::Return => read_wgsl(text, shader),
             (Tool::Naga { program: None, to, .. }, _) => naga::translate(shader, text, *to),
@@ -149,6 +152,16 @@ impl Hop {
         };
         Stop { fault, message, log }
     }
+}
+
+/// `shader` without its module's other entry points, if it has any. Writers rename entry points, so
+/// in text one can be found only by its stage.
+fn alone(shader: &Shader) -> Option<Shader> {
+    let mut module = shader.binary.decode().ok()?;
+    let is_it =
+        |it: &EntryPoint| it.name == shader.entry && Stage::of(it.model) == Some(shader.stage);
+    let entry = module.entry_points().find(is_it)?;
+    module.keep_only(&entry).then(|| Shader { binary: module.encode(), ..shader.clone() })
 }
 
 /// Reads another project's WGSL as an input is read, which mends the layouts that naga gets wrong.

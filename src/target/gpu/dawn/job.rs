@@ -15,8 +15,14 @@ use crate::target::gpu::{formats, unsupported};
 use crate::target::step::{Language, naga};
 use crate::target::{Fault, Stop};
 
+/// Contents go as JSON, and more would be taken for Dawn's own use of time and memory.
+const MAX_BYTES: usize = 4 << 20;
+
 /// The description, or the first thing that it cannot hold.
 pub fn describe(scene: &Scene) -> Result<Value, Stop> {
+    if scene.resources.iter().map(|it| it.data.len()).sum::<usize>() > MAX_BYTES {
+        return unsupported("more than 4 MiB of buffers and images");
+    }
     let mut job = Job { scene, usages: BTreeMap::new() };
     let commands = scene.commands.iter().map(|&command| job.command(command));
     let commands = commands.collect::<Result<Vec<_>, _>>()?;

@@ -42,6 +42,8 @@ pub fn lower(interface: &Interface, numbering: &Numbering) -> Result<Binary, Str
     if Stage::of(interface.entry.model) == Some(Stage::Vertex) {
         flip::negate_y(&mut module, interface);
     }
+    // Their bindings may now clash.
+    module.keep_only(&interface.entry);
     Ok(module.encode())
 }
 
