@@ -36,6 +36,7 @@ pub mod internals {
     pub use crate::generate::{Avoid, Settings, Variant, variant};
     pub use crate::interp::{Options, judge};
     pub use crate::oracle::{Change, Signature};
+    pub use crate::reduce::study::Study;
     pub use crate::scene::amber::{read as read_amber, write as write_amber};
     pub use crate::scene::corpus::corpus;
     pub use crate::scene::load::fuzzed::{give_inputs, recognise};

@@ -55,6 +55,15 @@ pub struct Reduced<T> {
 }
 
 impl<T> Reduced<T> {
+    /// The end of this search and a `later` one together.
+    pub fn then<U>(self, later: Reduced<U>) -> Reduced<U> {
+        Reduced {
+            best: later.best,
+            runs: self.runs + later.runs,
+            is_finished: self.is_finished && later.is_finished,
+        }
+    }
+
     /// The same end, with `best` in another form.
     pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Reduced<U> {
         Reduced { best: convert(self.best), runs: self.runs, is_finished: self.is_finished }

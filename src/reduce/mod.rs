@@ -7,6 +7,7 @@ mod donation;
 mod fitness;
 mod module;
 mod recipe;
+mod redraw;
 mod scene;
 mod size;
 #[cfg(any(test, feature = "internals"))]

@@ -14,7 +14,7 @@ pub struct Size {
     code: usize,
     instructions: usize,
     words: usize,
-    /// The operands that are not zero, since a control of zero asks for nothing.
+    /// The bits that literals take, and one for each `OpUnreachable`, which is in the way of cuts.
     marks: usize,
     bound: u64,
 }
@@ -22,13 +22,14 @@ pub struct Size {
 impl Size {
     pub fn of(module: &Module) -> Self {
         let all = &module.instructions;
-        let operands = all.iter().flat_map(|inst| &inst.operands);
+        let literals = all.iter().flat_map(|inst| &inst.operands).filter(|it| it.id().is_none());
         Self {
             operations: operations(module).count(),
             code: module.functions().map(|function| function.instructions.len()).sum(),
             instructions: all.len(),
             words: all.iter().map(Instruction::word_count).sum(),
-            marks: operands.filter(|operand| operand.word() != 0).count(),
+            marks: literals.map(|it| (32 - it.word().leading_zeros()) as usize).sum::<usize>()
+                + module.all(Op::Unreachable).count(),
             bound: module.bound.into(),
         }
     }
@@ -73,17 +74,20 @@ fn operations(module: &Module) -> impl Iterator<Item = &Instruction> {
 
 /// Whether `inst` only carries values about, as any shader must to have an output.
 pub(super) fn is_plumbing(inst: &Instruction, definitions: &Definitions) -> bool {
-    use Op::*;
     let is_constant = |at| {
         inst.id_at(at).and_then(|id| definitions.get(id)).is_some_and(|it| it.op.is_constant())
     };
-    match inst.op {
-        Function | FunctionParameter | FunctionEnd | Return | ReturnValue | Unreachable => true,
-        Label | Branch | SelectionMerge | Phi | Line | NoLine | Undef => true,
-        Variable | Load | Store | AccessChain | InBoundsAccessChain => true,
-        CompositeConstruct | CompositeExtract | CopyObject | Bitcast => true,
-        // This is how a boolean becomes a number.
-        Select => !is_constant(0) && is_constant(1) && is_constant(2),
-        _ => false,
-    }
+    // This is how a boolean becomes a number.
+    let is_conversion =
+        inst.op == Op::Select && !is_constant(0) && is_constant(1) && is_constant(2);
+    only_carries(inst.op) || is_conversion
+}
+
+/// Whether every instruction with the opcode `op` is [plumbing](is_plumbing).
+pub(super) fn only_carries(op: Op) -> bool {
+    use Op::*;
+    matches!(op, Function | FunctionParameter | FunctionEnd | Return | ReturnValue | Unreachable)
+        || matches!(op, Label | Branch | SelectionMerge | Phi | Line | NoLine | Undef)
+        || matches!(op, Variable | Load | Store | AccessChain | InBoundsAccessChain)
+        || matches!(op, CompositeConstruct | CompositeExtract | CopyObject | Bitcast)
 }

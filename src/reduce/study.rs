@@ -119,7 +119,7 @@ impl Study {
             let kept = recipe(reference, &made.transformations, Budget::of(RUNS), fails)?;
             let module = reference.replay(&kept.best).module;
             let start = original.variant(*shader, module.encode())?;
-            let demand = if is_mismatch { Demand::Judged } else { Demand::Valid };
+            let demand = if is_mismatch { Demand::Judged } else { Demand::Defined };
             let trial = |case: &Case| Ok::<_, Halt>(shows(effect, case));
             let reduced = case(&start, demand, Budget::of(RUNS), &mut [trial], |_| Ok(()))?;
             let minimal = reduced.best.scene;

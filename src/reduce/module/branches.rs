@@ -22,8 +22,16 @@ pub fn orphans(subject: &Subject) -> Cuts<'_> {
 
 /// Makes each block for which `choose` gives a target go there, whatever its condition.
 fn decide(subject: &Subject, choose: impl Fn(&Block) -> Option<Id>) -> Cuts<'_> {
+    decide_keeping(subject, Some(&subject.unneeded), choose)
+}
+
+fn decide_keeping<'s>(
+    subject: &'s Subject,
+    roots: Option<&'s [Id]>,
+    choose: impl Fn(&Block) -> Option<Id>,
+) -> Cuts<'s> {
     let sites = subject.tree.blocks().filter_map(|block| Some((block.label, choose(block)?)));
-    subject.together(sites, |tree, chosen, _| {
+    subject.together_keeping(roots, sites, |tree, chosen, _| {
         let targets = map(chosen);
         for function in &mut tree.functions {
             let flow = Flow::of(function);
@@ -77,6 +85,29 @@ pub fn take<const N: usize>(subject: &Subject) -> Cuts<'_> {
     })
 }
 
+/// Always takes target `N`, but leaves the condition, in which the failure may lie.
+pub fn take_alone<const N: usize>(subject: &Subject) -> Cuts<'_> {
+    decide_keeping(subject, None, |block| {
+        block.successors().nth(N).filter(|_| is_conditional(block))
+    })
+}
+
+/// Makes all the blocks of a function into one, which has all their instructions but the phis.
+pub fn flatten(subject: &Subject) -> Cuts<'_> {
+    let sites = subject.tree.functions.iter().filter(|it| it.blocks.len() > 1).map(|it| it.id);
+    subject.together_keeping(None, sites, |tree, chosen, _| {
+        let chosen = set(chosen);
+        for function in tree.functions.iter_mut().filter(|it| chosen.contains(&it.id)) {
+            let exit = function.blocks.iter().rfind(|block| block.is_return());
+            let end = exit.map_or(Instruction::new(Op::Return, []), |block| block.end.clone());
+            let mut whole = Block::new(function.blocks[0].label, end);
+            whole.body.extend(function.blocks.drain(..).flat_map(|block| block.body));
+            whole.body.retain(|inst| inst.op != Op::Phi);
+            function.blocks.push(whole);
+        }
+    })
+}
+
 /// Removes a case of a switch, or makes it the default.
 pub fn cases(subject: &Subject) -> Cuts<'_> {
     let switches = subject.tree.blocks().filter(|block| block.end.op == Op::Switch);
@@ -101,11 +132,13 @@ pub fn cases(subject: &Subject) -> Cuts<'_> {
 pub fn stop(subject: &Subject) -> Cuts<'_> {
     let functions = subject.tree.functions.iter().enumerate();
     let sites = functions.flat_map(|(at, function)| {
-        let blocks = function.blocks.iter().filter(|block| {
-            block.merge.is_some()
-                || !matches!(block.end.op, Op::Return | Op::ReturnValue | Op::Unreachable)
-        });
-        blocks.map(move |block| (at, block.label))
+        let flow = Flow::of(function);
+        let blocks = function
+            .blocks
+            .iter()
+            .enumerate()
+            .filter(move |&(place, block)| flow.is_reachable(place) && !block.is_return());
+        blocks.map(move |(_, block)| (at, block.label))
     });
     subject.singly(sites, |tree, &(at, label), known| {
         let zero = Constants::new(known).zero(tree, known.type_of(tree.functions[at].id)?);

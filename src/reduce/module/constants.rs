@@ -5,15 +5,15 @@ use rustc_hash::FxHashMap;
 use super::tree::Tree;
 use crate::spirv::{Definitions, Id, Op, Operand, Scalar, Type};
 
-/// Remembers what it has declared, since a cut may ask for the same one thousands of times.
+/// A cut may ask for thousands, so it keeps an index of those that the tree has.
 pub struct Constants<'k> {
     known: &'k Definitions<'k>,
-    declared: FxHashMap<(Id, Vec<u64>), Id>,
+    declared: Option<FxHashMap<(Op, Id, Vec<Operand>), Id>>,
 }
 
 impl<'k> Constants<'k> {
     pub fn new(known: &'k Definitions<'k>) -> Self {
-        Self { known, declared: FxHashMap::default() }
+        Self { known, declared: None }
     }
 
     /// The zero of `ty`, if it is plain data.
@@ -23,10 +23,6 @@ impl<'k> Constants<'k> {
 
     /// The scalar or vector whose components have `bits`. If all are 0, `ty` may be any data.
     pub fn with_bits(&mut self, tree: &mut Tree, ty: Id, bits: &[u64]) -> Id {
-        let key = (ty, bits.to_vec());
-        if let Some(&id) = self.declared.get(&key) {
-            return id;
-        }
         let (op, operands) = match (self.known.ty(ty), bits) {
             (Some(Type::Scalar(Scalar::Bool)), [0]) => (Op::ConstantFalse, Vec::new()),
             (Some(Type::Scalar(Scalar::Bool)), _) => (Op::ConstantTrue, Vec::new()),
@@ -39,9 +35,12 @@ impl<'k> Constants<'k> {
             }
             _ => (Op::ConstantNull, Vec::new()),
         };
-        let id = tree.declare(op, Some(ty), &operands);
-        self.declared.insert(key, id);
-        id
+        let declared = self.declared.get_or_insert_with(|| {
+            let all = tree.head.instructions.iter().rev();
+            all.filter_map(|it| Some(((it.op, it.ty?, it.operands.to_vec()), it.id?))).collect()
+        });
+        let entry = declared.entry((op, ty, operands));
+        *entry.or_insert_with_key(|(_, _, operands)| tree.add_global(op, Some(ty), operands))
     }
 }
 

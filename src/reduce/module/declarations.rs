@@ -95,10 +95,11 @@ pub fn options(subject: &Subject) -> Cuts<'_> {
     })
 }
 
-/// Replaces a constant or a variable by the first of its type, and a type by the first of its kind
+/// Replaces a constant or a variable by its equal or by the first of its type, and a type by the first of its kind
 /// or by its component. A composite constant may also become null.
 pub fn twins(subject: &Subject) -> Cuts<'_> {
-    let (mut firsts, mut sites) = (FxHashMap::default(), Vec::new());
+    let (mut firsts, mut equals, mut sites) =
+        (FxHashMap::default(), FxHashMap::default(), Vec::new());
     for inst in &subject.tree.head.instructions {
         let Some(id) = inst.id else { continue };
         let kind = match inst.op {
@@ -114,6 +115,8 @@ pub fn twins(subject: &Subject) -> Cuts<'_> {
         };
         let first = *firsts.entry((kind, inst.ty)).or_insert(id);
         sites.extend((first != id).then_some((id, Some(first))));
+        let equal = *equals.entry((inst.op, inst.ty, &inst.operands)).or_insert(id);
+        sites.extend((equal != id && equal != first).then_some((id, Some(equal))));
         sites.extend(inst.id_at(0).filter(|_| kind.is_type()).map(|part| (id, Some(part))));
         sites.extend((inst.op == Op::ConstantComposite).then_some((id, None)));
     }

@@ -10,10 +10,6 @@ fn calls(inst: &Instruction, function: Id) -> bool {
     inst.op == Op::FunctionCall && inst.id_at(0) == Some(function)
 }
 
-fn is_return(block: &Block) -> bool {
-    matches!(block.end.op, Op::Return | Op::ReturnValue)
-}
-
 fn take_function(tree: &mut Tree, id: Id) -> Option<Function> {
     let at = tree.functions.iter().position(|it| it.id == id && !it.blocks.is_empty())?;
     Some(tree.functions.remove(at))
@@ -46,10 +42,8 @@ fn inline_one(tree: &mut Tree, id: Id, replacements: &mut FxHashMap<Id, Id>) -> 
     let mut callee = take_function(tree, id)?;
     let rest = tree.head.fresh_id();
     // A switch around the body lets each of several returns be a break.
-    let selector = (callee.blocks.iter().filter(|block| is_return(block)).count() > 1).then(|| {
-        let uint = tree.declare(Op::TypeInt, None, &[32, 0].map(Operand::Word));
-        tree.declare(Op::Constant, Some(uint), &[Operand::Word(0)])
-    });
+    let selector = (callee.blocks.iter().filter(|block| block.is_return()).count() > 1)
+        .then(|| tree.uint_constant(0));
     let (caller, at, place) = tree.functions.iter_mut().find_map(|function| {
         let place = |block: &Block| block.body.iter().position(|inst| calls(inst, id));
         let (at, place) =
@@ -73,7 +67,7 @@ fn inline_one(tree: &mut Tree, id: Id, replacements: &mut FxHashMap<Id, Id>) -> 
 
     replacements.extend(callee.parameters().filter_map(|it| it.id).zip(call.operand_ids().skip(1)));
     let mut result = Instruction { op: Op::Phi, operands: Default::default(), ..call };
-    for block in callee.blocks.iter_mut().filter(|block| is_return(block)) {
+    for block in callee.blocks.iter_mut().filter(|block| block.is_return()) {
         result
             .operands
             .extend(block.end.id_at(0).into_iter().flat_map(|it| [it.into(), block.label.into()]));
@@ -117,7 +111,7 @@ pub fn promote(subject: &Subject) -> Cuts<'_> {
 }
 
 fn return_nothing(function: &mut Function) {
-    let exits = function.blocks.iter_mut().filter(|block| is_return(block));
+    let exits = function.blocks.iter_mut().filter(|block| block.is_return());
     exits.for_each(|block| block.end = Instruction::new(Op::Return, []));
 }
 

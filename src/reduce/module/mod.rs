@@ -8,6 +8,7 @@ mod constants;
 mod declarations;
 mod flow;
 mod functions;
+mod isolate;
 mod loops;
 mod members;
 mod memory;
@@ -31,7 +32,13 @@ pub type Cuts<'s> = isoshade_reducer::Cuts<'s, Module>;
 pub type Pass = for<'s> fn(&'s Subject) -> Cuts<'s>;
 
 /// The passes for a failure that any code may set off, whether or not an output depends on it.
-pub const FOR_DEAD_CODE: &[Pass] = &[values::delete_alone, functions::promote];
+pub const FOR_DEAD_CODE: &[Pass] = &[
+    branches::flatten,
+    values::delete_alone,
+    functions::promote,
+    branches::take_alone::<0>,
+    branches::take_alone::<1>,
+];
 
 /// The passes for a module that is not valid.
 pub const FOR_INVALID_CODE: &[Pass] = &[declarations::anything];
@@ -137,9 +144,19 @@ impl Subject {
         sites: impl IntoIterator<Item = S>,
         edit: impl Fn(&mut Tree, &[&S], &Definitions) + Sync + 's,
     ) -> Cuts<'s> {
+        self.together_keeping(Some(&self.unneeded), sites, edit)
+    }
+
+    /// Cuts that can be made together. If there are no `roots`, what they needed stays.
+    fn together_keeping<'s, S: Hash + Sync + 's>(
+        &'s self,
+        roots: Option<&'s [Id]>,
+        sites: impl IntoIterator<Item = S>,
+        edit: impl Fn(&mut Tree, &[&S], &Definitions) + Sync + 's,
+    ) -> Cuts<'s> {
         let known = self.definitions();
         Cuts::together(sites.into_iter().collect(), move |chosen| {
-            self.edited(&known, Some(&self.unneeded), |tree| {
+            self.edited(&known, roots, |tree| {
                 edit(tree, chosen, &known);
                 Some(())
             })

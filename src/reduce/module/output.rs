@@ -3,8 +3,8 @@
 //! A wrong value most often reaches an output through code that has nothing to do with the fault,
 //! and that no other cut can take away without hiding the value.
 
-use super::Subject;
 use super::tree::Tree;
+use super::{Subject, isolate};
 use crate::reduce::size::is_plumbing;
 use crate::spirv::{
     BuiltIn, Decoration, Definitions, ExecutionMode, ExecutionModel, Id, Instruction, Module, Op,
@@ -29,18 +29,45 @@ pub struct Exposed {
     pub count: u32,
 }
 
-/// A cut for each scalar or vector of 32-bit components. The earlier it is, the less is left.
+/// What is stored, and what becomes of the rest of the code.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Site {
+    /// Which way the selection with this header goes. See [`isolate::selection`].
+    Selection(Id),
+    /// A value, of a computation that is [isolated](isolate::value) to this depth.
+    Isolated(Id, usize),
+    /// The first that a value has, after which the shader returns.
+    First(Id),
+    /// The last that a value has.
+    Last(Id),
+}
+
+/// Cuts for each scalar or vector of 32-bit components. The earlier it is, the less is left.
 pub fn expose(subject: &Subject, outlet: Outlet) -> isoshade_reducer::Cuts<'_, Exposed> {
     let known = subject.definitions();
-    let mut values: Vec<_> = subject.tree.code().collect();
-    values.retain(|inst| !is_plumbing(inst, &known) || matches!(inst.op, Op::Phi | Op::Load));
-    values.sort_by_key(|inst| inst.op == Op::Load);
-    let sites = values.into_iter().filter_map(|inst| {
-        let (scalar, count) = known.components(inst.ty?).filter(|it| it.0.bits() == 32)?;
-        Some((inst.id?, inst.ty?, scalar, count))
-    });
-    isoshade_reducer::Cuts::singly(sites.collect(), move |&(value, ty, scalar, count)| {
+    let mut code: Vec<_> = subject.tree.code().collect();
+    code.retain(|inst| !is_plumbing(inst, &known) || matches!(inst.op, Op::Phi | Op::Load));
+    code.retain(|it| it.ty.and_then(|ty| known.components(ty)).is_some_and(|it| it.0.bits() == 32));
+    code.sort_by_key(|inst| inst.op == Op::Load);
+    let values = || code.iter().filter_map(|inst| inst.id);
+    let headers =
+        subject.tree.blocks().filter(|it| it.merge.is_some() && it.continue_block().is_none());
+    let sites = (values().map(|id| Site::Isolated(id, 2)))
+        .chain(headers.map(|block| Site::Selection(block.label)))
+        .chain(values().map(|id| Site::Isolated(id, usize::MAX)))
+        .chain(values().map(Site::First))
+        .chain(values().map(Site::Last));
+    isoshade_reducer::Cuts::singly(sites.collect(), move |&site| {
+        let mut components = None;
         let module = subject.edited(&known, Some(&subject.unneeded), |tree| {
+            let value = match site {
+                Site::Selection(header) => isolate::selection(tree, &known, header)?,
+                Site::Isolated(id, depth) => isolate::value(tree, subject, &known, id, depth)?,
+                Site::First(id) | Site::Last(id) => id,
+            };
+            let ty = known.type_of(value).unwrap_or_else(|| tree.uint());
+            let (scalar, count) =
+                *components.insert(known.components(ty).unwrap_or((Scalar::U32, 1)));
             silence(tree, &known, outlet)?;
             let mut code = Vec::new();
             let (number, ty) = match scalar {
@@ -50,12 +77,16 @@ pub fn expose(subject: &Subject, outlet: Outlet) -> isoshade_reducer::Cuts<'_, E
             let pointer = add_output(tree, &mut code, ty, outlet)?;
             code.push(Instruction::new(Op::Store, [pointer.into(), number.into()]));
             let is_it = |inst: &Instruction| inst.id == Some(value);
-            let body = &mut tree.blocks_mut().find(|block| block.body.iter().any(is_it))?.body;
-            let at = body.iter().rposition(|inst| is_it(inst) || inst.op == Op::Phi)? + 1;
-            body.splice(at..at, code);
+            let block = tree.blocks_mut().find(|block| block.body.iter().any(is_it))?;
+            let at = block.body.iter().rposition(|inst| is_it(inst) || inst.op == Op::Phi)? + 1;
+            if let Site::First(_) = site {
+                block.body.truncate(at);
+                block.end_with(Instruction::new(Op::Return, []));
+            }
+            block.body.splice(at..at, code);
             Some(())
         })?;
-        Some(Exposed { module, scalar, count })
+        components.map(|(scalar, count)| Exposed { module, scalar, count })
     })
 }
 
@@ -94,18 +125,9 @@ fn entry_point(tree: &mut Tree) -> Option<&mut Instruction> {
     tree.head.instructions.iter_mut().find(|inst| inst.op == Op::EntryPoint)
 }
 
-fn uint(tree: &mut Tree) -> Id {
-    tree.declare(Op::TypeInt, None, &[32, 0].map(Operand::Word))
-}
-
-fn constant(tree: &mut Tree, word: u32) -> Id {
-    let ty = uint(tree);
-    tree.declare(Op::Constant, Some(ty), &[Operand::Word(word)])
-}
-
 /// Selects 1 or 0 by each of `count` booleans, and gives the result with its type.
 fn as_number(tree: &mut Tree, code: &mut Vec<Instruction>, value: Id, count: u32) -> (Id, Id) {
-    let (mut ty, mut arms) = (uint(tree), [1, 0].map(|word| constant(tree, word)));
+    let (mut ty, mut arms) = (tree.uint(), [1, 0].map(|word| tree.uint_constant(word)));
     if count > 1 {
         ty = tree.declare(Op::TypeVector, None, &[ty.into(), Operand::Word(count)]);
         let mut splat = |it: Id| {
@@ -155,7 +177,7 @@ fn add_output(tree: &mut Tree, code: &mut Vec<Instruction>, ty: Id, outlet: Outl
         Op::AccessChain,
         ty,
         id,
-        [buffer.into(), constant(tree, 0).into()],
+        [buffer.into(), tree.uint_constant(0).into()],
     ));
     Some(id)
 }

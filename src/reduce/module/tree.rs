@@ -64,6 +64,10 @@ impl Block {
         self.merge.as_ref()?.id_at(1)
     }
 
+    pub fn is_return(&self) -> bool {
+        matches!(self.end.op, Op::Return | Op::ReturnValue)
+    }
+
     /// Ends it with `end`, as the header of nothing.
     pub fn end_with(&mut self, end: Instruction) {
         (self.merge, self.end) = (None, end);
@@ -219,6 +223,15 @@ impl Tree {
         let is_it = |inst: &&Instruction| (inst.op, inst.ty, &*inst.operands) == (op, ty, operands);
         let found = self.head.instructions.iter().find(is_it).and_then(|inst| inst.id);
         found.unwrap_or_else(|| self.add_global(op, ty, operands))
+    }
+
+    pub fn uint(&mut self) -> Id {
+        self.declare(Op::TypeInt, None, &[32, 0].map(Operand::Word))
+    }
+
+    pub fn uint_constant(&mut self, word: u32) -> Id {
+        let ty = self.uint();
+        self.declare(Op::Constant, Some(ty), &[Operand::Word(word)])
     }
 
     pub fn add_global(&mut self, op: Op, ty: Option<Id>, operands: &[Operand]) -> Id {

@@ -12,7 +12,7 @@ use super::{Cuts, Subject, backwards, map, set};
 use crate::spirv::{Definitions, Id, Instruction, Op, Scalar, Type};
 
 /// An instruction in a block, told from its equals by how many come before it.
-pub type Site<'s> = (&'s Instruction, usize);
+type Site<'s> = (&'s Instruction, usize);
 
 fn sites<'s>(code: impl Iterator<Item = &'s Instruction>) -> impl Iterator<Item = Site<'s>> {
     let mut counts = FxHashMap::default();
@@ -27,7 +27,7 @@ fn delete(subject: &Subject, tree: &mut Tree, chosen: &[&Site]) {
 }
 
 /// Removes the instructions that pass `test`.
-pub fn delete_where(subject: &Subject, test: impl Fn(&Instruction) -> bool) -> Cuts<'_> {
+fn delete_where(subject: &Subject, test: impl Fn(&Instruction) -> bool) -> Cuts<'_> {
     let sites = backwards(sites(subject.tree.code().filter(|inst| test(inst))));
     subject.together(sites, |tree, chosen, _| delete(subject, tree, chosen))
 }
@@ -44,13 +44,8 @@ pub fn zero(subject: &Subject) -> Cuts<'_> {
 
 /// Removes any instructions, but leaves what they used, in which the failure may lie.
 pub fn delete_alone(subject: &Subject) -> Cuts<'_> {
-    let known = subject.definitions();
-    Cuts::together(backwards(sites(subject.tree.code())), move |chosen| {
-        subject.edited(&known, None, |tree| {
-            delete(subject, tree, chosen);
-            Some(())
-        })
-    })
+    let sites = backwards(sites(subject.tree.code()));
+    subject.together_keeping(None, sites, |tree, chosen, _| delete(subject, tree, chosen))
 }
 
 /// Replaces scalars and vectors by the constants with the `bits` that are given for them.
@@ -71,22 +66,25 @@ pub fn observed(subject: &Subject) -> Cuts<'_> {
     })
 }
 
-/// Replaces values by 1; or by small numbers that differ between values and between components.
+/// The bits of 1; or of small numbers that differ between values and between components.
+pub fn guess(inst: &Instruction, known: &Definitions, is_varied: bool) -> Option<Vec<u64>> {
+    let ((scalar, count), id) = (known.components(inst.ty?)?, inst.id?);
+    let number = |lane: u32| if is_varied { 2 + id.0 % 5 + lane } else { 1 };
+    let bits = (0..count.min(4)).map(|lane| match scalar {
+        Scalar::Bool => u64::from(!is_varied || lane % 2 == 0),
+        Scalar::Int(_) | Scalar::Uint(_) => number(lane).into(),
+        // A colour shows only what lies between 0 and 1.
+        Scalar::Float(16) => f16::from_f32(1.0 / number(lane) as f32).to_bits().into(),
+        Scalar::Float(32) => (1.0 / number(lane) as f32).to_bits().into(),
+        Scalar::Float(_) => (1.0 / f64::from(number(lane))).to_bits(),
+    });
+    Some(bits.collect())
+}
+
+/// Replaces values by a [`guess`].
 pub fn constant<const IS_VARIED: bool>(subject: &Subject) -> Cuts<'_> {
     let known = subject.definitions();
-    fold(subject, |inst| {
-        let ((scalar, count), id) = (known.components(inst.ty?)?, inst.id?);
-        let number = |lane: u32| if IS_VARIED { 2 + id.0 % 5 + lane } else { 1 };
-        let bits = (0..count.min(4)).map(|lane| match scalar {
-            Scalar::Bool => u64::from(!IS_VARIED || lane % 2 == 0),
-            Scalar::Int(_) | Scalar::Uint(_) => number(lane).into(),
-            // A colour shows only what lies between 0 and 1.
-            Scalar::Float(16) => f16::from_f32(1.0 / number(lane) as f32).to_bits().into(),
-            Scalar::Float(32) => (1.0 / number(lane) as f32).to_bits().into(),
-            Scalar::Float(_) => (1.0 / f64::from(number(lane))).to_bits(),
-        });
-        Some(bits.collect())
-    })
+    fold(subject, |inst| guess(inst, &known, IS_VARIED))
 }
 
 /// Replaces values by the others that are given for them.
