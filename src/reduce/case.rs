@@ -23,8 +23,9 @@ use crate::tool::Validity;
 /// Each of `trials` says whether a candidate fails, and is one parallel job. `on_best` gets each
 /// improvement; to resume, start from the last.
 ///
-/// A module is valid in every candidate if it is at the start. Without a validator no module is
-/// cut, since a compiler may do anything with one that is not valid.
+/// A module is valid in every candidate if it is at the start. A module that the validator cannot
+/// vouch for is not cut, since a compiler may do anything with one that is not valid; but under
+/// [`Demand::Valid`] one that it refuses is, with no regard for validity.
 pub fn case<E: Send + From<Halt>>(
     start: &Case,
     demand: Demand,
@@ -109,8 +110,11 @@ impl<E> Search<E> {
         let mut shaders = Vec::new();
         for shader in start.scene.shaders.iter().filter(|shader| !shader.is_partner) {
             match validity(&shader.binary)? {
-                Validity::Unknown => {}
-                validity => shaders.push((shader.name.clone(), validity == Validity::Valid)),
+                Validity::Valid => shaders.push((shader.name.clone(), true)),
+                Validity::Invalid(_) if demand == Demand::Valid => {
+                    shaders.push((shader.name.clone(), false))
+                }
+                Validity::Invalid(_) | Validity::Unknown => {}
             }
         }
         let all = || 0..shaders.len();

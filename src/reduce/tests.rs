@@ -73,8 +73,8 @@ fn a_trial_sees_only_what_is_valid_and_ends() {
 #[test]
 fn a_condition_outlives_its_branch() {
     let Some(start) = reference("heap_sort") else { return };
-    let smallest = module(&reduced(&start, Demand::Valid, has(Op::SLessThan)).best.scene);
-    assert!(essence(&smallest).iter().eq(["OpSLessThan"]) && smallest.instructions.len() <= 14);
+    let smallest = module(&reduced(&start, Demand::Valid, has(Op::ULessThan)).best.scene);
+    assert!(essence(&smallest).iter().eq(["OpULessThan"]) && smallest.instructions.len() <= 14);
 }
 
 #[test]
