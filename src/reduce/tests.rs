@@ -50,6 +50,8 @@ fn a_finding_of_each_fault_becomes_small() {
     };
     assert!(median(|it| it.distance) <= 4 && median(|it| it.recipe_runs) <= 35, "{findings:?}");
     assert!(median(|it| it.instructions) <= 40, "{findings:?}");
+    assert!(findings.iter().all(|it| (200..=400).contains(&it.transformations)));
+    assert_eq!(findings.iter().filter(|it| it.verdict == "mismatch").count(), Study::FAULTS / 2);
     let of = |fault| findings.iter().find(|it| it.fault == fault).unwrap();
     let donated = of("fract-in-compute");
     assert!(donated.distance <= 20 && donated.essence.iter().eq(["Fract"]), "{donated:?}");

@@ -46,9 +46,11 @@ enum Site {
 pub fn expose(subject: &Subject, outlet: Outlet) -> isoshade_reducer::Cuts<'_, Exposed> {
     let known = subject.definitions();
     let mut code: Vec<_> = subject.tree.code().collect();
-    code.retain(|inst| !is_plumbing(inst, &known) || matches!(inst.op, Op::Phi | Op::Load));
+    code.retain(|inst| {
+        !is_plumbing(inst, &known) || matches!(inst.op, Op::Phi | Op::Load | Op::CompositeExtract)
+    });
     code.retain(|it| it.ty.and_then(|ty| known.components(ty)).is_some_and(|it| it.0.bits() == 32));
-    code.sort_by_key(|inst| inst.op == Op::Load);
+    code.sort_by_key(|inst| inst.op != Op::Phi && is_plumbing(inst, &known));
     let values = || code.iter().filter_map(|inst| inst.id);
     let headers =
         subject.tree.blocks().filter(|it| it.merge.is_some() && it.continue_block().is_none());
