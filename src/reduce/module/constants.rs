@@ -5,10 +5,13 @@ use rustc_hash::FxHashMap;
 use super::tree::Tree;
 use crate::spirv::{Definitions, Id, Op, Operand, Scalar, Type};
 
+/// The opcode, the type and the operands of a constant.
+type Declaration = (Op, Id, Vec<Operand>);
+
 /// A cut may ask for thousands, so it keeps an index of those that the tree has.
 pub struct Constants<'k> {
     known: &'k Definitions<'k>,
-    declared: Option<FxHashMap<(Op, Id, Vec<Operand>), Id>>,
+    declared: Option<FxHashMap<Declaration, Id>>,
 }
 
 impl<'k> Constants<'k> {
