@@ -1,19 +1,16 @@
 //! Running a case on a target, and deciding whose fault a failure is.
 
 use std::borrow::Cow;
-use std::io::ErrorKind;
 use std::sync::Arc;
 
-use super::{Assessment, Blame, Case, Change, Difference, Halt, Verdict, tolerance};
+use super::{Assessment, Blame, Case, Change, Difference, Halt, Layer, Verdict, tolerance};
 use crate::interp::{self, Judgement, Options, Refusal};
-use crate::scene::{Outputs, Scene, ShaderId, load};
+use crate::scene::{Outputs, Scene};
 use crate::spirv::{Decoration, Instruction, Op};
 use crate::target::step::{Language, Role};
 use crate::target::{
-    Driver, Executor, Extent, Fault, Limits, Outcome, Phase, Product, Runner, Setup, Stop,
-    Unavailable,
+    Driver, Executor, Extent, Fault, Limits, Outcome, Phase, Runner, Setup, Stop, Unavailable,
 };
-use crate::tool::Validity;
 
 /// A driver's limit on loop iterations counts those of all the invocations that run together.
 const LOOP_LIMIT_MARGIN: u64 = 16;
@@ -32,19 +29,8 @@ pub enum Validation {
 pub struct Examiner {
     /// The target.
     pub setup: Arc<Setup>,
-    runner: Runner,
-    layer: Layer,
-}
-
-/// When a case is run once more under the Khronos validation layer, if that is installed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Layer {
-    /// Not at all.
-    Never,
-    /// Before a device is blamed.
-    OnFailure,
-    /// Whenever a device has run it.
-    Always,
+    pub(super) runner: Runner,
+    pub(super) layer: Layer,
 }
 
 impl Examiner {
@@ -91,7 +77,7 @@ impl Examiner {
             _ => self.setup.target.executor == Executor::None,
         };
         if assessment.verdict.is_failure() || validation == Validation::Always || is_unchecked {
-            assessment = self.invalid_product(case, &outcome)?.unwrap_or(assessment);
+            assessment = self.validated(case, &outcome, assessment)?;
         }
         if assessment.verdict.is_failure() {
             assessment.source = source(&case.scene, &outcome, &assessment);
@@ -99,65 +85,6 @@ impl Examiner {
         }
         self.consult_layer(outcome.latest(&case.scene), &mut assessment)?;
         Ok(assessment)
-    }
-
-    /// The verdict on the first product that the validator refuses, if it refuses one.
-    fn invalid_product(&self, case: &Case, outcome: &Outcome) -> Result<Option<Assessment>, Halt> {
-        if let Some((_, why)) = invalidity(&case.scene, &case.scene)? {
-            return Err(Halt::SelfCheck(format!("the variant is not valid: {why}")));
-        }
-        // What is only read back for the judge goes to no compiler.
-        for Product { phase, role, scene } in
-            outcome.products.iter().filter(|it| it.role != Role::Check)
-        {
-            let Some((shader, why)) = invalidity(scene, &case.scene)? else { continue };
-            let stop = match role.is_bridge() {
-                true => {
-                    Fault::Unsupported.because("the way back to SPIR-V gives an invalid module")
-                }
-                false => Fault::InvalidOutput.because(why),
-            };
-            let (product, culprit) = (Some(scene.clone()), Some(shader));
-            return Ok(Some(Assessment { product, culprit, ..self.stopped(*phase, &stop)? }));
-        }
-        Ok(None)
-    }
-
-    /// Has the validation layer watch the device run `scene`, if that is due.
-    fn consult_layer(&self, scene: &Scene, assessment: &mut Assessment) -> Result<(), Halt> {
-        let phase = assessment.blame.as_ref().and_then(|blame| blame.phase);
-        let is_due = match assessment.verdict {
-            Verdict::Pass => self.layer == Layer::Always,
-            verdict => verdict.is_failure() && self.layer != Layer::Never,
-        };
-        if !is_due || matches!(phase, Some(Phase::Step(_))) || self.setup.validation_layer.is_none()
-        {
-            return Ok(());
-        }
-        match (self.runner.complaints(scene)?, &self.setup.target.executor) {
-            (complaints, _) if complaints.is_empty() => {}
-            // What wgpu and Dawn do with Vulkan is under test too.
-            (complaints, Executor::Wgpu(_) | Executor::Dawn(_)) => {
-                assessment.log += &format!("\nUnder the validation layer:\n{complaints}\n");
-            }
-            (complaints, _) => {
-                return Err(Halt::SelfCheck(format!(
-                    "the validation layer complains: {complaints}"
-                )));
-            }
-        }
-        Ok(())
-    }
-
-    /// Adds the stack to the log of a step's crash whose message says nothing.
-    fn consult_debugger(&self, scene: &Scene, failure: &mut Assessment) {
-        let phase = failure.blame.as_ref().and_then(|blame| blame.phase);
-        let is_wanted = self.layer == Layer::OnFailure
-            && (failure.verdict, matches!(phase, Some(Phase::Step(_)))) == (Verdict::Crash, true)
-            && super::Signature::of(failure).is_weak();
-        if is_wanted && crate::tool::debugger::is_there() {
-            failure.log.extend(self.runner.stack(scene).map(|it| format!("\n{it}")));
-        }
     }
 
     fn assess(
@@ -341,7 +268,7 @@ impl Examiner {
         self.setup.adapter.as_ref()?.loop_limit()
     }
 
-    fn stopped(&self, phase: Phase, stop: &Stop) -> Result<Assessment, Halt> {
+    pub(super) fn stopped(&self, phase: Phase, stop: &Stop) -> Result<Assessment, Halt> {
         let verdict = match stop.fault {
             Fault::Crash => Verdict::Crash,
             Fault::Hang => Verdict::Hang,
@@ -412,19 +339,4 @@ fn difference(standard: &Judgement, outputs: &Outputs) -> Option<(Difference, St
         (standard.witness().remove(&resource)?, outputs.get(&resource)?.clone());
     let wrong = violation.offsets.iter().copied().collect();
     Some((Difference { resource, expected, actual, wrong }, violation.to_string()))
-}
-
-/// The first shader of `scene` that the validator refuses, and why. It was made from `source`.
-fn invalidity(scene: &Scene, source: &Scene) -> Result<Option<(ShaderId, String)>, Halt> {
-    for id in scene.subjects() {
-        match load::validity_as_made_from(&scene[id].binary, &source[id].binary) {
-            Ok(Validity::Invalid(why)) => return Ok(Some((id, why))),
-            Ok(_) => {}
-            Err(error) if error.kind() == ErrorKind::InvalidData => {
-                return Err(Halt::SelfCheck(format!("spirv-val failed: {error}")));
-            }
-            Err(error) => return Err(Unavailable(format!("cannot run spirv-val: {error}")).into()),
-        }
-    }
-    Ok(None)
 }

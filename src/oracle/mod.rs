@@ -8,13 +8,15 @@ mod corpus_tests;
 mod examine;
 mod expectations;
 mod pair;
+mod scrutiny;
 mod signature;
 mod tolerance;
 mod verdict;
 
 pub use case::{Case, INPUT_SETS, Standard};
 pub use change::Change;
-pub use examine::{Examiner, Layer, Validation};
+pub use examine::{Examiner, Validation};
+pub use scrutiny::Layer;
 pub use signature::{Reading, Rules, Signature};
 pub use tolerance::{TOLERANCE, slack};
 pub use verdict::{Assessment, Blame, Difference, Halt, Verdict};

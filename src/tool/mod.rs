@@ -16,6 +16,6 @@ pub use command_line::{CommandLine, quote};
 pub use kit::Kit;
 pub use output::{Finished, Log, PATIENCE, run, run_within};
 pub use program::{Program, Tools, first_line};
-pub use quietly::{Panic, catch, quietly};
+pub use quietly::{Panic, catch, quietly, sheltered};
 pub use terminal::{note, printable};
 pub use validate::{Validity, validate};

@@ -3,6 +3,10 @@
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
 use std::sync::Once;
+use std::{io, thread};
+
+/// naga recurses over chains of expressions, and over calls.
+const STACK_BYTES: usize = 256 << 20;
 
 thread_local! {
     static IS_QUIET: Cell<bool> = const { Cell::new(false) };
@@ -54,4 +58,12 @@ fn hush() {
             false => usual(info),
         }));
     });
+}
+
+/// The same on a deep stack, for naga outside a worker. It fails if no thread can be started.
+pub fn sheltered<T: Send>(work: impl FnOnce() -> T + Send) -> io::Result<Option<T>> {
+    thread::scope(|scope| {
+        let builder = thread::Builder::new().stack_size(STACK_BYTES);
+        Ok(builder.spawn_scoped(scope, || quietly(work))?.join().ok().flatten())
+    })
 }

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::harness::{Ran, Sandbox, has_tools, is_available, ours, text_compiler};
+use crate::harness::{Ran, Sandbox, faulty_compiler, has_tools, is_available, ours, text_compiler};
 
 /// A sandbox whose isoshade.toml is the example under `heading` in the manual.
 fn example(heading: &str) -> Sandbox {
@@ -207,16 +207,13 @@ fn one_campaign_has_three_drivers_and_each_report_names_its_own() {
     put_driver(&sandbox, system.iter().find(|it| it.exists()).unwrap(), "mesa-old/lvp_icd.json");
     put_driver(&sandbox, &ours(".drivers/lavapipe").join(manifest), "mesa-new/lvp_icd.json");
 
-    // A step that goes wrong in front of each driver would be blamed itself, so the drivers are
-    // made to fail: none can compile anything in the time that it is given.
-    let config = sandbox.text("isoshade.toml");
-    let hurried = |(name, driver)| {
-        format!("[targets.{name}]\npipeline = 'vulkan:{driver}'\ntimeout = '1ns'\n")
-    };
-    let targets = [("a", "old"), ("b", "new"), ("c", "swiftshader")].map(hurried);
-    sandbox.write("isoshade.toml", config + &targets.concat());
-    let line = "fuzz {} --out o --seed 1 --tests 3 --transformations 5 --no-others --json -t vulkan:old -t vulkan:new -t vulkan:swiftshader -t a -t b -t c";
-    let summary = sandbox.run(line, &[&ours("tests/data/corner.wgsl")]).ends_with(1).json();
+    // No bug of a driver is there to stay, so each also has a step in front that is sure to fail.
+    let command = faulty_compiler("abort-on-in-bounds");
+    let steps = ["a", "b", "c"].map(|name| format!("[steps.{name}]\ncommand = {command:?}\n"));
+    sandbox.write("isoshade.toml", sandbox.text("isoshade.toml") + &steps.concat());
+    let line = "fuzz {} --out o --seed 1 --tests 3 --transformations 20 --only access-chain --no-others --no-adapt --json \
+        -t vulkan:old -t vulkan:new -t vulkan:swiftshader -t a+vulkan:old -t b+vulkan:new -t c+vulkan:swiftshader";
+    let summary = sandbox.run(line, &[&ours("tests/data/stripes.frag")]).ends_with(1).json();
     for target in ["vulkan:old", "vulkan:new", "vulkan:swiftshader"] {
         assert_eq!(summary["verdicts"][target]["pass"], 3, "{summary}");
     }
@@ -228,7 +225,8 @@ fn one_campaign_has_three_drivers_and_each_report_names_its_own() {
         ("vulkan:new", "Mesa 2", "false", "128".into()),
         ("vulkan:swiftshader", "SwiftShader", "true", Value::Null),
     ] {
-        let (folder, report) = reports.iter().find(|(_, it)| it["blame"] == driver).unwrap();
+        let is_its = |it: &Value| it["target"].as_str().unwrap().ends_with(driver);
+        let (folder, report) = reports.iter().find(|(_, it)| is_its(it)).unwrap();
         let stated = report["versions"][driver].as_str().unwrap();
         assert!(
             stated.contains(version) && stated.contains(&old) == (driver == "vulkan:old"),

@@ -1,7 +1,6 @@
 //! WGSL, through naga.
 
 use std::sync::LazyLock;
-use std::thread;
 
 use naga::back::{PipelineConstants, spv};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
@@ -19,19 +18,11 @@ use crate::spirv::{Binary, Decoration, Definitions, Id, Module, Op, StorageClass
 /// The most operators in a statement, and the most `else`s in a function.
 const MAX_CHAIN: usize = 4096;
 
-/// naga recurses over such a chain, and over calls.
-const STACK_BYTES: usize = 256 << 20;
-
 /// One module for each entry point. An `override` has the value that is `given`, or its own, or 1.
 pub fn compile(source: &str, given: &Given) -> Result<Vec<Binary>, Problem> {
     check_chains(source)?;
     // naga is built with its assertions on, and is not free of faults.
-    let work = || crate::tool::quietly(|| translate(source, given));
-    let translated = thread::scope(|scope| {
-        let started = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        started.map(|thread| thread.join().ok().flatten())
-    });
-    translated
+    crate::tool::sheltered(|| translate(source, given))
         .map_err(|error| Problem::Environment(format!("cannot start a thread: {error}")))?
         .unwrap_or_else(|| Err(Problem::Unsupported("WGSL on which naga panics".to_owned())))
 }

@@ -1,16 +1,11 @@
 //! What variants leave out, so that a hop takes them.
 
-use std::thread;
-
 use super::{Hop, Language, Made, Role, Tool, naga};
 use crate::generate::{Avoid, Sieve};
 use crate::scene::{Shader, Stage};
 use crate::spirv::Module;
 use crate::target::{Fault, Stop};
-use crate::tool::quietly;
-
-/// naga recurses through a shader's expressions, and here it runs outside a worker.
-const STACK_BYTES: usize = 256 << 20;
+use crate::tool::sheltered;
 
 /// A bridge is not under test, so whatever it fails on is of no use.
 const TO_WGSL: Sieve = Sieve {
@@ -62,8 +57,5 @@ fn through(module: &Module, language: Language) -> Option<Result<Result<(), Stop
             _ => Ok(()),
         })
     };
-    thread::scope(|scope| {
-        let builder = thread::Builder::new().stack_size(STACK_BYTES);
-        builder.spawn_scoped(scope, || quietly(both_ways)).ok()?.join().ok()?
-    })
+    sheltered(both_ways).ok()?
 }

@@ -184,11 +184,13 @@ fn write_hlsl(module: &naga::Module, info: &ModuleInfo) -> Result<String, hlsl::
 
 /// A shader in a language that people read, with that language's name; if naga can write one.
 pub fn as_text(shader: &Shader) -> Option<(&'static str, String)> {
-    [Language::Wgsl, Language::Glsl].into_iter().find_map(|language| {
-        match crate::tool::quietly(|| translate(shader, None, language))? {
-            Ok(Made::Text(text)) => Some((language.key(), text.as_str().into_owned())),
-            _ => None,
-        }
+    [Language::Wgsl, Language::Glsl].into_iter().find_map(|language| match crate::tool::sheltered(
+        || translate(shader, None, language),
+    )
+    .ok()??
+    {
+        Ok(Made::Text(text)) => Some((language.key(), text.as_str().into_owned())),
+        _ => None,
     })
 }
 
@@ -238,6 +240,10 @@ fn refusal(part: &str, error: &dyn Error) -> Stop {
 
 /// `stop`, unless it is naga's refusal of something in `binary` that it is known to lack.
 pub(super) fn excuse(binary: &Binary, stop: Stop) -> Stop {
+    if stop.log.contains("No bind target was defined for the immediates") {
+        return Fault::Unsupported
+            .because("naga's program has no place for push constants in HLSL");
+    }
     let is_refusal = matches!(stop.fault, Fault::Rejected | Fault::Unsupported);
     match known_limit(binary).filter(|_| is_refusal) {
         Some(limit) => Fault::Unsupported.because(format!("naga does not take {limit}")),

@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use super::resources::{dimension, input, resource, sampler, texture_format};
 use crate::scene::interface::{Descriptor, DescriptorKind, Interface};
 use crate::scene::{
-    Attribute, Bound, Channel, Command, Encoding, Filter, Format, ImageKind, Pipeline, Program,
-    Resource, ResourceId, Sampler, Scene, Shader, Slot, Stage, State, Topology, Vertices, View,
+    Attribute, Bound, Channel, Command, Format, Pipeline, Program, ResourceId, Scene, Shader, Slot,
+    Stage, State, Topology, Vertices, View,
 };
 use crate::spirv::StorageClass;
 use crate::target::gpu::lower::{Numbering, lower};
-use crate::target::gpu::{formats, unsupported};
+use crate::target::gpu::unsupported;
 use crate::target::step::{Language, naga};
 use crate::target::{Fault, Stop};
 
@@ -239,84 +240,4 @@ fn stage(shader: &Shader, interface: &Interface) -> Result<(Value, Vec<Slot>), S
     // The judge has seen that control flow is uniform where it must be, which WGSL cannot prove.
     let code = format!("enable chromium_disable_uniformity_analysis;\n{code}");
     Ok((json!({ "code": code, "entryPoint": entry }), writable))
-}
-
-fn input(attribute: &Attribute, data: &[u8]) -> Result<Value, Stop> {
-    let format = formats::vertex(attribute.format)
-        .filter(|_| is_plain(attribute.format) && !attribute.format.bgr);
-    let Some(format) = format.map(|it| format!("{it:?}").to_lowercase()) else {
-        return unsupported(format!("a vertex input of the format {}", attribute.format));
-    };
-    let layout = json!({
-        "arrayStride": attribute.stride,
-        "stepMode": if attribute.is_per_instance { "instance" } else { "vertex" },
-        "attributes": [{ "format": format, "offset": 0, "shaderLocation": attribute.location }],
-    });
-    Ok(
-        json!({ "layout": layout, "data": data.get(attribute.offset as usize..).unwrap_or_default() }),
-    )
-}
-
-fn resource(resource: &Resource, usages: &[&str]) -> Result<Value, Stop> {
-    let image = match resource.image() {
-        None => Value::Null,
-        Some(shape) if shape.levels > 1 || shape.samples > 1 => {
-            return unsupported("an image with several levels or samples");
-        }
-        Some(shape) => json!({
-            "size": [shape.width, shape.height, shape.depth],
-            "format": texture_format(resource)?,
-            "view": dimension(resource),
-            "row": shape.width as usize * resource.format.bytes(),
-        }),
-    };
-    Ok(json!({ "data": resource.data, "usages": usages, "image": image }))
-}
-
-fn sampler(sampler: &Sampler) -> Result<Value, Stop> {
-    use crate::scene::AddressMode::*;
-    let mut modes = Vec::new();
-    for mode in sampler.address {
-        modes.push(match mode {
-            Repeat => "repeat",
-            MirroredRepeat => "mirror-repeat",
-            ClampToEdge => "clamp-to-edge",
-            other => return unsupported(format!("the address mode {other:?}")),
-        });
-    }
-    let filter = |filter| if filter == Filter::Linear { "linear" } else { "nearest" };
-    if sampler.comparison.is_some() {
-        return unsupported("a sampler that compares depths");
-    }
-    Ok(json!({
-        "addressModeU": modes[0],
-        "addressModeV": modes[1],
-        "addressModeW": modes[2],
-        "magFilter": filter(sampler.mag_filter),
-        "minFilter": filter(sampler.min_filter),
-        "lodMinClamp": sampler.lod[0],
-        "lodMaxClamp": sampler.lod[1],
-    }))
-}
-
-/// wgpu has WebGPU's names for the formats, in another case.
-fn texture_format(image: &Resource) -> Result<String, Stop> {
-    if !is_plain(image.format) || formats::is_widened(image.format) {
-        return unsupported(format!("an image of the format {}", image.format));
-    }
-    Ok(format!("{:?}", formats::texture(image.format)?).to_lowercase())
-}
-
-fn is_plain(format: Format) -> bool {
-    format.encoding == Encoding::Plain && format.channel.bits() <= 32
-}
-
-fn dimension(image: &Resource) -> &'static str {
-    match image.image().map_or(ImageKind::D2, |shape| shape.kind) {
-        ImageKind::D1 => "1d",
-        ImageKind::D2 => "2d",
-        ImageKind::D2Array => "2d-array",
-        ImageKind::D3 => "3d",
-        ImageKind::Cube => "cube",
-    }
 }

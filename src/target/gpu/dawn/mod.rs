@@ -1,6 +1,7 @@
 //! The executor `dawn`: Tint and Dawn, in a Node.js process that lives as long as its worker.
 
 mod job;
+mod resources;
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};

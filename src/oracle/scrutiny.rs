@@ -1,0 +1,115 @@
+//! Second opinions on a verdict: the validator's, the validation layer's and a debugger's.
+
+use std::io::ErrorKind;
+
+use super::{Assessment, Case, Examiner, Halt, Verdict};
+use crate::scene::{Scene, ShaderId, load};
+use crate::target::step::Role;
+use crate::target::{Executor, Fault, Outcome, Phase, Product, Unavailable};
+use crate::tool::Validity;
+
+/// The rule against a layout where none is needed. Breaking it changes no output.
+const NEEDLESS_LAYOUT: &str = "VUID-StandaloneSpirv-None-10684";
+
+/// When a case is run once more under the Khronos validation layer, if that is installed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layer {
+    /// Not at all.
+    Never,
+    /// Before a device is blamed.
+    OnFailure,
+    /// Whenever a device has run it.
+    Always,
+}
+
+impl Examiner {
+    /// The verdict on the first product that the validator refuses; or else `assessment`.
+    pub(super) fn validated(
+        &self,
+        case: &Case,
+        outcome: &Outcome,
+        assessment: Assessment,
+    ) -> Result<Assessment, Halt> {
+        if let Some((_, why)) = invalidity(&case.scene, &case.scene)? {
+            return Err(Halt::SelfCheck(format!("the variant is not valid: {why}")));
+        }
+        // What is only read back for the judge goes to no compiler.
+        for Product { phase, role, scene } in
+            outcome.products.iter().filter(|it| it.role != Role::Check)
+        {
+            let Some((shader, why)) = invalidity(scene, &case.scene)? else { continue };
+            // naga breaks that rule so often that it would hide what else naga gets wrong.
+            let blamed = assessment.blame.as_ref().and_then(|blame| blame.phase);
+            if (assessment.verdict, blamed) == (Verdict::Mismatch, Some(*phase))
+                && why.contains(NEEDLESS_LAYOUT)
+            {
+                continue;
+            }
+            let stop = match role.is_bridge() {
+                true => {
+                    Fault::Unsupported.because("the way back to SPIR-V gives an invalid module")
+                }
+                false => Fault::InvalidOutput.because(why),
+            };
+            let (product, culprit) = (Some(scene.clone()), Some(shader));
+            return Ok(Assessment { product, culprit, ..self.stopped(*phase, &stop)? });
+        }
+        Ok(assessment)
+    }
+
+    /// Has the validation layer watch the device run `scene`, if that is due.
+    pub(super) fn consult_layer(
+        &self,
+        scene: &Scene,
+        assessment: &mut Assessment,
+    ) -> Result<(), Halt> {
+        let phase = assessment.blame.as_ref().and_then(|blame| blame.phase);
+        let is_due = match assessment.verdict {
+            Verdict::Pass => self.layer == Layer::Always,
+            verdict => verdict.is_failure() && self.layer != Layer::Never,
+        };
+        if !is_due || matches!(phase, Some(Phase::Step(_))) || self.setup.validation_layer.is_none()
+        {
+            return Ok(());
+        }
+        match (self.runner.complaints(scene)?, &self.setup.target.executor) {
+            (complaints, _) if complaints.is_empty() => {}
+            // What wgpu and Dawn do with Vulkan is under test too.
+            (complaints, Executor::Wgpu(_) | Executor::Dawn(_)) => {
+                assessment.log += &format!("\nUnder the validation layer:\n{complaints}\n");
+            }
+            (complaints, _) => {
+                return Err(Halt::SelfCheck(format!(
+                    "the validation layer complains: {complaints}"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the stack to the log of a step's crash whose message says nothing.
+    pub(super) fn consult_debugger(&self, scene: &Scene, failure: &mut Assessment) {
+        let phase = failure.blame.as_ref().and_then(|blame| blame.phase);
+        let is_wanted = self.layer == Layer::OnFailure
+            && (failure.verdict, matches!(phase, Some(Phase::Step(_)))) == (Verdict::Crash, true)
+            && super::Signature::of(failure).is_weak();
+        if is_wanted && crate::tool::debugger::is_there() {
+            failure.log.extend(self.runner.stack(scene).map(|it| format!("\n{it}")));
+        }
+    }
+}
+
+/// The first shader of `scene` that the validator refuses, and why. It was made from `source`.
+fn invalidity(scene: &Scene, source: &Scene) -> Result<Option<(ShaderId, String)>, Halt> {
+    for id in scene.subjects() {
+        match load::validity_as_made_from(&scene[id].binary, &source[id].binary) {
+            Ok(Validity::Invalid(why)) => return Ok(Some((id, why))),
+            Ok(_) => {}
+            Err(error) if error.kind() == ErrorKind::InvalidData => {
+                return Err(Halt::SelfCheck(format!("spirv-val failed: {error}")));
+            }
+            Err(error) => return Err(Unavailable(format!("cannot run spirv-val: {error}")).into()),
+        }
+    }
+    Ok(None)
+}
