@@ -175,7 +175,7 @@ impl Target {
         if self.executor == Executor::Wgpu(Backend::Gl) {
             // Every desktop OpenGL draws to floats, but wgpu believes it only of one that names this.
             let name = "MESA_EXTENSION_OVERRIDE";
-            let more = std::env::var(name).unwrap_or("+GL_EXT_color_buffer_float".to_owned());
+            let more = std::env::var(name).unwrap_or("+GL_ARB_color_buffer_float".to_owned());
             all.insert(name.to_owned(), more);
         }
         let driver = self.executor.own_driver().map(|own| &own.conditions);

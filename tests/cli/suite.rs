@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::harness::{Ran, Sandbox, is_available, ours};
@@ -12,7 +13,7 @@ use crate::testing::{shared, skip_without};
 const SCENES: [&str; 7] = [
     "tests/data/corner.wgsl",
     "corpus/fragment_atomics.wgsl",
-    "corpus/prefix_sum.wgsl",
+    "corpus/murmur_hash.wgsl",
     "corpus/texture_blur.wgsl",
     "corpus/texture_layers.wgsl",
     "corpus/vertex_skinning.wgsl",
@@ -62,7 +63,7 @@ fn variants(target: &str) -> Vec<Vec<u8>> {
         sandbox.run(&line, &[reference]).ends_with(0);
         sandbox.read(format!("{seed}/0.spv"))
     };
-    corpus.iter().enumerate().map(variant).collect()
+    corpus.par_iter().enumerate().map(variant).collect()
 }
 
 type Variants = LazyLock<Vec<Vec<u8>>>;

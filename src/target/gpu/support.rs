@@ -6,9 +6,9 @@ use std::collections::BTreeSet;
 use wgpu::Features;
 
 use super::{Gpu, unsupported};
-use crate::scene::interface::Interface;
+use crate::scene::interface::{Interface, Varying};
 use crate::scene::{Requirement, Scene, Stage};
-use crate::spirv::{Capability, ExecutionMode, Instruction, Op, StorageClass, Version};
+use crate::spirv::{Capability, Decoration, ExecutionMode, Instruction, Op, StorageClass, Version};
 use crate::target::Stop;
 
 /// Vulkan's features that wgpu enables for naga, each with wgpu's own name for it.
@@ -201,6 +201,12 @@ pub fn check_requirements(gpu: &Gpu, scene: &Scene) -> Result<(), Stop> {
 /// Names the first thing that the module needs and the device lacks.
 pub fn check(gpu: &Gpu, interface: &Interface) -> Result<(), Stop> {
     gpu.abilities.check(interface)?;
+    let is_flat = |it: &Varying| interface.definitions.has(it.variable, Decoration::Flat);
+    if gpu.device.adapter_info().backend == wgpu::Backend::Gl
+        && interface.varyings(StorageClass::Input).iter().any(is_flat)
+    {
+        return unsupported("a flat input, which OpenGL takes from a triangle's last vertex");
+    }
     let limits = gpu.device.limits();
     let most = [
         limits.max_compute_workgroup_size_x,
