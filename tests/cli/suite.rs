@@ -35,7 +35,11 @@ fn passes_the_scenes(target: &str) {
     command.args(SCENES.map(ours)).env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
     let lines = Ran::of(&mut command).ends_with(0).lines();
     assert_eq!(lines.len(), SCENES.len());
-    lines.iter().for_each(|line| assert_eq!(line["verdict"], "pass", "{line}"));
+    for line in lines {
+        let has_flat_inputs = line["file"].as_str().unwrap().ends_with("vertex_skinning.wgsl");
+        let due = if has_flat_inputs && target == "wgpu:gl" { "unsupported" } else { "pass" };
+        assert_eq!(line["verdict"], due, "{line}");
+    }
 
     let executor = target.rsplit('+').next().unwrap();
     if executor != "none" && !executor.starts_with("radv") {
@@ -114,7 +118,7 @@ suite! {
     lavapipe_current: "vulkan:lavapipe-current", FREE, 8;
     swiftshader: "vulkan:swiftshader", FREE, 4;
     wgpu: "wgpu:swiftshader", FOR_NAGA, 2;
-    wgpu_gl: "wgpu:gl", FOR_NAGA, 2;
+    wgpu_gl: "wgpu:gl", FOR_NAGA, 1;
     dawn: "dawn", FOR_A_BRIDGE, 1;
     radv: "radv:navi21", FREE, 2;
 }

@@ -6,12 +6,12 @@ use rustc_hash::FxHashMap;
 use wgpu::ColorWrites;
 
 use super::bindings::Bindings;
-use super::lower::lower;
+use super::lower::{Numbering, lower};
 use super::resources::{Resources, by_location};
 use super::vertices::{Assembly, Draw};
 use super::{Gpu, formats, state, support, unsupported};
 use crate::scene::interface::Interface;
-use crate::scene::{Command, Pipeline, Scene, Vertices};
+use crate::scene::{Command, Pipeline, Scene, Slot, Vertices};
 use crate::spirv::{Binary, BuiltIn, Decoration, ExecutionModel, StorageClass};
 use crate::target::{Fault, Stop, step};
 
@@ -49,7 +49,10 @@ impl<'s> Compiled<'s> {
         for interface in &interfaces {
             support::check(gpu, interface)?;
             let binary = lower(interface, &bindings.numbering).or_else(unsupported)?;
-            stages.push((hand_over(gpu, interface, &binary)?, interface.entry.name.clone()));
+            stages.push((
+                hand_over(gpu, interface, &binary, &bindings.numbering)?,
+                interface.entry.name.clone(),
+            ));
         }
         let inputs = interfaces[0]
             .varyings(StorageClass::Input)
@@ -213,6 +216,7 @@ fn hand_over(
     gpu: &Gpu,
     interface: &Interface,
     binary: &Binary,
+    numbering: &Numbering,
 ) -> Result<wgpu::ShaderModule, Stop> {
     if !gpu.is_passthrough {
         if interface.entry.model == ExecutionModel::Vertex
@@ -220,7 +224,13 @@ fn hand_over(
         {
             return unsupported("a vertex shader with no Position, which naga needs");
         }
-        let source = wgpu::ShaderSource::Naga(Cow::Owned(step::naga::read(binary)?.0));
+        let mut module = step::naga::read(binary)?.0;
+        // naga overlooks `NonWritable` on a block's members, and wgpu holds it against the layout.
+        for it in interface.descriptors().iter().filter(|it| it.is_used && !it.is_writable) {
+            let binding = numbering.bindings.get(&it.slot).copied().unwrap_or(it.slot.binding);
+            step::naga::make_read_only(&mut module, Slot { binding, ..it.slot });
+        }
+        let source = wgpu::ShaderSource::Naga(Cow::Owned(module));
         return Ok(gpu
             .device
             .create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source }));

@@ -209,6 +209,17 @@ pub fn writable_buffers(module: &naga::Module) -> Vec<Slot> {
     module.global_variables.iter().map(|(_, it)| it).filter(is_writable).filter_map(slot).collect()
 }
 
+/// Forbids writing to the storage buffer at `place`, if there is one.
+pub fn make_read_only(module: &mut naga::Module, place: Slot) {
+    for (_, variable) in
+        module.global_variables.iter_mut().filter(|(_, it)| slot(it) == Some(place))
+    {
+        if let naga::AddressSpace::Storage { access } = &mut variable.space {
+            *access = naga::StorageAccess::LOAD;
+        }
+    }
+}
+
 fn slot(variable: &naga::GlobalVariable) -> Option<Slot> {
     variable.binding.map(|it| Slot { set: it.group, binding: it.binding })
 }
