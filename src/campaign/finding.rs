@@ -106,6 +106,18 @@ impl Inquiry<'_, '_> {
     /// The fate of a failure that needs no reduction.
     fn dismiss(&mut self) -> Result<Option<Fate>, Halt> {
         let (campaign, lab) = (self.job.campaign, self.lab);
+        // What looks like a confirmed bug needs no fresh process, unless the baseline is to be asked.
+        let presumed =
+            (campaign.plan.adapts && lab.baseline.is_none()).then(|| self.failure.symptom());
+        if presumed.is_some() {
+            let bucket = match self.failure.is_mute() {
+                true => self.presume()?,
+                false => self.known_bucket().filter(|it| campaign.state().has_confirmed(it)),
+            };
+            if let Some(bucket) = bucket {
+                return Ok(Some(Fate::Presumed(bucket)));
+            }
+        }
         lab.confirm(&mut self.failure)?;
         if !self.failure.is_confirmed() {
             let folder = campaign.store.shelf(Shelf::Unconfirmed).join(self.failure.symptom().id());
@@ -119,6 +131,7 @@ impl Inquiry<'_, '_> {
             return Ok(Some(Fate::OnBaseline));
         }
         let known = match self.failure.is_mute() {
+            true if presumed == Some(self.failure.symptom()) => None,
             true => self.presume()?.map(Fate::Presumed),
             false => self.known_bucket().map(Fate::Bucket),
         };
@@ -145,8 +158,10 @@ impl Inquiry<'_, '_> {
     /// The bucket of a failure that is not mute, if it has or is getting its report.
     fn known_bucket(&self) -> Option<Signature> {
         let (campaign, symptom) = (self.job.campaign, self.failure.symptom());
-        let is_known =
-            |it: &Signature| campaign.state().claimed.contains(it) || campaign.store.has_report(it);
+        let is_known = |it: &Signature| {
+            let is_claimed = campaign.state().claimed.contains(it);
+            is_claimed || campaign.store.has_report(it)
+        };
         [symptom.flaky(), symptom].into_iter().rfind(is_known)
     }
 

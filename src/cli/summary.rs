@@ -92,10 +92,7 @@ fn targets(total: &Total) -> Vec<String> {
 fn remarks(store: &Store, total: &Total) -> Vec<String> {
     let at = |what: &str, shelf| format!("{what}: {}", store.shelf(shelf).display());
     let remarks = [
-        (
-            Count::Presumed,
-            "findings were taken for duplicates without a whole reduction".to_owned(),
-        ),
+        (Count::Presumed, "findings were presumed to be duplicates".to_owned()),
         (
             Count::OnBaseline,
             "failures do not count, since the baseline does not pass either".to_owned(),

@@ -19,7 +19,7 @@ pub enum Count {
     Unsupported { target: String, reason: String },
     /// The findings in a bucket, but for references that are retired.
     Findings(Signature),
-    /// Findings that were put in their bucket without a whole reduction.
+    /// Findings that were put in their bucket by their likeness to earlier ones.
     Presumed,
     /// Failures that never came back.
     Unconfirmed,
@@ -142,7 +142,7 @@ impl Total {
         self.counts.get(what).copied().unwrap_or(0)
     }
 
-    /// The number of failures that a fresh process has confirmed.
+    /// The number of failures that are in a bucket.
     pub fn findings(&self) -> u64 {
         self.buckets.values().sum()
     }
