@@ -68,7 +68,7 @@ impl Inquiry<'_, '_> {
             None if self.test.entry.source.is_none() => best.bucket(false),
             None => best.bucket_by(&format!("on {}", self.test.entry.prepared.name)),
         };
-        let essence = Essence::of_failure(&best);
+        let essence = best.essence();
         let is_new = is_final || self.claim(&bucket);
         if is_new {
             let dossier = lab.conclude(bucket.clone(), best, campaign.others())?;

@@ -55,11 +55,16 @@ impl Failure {
         !self.is_disruptive() && self.symptom().is_weak()
     }
 
+    /// The operations that it takes, as far as its case shows.
+    pub fn essence(&self) -> Essence {
+        Essence::of_failure(&self.case.scene, &self.assessment)
+    }
+
     /// The signature of its bucket. That of a mute failure is taken from its case, if it
     /// `is_reduced`.
     pub fn bucket(&self, is_reduced: bool) -> Signature {
         match is_reduced {
-            true => self.bucket_by(&format!("with {}", Essence::of_failure(self))),
+            true => self.bucket_by(&format!("with {}", self.essence())),
             false => self.bucket_by("not reduced"),
         }
     }

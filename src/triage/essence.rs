@@ -8,7 +8,7 @@ use std::fmt;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::Failure;
+use crate::oracle::Assessment;
 use crate::reduce;
 use crate::scene::{Scene, ShaderId};
 use crate::spirv::Module;
@@ -26,10 +26,9 @@ impl Essence {
 
     /// That of a failure. If a step keeps ids, what it has passed on unchanged only carries the
     /// wrong value to an output, and is left out.
-    pub fn of_failure(failure: &Failure) -> Self {
-        let scene = &failure.case.scene;
+    pub fn of_failure(scene: &Scene, failure: &Assessment) -> Self {
         let changed = |id: ShaderId| {
-            let product = failure.assessment.product.as_ref()?;
+            let product = failure.product.as_ref()?;
             let [before, after] = [scene, product].map(|it| it[id].binary.decode().ok());
             let (before, kept) = (before?, FxHashSet::from_iter(after?.instructions));
             let changed = reduce::named_operations(&before).filter(|(_, it)| !kept.contains(it));
@@ -47,6 +46,11 @@ impl Essence {
                 .for_each(|(name, _)| *balance.entry(name).or_default() += sign);
         }
         Self(balance.into_iter().filter(|(_, count)| *count != 0).map(|(name, _)| name).collect())
+    }
+
+    /// Whether both have operations, and none of the same.
+    pub fn is_apart_from(&self, other: &Self) -> bool {
+        !self.0.is_empty() && !other.0.is_empty() && self.0.is_disjoint(&other.0)
     }
 
     /// Whether `other` has all of these operations.

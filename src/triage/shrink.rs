@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Failure, Lab, Seat};
+use super::{Essence, Failure, Lab, Seat};
 use crate::oracle::{Case, Halt, Validation, Verdict};
 use crate::reduce::{self, Budget, Demand, Reduced};
 use crate::target::{Executor, Phase, Setup};
@@ -17,6 +17,7 @@ const MAX_VOTES: usize = 10;
 pub struct Trial<'t> {
     lab: &'t Lab<'t>,
     failure: &'t Failure,
+    essence: Essence,
     seat: Seat,
     baseline: Option<Seat>,
 }
@@ -32,6 +33,12 @@ impl Trial<'_> {
         // A script can show a wrong output, but not that a step has added undefined behaviour.
         let shows_less = self.failure.assessment.difference.is_some() && run.difference.is_none();
         if shows_less || !self.failure.is_suggested_by(&run) {
+            return Ok(false);
+        }
+        // A wrong output has no message, and a cut may have set off another bug.
+        if run.verdict == Verdict::Mismatch
+            && Essence::of_failure(&case.scene, &run).is_apart_from(&self.essence)
+        {
             return Ok(false);
         }
         let Some(baseline) = &mut self.baseline else { return Ok(true) };
@@ -95,7 +102,13 @@ impl Lab<'_> {
     pub fn trial<'t>(&'t self, failure: &'t Failure) -> Trial<'t> {
         let seat = |setup| self.machine.seat(setup);
         let baseline = self.baseline.cloned().map(seat);
-        Trial { lab: self, failure, seat: seat(failure.narrowed()), baseline }
+        Trial {
+            lab: self,
+            failure,
+            essence: failure.essence(),
+            seat: seat(failure.narrowed()),
+            baseline,
+        }
     }
 
     /// A budget of `runs`, with as many votes as `failure` needs.

@@ -129,7 +129,7 @@ fn a_disk_that_takes_no_more_ends_it_with_3_and_it_resumes() {
         return;
     }
     let sandbox = Sandbox::new();
-    Ran::of(&mut fuzz(&sandbox, "--tests 1 --seed 3")).ends_with(1);
+    Ran::of(&mut fuzz(&sandbox, "--tests 1 --seed 3 --exit-zero")).ends_with(0);
     let command = fuzz(&sandbox, "--tests 6 --seed 3");
     let mut limited = Command::new("sh");
     limited
@@ -137,7 +137,7 @@ fn a_disk_that_takes_no_more_ends_it_with_3_and_it_resumes() {
         .current_dir(sandbox.path(""));
     let stopped = Ran::of(limited.arg(command.get_program()).args(command.get_args())).ends_with(3);
     assert!(stopped.stderr.contains("cannot write isoshade-out"), "{stopped:?}");
-    let resumed = Ran::of(&mut fuzz(&sandbox, "--tests 6 --seed 3")).ends_with(1);
+    let resumed = Ran::of(&mut fuzz(&sandbox, "--tests 6 --seed 3 --exit-zero")).ends_with(0);
     assert_eq!(results(&sandbox, "isoshade-out", &resumed).0[0], 6);
 }
 

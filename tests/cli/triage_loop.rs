@@ -193,6 +193,18 @@ fn the_sample_pair_is_reduced_to_what_old_lavapipe_gets_wrong() {
     sandbox.run("run r/test.amber -t interp -t {}", &[&format!("vulkan:{sound}")]).ends_with(0);
 }
 
+#[test]
+fn a_reduction_does_not_slip_to_a_bug_that_its_own_cuts_set_off() {
+    if !has_tools() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("a.wgsl", NEGATION);
+    let compiler = faulty_compiler("drop-not constant-select");
+    let ran = sandbox.run("reduce a.wgsl --out r --no-others --json --compiler {}", &[&compiler]);
+    assert_eq!(ran.ends_with(0).json()["signature"], "mismatch in cmd: with OpLogicalNot");
+}
+
 /// Fuzzes the faulty compiler on one small shader.
 fn fuzz(sandbox: &Sandbox, faults: &str, options: &str) -> Ran {
     let line = format!(
