@@ -92,11 +92,13 @@ impl Failure {
         Signature::of(&self.assessment)
     }
 
-    /// Whether `run` fails in the same way. It may have the stack frames that this one lacks.
+    /// Whether `run` fails in the same way. It may have stack frames that this one lacks, and may
+    /// come to the same place through other callers.
     fn is_repeated_by(&self, run: &Assessment) -> bool {
-        let symptom = self.symptom();
-        run.verdict.is_failure() && Signature::of(run) == symptom
-            || symptom.is_weak() && self.says_as(run)
+        let (own, its) = (self.symptom(), Signature::of(run));
+        run.verdict.is_failure() && own == its
+            || self.says_as(run)
+                && (own.is_weak() || own.top_frame().is_some_and(|it| Some(it) == its.top_frame()))
     }
 
     /// The same, as far as can be told without a debugger, which only fresh runs get.

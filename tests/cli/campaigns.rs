@@ -197,22 +197,14 @@ fn a_seed_gives_the_same_verdicts_with_any_number_of_jobs() {
 }
 
 #[test]
-fn the_committed_reports_on_the_built_in_naga_reproduce() {
+fn the_committed_reports_reproduce() {
     if !has_tools() {
         return;
     }
-    let mut count = 0;
-    for folder in
-        ours("reports").read_dir().unwrap().map(|it| it.unwrap().path()).filter(|it| it.is_dir())
-    {
-        let report: Value =
-            serde_json::from_slice(&std::fs::read(folder.join("report.json")).unwrap()).unwrap();
-        if report["target"] == "naga+interp" {
-            assert_eq!(follow_readme(&folder), report["verdict"], "{}", folder.display());
-            count += 1;
-        }
-    }
-    assert!(count > 0);
+    let lines = Sandbox::new().run("verify {} --json", &[&ours("reports")]).ends_with(1).lines();
+    let count =
+        ours("reports").read_dir().unwrap().flatten().filter(|it| it.path().is_dir()).count();
+    assert_eq!(Vec::from_iter(lines.iter().map(|it| &it["state"])), vec!["still-failing"; count]);
 }
 
 #[test]

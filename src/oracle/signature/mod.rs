@@ -88,6 +88,11 @@ impl Signature {
         Self::new(self.verdict, part, &self.cause)
     }
 
+    /// The innermost of its stack frames, if it has any.
+    pub fn top_frame(&self) -> Option<&str> {
+        self.cause.split_once(stack::OPENING)?.1.trim_end_matches(']').split(" < ").next()
+    }
+
     /// Whether it says so little that unrelated bugs may well share it.
     pub fn is_weak(&self) -> bool {
         match self.cause.parse::<Self>() {

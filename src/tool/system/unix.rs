@@ -78,7 +78,8 @@ pub fn print_stack_on_fault() {
         unsafe {
             libc::write(libc::STDERR_FILENO, heading.as_ptr().cast(), heading.len());
             let count = libc::backtrace(frames.as_mut_ptr(), frames.len() as libc::c_int);
-            libc::backtrace_symbols_fd(frames.as_ptr(), count, libc::STDERR_FILENO);
+            // The first frame is this handler's.
+            libc::backtrace_symbols_fd(frames[1..].as_ptr(), count - 1, libc::STDERR_FILENO);
             libc::raise(signal);
         }
     }
