@@ -12,7 +12,7 @@ use crate::triage::{Clue, Dossier, Essence, Failure, passing_over};
 /// The most runs that reduce a recipe, and the most that then reduce the case.
 const RUNS: [usize; 2] = [400, 1500];
 
-/// The same for a hang, which takes the whole time limit each time that it is seen.
+/// The same for a failure that takes the whole time limit each time that it is seen.
 const HANG_RUNS: [usize; 2] = [100, 60];
 
 impl Inquiry<'_, '_> {
@@ -36,7 +36,7 @@ impl Inquiry<'_, '_> {
     /// Reduces, with the best so far kept as the report of `for_now`, which `is_final` or not.
     fn reduce_as(&mut self, for_now: &Signature, is_final: bool) -> Result<(Fate, bool), Halt> {
         let (campaign, lab, symptom) = (self.job.campaign, self.lab, self.failure.symptom());
-        let [recipe_runs, case_runs] = match self.failure.is_hang() {
+        let [recipe_runs, case_runs] = match self.failure.is_slow || self.failure.is_hang() {
             _ if self.failure.resets_hardware() => [0; 2],
             true => HANG_RUNS,
             false => RUNS,

@@ -29,6 +29,8 @@ pub struct Failure {
     pub case: Case,
     /// What a run that failed has shown.
     pub assessment: Assessment,
+    /// Whether it outlasted the time limit at first, whatever it came to with more time.
+    pub is_slow: bool,
     /// How often fresh processes have failed.
     fresh: Rate,
 }
@@ -51,7 +53,13 @@ impl fmt::Display for Rate {
 impl Failure {
     /// A failure that has been seen once.
     pub fn new(setup: Arc<Setup>, case: Case, assessment: Assessment) -> Self {
-        Self { setup, case, assessment, fresh: Rate::default() }
+        Self {
+            is_slow: assessment.verdict == Verdict::Hang,
+            setup,
+            case,
+            assessment,
+            fresh: Rate::default(),
+        }
     }
 
     /// Whether a fresh process has shown it.

@@ -217,7 +217,8 @@ fn an_invalid_output_that_runs_well_is_reduced_too() {
 #[test]
 fn a_hang_that_is_a_slow_crash_is_reported_as_a_crash() {
     let sandbox = Sandbox::new();
-    let Some(ran) = campaign(&sandbox, "if-large slow-abort", "--tests 1 --jobs 1 --timeout 2s")
+    let Some(ran) =
+        campaign(&sandbox, "if-large slow-abort", "--tests 1 --jobs 1 --timeout 2s --duration 1s")
     else {
         return;
     };
