@@ -194,7 +194,7 @@ impl Lab<'_> {
     /// Runs the case in a worker that has seen nothing else.
     fn afresh(&self, failure: &Failure) -> Result<Assessment, Halt> {
         let mut limits = self.machine.limits;
-        if failure.is_hang() {
+        if failure.is_hang() || failure.is_slow {
             limits.time = limits.time.saturating_mul(HANG_PATIENCE);
         }
         let run = self.order(&failure.case, Validation::Always);

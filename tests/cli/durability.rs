@@ -135,6 +135,7 @@ fn a_disk_that_takes_no_more_ends_it_with_3_and_it_resumes() {
     limited
         .args(["-c", r#"trap '' XFSZ; ulimit -f 16; exec "$@""#, "sh"])
         .current_dir(sandbox.path(""));
+    limited.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
     let stopped = Ran::of(limited.arg(command.get_program()).args(command.get_args())).ends_with(3);
     assert!(stopped.stderr.contains("cannot write isoshade-out"), "{stopped:?}");
     let resumed = Ran::of(&mut fuzz(&sandbox, "--tests 6 --seed 3 --exit-zero")).ends_with(0);
