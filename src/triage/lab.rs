@@ -177,13 +177,16 @@ impl Lab<'_> {
         Ok(())
     }
 
-    /// The failure with another case, if fresh processes fail that in the same way.
-    pub fn carry_over(&self, failure: &Failure, case: Case) -> Result<Option<Failure>, Halt> {
+    /// The failure with another case, if a fresh process fails that in the same way.
+    pub(super) fn repeat(&self, failure: &Failure, case: Case) -> Result<Option<Failure>, Halt> {
         let mut moved = Failure::new(Arc::clone(&failure.setup), case, failure.assessment.clone());
         self.confirm(&mut moved)?;
-        if !moved.is_confirmed() || !failure.is_repeated_by(&moved.assessment) {
-            return Ok(None);
-        }
+        Ok((moved.is_confirmed() && failure.is_repeated_by(&moved.assessment)).then_some(moved))
+    }
+
+    /// The same, if it also fails as steadily.
+    pub fn carry_over(&self, failure: &Failure, case: Case) -> Result<Option<Failure>, Halt> {
+        let Some(mut moved) = self.repeat(failure, case)? else { return Ok(None) };
         self.measure_from(
             &mut moved,
             if failure.rate().is_some() { RATE_RUNS } else { FRESH_RUNS },

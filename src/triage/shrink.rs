@@ -130,22 +130,37 @@ impl Lab<'_> {
         let Some(demand) = failure.demand() else {
             return Ok(Reduced { best: failure.clone(), runs: 0, is_finished: true });
         };
-        let trial = |_| {
-            let mut trial = self.trial(failure);
-            move |case: &Case| passing_over(trial.fails(case))
+        let mut attempt = |runs, is_strict: bool| {
+            let trial = |_| {
+                let mut trial = self.trial(failure);
+                move |case: &Case| {
+                    let fails = passing_over(trial.fails(case))?;
+                    if fails && is_strict {
+                        passing_over(self.repeat(failure, case.clone())).map(|it| it.is_some())
+                    } else {
+                        Ok(fails)
+                    }
+                }
+            };
+            let (mut trials, budget) =
+                (Vec::from_iter((0..jobs).map(trial)), self.budget(failure, runs));
+            let reduced = reduce::case(&failure.case, demand, budget, &mut trials, &mut on_best)?;
+            drop(trials);
+            // Each failing run of it may cost a reset.
+            let best = match reduced.runs {
+                0 => Some(failure.clone()),
+                _ => passing_over(self.carry_over(failure, reduced.best.clone()))?,
+            };
+            Ok::<_, Halt>(reduced.map(|_| best))
         };
-        let mut trials: Vec<_> = (0..jobs).map(trial).collect();
-        let budget = self.budget(failure, runs);
-        let reduced = reduce::case(&failure.case, demand, budget, &mut trials, &mut on_best)?;
-        drop(trials);
-        let Reduced { best, runs, is_finished } = reduced;
-        // Each failing run of it may cost a reset.
-        if runs == 0 {
-            return Ok(Reduced { best: failure.clone(), runs, is_finished });
+        let mut reduced = attempt(runs, false)?;
+        // Only fresh runs get stack frames, so a cut may have led to another crash unseen.
+        if reduced.best.is_none() && failure.symptom().top_frame().is_some() {
+            let spent = reduced.runs;
+            reduced = attempt(runs.saturating_sub(spent), true)?;
+            reduced.runs += spent;
         }
-        Ok(match passing_over(self.carry_over(failure, best))? {
-            Some(best) => Reduced { best, runs, is_finished },
-            None => Reduced { best: failure.clone(), runs, is_finished: false },
-        })
+        reduced.is_finished &= reduced.best.is_some();
+        Ok(reduced.map(|best| best.unwrap_or_else(|| failure.clone())))
     }
 }
