@@ -30,6 +30,8 @@ pub const MAX_SAVED: usize = 20;
 pub struct Job<'c> {
     pub campaign: &'c Campaign<'c>,
     seats: Vec<Seat>,
+    /// What each target is known not to take.
+    avoided: Vec<Avoid>,
     /// What the test is run for.
     pub errand: Errand,
     /// Its counts, which enter the ledger when it is done.
@@ -54,6 +56,7 @@ impl<'c> Job<'c> {
         Self {
             campaign,
             seats: seats.collect(),
+            avoided: campaign.plan.targets.iter().map(|it| it.target.avoid()).collect(),
             errand: Errand { part: campaign.key.clone(), ..Errand::default() },
             counts: Counts::new(),
             is_cut_short: false,
@@ -105,12 +108,12 @@ impl<'c> Job<'c> {
         self.spent_on(Activity::Preparing);
         weights.thin(&mut live, &mut choices);
         // Half of the variants go only to the targets that are free of limits, if there are any.
-        let limits = |&target: &usize| plan.targets[target].target.avoid();
-        let is_free = |target: &usize| limits(target) == Avoid::default();
+        let is_free = |&target: &usize| self.avoided[target] == Avoid::default();
         if choices.chance(1, 2) && live.iter().any(is_free) {
             live.retain(is_free);
         }
-        let avoid = live.iter().fold(Avoid::default(), |all, target| all.with(&limits(target)));
+        let avoid =
+            live.iter().fold(Avoid::default(), |all, &target| all.with(&self.avoided[target]));
         let settings = Settings { avoid, weights: weights.kinds(), ..plan.generator.clone() };
         let Some((shader, variant)) = entry.prepared.variant(&settings, &mut choices) else {
             return Ok(false);

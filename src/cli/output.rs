@@ -51,8 +51,10 @@ impl Output {
         let mut text = format!("{file} on {target}: {verdict}");
         text.extend(blame.filter(|_| !target.steps.is_empty()).map(|name| format!(" in {name}")));
         text.extend((!detail.is_empty()).then(|| format!(": {detail}")));
-        let known =
-            config().known.matching(&Signature::of(assessment)).filter(|_| verdict.is_failure());
+        let known = verdict
+            .is_failure()
+            .then(|| config().known.matching(&Signature::of(assessment)))
+            .flatten();
         text.extend(known.map(|it| format!(" (known: {})", it.link().unwrap_or("no link"))));
         let target = target.to_string();
         let json = json!({ "file": file, "target": target, "verdict": verdict, "detail": detail, "blame": blame, "known": known.is_some() });

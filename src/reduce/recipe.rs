@@ -42,7 +42,8 @@ pub fn recipe<E: Send>(
             };
             let cut = donation::shrink(old, budget.less(whole.runs), |it| fails(&with(it)))?;
             // Code that is made safe again may have grown.
-            let is_nearer = redraw.distance(&with(&cut.best)) < redraw.distance(&recipe);
+            let is_nearer =
+                cut.best != *old && redraw.distance(&with(&cut.best)) < redraw.distance(&recipe);
             whole = whole.then(cut.map(|it| if is_nearer { with(&it) } else { recipe.clone() }));
         }
         if whole.best == before {

@@ -97,7 +97,7 @@ impl Subject {
             });
             tree.orphans.extend(orphans.map(|(_, block)| block.label));
         }
-        let needed = sweep::needed(&tree, []);
+        let needed = sweep::needed(&tree, &sweep::own_variables(&tree), []);
         // The next stage may read an output of a vertex shader, whether or not it is written.
         let is_vertex = module.entry_points().any(|entry| entry.model == ExecutionModel::Vertex);
         let is_passed_on = |inst: &Instruction| {

@@ -39,8 +39,11 @@ fn written(inst: &Instruction, own: &FxHashMap<Id, Id>) -> Option<Id> {
 
 /// What the effects of the entry points need (without one, of every function), and what `roots` need. A store to a local or private
 /// variable is an effect only if something else needs the variable.
-pub fn needed(tree: &Tree, roots: impl IntoIterator<Item = Id>) -> FxHashSet<Id> {
-    let own = own_variables(tree);
+pub fn needed(
+    tree: &Tree,
+    own: &FxHashMap<Id, Id>,
+    roots: impl IntoIterator<Item = Id>,
+) -> FxHashSet<Id> {
     let mut needs: FxHashMap<Id, Vec<&Instruction>> = FxHashMap::default();
     let mut pending: Vec<Id> = roots.into_iter().collect();
     for inst in &tree.head.instructions {
@@ -55,7 +58,7 @@ pub fn needed(tree: &Tree, roots: impl IntoIterator<Item = Id>) -> FxHashSet<Id>
         pending.extend(is_library.then_some(function.id));
         for inst in function.instructions() {
             let is_fixed = has_effect(inst) || inst.op == Op::FunctionParameter;
-            let owner = inst.id.filter(|_| !is_fixed).or_else(|| written(inst, &own));
+            let owner = inst.id.filter(|_| !is_fixed).or_else(|| written(inst, own));
             needs.entry(owner.unwrap_or(function.id)).or_default().push(inst);
         }
     }
@@ -77,7 +80,8 @@ fn uses(inst: &Instruction) -> impl Iterator<Item = Id> {
 
 /// Removes all that is not [`needed`].
 pub fn sweep(tree: &mut Tree, roots: impl IntoIterator<Item = Id>) {
-    let (needed, own) = (needed(tree, roots), own_variables(tree));
+    let own = own_variables(tree);
+    let needed = needed(tree, &own, roots);
     tree.functions.retain(|function| needed.contains(&function.id));
     tree.retain(|inst| {
         inst.id.or_else(|| written(inst, &own)).is_none_or(|id| needed.contains(&id))

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::resources::{dimension, input, resource, sampler, texture_format};
 use crate::scene::interface::{Descriptor, DescriptorKind, Interface};
 use crate::scene::{
-    Attribute, Bound, Channel, Command, Format, Pipeline, Program, ResourceId, Scene, Shader, Slot,
-    Stage, State, Topology, Vertices, View,
+    Attribute, Bound, Channel, Command, Format, Pipeline, PipelineId, Program, ResourceId, Scene,
+    Shader, Slot, Stage, State, Topology, Vertices, View,
 };
 use crate::spirv::StorageClass;
 use crate::target::gpu::lower::{Numbering, lower};
@@ -24,7 +25,7 @@ pub fn describe(scene: &Scene) -> Result<Value, Stop> {
     if scene.resources.iter().map(|it| it.data.len()).sum::<usize>() > MAX_BYTES {
         return unsupported("more than 4 MiB of buffers and images");
     }
-    let mut job = Job { scene, usages: BTreeMap::new() };
+    let mut job = Job { scene, usages: BTreeMap::new(), programs: FxHashMap::default() };
     let commands = scene.commands.iter().map(|&command| job.command(command));
     let commands = commands.collect::<Result<Vec<_>, _>>()?;
     let outputs = scene.outputs();
@@ -40,6 +41,8 @@ struct Job<'s> {
     scene: &'s Scene,
     /// By WebGPU's names.
     usages: BTreeMap<ResourceId, Vec<&'static str>>,
+    /// The pipelines that have been translated.
+    programs: FxHashMap<PipelineId, (Value, Vec<u32>)>,
 }
 
 impl Job<'_> {
@@ -60,9 +63,9 @@ impl Job<'_> {
                 json!({ "kind": "clear", "colour": colour, "attachments": self.attachments(&scene[pipeline])? })
             }
             Command::Dispatch { pipeline, groups } => {
-                json!({ "kind": "dispatch", "program": self.program(&scene[pipeline])?.0, "groups": groups })
+                json!({ "kind": "dispatch", "program": self.program(pipeline)?.0, "groups": groups })
             }
-            Command::Draw { pipeline, vertices } => self.draw(&scene[pipeline], vertices)?,
+            Command::Draw { pipeline, vertices } => self.draw(pipeline, vertices)?,
             Command::Copy { .. } => return unsupported("COPY"),
         })
     }
@@ -81,7 +84,8 @@ impl Job<'_> {
         Ok(all)
     }
 
-    fn draw(&mut self, pipeline: &Pipeline, vertices: Vertices) -> Result<Value, Stop> {
+    fn draw(&mut self, id: PipelineId, vertices: Vertices) -> Result<Value, Stop> {
+        let pipeline = &self.scene[id];
         let Program::Graphics { attributes, size, .. } = &pipeline.program else {
             return Err(Fault::Ours.because("a draw with a compute pipeline"));
         };
@@ -110,7 +114,7 @@ impl Job<'_> {
             return unsupported("vertices that a shader may write");
         }
         let attachments = self.attachments(pipeline)?;
-        let (program, written) = self.program(pipeline)?;
+        let (program, written) = self.program(id)?;
         let mut targets = Vec::new();
         for (location, image) in (0..).zip(&attachments) {
             let mask = if written.contains(&location) { 15 } else { 0 };
@@ -129,7 +133,15 @@ impl Job<'_> {
     }
 
     /// The shaders with what they use, and the locations that the last of them writes.
-    fn program(&mut self, pipeline: &Pipeline) -> Result<(Value, Vec<u32>), Stop> {
+    fn program(&mut self, id: PipelineId) -> Result<(Value, Vec<u32>), Stop> {
+        if !self.programs.contains_key(&id) {
+            let program = self.translate(&self.scene[id])?;
+            self.programs.insert(id, program);
+        }
+        Ok(self.programs[&id].clone())
+    }
+
+    fn translate(&mut self, pipeline: &Pipeline) -> Result<(Value, Vec<u32>), Stop> {
         let (mut stages, mut written) = (Vec::new(), Vec::new());
         let mut immediates = &[][..];
         let mut used: BTreeMap<Slot, (Descriptor, u32)> = BTreeMap::new();
