@@ -83,8 +83,7 @@ impl Inquiry<'_, '_> {
         let lock = || campaign.disruption.lock().unwrap_or_else(PoisonError::into_inner);
         let turn = self.failure.is_disruptive().then(lock);
         if turn.is_some() {
-            // An earlier campaign's report does not show that the bug is still there.
-            match self.known_bucket().filter(|it| campaign.state().has_confirmed(it)) {
+            match self.confirmed_bucket() {
                 Some(bucket) => return Ok((Fate::Presumed(bucket), false)),
                 None if campaign.is_out_of_time() => return Ok((Fate::CutShort, false)),
                 None => {}
@@ -112,7 +111,7 @@ impl Inquiry<'_, '_> {
         if presumed.is_some() {
             let bucket = match self.failure.is_mute() {
                 true => self.presume()?,
-                false => self.known_bucket().filter(|it| campaign.state().has_confirmed(it)),
+                false => self.confirmed_bucket(),
             };
             if let Some(bucket) = bucket {
                 return Ok(Some(Fate::Presumed(bucket)));
@@ -163,6 +162,12 @@ impl Inquiry<'_, '_> {
             is_claimed || campaign.store.has_report(it)
         };
         [symptom.flaky(), symptom].into_iter().rfind(is_known)
+    }
+
+    /// The same, if this part of the campaign has confirmed it. An earlier part's report does not
+    /// show that the bug is still there.
+    fn confirmed_bucket(&self) -> Option<Signature> {
+        self.known_bucket().filter(|it| self.job.campaign.state().has_confirmed(it))
     }
 
     /// Takes on the report of `bucket`, unless it is taken.

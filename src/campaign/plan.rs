@@ -66,13 +66,12 @@ impl Plan<'_> {
                 .versions
                 .iter()
                 .map(|(part, it)| (format!("the version of {part}"), it.clone()));
-            let variables = (setup.environment.iter())
-                .map(|(name, it)| (format!("{name} for {target}"), it.clone()));
-            let settings = setup
-                .settings
+            let conditions = setup
+                .environment
                 .iter()
+                .chain(&setup.settings)
                 .map(|(name, it)| (format!("{name} for {target}"), it.clone()));
-            facts.extend(versions.chain(variables).chain(settings));
+            facts.extend(versions.chain(conditions));
             for file in target.own_files() {
                 facts.extend(
                     store::hash_file(&file)

@@ -152,7 +152,7 @@ fn describe(prepared: &Prepared) -> Line {
 fn generalised(cause: &str) -> String {
     static OWN: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r#"(^|[\s(\[<])(?:'[^']*'|`[^`]*`|"[^"]*"|%\w+|-?\d+)([\s.,:)\]>]|$)"#;
-        Regex::new(pattern).expect("the pattern is fixed")
+        tool::pattern(pattern)
     });
     let line = cause.lines().next().unwrap_or_default();
     OWN.replace_all(line, "$1…$2").chars().take(REASON_LENGTH).collect()

@@ -14,6 +14,7 @@ mod output;
 mod reduce;
 mod replay;
 mod report;
+mod retry;
 mod run;
 mod shard;
 mod status;

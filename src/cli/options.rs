@@ -1,7 +1,7 @@
 //! The options that several subcommands have.
 
 use std::num::NonZeroUsize;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::{Args, value_parser};
@@ -89,15 +89,11 @@ impl Targets {
 
     /// The built-in compilers that are there, each on its own, without hardware adapters.
     pub fn available(&self) -> Vec<Arc<Setup>> {
-        static AVAILABLE: OnceLock<Vec<Arc<Setup>>> = OnceLock::new();
-        let probe_all = || {
-            let named = ["naga+interp", "spirv-opt+interp", "spirv-cross+interp", "radv"];
-            let adapters = config().catalogue.software_adapters().0;
-            let targets = (named.into_iter().filter_map(|name| parse(name, None).ok()))
-                .chain(adapters.into_iter().map(|executor| Target::new(Vec::new(), executor)));
-            targets.filter_map(|target| self.setup(target).ok()).collect()
-        };
-        AVAILABLE.get_or_init(probe_all).clone()
+        let named = ["naga+interp", "spirv-opt+interp", "spirv-cross+interp", "radv"];
+        let adapters = config().catalogue.software_adapters().0;
+        let targets = (named.into_iter().filter_map(|name| parse(name, None).ok()))
+            .chain(adapters.into_iter().map(|executor| Target::new(Vec::new(), executor)));
+        targets.filter_map(|target| self.setup(target).ok()).collect()
     }
 
     fn setup(&self, target: Target) -> Result<Arc<Setup>, Error> {

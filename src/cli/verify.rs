@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::status::{Error, Status};
-use super::{Output, config, inputs, options};
+use super::{Output, config, inputs, options, retry};
 use crate::oracle::{Assessment, Case, Examiner, Signature, Verdict};
 use crate::report::junit::{self, Outcome, TestCase};
 use crate::scene::load;
@@ -102,12 +102,7 @@ fn verify(
         let (start, target) = (Instant::now(), setup.target.to_string());
         let runs = if report.signature.verdict() == Verdict::Flaky { FLAKY_RUNS } else { 1 };
         let run = || Examiner::new(Arc::clone(&setup), limits).examine_script(&case, false);
-        let mut assessment = run()?;
-        for _ in 1..runs {
-            if assessment.verdict == Verdict::Pass {
-                assessment = run()?;
-            }
-        }
+        let assessment = retry::until(runs, run, |it| it.verdict != Verdict::Pass)?;
         let state = State::of(&report, &assessment);
         let known =
             config().known.matching(&report.signature).filter(|_| state == State::StillFailing);

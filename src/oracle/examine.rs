@@ -24,6 +24,13 @@ pub enum Validation {
     OnFailure,
 }
 
+impl Validation {
+    /// The least that shows a failure with this verdict.
+    pub fn to_see(verdict: Verdict) -> Self {
+        if verdict == Verdict::InvalidOutput { Self::Always } else { Self::OnFailure }
+    }
+}
+
 /// Gives verdicts for one target.
 #[derive(Debug)]
 pub struct Examiner {
@@ -306,7 +313,7 @@ impl Examiner {
 
 /// The text that the part at fault read, with the name of its file.
 fn source(scene: &Scene, outcome: &Outcome, failure: &Assessment) -> Option<(String, String)> {
-    let blamed = failure.blame.as_ref()?.phase?;
+    let blamed = failure.phase()?;
     let (_, id, text) = outcome.sources.iter().rfind(|(phase, id, text)| {
         *phase == blamed
             && failure.culprit.is_none_or(|it| it == *id)

@@ -39,7 +39,7 @@ impl Examiner {
         {
             let Some((shader, why)) = invalidity(scene, &case.scene)? else { continue };
             // naga breaks that rule so often that it would hide what else naga gets wrong.
-            let blamed = assessment.blame.as_ref().and_then(|blame| blame.phase);
+            let blamed = assessment.phase();
             if (assessment.verdict, blamed) == (Verdict::Mismatch, Some(*phase))
                 && why.contains(NEEDLESS_LAYOUT)
             {
@@ -63,7 +63,7 @@ impl Examiner {
         scene: &Scene,
         assessment: &mut Assessment,
     ) -> Result<(), Halt> {
-        let phase = assessment.blame.as_ref().and_then(|blame| blame.phase);
+        let phase = assessment.phase();
         let is_due = match assessment.verdict {
             Verdict::Pass => self.layer == Layer::Always,
             verdict => verdict.is_failure() && self.layer != Layer::Never,
@@ -89,7 +89,7 @@ impl Examiner {
 
     /// Adds the stack to the log of a step's crash whose message says nothing.
     pub(super) fn consult_debugger(&self, scene: &Scene, failure: &mut Assessment) {
-        let phase = failure.blame.as_ref().and_then(|blame| blame.phase);
+        let phase = failure.phase();
         let is_wanted = self.layer == Layer::OnFailure
             && (failure.verdict, matches!(phase, Some(Phase::Step(_)))) == (Verdict::Crash, true)
             && super::Signature::of(failure).is_weak();

@@ -106,6 +106,11 @@ pub struct Assessment {
 }
 
 impl Assessment {
+    /// The part of the target that is at fault, if one alone is.
+    pub fn phase(&self) -> Option<Phase> {
+        self.blame.as_ref()?.phase
+    }
+
     /// A verdict with nothing else to it.
     pub fn new(verdict: Verdict, detail: impl Into<String>) -> Self {
         let (detail, log) = (detail.into(), String::new());

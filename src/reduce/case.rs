@@ -156,26 +156,11 @@ impl<E> Search<E> {
             }
             Pass::Renumber(at) => {
                 let (id, subject) = self.subject(at, best)?;
-                Cuts::singly(vec![()], |()| Some(renumbered(subject.module()))).map(with(id))
+                Cuts::singly(vec![()], |()| Some(spirv::numbered_in_order(subject.module())))
+                    .map(with(id))
             }
         })
     }
-}
-
-/// `module` with its ids counted from 1, in the order in which they are defined.
-fn renumbered(module: &Module) -> Module {
-    let mut module = module.clone();
-    if module.unknown_opcode().is_none() {
-        let ids = module.instructions.iter().filter_map(|inst| inst.id);
-        let numbers: rustc_hash::FxHashMap<_, _> = ids.zip((1..).map(spirv::Id)).collect();
-        module
-            .instructions
-            .iter_mut()
-            .flat_map(|inst| inst.ids_mut())
-            .for_each(|id| *id = numbers[id]);
-        module.bound = numbers.len() as u32 + 1;
-    }
-    module
 }
 
 impl<E: Send + From<Halt>> Problem for Search<E> {

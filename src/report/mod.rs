@@ -82,7 +82,8 @@ pub fn instructions(binary: &Binary) -> Option<usize> {
     binary.decode().ok().map(|module| module.instructions.len())
 }
 
-fn assembly(binary: &Binary) -> String {
+/// A module as text.
+pub fn assembly(binary: &Binary) -> String {
     binary.decode().map_or_else(|error| format!("; {error}\n"), |module| text::disassemble(&module))
 }
 

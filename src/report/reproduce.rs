@@ -38,7 +38,7 @@ fn without_isoshade(
     shader: &Shader,
     has_script: bool,
 ) -> Vec<String> {
-    let phase = failure.blame.as_ref().and_then(|blame| blame.phase);
+    let phase = failure.phase();
     let hops = hops(setup, failure, phase);
     let (mut commands, product) = compilations(setup, &hops, failure, shader);
     let minor = shader.binary.vulkan_minor();

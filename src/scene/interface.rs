@@ -40,6 +40,17 @@ pub struct Descriptor {
     pub is_writable: bool,
 }
 
+impl Descriptor {
+    /// Whether it is a storage buffer or a storage image that may be written.
+    pub fn may_store(&self) -> bool {
+        let is_storage = match self.kind {
+            DescriptorKind::Image(image) => image.storage,
+            kind => kind == DescriptorKind::Storage,
+        };
+        is_storage && self.is_writable
+    }
+}
+
 /// What a descriptor must hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DescriptorKind {

@@ -18,7 +18,7 @@ pub use ::spirv::{
     Op, StorageClass,
 };
 pub use binary::{Binary, BinaryError};
-pub use canonical::{canonical, diff};
+pub use canonical::{canonical, diff, numbered_in_order};
 pub use definitions::Definitions;
 pub use instruction::{Id, Instruction, Operand};
 pub use module::{Block, EntryPoint, Function, Module, Section, Version};

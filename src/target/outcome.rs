@@ -100,7 +100,7 @@ impl Stop {
     /// one shader to the next.
     pub fn generalised(self) -> Self {
         static PARTICULARS: LazyLock<Regex> = LazyLock::new(|| {
-            super::step::pattern(concat!(
+            crate::tool::pattern(concat!(
                 r"(?:Function|Entry point|Expression|Constant|Override|\w+ variable|Type) [^:]* is invalid: ",
                 r"|(?:ERROR: )?(?:input\.\w+)?:\d+:(?:\d+:?)? ",
                 r"| with \[\d+\].*| ?\[\d+\]| ?%\d+| ?[`'\x22]\w*[\d_]\w*[`'\x22]",

@@ -59,7 +59,7 @@ pub struct Run<'r> {
 
 /// Whether a run with this result has left hardware in need of a reset.
 pub fn resets_hardware(setup: &Setup, assessment: &Assessment) -> bool {
-    let phase = assessment.blame.as_ref().and_then(|blame| blame.phase);
+    let phase = assessment.phase();
     hardware(setup).is_some()
         && phase == Some(Phase::Executor)
         && matches!(assessment.verdict, Verdict::DeviceLost | Verdict::Hang)

@@ -25,10 +25,7 @@ pub struct Trial<'t> {
 impl Trial<'_> {
     /// Whether `case` fails in the same way, and passes on the baseline.
     pub fn fails(&mut self, case: &Case) -> Result<bool, Halt> {
-        let validation = match self.failure.assessment.verdict {
-            Verdict::InvalidOutput => Validation::Always,
-            _ => Validation::OnFailure,
-        };
+        let validation = Validation::to_see(self.failure.assessment.verdict);
         let run = self.lab.run(&mut self.seat, case, validation)?;
         // A script can show a wrong output, but not that a step has added undefined behaviour.
         let shows_less = self.failure.assessment.difference.is_some() && run.difference.is_none();
@@ -57,7 +54,7 @@ pub fn passing_over<T: Default>(result: Result<T, Halt>) -> Result<T, Halt> {
 impl Failure {
     /// The index of the step that is at fault, if one is.
     pub fn blamed_step(&self) -> Option<usize> {
-        match self.assessment.blame.as_ref()?.phase? {
+        match self.assessment.phase()? {
             Phase::Step(index) => Some(index),
             Phase::Executor => None,
         }

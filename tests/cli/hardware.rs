@@ -1,7 +1,7 @@
 //! Campaigns on a driver that poses as hardware, and loses its device, hangs or dies.
 #![cfg(target_os = "linux")]
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
@@ -9,20 +9,10 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
-use crate::harness::{Ran, Sandbox, has_tools, ours, swiftshader};
+use crate::harness::{Ran, Sandbox, build_as, has_tools, ours, swiftshader};
 
-static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
-    let folder = tempfile::TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    let built = folder.path().join("libunsteady.so");
-    let mut rustc = Command::new("rustc");
-    rustc
-        .args(["--edition=2024", "--crate-type=cdylib"])
-        .arg(ours("tests/compilers/unsteady_driver.rs"));
-    Ran::of(rustc.arg("-o").arg(&built)).ends_with(0);
-    let library = Path::new(env!("CARGO_TARGET_TMPDIR")).join("libunsteady.so");
-    fs::rename(built, &library).unwrap();
-    library
-});
+static LIBRARY: LazyLock<PathBuf> =
+    LazyLock::new(|| build_as("unsteady_driver", "libunsteady.so", &["--crate-type=cdylib"]));
 
 fn fuzz(sandbox: &Sandbox, fault: &str, options: &str) -> Option<Command> {
     let manifest = PathBuf::from(swiftshader().filter(|_| has_tools())?);

@@ -167,12 +167,17 @@ pub fn text_compiler() -> &'static Path {
 
 /// Builds one of tests/compilers, since `cargo test --test cli` does not build examples.
 fn build(compiler: &str) -> PathBuf {
+    build_as(compiler, &format!("{compiler}_compiler{}", std::env::consts::EXE_SUFFIX), &[])
+}
+
+/// The same, as the file `name`, with further `options` for rustc.
+pub fn build_as(compiler: &str, name: &str, options: &[&str]) -> PathBuf {
     let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    let name = format!("{compiler}_compiler{}", std::env::consts::EXE_SUFFIX);
+
     let mut rustc = Command::new("rustc");
-    rustc.arg("--edition=2024").arg(ours(&format!("tests/compilers/{compiler}.rs")));
-    Ran::of(rustc.arg("-o").arg(folder.path().join(&name))).ends_with(0);
-    let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join(&name);
+    rustc.arg("--edition=2024").args(options).arg(ours(&format!("tests/compilers/{compiler}.rs")));
+    Ran::of(rustc.arg("-o").arg(folder.path().join(name))).ends_with(0);
+    let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     std::fs::rename(folder.path().join(name), &program).unwrap();
     program
 }

@@ -7,6 +7,7 @@ use tempfile::TempDir;
 
 use super::Task;
 use super::folder::Folder;
+use crate::cli::retry;
 use crate::cli::status::Error;
 use crate::oracle::{Case, Halt};
 use crate::reduce::{self, Budget, Demand};
@@ -16,11 +17,29 @@ use crate::store::{self, Files};
 use crate::target::Unavailable;
 use crate::tool::{self, CommandLine, system};
 
+/// How a candidate is given to the command.
+#[derive(Clone, Copy)]
+enum Form {
+    Binary,
+    Assembly,
+    Script,
+}
+
+impl Form {
+    /// The file of a report that has this form.
+    fn file(self) -> &'static str {
+        match self {
+            Self::Binary => "minimal.spv",
+            Self::Assembly => "minimal.spvasm",
+            Self::Script => "test.amber",
+        }
+    }
+}
+
 /// The user's command, with a folder for its candidates.
 struct Trial<'t> {
     command: &'t CommandLine,
-    /// The name of a candidate, which says what form it has.
-    file: &'t str,
+    form: Form,
     limit: Duration,
     scratch: TempDir,
 }
@@ -28,15 +47,16 @@ struct Trial<'t> {
 impl Trial<'_> {
     /// What the command has printed on an interesting case; or why the case is not.
     fn ask(&self, Case { scene, .. }: &Case) -> Result<Result<String, String>, Halt> {
-        let mut forms = report::module("minimal", &scene[report::survivor(scene, "")].binary);
-        let contents = match forms.iter().position(|(name, _)| name == self.file) {
-            Some(at) => forms.swap_remove(at).1,
-            None => match amber::write(scene, "") {
+        let binary = || &scene[report::survivor(scene, "")].binary;
+        let contents = match self.form {
+            Form::Binary => binary().to_bytes(),
+            Form::Assembly => report::assembly(binary()).into(),
+            Form::Script => match amber::write(scene, "") {
                 Ok(script) => script.into(),
                 Err(what) => return Ok(Err(format!("Amber cannot express {what}"))),
             },
         };
-        let path = self.scratch.path().join(self.file);
+        let path = self.scratch.path().join(self.form.file());
         store::write_file(&path, &contents)?;
         let mut command = self.command.command(&[]);
         command.arg(&path);
@@ -58,10 +78,10 @@ impl Trial<'_> {
 /// Reduces, and gives the files of the report and the number of runs.
 pub fn reduce(task: &Task, command: &CommandLine) -> Result<(Files, usize), Error> {
     let Task { arguments, name, start, .. } = task;
-    let file = match arguments.file.extension().and_then(|it| it.to_str()) {
-        Some("spvasm") => "minimal.spvasm",
-        Some("amber") | None if task.is_script => "test.amber",
-        _ => "minimal.spv",
+    let form = match arguments.file.extension().and_then(|it| it.to_str()) {
+        Some("spvasm") => Form::Assembly,
+        Some("amber") | None if task.is_script => Form::Script,
+        _ => Form::Binary,
     };
     let demand = match &start.standard {
         _ if !arguments.defined => Demand::Valid,
@@ -70,20 +90,12 @@ pub fn reduce(task: &Task, command: &CommandLine) -> Result<(Files, usize), Erro
     };
     let trial = || {
         let scratch = TempDir::with_prefix("isoshade-").map_err(Unavailable::from)?;
-        Ok::<_, Error>(Trial { command, file, limit: arguments.targets.limits().time, scratch })
+        Ok::<_, Error>(Trial { command, form, limit: arguments.targets.limits().time, scratch })
     };
     let (first, votes) = (trial()?, arguments.votes.get());
-    let vote = |case: &Case| {
-        let mut answer = first.ask(case)?;
-        for _ in 1..votes {
-            if answer.is_err() {
-                answer = first.ask(case)?;
-            }
-        }
-        Ok::<_, Halt>(answer)
-    };
+    let vote = |case: &Case| retry::until(votes, || first.ask(case), Result::is_ok);
     if let Err(why) = vote(start)? {
-        let form = file.rsplit('.').next().unwrap_or_default();
+        let form = form.file().rsplit('.').next().unwrap_or_default();
         return Err(Error::Usage(format!("{name}, as a .{form} file, is not interesting: {why}")));
     }
 
@@ -102,7 +114,7 @@ pub fn reduce(task: &Task, command: &CommandLine) -> Result<(Files, usize), Erro
         origin: name,
         start: &start.scene,
         best: &reduced.best,
-        file,
+        file: form.file(),
         log: &vote(&reduced.best)?.unwrap_or_default(),
         is_cut_short: !reduced.is_finished,
     });

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::Task;
 use super::folder::Folder;
-use crate::cli::options;
 use crate::cli::status::Error;
+use crate::cli::{options, retry};
 use crate::oracle::{Assessment, Validation, Verdict};
 use crate::report::{self, Finding};
 use crate::store::{Errand, Files};
@@ -34,12 +34,7 @@ pub fn reduce(task: &Task) -> Result<(Files, usize), Error> {
         is_stopped: task.is_stopped,
     };
     let run = || lab.run(&mut machine.seat(Arc::clone(&setup)), start, Validation::Always);
-    let mut assessment = run()?;
-    for _ in 1..FIRST_RUNS {
-        if assessment.verdict == Verdict::Pass {
-            assessment = run()?;
-        }
-    }
+    let assessment = retry::until(FIRST_RUNS, run, |it| it.verdict != Verdict::Pass)?;
     let mut failure = Failure::new(Arc::clone(&setup), start.clone(), assessment);
     if failure.assessment.verdict.is_failure() {
         lab.confirm(&mut failure)?;

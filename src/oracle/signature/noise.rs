@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::{one_line, pattern};
+use super::one_line;
+use crate::tool::pattern;
 
 /// The most characters of a message that a cause keeps.
 const MAX_LENGTH: usize = 200;

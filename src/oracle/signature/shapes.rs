@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{pattern, stack};
+use super::stack;
 use crate::oracle::Verdict;
+use crate::tool::pattern;
 
 /// What one line says.
 #[derive(Debug)]

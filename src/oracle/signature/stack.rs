@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{noise, pattern};
+use super::noise;
+use crate::tool::pattern;
 
 /// What comes before the frames in a cause.
 pub const OPENING: &str = "[in ";

@@ -7,7 +7,7 @@ mod listing;
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::Read;
+
 use std::path::{Path, PathBuf};
 
 use minijinja::value::Serde;
@@ -15,6 +15,7 @@ use minijinja::{Environment, UndefinedBehavior, Value, context};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use self::bucket::Row;
+use crate::scene::load;
 use crate::store::{self, Database, Shelf, Store, write_file};
 use crate::target::Unavailable;
 use crate::tool;
@@ -117,9 +118,7 @@ fn name_of(path: &Path) -> String {
 
 /// At most `limit` bytes of a file, as text.
 fn start_of(path: &Path, limit: u64) -> Option<String> {
-    let mut bytes = Vec::new();
-    let file = path.is_file().then(|| fs::File::open(path))?;
-    file.ok()?.take(limit).read_to_end(&mut bytes).ok()?;
+    let bytes = path.is_file().then(|| load::read_start(path, limit))?.ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 

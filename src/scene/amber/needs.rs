@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::scene::interface::{DescriptorKind, Interface};
+use crate::scene::interface::Interface;
 use crate::scene::{
     BlendFactor, Command, Pipeline, PolygonMode, Requirement, Scene, Shader, Stage, Topology,
 };
@@ -192,14 +192,10 @@ impl Needs {
             );
         }
         let interface = Interface::of_shader(&module, shader).ok()?;
-        let stores = interface.descriptors().into_iter().any(|it| {
-            let it = interface.element_of(it).map_or(it, |(element, _)| element);
-            let is_storage = match it.kind {
-                DescriptorKind::Image(image) => image.storage,
-                kind => kind == DescriptorKind::Storage,
-            };
-            is_storage && it.is_writable
-        });
+        let stores = interface
+            .descriptors()
+            .into_iter()
+            .any(|it| interface.element_of(it).map_or(it, |(element, _)| element).may_store());
         match shader.stage {
             Stage::Vertex if stores => self.feature("vertexPipelineStoresAndAtomics"),
             Stage::Fragment if stores => self.feature("fragmentStoresAndAtomics"),

@@ -80,7 +80,8 @@ fn is_shader(path: &Path) -> bool {
     !is_log && Language::of_text(&text).is_some()
 }
 
-fn read_start(path: &Path, most: u64) -> io::Result<Vec<u8>> {
+/// At most the first `most` bytes of a file.
+pub fn read_start(path: &Path, most: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)?.take(most).read_to_end(&mut bytes).map(|_| bytes)
 }

@@ -9,7 +9,7 @@ use super::front_end::{self, Options};
 use super::{Place, Problem};
 use crate::scene::Stage;
 use crate::spirv::{Binary, Version};
-use crate::tool::Program;
+use crate::tool::{self, Program};
 
 /// The extension by which glslang knows each stage.
 pub fn extension(stage: Stage) -> &'static str {
@@ -20,14 +20,9 @@ pub fn extension(stage: Stage) -> &'static str {
     }
 }
 
-/// Compiles GLSL for Vulkan, looking for what it includes in `folder`.
-pub fn compile(
-    source: &str,
-    stage: Stage,
-    version: Version,
-    folder: Option<&Path>,
-) -> Result<Binary, Problem> {
-    run(source, stage, version, &with_folder(Options::default(), folder))
+/// Compiles GLSL for Vulkan.
+pub fn compile(source: &str, stage: Stage, version: Version) -> Result<Binary, Problem> {
+    run(source, stage, version, &Options::default())
 }
 
 /// Compiles GLSL that was written for Vulkan, or else for OpenGL.
@@ -35,9 +30,11 @@ pub(super) fn compile_any(
     source: &str,
     stage: Stage,
     folder: Option<&Path>,
-    options: Options,
+    mut options: Options,
 ) -> Result<Binary, Problem> {
-    let mut options = with_folder(options, folder);
+    if let Some(folder) = folder.and_then(|it| std::path::absolute(it.join(".")).ok()) {
+        options.include(&folder);
+    }
     run(source, stage, Version::V1_3, &options).or_else(|problem| {
         if !matches!(&problem, Problem::Invalid { cause, .. } if cause.starts_with(REFUSAL)) {
             return Err(problem);
@@ -46,13 +43,6 @@ pub(super) fn compile_any(
         options.arguments.push("-R".into());
         run(&modernised(source, stage), stage, Version::V1_3, &options)
     })
-}
-
-fn with_folder(mut options: Options, folder: Option<&Path>) -> Options {
-    if let Some(folder) = folder.and_then(|it| std::path::absolute(it.join(".")).ok()) {
-        options.include(&folder);
-    }
-    options
 }
 
 fn run(source: &str, stage: Stage, version: Version, options: &Options) -> Result<Binary, Problem> {
@@ -73,9 +63,8 @@ fn run(source: &str, stage: Stage, version: Version, options: &Options) -> Resul
 const REFUSAL: &str = "glslang: ";
 
 fn first_error(log: &str) -> Problem {
-    static ERROR: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^ERROR: (?:shader\.\w+:(\d+): )?(.*)").expect("the pattern is fixed")
-    });
+    static ERROR: LazyLock<Regex> =
+        LazyLock::new(|| tool::pattern(r"(?m)^ERROR: (?:shader\.\w+:(\d+): )?(.*)"));
     let found = ERROR.captures(log);
     let line = found.as_ref().and_then(|found| found.get(1)?.as_str().parse().ok());
     let cause = found.as_ref().map_or(log, |found| &found[2]).trim();
@@ -91,7 +80,7 @@ pub(super) fn modernised(source: &str, stage: Stage) -> String {
             r"(?m)^[ \t]*#[ \t]*version[ \t]+(\d+).*\n?",
             r"\b(?:attribute|varying|sample|texture(?:(?:[23]D|Cube)((?:Proj)?(?:Lod)?))?|gl_FragColor)\b",
         ]
-        .map(|pattern| Regex::new(pattern).expect("the pattern is fixed"))
+        .map(tool::pattern)
     });
     let [version_line, old_word] = &*PATTERNS;
     let found = version_line.captures(source);

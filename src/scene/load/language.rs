@@ -8,6 +8,7 @@ use regex::Regex;
 use super::glsl;
 use crate::scene::Stage;
 use crate::spirv::text;
+use crate::tool;
 
 /// What is said of a failure log.
 pub const LOG: &str = "this is a compiler's log, and not a shader; `isoshade triage` reads logs";
@@ -65,7 +66,7 @@ impl Language {
                 r"void\s+main\s*\(|#[ \t]*include",
                 r"@[ \t]*(?:vertex|fragment|compute)",
             ]
-            .map(|pattern| Regex::new(pattern).expect("the pattern is fixed"))
+            .map(tool::pattern)
         });
         let [amber, assembly, glsl, main, wgsl] = &*MARKS;
         Some(if amber.is_match(source) {
@@ -95,7 +96,7 @@ pub fn is_log(source: &str) -> bool {
             r"SKIP: FAILED|(?:LLVM )?ERROR: |error: |Failed to |Segmentation fault|#\d+ +0x";
         let parts =
             r"internal compiler error|panicked at|Assertion .* failed|Sanitizer:|: error[: ]";
-        Regex::new(&format!("^(?:{starts})|{parts}")).expect("the pattern is fixed")
+        tool::pattern(&format!("^(?:{starts})|{parts}"))
     });
     let is_comment =
         |line: &str| ["//", "/*", "*", ";", "# "].iter().any(|it| line.starts_with(it));

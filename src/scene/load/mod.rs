@@ -19,7 +19,7 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-pub use self::files::{decode, files, has_shader_name, read};
+pub use self::files::{decode, files, has_shader_name, read, read_start};
 pub use self::front_end::{FrontEnd, FrontEndSection};
 pub use self::glsl::extension as glsl_extension;
 pub use self::problem::{LoadError, Place, Problem};

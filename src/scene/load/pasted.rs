@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::tool;
+
 /// `text` without what a page has put around it: a path on the first line, a block of bare line
 /// numbers, a `| … |` around each line, or a Markdown fence. Lines keep their numbers.
 pub fn clean(text: &str) -> Cow<'_, str> {
@@ -17,8 +19,7 @@ pub fn clean(text: &str) -> Cow<'_, str> {
 /// `text` without a page's no-break spaces and a terminal's colours, if it has any. They may be
 /// meant, in a string, so this is for a text that cannot be read as it is.
 pub fn plain(text: &str) -> Option<String> {
-    static COLOUR: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*m").expect("the pattern is fixed"));
+    static COLOUR: LazyLock<Regex> = LazyLock::new(|| tool::pattern(r"\x1b\[[0-9;]*m"));
     let plain = COLOUR.replace_all(text, "").replace('\u{a0}', " ");
     (plain != text).then_some(plain)
 }

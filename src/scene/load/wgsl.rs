@@ -14,6 +14,7 @@ use crate::scene::Channel;
 use crate::scene::reflect::given::Given;
 use crate::spirv::text::TextError;
 use crate::spirv::{Binary, Decoration, Definitions, Id, Module, Op, StorageClass};
+use crate::tool;
 
 /// The most operators in a statement, and the most `else`s in a function.
 const MAX_CHAIN: usize = 4096;
@@ -30,7 +31,7 @@ pub fn compile(source: &str, given: &Given) -> Result<Vec<Binary>, Problem> {
 fn check_chains(source: &str) -> Result<(), Problem> {
     static LINK: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r"//.*|(?-u:\b(?:fn|else)\b)|[;{}]|[[:word:])\]]\s*(?:[-+*%&|^<>\[]|/[^/]|\.[[:alpha:]])";
-        Regex::new(pattern).expect("the pattern is fixed")
+        tool::pattern(pattern)
     });
     let (mut operators, mut branches) = (0, 0);
     for link in LINK.find_iter(source) {

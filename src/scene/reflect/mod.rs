@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use self::descriptors::{Supplier, visible_format};
 use self::partner::Part;
 use self::values::Values;
-use super::interface::{Descriptor, DescriptorKind, Interface};
+use super::interface::{Descriptor, Interface};
 use super::{
     Attachment, Attribute, Channel, Command, Format, ImageShape, Pipeline, PipelineId, Program,
     Resource, Scene, Shader, ShaderId, Shape, Stage, State, Topology, Vertices,
@@ -46,10 +46,7 @@ impl Extent {
         let is_even = input_set.is_multiple_of(2);
         let knows = |built_in| interface.built_in(built_in).is_some();
         let is_placed = knows(BuiltIn::GlobalInvocationId) || knows(BuiltIn::WorkgroupId);
-        let is_store = |it: &Descriptor| match it.kind {
-            DescriptorKind::Image(image) => image.storage && it.is_writable && it.is_used,
-            kind => kind == DescriptorKind::Storage && it.is_writable && it.is_used,
-        };
+        let is_store = |it: &Descriptor| it.is_used && it.may_store();
         let is_single =
             !is_even && stage == Stage::Fragment && interface.descriptors().iter().any(is_store);
         Self {

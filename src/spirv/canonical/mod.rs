@@ -30,12 +30,17 @@ pub fn canonical(module: &Module) -> Module {
         });
         // Only a module with millions of ids runs out of draws. It is numbered in order.
         let Some(number) = draws.into_iter().find(|&number| taken.insert(number)) else {
-            return renumbered(module, FxHashMap::default(), 1);
+            return numbered_in_order(module);
         };
         numbers.insert(id, Id(number));
     }
     let next = numbers.values().map(|id| id.0 + 1).max().unwrap_or(1);
     renumbered(module, numbers, next)
+}
+
+/// `module` with its ids counted from 1, in the order in which they are defined.
+pub fn numbered_in_order(module: &Module) -> Module {
+    renumbered(module, FxHashMap::default(), 1)
 }
 
 /// `module` with new `numbers`. Ids that have none are counted from `next`, as they are defined.

@@ -9,15 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Tool;
 use crate::target::{Fault, Stop};
-use crate::tool::{self, Finished, debugger, system};
+use crate::tool::{self, Finished, debugger, pattern, system};
 
 /// The variable that has a worker run each compiler under a debugger first.
 pub const TRACING: &str = "ISOSHADE_TRACING";
-
-/// A regular expression that is part of the source.
-pub fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is fixed")
-}
 
 /// What a compiler prints when it fails inside, whatever its exit status.
 static CRASH: LazyLock<Regex> = LazyLock::new(|| {

@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::command::pattern;
 use super::{Language, Text, naga};
 use crate::scene::{Shader, Slot};
 use crate::spirv::{Binary, Op, Operand};
 use crate::target::{Fault, Stop};
+use crate::tool::pattern;
 
 /// `binary` with its only entry point called as `shader`'s is, since writers rename what their
 /// language reserves.

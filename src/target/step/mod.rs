@@ -15,8 +15,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub(super) use command::TRACING;
 pub use command::{Patterns, gist};
-pub(super) use command::{TRACING, pattern};
 pub use hop::{Hop, Made, Role};
 pub use language::{Language, Text};
 pub use passes::Passes;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
@@ -134,8 +134,7 @@ pub fn is_shader(path: &Path) -> io::Result<bool> {
     if !load::has_shader_name(path) {
         return Ok(false);
     }
-    let mut start = Vec::new();
-    File::open(path)?.take(1024).read_to_end(&mut start)?;
+    let start = load::read_start(path, 1024)?;
     let is_of_log = |line: &str| {
         let line = line.trim_start_matches(['|', ' ']);
         line.starts_with("SKIP: ") || line.starts_with("ERROR: ")

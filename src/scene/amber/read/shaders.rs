@@ -212,7 +212,7 @@ fn compile(
             let text = text();
             let usual =
                 if text.contains("GL_KHR_shader_subgroup") { Version::V1_3 } else { Version::V1_0 };
-            load::glsl::compile(&text, stage, version.unwrap_or(usual), None)
+            load::glsl::compile(&text, stage, version.unwrap_or(usual))
         }
         Language::Assembly => {
             let text = text();
