@@ -7,5 +7,7 @@ mod read;
 mod tests;
 mod write;
 
-pub use read::{read, read_in};
+#[cfg(any(test, feature = "internals"))]
+pub use read::read;
+pub use read::read_in;
 pub use write::write;

@@ -27,6 +27,7 @@ use crate::scene::{Command, PipelineId, Requirement, ResourceId, SamplerId, Scen
 const MAX_BYTES: usize = 256 << 20;
 
 /// Reads a script that stands alone: it can name no file.
+#[cfg(any(test, feature = "internals"))]
 pub fn read(script: &str) -> Result<Scene, Problem> {
     read_in(script, None)
 }
