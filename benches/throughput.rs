@@ -22,7 +22,7 @@ fn test(prepared: &Prepared, settings: &Settings, seed: u32) -> Vec<Duration> {
     let made = std::panic::catch_unwind(|| round_trip(&case.scene[id].binary));
     marks.push(ThreadTime::now());
     if let (Ok(Ok(product)), Ok(standard)) = (made, &case.standard) {
-        Change::of(&case.scene, standard, &case.scene.with_binary(id, product));
+        Change::of(standard, &case.scene.with_binary(id, product));
     }
     marks.push(ThreadTime::now());
     marks.windows(2).map(|pair| pair[1].duration_since(pair[0])).collect()

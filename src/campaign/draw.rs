@@ -43,10 +43,13 @@ impl Job<'_> {
         // A sweep makes sure of an end.
         let start = draws.pop().flatten().unwrap_or(0);
         for source in draws.into_iter().chain((start..count).chain(0..start).map(Some)) {
-            let mut entries = match source {
-                Some(index) => pool.get(index, |line| progress.say(line)),
-                None => Vec::from_iter(self.synthesise(choices)),
+            let Some(source) = source else {
+                match self.synthesise(weights, choices) {
+                    Some(entry) => return Ok(Some((entry, (0..plan.targets.len()).collect()))),
+                    None => continue,
+                }
             };
+            let mut entries = pool.get(source, |line| progress.say(line));
             choices.shuffle(&mut entries);
             for entry in entries {
                 self.errand.reference.clone_from(&entry.prepared.name);
@@ -55,8 +58,8 @@ impl Job<'_> {
                     if self.campaign.is_out_of_time() {
                         return Ok(None);
                     }
-                    self.errand.is_reference = entry.source.is_some();
-                    live.extend(self.is_live(&entry, target)?.then_some(target));
+                    self.errand.is_reference = true;
+                    live.extend(self.is_live(&entry, source, target)?.then_some(target));
                     self.errand.is_reference = false;
                 }
                 if !live.is_empty() && entry.prepared.untransformable().is_none() {
@@ -67,20 +70,41 @@ impl Job<'_> {
         Ok(None)
     }
 
-    fn synthesise(&self, choices: &mut Choices) -> Option<Arc<Entry>> {
+    fn synthesise(&mut self, weights: &Weights, choices: &mut Choices) -> Option<Arc<Entry>> {
         let plan = self.campaign.plan;
         let name = format!("synthesised reference {}-{}", plan.seed, self.index());
-        let prepared =
-            Prepared::new(&Loaded { name, input: Input::Bare(generate::synthesise(choices)) });
-        Some(Entry::new(
-            prepared.ok().filter(|it| it.case.standard.is_ok())?,
-            None,
-            plan.targets.len(),
-        ))
+        self.errand.reference.clone_from(&name);
+        let (shader, motifs) = generate::synthesise(&weights.motifs(), choices);
+        let prepared = Prepared::new(&Loaded { name, input: Input::Bare(shader) }).ok()?;
+        prepared.case.standard.is_ok().then(|| Entry::synthesised(prepared, motifs))
+    }
+
+    /// The failure of a synthesised reference, if that fails too; and otherwise that of its variant.
+    /// Such a reference serves one test, so it is not run until its variant has failed.
+    pub fn traced_to_reference<'t>(
+        &mut self,
+        test: Test<'t>,
+        target: usize,
+        failure: Failure,
+    ) -> Result<Option<(Test<'t>, Failure)>, Unavailable> {
+        if test.entry.source.is_some() || !failure.is_mute() {
+            return Ok(Some((test, failure)));
+        }
+        let (bare, case) = (Test { transformations: &[], ..test }, &test.entry.prepared.case);
+        let run = self.examine(target, case, None, Validation::OnFailure);
+        Ok(self.checked(bare, run)?.map(|run| match run.verdict.is_failure() {
+            true => (bare, Failure::new(failure.setup, case.clone(), run)),
+            false => (test, failure),
+        }))
     }
 
     /// Runs a reference on a target, unless that has been done, and says whether it did well.
-    fn is_live(&mut self, entry: &Entry, target: usize) -> Result<bool, Unavailable> {
+    fn is_live(
+        &mut self,
+        entry: &Entry,
+        source: usize,
+        target: usize,
+    ) -> Result<bool, Unavailable> {
         let (campaign, Prepared { name, case, .. }) = (self.campaign, &entry.prepared);
         let pairing = |job: &Self| (name.clone(), job.name(target));
         let mut first_run = None;
@@ -89,9 +113,11 @@ impl Job<'_> {
                 return Standing::Retired;
             }
             self.spent_on(Activity::Preparing);
-            let number = entry.source.map_or(self.index(), |it| it as u64);
-            let setup = self
-                .redraw(target, &mut Choices::seeded("reference", &[campaign.plan.seed, number]));
+
+            let setup = self.redraw(
+                target,
+                &mut Choices::seeded("reference", &[campaign.plan.seed, source as u64]),
+            );
             // With undefined behaviour only the steps run, so there must be some.
             let has_steps = !setup.target.steps.is_empty();
             match self.run_reference(case, target) {
@@ -114,10 +140,8 @@ impl Job<'_> {
         let test = Test { entry, shader, transformations: &[] };
         let mut fate = None;
         if let Some((assessment, _)) = self.checked(test, run)? {
-            if entry.source.is_some() {
-                let (Assessment { verdict, detail, .. }, on) = (&assessment, self.name(target));
-                campaign.progress.say(&format!("retired {name} on {on}: {verdict}: {detail}"));
-            }
+            let (Assessment { verdict, detail, .. }, on) = (&assessment, self.name(target));
+            campaign.progress.say(&format!("retired {name} on {on}: {verdict}: {detail}"));
             if assessment.verdict.is_failure() {
                 let test = Test { shader: assessment.culprit.unwrap_or(shader), ..test };
                 fate = Some(self.investigate(
@@ -128,8 +152,7 @@ impl Job<'_> {
             }
         }
         match fate {
-            Some(fate) if entry.source.is_none() || fate == Fate::CutShort => self.count_fate(fate),
-            _ if entry.source.is_none() => {}
+            Some(Fate::CutShort) => self.count_fate(Fate::CutShort),
             // Every shard and every run may meet it, and it is one finding all the same.
             Some(Fate::Bucket(bucket) | Fate::Presumed(bucket)) => {
                 let mut state = campaign.state();

@@ -66,7 +66,7 @@ impl Job<'_> {
         if let Fate::Bucket(bucket) | Fate::Presumed(bucket) = &fate {
             let mut state = campaign.state();
             let triggers = &state.causes.triggers_of_bucket(bucket) & &kinds(&kept);
-            let rest = [Ingredient::of(test.entry.source), Ingredient::Target(target)];
+            let rest = test.entry.ingredients().chain([Ingredient::Target(target)]);
             state
                 .yields
                 .note_finding(triggers.into_iter().map(Ingredient::Kind).chain(rest), is_new);

@@ -125,8 +125,7 @@ impl<'c> Job<'c> {
         self.spent_on(Activity::Judging);
         let kinds =
             BTreeSet::from_iter(test.transformations.iter().map(|it| Ingredient::Kind(it.kind())));
-        let used =
-            live.iter().map(|&it| Ingredient::Target(it)).chain([Ingredient::of(entry.source)]);
+        let used = live.iter().map(|&it| Ingredient::Target(it)).chain(entry.ingredients());
         self.campaign.state().yields.note_test(used.chain(kinds));
         let validation = match choices.chance(1, VALIDATION_SAMPLE) {
             true => Validation::Always,
@@ -138,8 +137,11 @@ impl<'c> Job<'c> {
             let Some(assessment) = self.checked(test, assessment)? else { break };
             self.count_verdict(target, &assessment);
             if assessment.verdict.is_failure() {
-                let fate =
-                    self.investigate(test, target, Failure::new(setup, case.clone(), assessment))?;
+                let failure = Failure::new(setup, case.clone(), assessment);
+                let Some((test, failure)) = self.traced_to_reference(test, target, failure)? else {
+                    break;
+                };
+                let fate = self.investigate(test, target, failure)?;
                 self.count_fate(fate);
             }
         }
@@ -257,7 +259,7 @@ impl<'c> Job<'c> {
 impl<'t> Test<'t> {
     /// The outputs that this test's are held against on `target`, for want of a judgement.
     pub fn expected(self, target: usize) -> Option<&'t Outputs> {
-        match self.entry.standings[target].get()? {
+        match self.entry.standings.get(target)?.get()? {
             Standing::Live(outputs) => outputs.as_ref(),
             Standing::Retired => None,
         }

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::Prepared;
+use super::weights::Ingredient;
+use crate::generate::Motif;
 use crate::scene::Outputs;
 use crate::scene::load::{self, LoadError, Loaded, Problem};
 use crate::store;
@@ -74,13 +76,25 @@ pub struct Entry {
     pub prepared: Prepared,
     /// The index of its source, unless it is synthesised.
     pub source: Option<usize>,
+    /// If it is, what it was free to use.
+    pub motifs: Vec<Motif>,
     pub standings: Vec<OnceLock<Standing>>,
 }
 
 impl Entry {
-    pub fn new(prepared: Prepared, source: Option<usize>, targets: usize) -> Arc<Self> {
+    fn of_source(prepared: Prepared, source: usize, targets: usize) -> Arc<Self> {
         let standings = (0..targets).map(|_| OnceLock::new()).collect();
-        Arc::new(Self { prepared, source, standings })
+        Arc::new(Self { prepared, source: Some(source), motifs: Vec::new(), standings })
+    }
+
+    /// One that serves a single test, and so has no standings.
+    pub fn synthesised(prepared: Prepared, motifs: Vec<Motif>) -> Arc<Self> {
+        Arc::new(Self { prepared, source: None, motifs, standings: Vec::new() })
+    }
+
+    /// What the weights know it by.
+    pub fn ingredients(&self) -> impl Iterator<Item = Ingredient> {
+        self.motifs.iter().map(|&it| Ingredient::Motif(it)).chain([Ingredient::of(self.source)])
     }
 }
 
@@ -143,7 +157,7 @@ impl<'p> Pool<'p> {
         if !std::mem::replace(&mut this.was_read, true) {
             prepared.iter().filter_map(warning).for_each(|line| warn(&line));
         }
-        let entry = |prepared| Entry::new(prepared, Some(index), self.targets);
+        let entry = |prepared| Entry::of_source(prepared, index, self.targets);
         let entries =
             this.entries.insert(prepared.into_iter().flatten().map(entry).collect()).clone();
         drop(this);

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::choice::{Choices, Weight};
+use crate::generate::Motif;
 use crate::transform::Kind;
 
 /// The number of a shard's tests that have the same weights.
@@ -16,6 +17,9 @@ const DECAY: f32 = 0.75;
 /// A score below this is forgotten.
 const FAINT: f32 = 0.05;
 
+/// An ingredient whose every test repeats a known bucket is used this many times less.
+const AVERSION: f32 = 8.0;
+
 /// Something that a test is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -24,6 +28,8 @@ pub enum Ingredient {
     Source(usize),
     /// The synthesiser.
     Synthesis,
+    /// Something that a synthesised reference may use.
+    Motif(Motif),
     /// A kind of transformation.
     Kind(Kind),
     /// The target with this index.
@@ -38,6 +44,22 @@ struct Score {
     new: f32,
     /// Other findings.
     repeats: f32,
+}
+
+impl Score {
+    /// The repeats per test.
+    fn waste(self) -> f32 {
+        // The four stand for what is known of an ingredient before it is tried.
+        self.repeats / (self.tests + 4.0)
+    }
+
+    /// How much more these tests waste than the others of `all`, beyond what chance explains.
+    fn excess_in(self, all: Self) -> f32 {
+        let others =
+            Self { tests: all.tests - self.tests, repeats: all.repeats - self.repeats, ..all };
+        let chance = (all.waste() / (self.tests.min(others.tests) + 4.0)).sqrt();
+        (self.waste() - others.waste() - chance).max(0.0)
+    }
 }
 
 /// What each ingredient has yielded lately.
@@ -69,11 +91,15 @@ impl Yields {
 
     /// The weights of the next epoch.
     pub fn end_epoch(&mut self) -> Weights {
-        let weight = |Score { tests, new, repeats }| {
-            // The four stand for what is known of an ingredient before it is tried.
-            Weight::of((1.0 + new.min(3.0)) / (1.0 + 8.0 * repeats / (tests + 4.0)))
+        let synthesis = self.0.get(&Ingredient::Synthesis).copied().unwrap_or_default();
+        let weight = |ingredient, score: Score| {
+            Weight::of(match ingredient {
+                // Each program has many, so one answers only for what sets its programs apart.
+                Ingredient::Motif(_) => 1.0 / (1.0 + AVERSION * score.excess_in(synthesis)),
+                _ => (1.0 + score.new.min(3.0)) / (1.0 + AVERSION * score.waste()),
+            })
         };
-        let weights = self.0.iter().map(|(&it, &score)| (it, weight(score)));
+        let weights = self.0.iter().map(|(&it, &score)| (it, weight(it, score)));
         let weights = Weights(weights.filter(|(_, it)| *it != Weight::USUAL).collect());
         self.0.retain(|_, Score { tests, new, repeats }| {
             (*tests, *new, *repeats) = (*tests * DECAY, *new * DECAY, *repeats * DECAY);
@@ -97,6 +123,15 @@ impl Weights {
             _ => None,
         };
         self.0.iter().filter_map(kind).collect()
+    }
+
+    /// Those of the synthesiser's motifs.
+    pub fn motifs(&self) -> BTreeMap<Motif, Weight> {
+        let motif = |&(ingredient, weight)| match ingredient {
+            Ingredient::Motif(motif) => Some((motif, weight)),
+            _ => None,
+        };
+        self.0.iter().filter_map(motif).collect()
     }
 
     /// Draws one of `count` sources, or none for the synthesiser, which has a `share` of the draws.
@@ -173,5 +208,20 @@ mod tests {
         );
         (0..40).for_each(|_| _ = yields.end_epoch());
         assert!(yields.0.is_empty() && yields.end_epoch().0.is_empty());
+    }
+
+    #[test]
+    fn only_the_motif_that_brings_the_repeats_is_drawn_less() {
+        let mut yields = Yields::default();
+        for test in 0..120 {
+            let motifs = [(test % 4 == 0, Motif::Kills), (test % 3 == 0, Motif::Loops)];
+            let on = motifs.into_iter().filter(|it| it.0).map(|it| Ingredient::Motif(it.1));
+            let used = Vec::from_iter(on.chain([Ingredient::Synthesis]));
+            yields.note_test(used.clone());
+            if test % 4 == 0 {
+                yields.note_finding(used, false);
+            }
+        }
+        assert_eq!(yields.end_epoch().motifs(), [(Motif::Kills, Weight::of(0.125))].into());
     }
 }

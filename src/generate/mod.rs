@@ -18,7 +18,7 @@ use crate::spirv::Module;
 use crate::transform::{Donors, Feature, Kind, Palette, Reference, Transformation};
 pub use spelling::spelt;
 use swarm::Swarm;
-pub use synth::synthesise;
+pub use synth::{Motif, synthesise};
 
 /// How variants are made.
 #[derive(Clone, Debug)]

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::memory::Contents;
-use super::{Allowed, Profile};
+use super::{Allowed, Options, Profile};
 use crate::scene::{Channel, Format, ImageShape, Outputs, ResourceId};
 
 /// What a scene is allowed to output.
@@ -15,6 +15,8 @@ pub struct Judgement {
     pub(super) outputs: BTreeMap<ResourceId, Output>,
     pub(super) blocks: Blocks,
     pub(super) max_loop_iterations: u64,
+    /// The least `fuel` and `scene_fuel` that would have been enough.
+    pub(super) fuel_used: (u64, u64),
     pub(super) profile: Option<Profile>,
 }
 
@@ -150,6 +152,12 @@ impl Output {
 }
 
 impl Judgement {
+    /// Whether the usual fuel is enough for a scene that takes `times` as long.
+    pub fn leaves_room_for(&self, times: u64) -> bool {
+        let (usual, (batch, scene)) = (Options::default(), self.fuel_used);
+        batch <= usual.fuel / times && scene <= usual.scene_fuel / times
+    }
+
     /// The first of `outputs` that holds what it may not. A missing byte is wrong.
     pub fn check(&self, outputs: &Outputs) -> Option<Violation> {
         self.outputs.iter().find_map(|(&id, output)| {

@@ -55,6 +55,22 @@ impl Default for Options {
     }
 }
 
+impl Options {
+    /// The usual options, with fuel for a scene that takes `times` as long as the one of `judgement`.
+    /// That is rounded up to a power of two, and is never more than the usual.
+    pub fn for_times(times: u64, judgement: &Judgement) -> Self {
+        /// The usual fuel is halved at most this often.
+        const MAX_SHIFT: u32 = 9;
+        let (usual, (batch, scene)) = (Self::default(), judgement.fuel_used);
+        let is_enough = |shift: &u32| {
+            usual.fuel >> shift >= batch.saturating_mul(times)
+                && usual.scene_fuel >> shift >= scene.saturating_mul(times)
+        };
+        let shift = (0..=MAX_SHIFT).rfind(is_enough).unwrap_or(0);
+        Self { fuel: usual.fuel >> shift, scene_fuel: usual.scene_fuel >> shift, ..usual }
+    }
+}
+
 /// Finds what `scene` is allowed to output.
 pub fn judge(scene: &Scene, options: &Options) -> Result<Judgement, Refusal> {
     let decoded = scene.shaders.iter().map(|shader| {
@@ -69,7 +85,7 @@ pub fn judge(scene: &Scene, options: &Options) -> Result<Judgement, Refusal> {
             .iter()
             .map(|resource| Contents::new(&resource.data, resource.format.channel)),
     );
-    let mut fuel = Fuel { per_batch: options.fuel, left: options.scene_fuel };
+    let mut fuel = Fuel { per_batch: options.fuel, left: options.scene_fuel, most: 0 };
     let mut record = Record::default();
     for &command in &scene.commands {
         let mut world = World { memories: &mut memories, fuel: &mut fuel, epochs: [0; 3] };
@@ -141,6 +157,7 @@ pub fn judge(scene: &Scene, options: &Options) -> Result<Judgement, Refusal> {
         outputs: outputs.collect(),
         blocks: record.blocks(scene, &modules),
         max_loop_iterations: record.most_iterations,
+        fuel_used: (fuel.most, options.scene_fuel - fuel.left),
         profile: options
             .profile
             .and_then(|shader| Some(record.profile(shader, modules.get(shader.0)?))),

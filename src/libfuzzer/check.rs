@@ -88,7 +88,7 @@ impl<'c> Candidate<'c> {
     /// Whether the judge could run `made`, or how `part` has broken it.
     fn holds(&self, made: &Binary, part: &str, validates: bool) -> Result<bool, Failure> {
         let standard = self.reference().standard.as_ref().expect("the corpus is tested");
-        let change = Change::of(&self.scene(&self.binary), standard, &self.scene(made));
+        let change = Change::of(standard, &self.scene(made));
         let is_kept = matches!(change, Change::Kept { .. });
         if let Some(why) = (validates || !is_kept).then(|| invalidity(made)).flatten() {
             return Err(Failure::new(Verdict::InvalidOutput, part, why));

@@ -28,15 +28,25 @@ pub enum Change {
 }
 
 impl Change {
-    /// Judges `product`, which was made from `original` and is to meet `standard`.
-    pub fn of(original: &Scene, standard: &Judgement, product: &Scene) -> Self {
+    /// Judges `product`, which is to meet the `standard` of what it was made from.
+    pub fn of(standard: &Judgement, product: &Scene) -> Self {
+        Self::under(&Options::default(), standard, product)
+    }
+
+    /// The same, but it gives up sooner on a product that does not end, and so may blame one that
+    /// is merely slow.
+    pub fn in_haste(standard: &Judgement, product: &Scene) -> Self {
+        Self::under(&Options::for_times(FUEL_MARGIN, standard), standard, product)
+    }
+
+    fn under(options: &Options, standard: &Judgement, product: &Scene) -> Self {
         let broken = |how| Self::Broken { how, witness: None };
-        let later = match interp::judge(product, &Options::default()) {
+        let later = match interp::judge(product, options) {
             Ok(later) => later,
             Err(Refusal::Undefined(how)) => {
                 return broken(format!("it adds undefined behaviour: {how}"));
             }
-            Err(Refusal::OutOfFuel) if ends_soon(original) => {
+            Err(Refusal::OutOfFuel) if standard.leaves_room_for(FUEL_MARGIN) => {
                 return broken(
                     "it makes a shader that ends soon into one that does not end".into(),
                 );
@@ -50,15 +60,4 @@ impl Change {
             relation => Self::Kept { later, is_wider: matches!(relation, Relation::Wider) },
         }
     }
-}
-
-/// Whether `scene` needs so little fuel that no honest compiler could make it need all.
-fn ends_soon(scene: &Scene) -> bool {
-    let usual = Options::default();
-    let scant = Options {
-        fuel: usual.fuel / FUEL_MARGIN,
-        scene_fuel: usual.scene_fuel / FUEL_MARGIN,
-        ..usual
-    };
-    interp::judge(scene, &scant).is_ok()
 }

@@ -16,19 +16,15 @@ use crate::target::{
 const LOOP_LIMIT_MARGIN: u64 = 16;
 
 /// When the validator runs on a case and on what the steps make of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Validation {
+#[derive(Clone, Copy, Debug)]
+pub enum Validation<'v> {
     /// Whatever the verdict.
     Always,
     /// Before a compiler is blamed.
     OnFailure,
-}
-
-impl Validation {
-    /// The least that shows a failure with this verdict.
-    pub fn to_see(verdict: Verdict) -> Self {
-        if verdict == Verdict::InvalidOutput { Self::Always } else { Self::OnFailure }
-    }
+    /// Only where that decides whether the case fails as this has. Nothing else about the verdict is
+    /// to be trusted, and a product that does not end is given up on [early](Change::in_haste).
+    Seeking(&'v Assessment),
 }
 
 /// Gives verdicts for one target.
@@ -76,16 +72,13 @@ impl Examiner {
         let outcome = self
             .runner
             .run(&case.scene, if is_undefined { Extent::Steps } else { Extent::Whole })?;
-        let mut assessment = self.assess(case, baseline, &outcome)?;
-        assessment.culprit = outcome.culprit;
-        let is_unchecked = match assessment.verdict {
-            // An invalid product is often one that nothing will take.
-            Verdict::Unsupported => outcome.products.iter().any(|it| !it.role.is_bridge()),
-            _ => self.setup.target.executor == Executor::None,
+        let change = match validation {
+            Validation::Seeking(_) => Change::in_haste,
+            _ => Change::of,
         };
-        if assessment.verdict.is_failure() || validation == Validation::Always || is_unchecked {
-            assessment = self.validated(case, &outcome, assessment)?;
-        }
+        let mut assessment = self.assess(case, baseline, &outcome, change)?;
+        assessment.culprit = outcome.culprit;
+        assessment = self.validated(case, &outcome, assessment, validation)?;
         if assessment.verdict.is_failure() {
             assessment.source = source(&case.scene, &outcome, &assessment);
             self.consult_debugger(&case.scene, &mut assessment);
@@ -99,6 +92,7 @@ impl Examiner {
         case: &Case,
         baseline: Option<&Outputs>,
         outcome: &Outcome,
+        change: fn(&Judgement, &Scene) -> Change,
     ) -> Result<Assessment, Halt> {
         let executor = &self.setup.target.executor;
         if let Some((phase @ Phase::Step(_), stop)) = &outcome.stop {
@@ -109,7 +103,7 @@ impl Examiner {
                 Assessment::new(Verdict::Undefined, how.to_string())
             }
             _ if *executor == Executor::None => Assessment::new(Verdict::Pass, ""),
-            (Ok(judgement), _) => self.judged(case, judgement, outcome)?,
+            (Ok(judgement), _) => self.judged(case, judgement, outcome, change)?,
             (Err(refusal), _) if *executor == Executor::Interp => {
                 Assessment::new(Verdict::Unsupported, refusal.to_string())
             }
@@ -142,13 +136,14 @@ impl Examiner {
         case: &Case,
         judgement: &Judgement,
         outcome: &Outcome,
+        change: fn(&Judgement, &Scene) -> Change,
     ) -> Result<Assessment, Halt> {
         let mut standard = Cow::Borrowed(judgement);
         let (mut is_wider, mut received) = (false, &case.scene);
         for product in &outcome.products {
             let unvouched =
                 |what| Assessment::new(Verdict::Unsupported, format!("the bridge {what}"));
-            match Change::of(&case.scene, &standard, &product.scene) {
+            match change(&standard, &product.scene) {
                 // The reader that checks a bridge may fold floats, which the next part need not.
                 Change::Kept { .. } if product.role == Role::Check => {
                     match loosened(received, standard) {

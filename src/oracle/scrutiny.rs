@@ -2,7 +2,7 @@
 
 use std::io::ErrorKind;
 
-use super::{Assessment, Case, Examiner, Halt, Verdict};
+use super::{Assessment, Case, Examiner, Halt, Validation, Verdict};
 use crate::scene::{Scene, ShaderId, load};
 use crate::target::step::Role;
 use crate::target::{Executor, Fault, Outcome, Phase, Product, Unavailable};
@@ -23,16 +23,43 @@ pub enum Layer {
 }
 
 impl Examiner {
-    /// The verdict on the first product that the validator refuses; or else `assessment`.
+    /// `assessment`, once the validator has seen the case and its products, if that is due.
     pub(super) fn validated(
         &self,
         case: &Case,
         outcome: &Outcome,
         assessment: Assessment,
+        validation: Validation,
     ) -> Result<Assessment, Halt> {
-        if let Some((_, why)) = invalidity(&case.scene, &case.scene)? {
-            return Err(Halt::SelfCheck(format!("the variant is not valid: {why}")));
+        let is_due = match (validation, assessment.verdict) {
+            (Validation::Always, _) => true,
+            (Validation::Seeking(sought), _) => {
+                sought.verdict == Verdict::InvalidOutput || sought.is_suggested_by(&assessment)
+            }
+            // An invalid product is often one that nothing will take.
+            (_, Verdict::Unsupported) => outcome.products.iter().any(|it| !it.role.is_bridge()),
+            (_, verdict) => verdict.is_failure() || self.setup.target.executor == Executor::None,
+        };
+        if !is_due {
+            return Ok(assessment);
         }
+        let assessment = self.with_products_validated(case, outcome, assessment)?;
+        if matches!(validation, Validation::Seeking(it) if !it.is_suggested_by(&assessment)) {
+            return Ok(assessment);
+        }
+        match invalidity(&case.scene, &case.scene)? {
+            Some((_, why)) => Err(Halt::SelfCheck(format!("the variant is not valid: {why}"))),
+            None => Ok(assessment),
+        }
+    }
+
+    /// The verdict on the first product that the validator refuses; or else `assessment`.
+    fn with_products_validated(
+        &self,
+        case: &Case,
+        outcome: &Outcome,
+        assessment: Assessment,
+    ) -> Result<Assessment, Halt> {
         // What is only read back for the judge goes to no compiler.
         for Product { phase, role, scene } in
             outcome.products.iter().filter(|it| it.role != Role::Check)

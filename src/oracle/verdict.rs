@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::Signature;
 use crate::scene::{Outputs, ResourceId, Scene, ShaderId};
 use crate::target::{Phase, Unavailable};
 
@@ -126,6 +127,24 @@ impl Assessment {
             outputs: None,
             is_wider: false,
         }
+    }
+
+    /// Whether `run` fails in the same way. It may have stack frames that this one lacks, and may
+    /// come to the same place through other callers.
+    pub fn is_repeated_by(&self, run: &Self) -> bool {
+        let (own, its) = (Signature::of(self), Signature::of(run));
+        run.verdict.is_failure() && own == its
+            || self.says_as(run)
+                && (own.is_weak() || own.top_frame().is_some_and(|it| Some(it) == its.top_frame()))
+    }
+
+    /// The same, as far as can be told without a debugger, which only fresh runs get.
+    pub fn is_suggested_by(&self, run: &Self) -> bool {
+        self.is_repeated_by(run) || self.says_as(run) && Signature::of(run).is_weak()
+    }
+
+    fn says_as(&self, run: &Self) -> bool {
+        (run.verdict, &run.blame, &run.detail) == (self.verdict, &self.blame, &self.detail)
     }
 }
 

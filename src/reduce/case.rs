@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use isoshade_reducer::{Cuts, Problem, reduce};
 
-use super::fitness::{Demand, Judge, validity};
+use super::fitness::{Demand, Judge, Vetting, validity};
 use super::module::{self, Subject};
 use super::size::Size;
 use super::{Budget, Reduced, scene};
@@ -28,14 +28,14 @@ use crate::tool::Validity;
 /// [`Demand::Valid`] one that it refuses is, with no regard for validity.
 pub fn case<E: Send + From<Halt>>(
     start: &Case,
-    demand: Demand,
+    (demand, vetting): (Demand, Vetting),
     budget: Budget,
     trials: &mut [impl FnMut(&Case) -> Result<bool, E> + Send],
     mut on_best: impl FnMut(&Case) -> Result<(), E>,
 ) -> Result<Reduced<Case>, E> {
     let mut start = start.clone();
     start.scene.expectations.clear();
-    let mut search = Search::new(&start, demand)?;
+    let mut search = Search::new(&start, demand, vetting)?;
     let trials = trials.iter_mut().map(|fails| |it: &Candidate| fails(&it.case));
     let mut trials = Vec::from_iter(trials);
     let mut on_best = |best: &Candidate| on_best(&best.case);
@@ -98,6 +98,7 @@ enum Pass {
 
 struct Search<E> {
     demand: Demand,
+    vetting: Vetting,
     judge: Judge,
     /// The names of the shaders that may be cut, and whether each must stay valid.
     shaders: Vec<(String, bool)>,
@@ -106,7 +107,7 @@ struct Search<E> {
 }
 
 impl<E> Search<E> {
-    fn new(start: &Case, demand: Demand) -> Result<Self, Halt> {
+    fn new(start: &Case, demand: Demand, vetting: Vetting) -> Result<Self, Halt> {
         let mut shaders = Vec::new();
         for shader in start.scene.shaders.iter().filter(|shader| !shader.is_partner) {
             match validity(&shader.binary)? {
@@ -132,7 +133,7 @@ impl<E> Search<E> {
             passes.extend(module::FOR_INVALID_CODE.iter().map(|&pass| Pass::Module(at, pass)));
         }
         let judge = Judge::for_cuts_of(start, demand);
-        Ok(Self { demand, judge, shaders, passes, error: PhantomData })
+        Ok(Self { demand, vetting, judge, shaders, passes, error: PhantomData })
     }
 
     /// One of the shaders in `best`, unless it is gone or cannot be decoded.
@@ -200,7 +201,7 @@ impl<E: Send + From<Halt>> Problem for Search<E> {
         if !self.demand.is_met(&case, &best.case) {
             return Ok(None);
         }
-        for binary in changed {
+        for binary in changed.into_iter().filter(|_| self.vetting == Vetting::First) {
             if validity(&binary)? != Validity::Valid {
                 return Ok(None);
             }

@@ -40,6 +40,16 @@ impl Demand {
     }
 }
 
+/// Who makes sure that a candidate is valid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vetting {
+    /// The search, before a trial sees it.
+    First,
+    /// The trial, once it has seen the candidate fail. Most do not, and a run of a step costs less
+    /// than one of the validator.
+    ByTrial,
+}
+
 /// Whether each vertex shader declares all that its fragment shader takes in.
 fn is_linked(scene: &Scene) -> bool {
     let locations = |id: ShaderId, class| {
@@ -70,24 +80,22 @@ pub fn validity(binary: &Binary) -> Result<Validity, Halt> {
 pub struct Judge(Options);
 
 impl Judge {
-    /// The usual fuel is divided by each of these powers of two in turn, until it is enough.
-    const SHIFTS: [u32; 4] = [12, 9, 6, 3];
-    /// Candidates get this power of two more.
-    const MARGIN: u32 = 2;
-
-    fn on_less(shift: u32) -> Self {
-        let usual = Options::default();
-        Self(Options { fuel: usual.fuel >> shift, scene_fuel: usual.scene_fuel >> shift, ..usual })
-    }
+    /// How many times longer than the start a candidate may take.
+    const MARGIN: u64 = 8;
+    /// A start that the judge cannot run is cut with the usual fuel divided by this, if only its
+    /// validity matters.
+    const THRIFT: u64 = 512;
 
     pub fn for_cuts_of(start: &Case, demand: Demand) -> Self {
-        let is_enough = |&shift: &u32| Self::on_less(shift).standard(&start.scene).is_ok();
-        Self::on_less(match (&start.standard, demand) {
-            (Ok(_), _) => {
-                Self::SHIFTS.into_iter().find(is_enough).map_or(0, |it| it - Self::MARGIN)
-            }
-            (Err(_), Demand::Valid) => Self::SHIFTS[1],
-            (Err(_), _) => 0,
+        let usual = Options::default();
+        Self(match (&start.standard, demand) {
+            (Ok(judgement), _) => Options::for_times(Self::MARGIN, judgement),
+            (Err(_), Demand::Valid) => Options {
+                fuel: usual.fuel / Self::THRIFT,
+                scene_fuel: usual.scene_fuel / Self::THRIFT,
+                ..usual
+            },
+            (Err(_), _) => usual,
         })
     }
 

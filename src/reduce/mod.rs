@@ -16,7 +16,7 @@ pub mod study;
 mod tests;
 
 pub use case::case;
-pub use fitness::Demand;
+pub use fitness::{Demand, Vetting};
 pub use isoshade_reducer::{Budget, Reduced};
 pub use recipe::{recipe, subsequence};
 pub use size::{essence, named_operations};

@@ -121,7 +121,13 @@ impl Study {
             let start = original.variant(*shader, module.encode())?;
             let demand = if is_mismatch { Demand::Judged } else { Demand::Defined };
             let trial = |case: &Case| Ok::<_, Halt>(shows(effect, case));
-            let reduced = case(&start, demand, Budget::of(RUNS), &mut [trial], |_| Ok(()))?;
+            let reduced = case(
+                &start,
+                (demand, super::Vetting::First),
+                Budget::of(RUNS),
+                &mut [trial],
+                |_| Ok(()),
+            )?;
             let minimal = reduced.best.scene;
             let smallest = minimal[minimal.subjects()[0]]
                 .binary

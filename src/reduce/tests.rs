@@ -30,7 +30,8 @@ fn reduced(
     fails: impl Fn(&Case) -> Result<bool, Halt> + Send,
 ) -> Reduced<Case> {
     assert!(fails(start).unwrap());
-    case(start, demand, Budget::of(2000), &mut [fails], |_| Ok(())).unwrap()
+    case(start, (demand, super::Vetting::First), Budget::of(2000), &mut [fails], |_| Ok(()))
+        .unwrap()
 }
 
 #[test]
@@ -96,7 +97,9 @@ fn the_result_is_the_same_with_more_jobs() {
     let Some(start) = reference("crc32") else { return };
     let [one, three] = [1, 3].map(|jobs| {
         let trials = &mut vec![has(Op::BitwiseXor); jobs];
-        case(&start, Demand::Valid, Budget::of(25), trials, |_| Ok(())).unwrap().map(|it| it.scene)
+        case(&start, (Demand::Valid, super::Vetting::First), Budget::of(25), trials, |_| Ok(()))
+            .unwrap()
+            .map(|it| it.scene)
     });
     assert_eq!(one, three);
 }
@@ -106,11 +109,17 @@ fn a_stopped_reduction_goes_on_from_its_best() {
     let Some(start) = reference("switch_lexer") else { return };
     let (found, mut saved) = (AtomicUsize::new(0), None);
     let budget = Budget { is_stopped: &|| found.load(Ordering::Relaxed) == 6, ..Budget::of(2000) };
-    let stopped = case(&start, Demand::Valid, budget, &mut [has(Op::Switch)], |best| {
-        found.fetch_add(1, Ordering::Relaxed);
-        saved = Some(best.clone());
-        Ok(())
-    });
+    let stopped = case(
+        &start,
+        (Demand::Valid, super::Vetting::First),
+        budget,
+        &mut [has(Op::Switch)],
+        |best| {
+            found.fetch_add(1, Ordering::Relaxed);
+            saved = Some(best.clone());
+            Ok(())
+        },
+    );
     let (stopped, saved) = (stopped.unwrap(), saved.unwrap());
     assert!(!stopped.is_finished && stopped.best.scene == saved.scene);
     let resumed = reduced(&saved, Demand::Valid, has(Op::Switch));

@@ -108,8 +108,8 @@ fn passes(lab: &Lab, failure: &Failure) -> Result<Option<Vec<String>>, Halt> {
         steps[index] = Step::with_passes(select(kept));
         seat.examiner.switch(Arc::new(setup.with_steps(steps)));
         passing_over(
-            lab.run(&mut seat, &failure.case, Validation::Always)
-                .map(|it| failure.is_suggested_by(&it)),
+            lab.run(&mut seat, &failure.case, Validation::Seeking(&failure.assessment))
+                .map(|it| failure.assessment.is_suggested_by(&it)),
         )
     };
     if !fails(&Vec::from_iter(0..all.len()))? {

@@ -99,25 +99,6 @@ impl Failure {
     pub fn symptom(&self) -> Signature {
         Signature::of(&self.assessment)
     }
-
-    /// Whether `run` fails in the same way. It may have stack frames that this one lacks, and may
-    /// come to the same place through other callers.
-    fn is_repeated_by(&self, run: &Assessment) -> bool {
-        let (own, its) = (self.symptom(), Signature::of(run));
-        run.verdict.is_failure() && own == its
-            || self.says_as(run)
-                && (own.is_weak() || own.top_frame().is_some_and(|it| Some(it) == its.top_frame()))
-    }
-
-    /// The same, as far as can be told without a debugger, which only fresh runs get.
-    pub fn is_suggested_by(&self, run: &Assessment) -> bool {
-        self.is_repeated_by(run) || self.says_as(run) && Signature::of(run).is_weak()
-    }
-
-    fn says_as(&self, run: &Assessment) -> bool {
-        let own = &self.assessment;
-        (run.verdict, &run.blame, &run.detail) == (own.verdict, &own.blame, &own.detail)
-    }
 }
 
 /// The conditions under which failures are run again.
@@ -181,7 +162,8 @@ impl Lab<'_> {
     pub(super) fn repeat(&self, failure: &Failure, case: Case) -> Result<Option<Failure>, Halt> {
         let mut moved = Failure::new(Arc::clone(&failure.setup), case, failure.assessment.clone());
         self.confirm(&mut moved)?;
-        Ok((moved.is_confirmed() && failure.is_repeated_by(&moved.assessment)).then_some(moved))
+        Ok((moved.is_confirmed() && failure.assessment.is_repeated_by(&moved.assessment))
+            .then_some(moved))
     }
 
     /// The same, if it also fails as steadily.
@@ -214,7 +196,7 @@ impl Lab<'_> {
         self.machine.run(seat, self.order(case, validation))
     }
 
-    fn order<'r>(&'r self, case: &'r Case, validation: Validation) -> Run<'r> {
+    fn order<'r>(&'r self, case: &'r Case, validation: Validation<'r>) -> Run<'r> {
         Run { case, expected: self.expected, validation, errand: self.errand }
     }
 }

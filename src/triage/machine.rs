@@ -52,7 +52,7 @@ pub struct Run<'r> {
     /// What its outputs are held against, for want of a judgement.
     pub expected: Option<&'r Outputs>,
     /// When the validator runs.
-    pub validation: Validation,
+    pub validation: Validation<'r>,
     /// What it is for.
     pub errand: &'r Errand,
 }

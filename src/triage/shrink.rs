@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{Essence, Failure, Lab, Seat};
 use crate::oracle::{Case, Halt, Validation, Verdict};
-use crate::reduce::{self, Budget, Demand, Reduced};
-use crate::target::{Executor, Phase, Setup};
+use crate::reduce::{self, Budget, Demand, Reduced, Vetting};
+use crate::target::{Executor, Phase, Setup, Step};
 
 /// The share of a flaky candidate's failures that its votes may miss.
 const MISS_RATE: f64 = 0.1;
@@ -25,11 +25,11 @@ pub struct Trial<'t> {
 impl Trial<'_> {
     /// Whether `case` fails in the same way, and passes on the baseline.
     pub fn fails(&mut self, case: &Case) -> Result<bool, Halt> {
-        let validation = Validation::to_see(self.failure.assessment.verdict);
-        let run = self.lab.run(&mut self.seat, case, validation)?;
+        let sought = &self.failure.assessment;
+        let run = self.lab.run(&mut self.seat, case, Validation::Seeking(sought))?;
         // A script can show a wrong output, but not that a step has added undefined behaviour.
-        let shows_less = self.failure.assessment.difference.is_some() && run.difference.is_none();
-        if shows_less || !self.failure.is_suggested_by(&run) {
+        let shows_less = sought.difference.is_some() && run.difference.is_none();
+        if shows_less || !sought.is_suggested_by(&run) {
             return Ok(false);
         }
         // A wrong output has no message, and a cut may have set off another bug.
@@ -39,6 +39,10 @@ impl Trial<'_> {
             return Ok(false);
         }
         let Some(baseline) = &mut self.baseline else { return Ok(true) };
+        let validation = match sought.verdict {
+            Verdict::InvalidOutput => Validation::Always,
+            _ => Validation::OnFailure,
+        };
         Ok(self.lab.run(baseline, case, validation)?.verdict == Verdict::Pass)
     }
 }
@@ -127,6 +131,11 @@ impl Lab<'_> {
         let Some(demand) = failure.demand() else {
             return Ok(Reduced { best: failure.clone(), runs: 0, is_finished: true });
         };
+        // Any other compiler may do anything with a module that is not valid.
+        let vetting = match (failure.blamed_step(), failure.setup.target.steps.first()) {
+            (Some(_), Some(Step::Naga(_) | Step::SpirvOpt(_))) => Vetting::ByTrial,
+            _ => Vetting::First,
+        };
         let mut attempt = |runs, is_strict: bool| {
             let trial = |_| {
                 let mut trial = self.trial(failure);
@@ -141,7 +150,8 @@ impl Lab<'_> {
             };
             let (mut trials, budget) =
                 (Vec::from_iter((0..jobs).map(trial)), self.budget(failure, runs));
-            let reduced = reduce::case(&failure.case, demand, budget, &mut trials, &mut on_best)?;
+            let reduced =
+                reduce::case(&failure.case, (demand, vetting), budget, &mut trials, &mut on_best)?;
             drop(trials);
             // Each failing run of it may cost a reset.
             let best = match reduced.runs {

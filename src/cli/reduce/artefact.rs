@@ -56,7 +56,7 @@ pub fn open(arguments: &Arguments, harness: Harness) -> Result<Artefact, Error> 
             if !whole.ends_on(&failure) || failure.verdict == Verdict::Mismatch && !takes_mismatch {
                 continue;
             }
-            let validation = Validation::to_see(failure.verdict);
+            let validation = Validation::Seeking(&failure);
             let signature = Signature::of(&failure);
             let kept = reduce::recipe(test.reference, recipe, Budget::of(RUNS), |module| {
                 let run = examiner.examine(&case(module)?, None, validation)?;

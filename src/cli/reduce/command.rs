@@ -108,7 +108,10 @@ pub fn reduce(task: &Task, command: &CommandLine) -> Result<(Files, usize), Erro
     let mut trials = trials.collect::<Result<Vec<_>, _>>()?;
     let budget = Budget { runs: arguments.runs, votes, is_stopped: task.is_stopped };
     let from = resumed.as_ref().unwrap_or(start);
-    let reduced = reduce::case(from, demand, budget, &mut trials, |best| Ok(folder.keep(best)?))?;
+    let reduced =
+        reduce::case(from, (demand, reduce::Vetting::First), budget, &mut trials, |best| {
+            Ok(folder.keep(best)?)
+        })?;
     let files = interesting::files(&interesting::Reduction {
         command,
         origin: name,

@@ -5,7 +5,7 @@ use super::builder::ids;
 use super::memory::Home;
 use super::paths::{Join, Path};
 use super::statement::{Ending, Nest};
-use super::style::Feature;
+use super::style::Motif;
 use super::ty::{Ty, UINT};
 use crate::scene::Stage;
 use crate::spirv::{Id, Op, StorageClass};
@@ -108,7 +108,7 @@ impl Synth<'_, '_> {
         self.frame.size_limit = size.max(self.out.size() + size / 3);
         while !self.is_full() {
             let is_together = self.ports.stage == Stage::Compute && !self.frame.has_returned;
-            if is_together && self.sometimes(Feature::Workgroup, 1, 5) {
+            if is_together && self.sometimes(Motif::Workgroup, 1, 5) {
                 self.exchange();
             }
             self.statement(Nest::default(), Ending::MustArrive);

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Synth;
 use super::builder::ids_and_words;
-use super::style::{Feature, weighted};
+use super::style::{Motif, weighted};
 use super::ty::{BOOL, Basic, Kind, Ty, UINT};
 use crate::spirv::{Decoration, Id, Op, Version};
 
@@ -30,16 +30,16 @@ impl Synth<'_, '_> {
     }
 
     pub(super) fn basic_type(&mut self) -> Basic {
-        let float = (self.style.weigh(Feature::Floats, 4), Kind::Float);
+        let float = (self.style.weigh(Motif::Floats, 4), Kind::Float);
         let kind =
             weighted(self.choices, [(5, Kind::Uint), (5, Kind::Int), (1, Kind::Bool), float]);
-        let is_vector = self.sometimes(Feature::Vectors, 1, 3);
+        let is_vector = self.sometimes(Motif::Vectors, 1, 3);
         kind.times(if is_vector { self.choices.one_of([2, 2, 3, 4]) } else { 1 })
     }
 
     pub(super) fn any_type(&mut self) -> Ty {
         let mut ty = Ty::from(self.basic_type());
-        while self.sometimes(Feature::Aggregates, 3, 5) {
+        while self.sometimes(Motif::Aggregates, 3, 5) {
             let larger = if self.choices.chance(1, 3) {
                 let mut members = [ty.clone(), self.basic_type().into()];
                 self.choices.shuffle(&mut members);
@@ -116,7 +116,7 @@ impl Synth<'_, '_> {
         let below = height - 1;
         let id = match (self.choices.below(12), ty.kind) {
             (9, _) => self.select(ty, below),
-            (10, _) if self.style.has(Feature::Vectors) => self.rearrange(ty, below),
+            (10, _) if self.style.has(Motif::Vectors) => self.rearrange(ty, below),
             (11, _) => {
                 let other = self.basic_type();
                 let id = self.expression(other, below);
@@ -138,7 +138,7 @@ impl Synth<'_, '_> {
             (5, Self::read_home),
             (2, Self::read_input),
             (2, Self::near_an_edge),
-            (self.style.weigh(Feature::SpecConstants, 2), Self::spec_constant),
+            (self.style.weigh(Motif::SpecConstants, 2), Self::spec_constant),
         ];
         let value = weighted(self.choices, sources)(self, ty);
         self.convert(value, ty)
@@ -241,14 +241,14 @@ impl Synth<'_, '_> {
 
     /// Whether booleans of the size of `ty` may be combined.
     pub(super) fn has_logic(&self, ty: Basic) -> bool {
-        ty.count == 1 || self.style.has(Feature::VectorLogic)
+        ty.count == 1 || self.style.has(Motif::VectorLogic)
     }
 
     fn boolean(&mut self, ty: Basic, height: usize) -> Id {
         use Op::*;
         match self.choices.below(10) {
-            4 if self.style.has(Feature::Floats) => self.compare_floats(ty, height),
-            5 if self.style.has(Feature::Vectors) && ty == BOOL => {
+            4 if self.style.has(Motif::Floats) => self.compare_floats(ty, height),
+            5 if self.style.has(Motif::Vectors) && ty == BOOL => {
                 let vector = Kind::Bool.times(self.choices.between(2, 4) as u32);
                 let vector = self.compare_integers(vector, height);
                 self.out.op(self.choices.one_of([Any, All]), ty, &[vector])

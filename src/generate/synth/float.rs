@@ -7,7 +7,7 @@
 
 use super::Synth;
 use super::expression::Value;
-use super::style::Feature;
+use super::style::Motif;
 use super::ty::{Basic, Kind};
 use crate::spirv::{GlslStd450Op as Glsl, Id, Op};
 
@@ -76,7 +76,7 @@ impl Synth<'_, '_> {
                 let operands = [self.expression(ty, height), self.expression(ty.scalar(), 0)];
                 self.out.op(Op::VectorTimesScalar, ty, &operands)
             }
-            3 if self.style.has(Feature::Vectors) => {
+            3 if self.style.has(Motif::Vectors) => {
                 let vector = Kind::Float.times(self.choices.between(2, 4) as u32);
                 let operands: [_; 2] = self.expressions(vector, 0);
                 self.out.op(Op::Dot, ty, &operands)

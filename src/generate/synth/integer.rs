@@ -2,7 +2,7 @@
 
 use super::Synth;
 use super::expression::Value;
-use super::style::{Feature, weighted};
+use super::style::{Motif, weighted};
 use super::ty::{Basic, Kind, Ty, UINT};
 use crate::spirv::{GlslStd450Op as Glsl, Id, Op};
 
@@ -61,7 +61,7 @@ impl Synth<'_, '_> {
 
     /// The type of an operand that may have either signedness.
     fn either(&mut self, ty: Basic) -> Basic {
-        if self.sometimes(Feature::MixedSigns, 1, 2) { ty.of(self.integer_kind()) } else { ty }
+        if self.sometimes(Motif::MixedSigns, 1, 2) { ty.of(self.integer_kind()) } else { ty }
     }
 
     fn operand(&mut self, ty: Basic, height: usize) -> Id {
@@ -79,12 +79,12 @@ impl Synth<'_, '_> {
         let families: [(usize, Family<Self>); 8] = [
             (6, Self::wrapping),
             (2, Self::chained),
-            (self.style.weigh(Feature::Division, 4), Self::division),
-            (self.style.weigh(Feature::Shifts, 4), Self::shift),
-            (self.style.weigh(Feature::BitFields, 4), Self::bit_field),
-            (self.style.weigh(Feature::Extended, 4), Self::extended),
-            (self.style.weigh(Feature::Wide, 3), Self::wide),
-            (self.style.weigh(Feature::Floats, 2), Self::integer_from_floats),
+            (self.style.weigh(Motif::Division, 4), Self::division),
+            (self.style.weigh(Motif::Shifts, 4), Self::shift),
+            (self.style.weigh(Motif::BitFields, 4), Self::bit_field),
+            (self.style.weigh(Motif::Extended, 4), Self::extended),
+            (self.style.weigh(Motif::Wide, 3), Self::wide),
+            (self.style.weigh(Motif::Floats, 2), Self::integer_from_floats),
         ];
         weighted(self.choices, families)(self, ty, height)
     }

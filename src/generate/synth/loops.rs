@@ -5,7 +5,7 @@ use super::builder::{ids, ids_and_words};
 use super::expression::Value;
 use super::paths::Target;
 use super::statement::{Ending, Flow, Nest};
-use super::style::{Feature, weighted};
+use super::style::{Motif, weighted};
 use super::ty::{BOOL, Basic, Kind};
 use crate::spirv::{Id, Op, StorageClass};
 
@@ -49,7 +49,7 @@ impl Synth<'_, '_> {
     pub(super) fn counted_loop(&mut self, nest: Nest) {
         let outer_repeats = self.out.repeats;
         let trips = self.choices.one_of([2, 1, 3, 3, 4, 4, 5, 8]).min(MAX_REPEATS / outer_repeats);
-        let one_block = (self.style.weigh(Feature::OneBlockLoops, 2), Shape::OneBlock);
+        let one_block = (self.style.weigh(Motif::OneBlockLoops, 2), Shape::OneBlock);
         let shapes = [(3, Shape::Top), (2, Shape::Header), (3, Shape::Bottom), one_block];
         let shape = weighted(self.choices, shapes);
         let count = self.count(trips as u32);
@@ -68,7 +68,7 @@ impl Synth<'_, '_> {
         } else {
             let value = self.enter_body(shape, counter, &count, [merge, continuing]);
             let is_tested = shape != Shape::Bottom;
-            let may_leave = is_tested && self.sometimes(Feature::DeadEnds, 1, 2);
+            let may_leave = is_tested && self.sometimes(Motif::DeadEnds, 1, 2);
             let ending = if may_leave { Ending::MayLeave } else { Ending::MustArrive };
             let body = Nest { loop_merge: Some(merge), loop_continue: Some(continuing), ..inner };
             self.with_index(value, &count, trips, |synth| {
@@ -79,7 +79,7 @@ impl Synth<'_, '_> {
             self.enter(continuing);
             if !self.is_reached(continuing) {
                 self.frame.path.registers.clone_from(&phis);
-            } else if self.sometimes(Feature::BusyContinues, 1, 2) {
+            } else if self.sometimes(Motif::BusyContinues, 1, 2) {
                 self.statement(Nest { is_continuing: true, ..inner }, Ending::MustArrive);
             }
         }
@@ -142,7 +142,7 @@ impl Synth<'_, '_> {
 
     /// Starts the header. Returns the phi of each register, which awaits its back edge.
     fn enter_header(&mut self, header: Target, count: &Count) -> (Vec<Id>, Counter) {
-        let variable = (!self.style.has(Feature::Phis)).then(|| {
+        let variable = (!self.style.has(Motif::Phis)).then(|| {
             let ty = self.out.ty(count.ty);
             let variable = self.out.variable(StorageClass::Function, ty, None);
             self.out.effect(Op::Store, ids(&[variable, count.start]));

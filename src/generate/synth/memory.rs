@@ -6,7 +6,7 @@ use super::Synth;
 use super::builder::{ids, ids_and_words};
 use super::expression::Value;
 use super::stage::LANES;
-use super::style::Feature;
+use super::style::Motif;
 use super::ty::{Basic, Kind, Ty, UINT};
 use crate::scene::Stage;
 use crate::spirv::{Id, Op, StorageClass};
@@ -61,7 +61,7 @@ impl Home {
 
 impl Synth<'_, '_> {
     pub(super) fn declare_globals(&mut self) {
-        if self.style.has(Feature::Privates) {
+        if self.style.has(Motif::Privates) {
             for _ in 0..self.choices.between(1, 2) {
                 let ty = self.any_type();
                 let (pointee, initial) = (self.out.ty(&ty), self.any_constant(&ty));
@@ -72,13 +72,13 @@ impl Synth<'_, '_> {
         if self.ports.stage != Stage::Compute {
             return;
         }
-        if self.style.has(Feature::Workgroup) {
+        if self.style.has(Motif::Workgroup) {
             let ty = self.any_type();
             let all = self.out.ty(Ty::Array(Rc::new(ty.clone()), LANES));
             let id = self.out.variable(StorageClass::Workgroup, all, None);
             self.globals.push(Home { root: Root::Shared(id), ty });
         }
-        if self.style.has(Feature::Buffers) {
+        if self.style.has(Motif::Buffers) {
             let (count, length) = self.choices.one_of([(1, 4), (1, 3), (2, 2), (4, 1)]);
             let element = self.integer_kind().times(count);
             let id = self.ports.buffer(&mut self.out, element, &[length, LANES]);
@@ -110,7 +110,7 @@ impl Synth<'_, '_> {
 
     /// Makes a home for `value`. Registers are made only outside every construct.
     pub(super) fn bind(&mut self, ty: Ty, value: Id) {
-        let home = if self.sometimes(Feature::Phis, 4, 5) {
+        let home = if self.sometimes(Motif::Phis, 4, 5) {
             self.frame.register_types.push(ty.clone());
             self.frame.path.registers.push(value);
             Home { root: Root::Register(self.frame.register_types.len() - 1), ty }

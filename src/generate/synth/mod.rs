@@ -24,21 +24,28 @@ mod style;
 mod tests;
 mod ty;
 
+use std::collections::BTreeMap;
+
 use self::builder::{Builder, ENTRY};
 use self::calls::{Callee, Frame};
 use self::memory::Home;
 use self::sharing::Shared;
 use self::stage::Ports;
-use self::style::{Feature, Style, weighted};
-use crate::choice::Choices;
+pub use self::style::Motif;
+use self::style::{Style, weighted};
+use crate::choice::{Choices, Weight};
 use crate::scene::{Shader, Stage};
 use crate::spirv::Version;
 
 /// The range of the number of instructions after which a program starts no new statement.
 const SIZES: (usize, usize) = (100, 480);
 
-/// Makes a bare shader whose outputs are fully determined, whatever its inputs.
-pub fn synthesise(choices: &mut Choices) -> Shader {
+/// Makes a bare shader whose outputs are fully determined, whatever its inputs, and says which
+/// motifs it was free to use. Those with `weights` are drawn less than usual.
+pub fn synthesise(
+    weights: &BTreeMap<Motif, Weight>,
+    choices: &mut Choices,
+) -> (Shader, Vec<Motif>) {
     let stage = weighted(choices, [(5, Stage::Compute), (4, Stage::Fragment), (1, Stage::Vertex)]);
     let versions = [
         (4, Version::V1_0),
@@ -48,13 +55,13 @@ pub fn synthesise(choices: &mut Choices) -> Shader {
         (1, Version::V1_6),
     ];
     let mut out = Builder::new(weighted(choices, versions));
-    let (style, size) = (Style::draw(choices), choices.between(SIZES.0, SIZES.1));
+    let (style, size) = (Style::draw(weights, choices), choices.between(SIZES.0, SIZES.1));
     let ports = Ports::declare(stage, &mut out, choices);
     let (globals, callees, frame) = (Vec::new(), Vec::new(), Frame::default());
     let mut synth =
         Synth { choices, style, out, ports, shared: Shared::default(), globals, callees, frame };
     synth.declare_globals();
-    if synth.style.has(Feature::Calls) {
+    if synth.style.has(Motif::Calls) {
         for _ in 0..synth.choices.between(1, 1 + size / 250) {
             synth.write_callee(size / 6);
         }
@@ -62,7 +69,7 @@ pub fn synthesise(choices: &mut Choices) -> Shader {
     let main = synth.write_main(size);
     let binary = synth.ports.finish(synth.out, main).encode();
     let (name, entry) = ("synthesised".to_owned(), ENTRY.to_owned());
-    Shader { name, stage, entry, binary, is_partner: false }
+    (Shader { name, stage, entry, binary, is_partner: false }, synth.style.motifs)
 }
 
 /// A program being written. Each file of this module adds the methods for one part of it.
@@ -81,14 +88,14 @@ struct Synth<'c, 'data> {
 }
 
 impl Synth<'_, '_> {
-    /// True `times` in `of`, if `feature` is on.
-    fn sometimes(&mut self, feature: Feature, times: usize, of: usize) -> bool {
-        self.style.has(feature) && self.choices.chance(times, of)
+    /// True `times` in `of`, if `motif` is on.
+    fn sometimes(&mut self, motif: Motif, times: usize, of: usize) -> bool {
+        self.style.has(motif) && self.choices.chance(times, of)
     }
 
     /// A control mask. For loops, selections and functions alike, 1 asks for the construct to be
     /// dissolved and 2 for it to be kept.
     fn hint(&mut self) -> u32 {
-        if self.style.has(Feature::Hints) { self.choices.one_of([0, 1, 2]) } else { 0 }
+        if self.style.has(Motif::Hints) { self.choices.one_of([0, 1, 2]) } else { 0 }
     }
 }

@@ -3,7 +3,7 @@
 use super::Synth;
 use super::builder::{ids, ids_and_words};
 use super::expression::Value;
-use super::style::Feature;
+use super::style::Motif;
 use crate::spirv::{Id, Op};
 
 /// What is at hand at one point of a function.
@@ -87,7 +87,7 @@ impl Synth<'_, '_> {
         let shared =
             |edge: &Path| edge.values.iter().zip(&first.values).take_while(|(a, b)| a == b).count();
         let mut values = edges.iter().map(shared).min().unwrap_or(0);
-        if !self.style.has(Feature::Escapes) {
+        if !self.style.has(Motif::Escapes) {
             values = values.min(outer_values);
         }
         self.frame.path.values = first.values[..values].to_vec();

@@ -4,7 +4,7 @@ use super::Synth;
 use super::builder::ids;
 use super::paths::Target;
 use super::statement::{Ending, Flow, Nest};
-use super::style::Feature;
+use super::style::Motif;
 use super::ty::{BOOL, Kind, UINT};
 use crate::spirv::{Id, Op, Operand};
 
@@ -70,7 +70,7 @@ impl Synth<'_, '_> {
             let next = cases.get(at + 1).copied();
             let ending = self.arm_ending(next.is_none(), merge, nest, ending);
             if self.block(nest, ending) == Flow::Arrives {
-                let next = next.filter(|_| self.sometimes(Feature::FallThrough, 1, 2));
+                let next = next.filter(|_| self.sometimes(Motif::FallThrough, 1, 2));
                 self.jump(next.unwrap_or(merge));
             }
         }
@@ -103,7 +103,7 @@ impl Synth<'_, '_> {
     fn arm_ending(&self, is_last: bool, merge: Target, nest: Nest, whole: Ending) -> Ending {
         match is_last && !self.is_reached(merge) {
             // Even an unreachable block would be a second way out of a continue construct.
-            true if self.style.has(Feature::DeadEnds) && !nest.is_continuing => whole,
+            true if self.style.has(Motif::DeadEnds) && !nest.is_continuing => whole,
             true => Ending::MustArrive,
             false => Ending::MayLeave,
         }

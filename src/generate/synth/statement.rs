@@ -2,7 +2,7 @@
 
 use super::Synth;
 use super::paths::Target;
-use super::style::{Feature, weighted};
+use super::style::{Motif, weighted};
 use super::ty::UINT;
 use crate::scene::Stage;
 use crate::spirv::Op;
@@ -103,9 +103,9 @@ impl Synth<'_, '_> {
         let forms = [
             (4 + 4 * nest.depth, Form::Simple),
             (4 * room, Form::If),
-            (self.style.weigh(Feature::Switches, 2 * room), Form::Switch),
-            (self.style.weigh(Feature::Loops, 4 * room), Form::Loop),
-            (self.style.weigh(Feature::BareExits, nest.depth.min(2)), Form::BareExit),
+            (self.style.weigh(Motif::Switches, 2 * room), Form::Switch),
+            (self.style.weigh(Motif::Loops, 4 * room), Form::Loop),
+            (self.style.weigh(Motif::BareExits, nest.depth.min(2)), Form::BareExit),
             (usize::from(self.frame.is_main && !nest.is_continuing), Form::Quit),
         ];
         match weighted(self.choices, forms) {
@@ -125,8 +125,8 @@ impl Synth<'_, '_> {
         let forms: [(usize, Simple<Self>); 5] = [
             (5, Self::observe),
             (7, Self::assign),
-            (self.style.weigh(Feature::Aggregates, 1), Self::copy),
-            (self.style.weigh(Feature::Atomics, 2 * is_compute), Self::atomic),
+            (self.style.weigh(Motif::Aggregates, 1), Self::copy),
+            (self.style.weigh(Motif::Atomics, 2 * is_compute), Self::atomic),
             (self.callees.len().min(1) * 3, Self::call),
         ];
         weighted(self.choices, forms)(self);
@@ -152,8 +152,8 @@ impl Synth<'_, '_> {
     /// Ends a few of the invocations. The rest of the program is lost to them, so the condition is
     /// one that seldom holds.
     fn quit(&mut self) {
-        let kills = self.ports.stage == Stage::Fragment && self.sometimes(Feature::Kills, 2, 3);
-        if !kills && !self.style.has(Feature::EarlyReturns) {
+        let kills = self.ports.stage == Stage::Fragment && self.sometimes(Motif::Kills, 2, 3);
+        if !kills && !self.style.has(Motif::EarlyReturns) {
             return self.simple_statement();
         }
         let condition = self.hash_below(u32::MAX / 12);
@@ -171,11 +171,11 @@ impl Synth<'_, '_> {
 
     /// One of the ways out of `nest`, unless it has none.
     fn exit(&mut self, nest: Nest) -> Option<Exit> {
-        let may_break = nest.switch_merge.is_none() || self.style.has(Feature::FarExits);
+        let may_break = nest.switch_merge.is_none() || self.style.has(Motif::FarExits);
         let targets =
             [nest.switch_merge, nest.loop_continue, nest.loop_merge.filter(|_| may_break)];
         let mut exits: Vec<_> = targets.into_iter().flatten().map(Exit::To).collect();
-        if !nest.is_continuing && !self.frame.is_main && self.style.has(Feature::EarlyReturns) {
+        if !nest.is_continuing && !self.frame.is_main && self.style.has(Motif::EarlyReturns) {
             exits.push(Exit::Return);
         }
         self.choices.pick(&exits).copied()

@@ -1,12 +1,17 @@
-//! Swarm selection: each program has its own subset of the features.
+//! Swarm selection: each program has its own subset of the motifs.
 //!
-//! A compiler that lacks or breaks one feature still takes the many programs without it.
+//! A compiler that lacks or breaks one motif still takes the many programs without it.
 
-use crate::choice::Choices;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::choice::{Choices, Weight};
 
 /// Something that a program may use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Feature {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Motif {
     /// State in SSA values that meet in phis, beside state in variables.
     Phis,
     Loops,
@@ -53,9 +58,9 @@ pub enum Feature {
     SpecConstants,
 }
 
-/// In how many programs out of twelve each feature is on.
-const ODDS: [(Feature, usize); 29] = {
-    use Feature::*;
+/// In how many programs out of twelve each motif is on.
+const ODDS: [(Motif, usize); 29] = {
+    use Motif::*;
     [
         (Phis, 7),
         (Loops, 10),
@@ -91,7 +96,7 @@ const ODDS: [(Feature, usize); 29] = {
 
 /// What one program is like.
 pub struct Style {
-    features: Vec<Feature>,
+    pub motifs: Vec<Motif>,
     /// The weight of constants among the leaves of expressions.
     pub constants: usize,
     /// The greatest height of an expression.
@@ -99,23 +104,24 @@ pub struct Style {
 }
 
 impl Style {
-    pub fn draw(choices: &mut Choices) -> Self {
-        let on = ODDS.into_iter().filter(|&(_, odds)| choices.chance(odds, 12));
-        let features = on.map(|(feature, _)| feature).collect();
+    pub fn draw(weights: &BTreeMap<Motif, Weight>, choices: &mut Choices) -> Self {
+        let on = ODDS.into_iter().filter(|(motif, odds)| {
+            choices.chance(*odds, 12) && weights.get(motif).is_none_or(|it| it.admits(choices))
+        });
         Self {
-            features,
+            motifs: on.map(|(motif, _)| motif).collect(),
             constants: choices.one_of([3, 6, 16]),
             height: choices.one_of([1, 2, 2, 3]),
         }
     }
 
-    pub fn has(&self, feature: Feature) -> bool {
-        self.features.contains(&feature)
+    pub fn has(&self, motif: Motif) -> bool {
+        self.motifs.contains(&motif)
     }
 
-    /// `weight` if the feature is on, and otherwise 0.
-    pub fn weigh(&self, feature: Feature, weight: usize) -> usize {
-        if self.has(feature) { weight } else { 0 }
+    /// `weight` if the motif is on, and otherwise 0.
+    pub fn weigh(&self, motif: Motif, weight: usize) -> usize {
+        if self.has(motif) { weight } else { 0 }
     }
 }
 

@@ -10,7 +10,7 @@ use crate::testing;
 use crate::tool::{self, Validity};
 
 fn program(seed: u64) -> Shader {
-    synthesise(&mut Choices::seeded("synthesis", &[seed]))
+    synthesise(&Default::default(), &mut Choices::seeded("synthesis", &[seed])).0
 }
 
 /// Programs from seeds, and from bytes that run out early, late or at once.
@@ -19,10 +19,16 @@ fn programs(count: u64) -> impl Iterator<Item = (String, Shader)> {
     let spelt = (0..count / 4).map(|seed| {
         let mut source = Choices::seeded("bytes", &[seed]);
         let bytes: Vec<_> = (0..seed % 50 * 20).map(|_| source.word() as u8).collect();
-        (format!("bytes {seed}"), synthesise(&mut Choices::from_bytes(&bytes)))
+        (
+            format!("bytes {seed}"),
+            synthesise(&Default::default(), &mut Choices::from_bytes(&bytes)).0,
+        )
     });
     let repeated = [1, 2, 3, 7, 11, 59, 119, 255].into_iter().map(|byte| {
-        (format!("byte {byte} repeated"), synthesise(&mut Choices::from_bytes(&[byte; 20_000])))
+        (
+            format!("byte {byte} repeated"),
+            synthesise(&Default::default(), &mut Choices::from_bytes(&[byte; 20_000])).0,
+        )
     });
     seeded.chain(spelt).chain(repeated)
 }

@@ -23,6 +23,8 @@ pub struct Fuel {
     pub per_batch: u64,
     /// What is left for the scene, in steps of eight lanes.
     pub left: u64,
+    /// The most steps that a batch has taken.
+    pub most: u64,
 }
 
 impl Fuel {
@@ -169,6 +171,7 @@ impl<'p> Machine<'p> {
             self.leave(index, mask, world, trace)?;
         }
         self.end_streak(0);
+        world.fuel.most = world.fuel.most.max(self.steps_taken);
         trace.most_iterations = self.iterations.into_iter().fold(trace.most_iterations, u64::max);
         Ok(None)
     }
