@@ -35,6 +35,8 @@ pub struct Inquiry<'i, 'c> {
     pub lab: &'i Lab<'i>,
     /// The test that has failed.
     pub test: Test<'i>,
+    /// The index of the target on which it has.
+    target: usize,
     /// What is left of its recipe.
     pub kept: Vec<Transformation>,
     /// The failure of the variant that this makes.
@@ -57,7 +59,7 @@ impl Job<'_> {
             is_stopped: &|| campaign.is_out_of_time(),
         };
         let kept = test.transformations.to_vec();
-        let mut inquiry = Inquiry { job: self, lab: &lab, test, kept, failure };
+        let mut inquiry = Inquiry { job: self, lab: &lab, test, target, kept, failure };
         let result = inquiry.run();
 
         let kept = inquiry.kept;
@@ -188,7 +190,9 @@ impl Inquiry<'_, '_> {
             self.kept.iter().cloned().partition(|it| triggers.contains(&it.kind()));
         if !guilty.is_empty()
             && let Some(case) = passing_over(self.variant(&rest))?
-            && passing_over(self.lab.trial(&self.failure).fails(&case))?
+            && passing_over(
+                self.lab.trial(&self.failure).fails_in(&mut self.job.seats[self.target], &case),
+            )?
             && let Some(failure) = passing_over(self.lab.carry_over(&self.failure, case))?
         {
             (self.kept, self.failure) = (rest, failure);

@@ -29,7 +29,7 @@ pub const MAX_SAVED: usize = 20;
 /// A thread's own workers, one for each target, and the test that it is on.
 pub struct Job<'c> {
     pub campaign: &'c Campaign<'c>,
-    seats: Vec<Seat>,
+    pub seats: Vec<Seat>,
     /// What each target is known not to take.
     avoided: Vec<Avoid>,
     /// What the test is run for.
@@ -129,7 +129,7 @@ impl<'c> Job<'c> {
         self.campaign.state().yields.note_test(used.chain(kinds));
         let validation = match choices.chance(1, VALIDATION_SAMPLE) {
             true => Validation::Always,
-            false => Validation::OnFailure,
+            false => Validation::Screening,
         };
         for target in live {
             let setup = self.redraw(target, &mut choices);

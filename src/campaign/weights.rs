@@ -96,6 +96,10 @@ impl Yields {
             Weight::of(match ingredient {
                 // Each program has many, so one answers only for what sets its programs apart.
                 Ingredient::Motif(_) => 1.0 / (1.0 + AVERSION * score.excess_in(synthesis)),
+                // Its repeats are known to be its own doing, and it is one of many in a test.
+                Ingredient::Kind(_) => {
+                    (1.0 + score.new.min(3.0)) / (1.0 + 4.0 * AVERSION * score.waste())
+                }
                 _ => (1.0 + score.new.min(3.0)) / (1.0 + AVERSION * score.waste()),
             })
         };

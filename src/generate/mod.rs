@@ -84,7 +84,13 @@ impl Avoid {
     pub fn naga() -> Self {
         use Feature::*;
         Self {
-            always: vec![CarryArithmetic, SpecConstantOp, CopyLogical, TerminateInvocation],
+            always: vec![
+                CarryArithmetic,
+                SpecConstantOp,
+                CopyLogical,
+                AggregateSelect,
+                TerminateInvocation,
+            ],
             mostly: vec![
                 UnsignedNegation,
                 EscapingPointer,

@@ -67,6 +67,11 @@ impl Case {
         }
     }
 
+    /// Whether the judge has found undefined behaviour.
+    pub fn is_undefined(&self) -> bool {
+        matches!(self.standard, Err(Refusal::Undefined(_)))
+    }
+
     /// Whether the judge allows only one content for an output.
     pub fn is_exact(&self, output: ResourceId) -> bool {
         let is_exact = |(_, _, allowed)| matches!(allowed, Allowed::Exact(_));

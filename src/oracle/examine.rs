@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::{Assessment, Blame, Case, Change, Difference, Halt, Layer, Verdict, tolerance};
 use crate::interp::{self, Judgement, Options, Refusal};
-use crate::scene::{Outputs, Scene};
+use crate::scene::{Outputs, Scene, ShaderId};
 use crate::spirv::{Decoration, Instruction, Op};
-use crate::target::step::{Language, Role};
+use crate::target::step::{Language, Role, Text};
 use crate::target::{
     Driver, Executor, Extent, Fault, Limits, Outcome, Phase, Runner, Setup, Stop, Unavailable,
 };
@@ -22,6 +22,9 @@ pub enum Validation<'v> {
     Always,
     /// Before a compiler is blamed.
     OnFailure,
+    /// On the products of a failure, which is yet to be confirmed by a run that validates the case.
+    /// A product that does not end is given up on [early](Change::in_haste).
+    Screening,
     /// Only where that decides whether the case fails as this has. Nothing else about the verdict is
     /// to be trusted, and a product that does not end is given up on [early](Change::in_haste).
     Seeking(&'v Assessment),
@@ -68,19 +71,18 @@ impl Examiner {
         validation: Validation,
     ) -> Result<Assessment, Halt> {
         // What a driver does with undefined behaviour blames nobody, and may never end.
-        let is_undefined = matches!(case.standard, Err(Refusal::Undefined(_)));
-        let outcome = self
-            .runner
-            .run(&case.scene, if is_undefined { Extent::Steps } else { Extent::Whole })?;
+        let extent = if case.is_undefined() { Extent::Steps } else { Extent::Whole };
+        let outcome = self.runner.run(&case.scene, extent)?;
         let change = match validation {
-            Validation::Seeking(_) => Change::in_haste,
+            Validation::Screening | Validation::Seeking(_) => Change::in_haste,
             _ => Change::of,
         };
         let mut assessment = self.assess(case, baseline, &outcome, change)?;
         assessment.culprit = outcome.culprit;
         assessment = self.validated(case, &outcome, assessment, validation)?;
         if assessment.verdict.is_failure() {
-            assessment.source = source(&case.scene, &outcome, &assessment);
+            assessment.source = text("input", &outcome.sources, &case.scene, &assessment);
+            assessment.writing = text("output", &outcome.writings, &case.scene, &assessment);
             self.consult_debugger(&case.scene, &mut assessment);
         }
         self.consult_layer(outcome.latest(&case.scene), &mut assessment)?;
@@ -306,15 +308,20 @@ impl Examiner {
     }
 }
 
-/// The text that the part at fault read, with the name of its file.
-fn source(scene: &Scene, outcome: &Outcome, failure: &Assessment) -> Option<(String, String)> {
+/// The one of `texts` that is of the part at fault, with the name of its file.
+fn text(
+    stem: &str,
+    texts: &[(Phase, ShaderId, Text)],
+    scene: &Scene,
+    failure: &Assessment,
+) -> Option<(String, String)> {
     let blamed = failure.phase()?;
-    let (_, id, text) = outcome.sources.iter().rfind(|(phase, id, text)| {
+    let (_, id, text) = texts.iter().rfind(|(phase, id, text)| {
         *phase == blamed
             && failure.culprit.is_none_or(|it| it == *id)
             && text.language != Language::Opaque
     })?;
-    Some((text.language.file_name("input", scene[*id].stage), text.as_str().into_owned()))
+    Some((text.language.file_name(stem, scene[*id].stage), text.as_str().into_owned()))
 }
 
 /// The `standard` of `scene`, for a route that drops `NoContraction`; or the verdict if there is none.

@@ -44,8 +44,10 @@ impl Examiner {
             return Ok(assessment);
         }
         let assessment = self.with_products_validated(case, outcome, assessment)?;
-        if matches!(validation, Validation::Seeking(it) if !it.is_suggested_by(&assessment)) {
-            return Ok(assessment);
+        match validation {
+            Validation::Screening => return Ok(assessment),
+            Validation::Seeking(it) if !it.is_suggested_by(&assessment) => return Ok(assessment),
+            _ => {}
         }
         match invalidity(&case.scene, &case.scene)? {
             Some((_, why)) => Err(Halt::SelfCheck(format!("the variant is not valid: {why}"))),

@@ -100,6 +100,8 @@ pub struct Assessment {
     pub product: Option<Scene>,
     /// The name and the contents of the file that the part at fault read, if that was text.
     pub source: Option<(String, String)>,
+    /// The same for the file that it wrote.
+    pub writing: Option<(String, String)>,
     /// What the executor gave, if it came that far.
     pub outputs: Option<Outputs>,
     /// Whether a step left some output less constrained than it found it, which blames nobody.
@@ -124,6 +126,7 @@ impl Assessment {
             difference: None,
             product: None,
             source: None,
+            writing: None,
             outputs: None,
             is_wider: false,
         }

@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 
 use isoshade_reducer::{Cuts, Problem, reduce};
 
-use super::size::only_carries;
+use super::operations::only_carries;
 use super::{Budget, Reduced};
 use crate::choice::Choices;
 use crate::spirv::{Module, Op};

@@ -6,6 +6,7 @@ pub mod interesting;
 mod json;
 pub mod junit;
 mod markdown;
+mod portable;
 mod readme;
 mod reproduce;
 mod scripts;
@@ -109,7 +110,12 @@ pub fn files(finding: &Finding) -> Files {
     let text =
         naga::as_text(finding.minimal()).map(|(language, it)| (format!("minimal.{language}"), it));
     let log = Some(("log.txt".to_owned(), assessment.log.clone())).filter(|(_, it)| !it.is_empty());
-    let texts = scripts.into_iter().chain(text).chain(assessment.source.clone()).chain(log);
+    let texts = scripts
+        .into_iter()
+        .chain(text)
+        .chain(assessment.source.clone())
+        .chain(assessment.writing.clone())
+        .chain(log);
     files.extend(texts.map(|(name, text)| (name, text.into())));
     if let Some(difference) = &assessment.difference {
         files.extend(image::comparison(&case.scene[difference.resource], difference));
@@ -119,6 +125,7 @@ pub fn files(finding: &Finding) -> Files {
         readme::readme(finding, &files, no_script.as_deref()).into(),
     ));
     json::add_to(&mut files, json::report(finding));
+    portable::make(&mut files);
     files
 }
 

@@ -3,7 +3,7 @@
 use super::markdown::{block, cell, code};
 use super::reproduce::reproduction;
 use super::{Finding, assembly, instructions, json};
-use crate::oracle::{TOLERANCE, Verdict};
+use crate::oracle::{Assessment, TOLERANCE, Verdict};
 use crate::spirv;
 use crate::store::Files;
 use crate::target::Executor;
@@ -65,8 +65,13 @@ fn circumstances(finding: &Finding) -> String {
     let Dossier { failure, passes, is_cut_short, .. } = finding.dossier;
     let passes = passes.as_ref().map(|it| code(&format!("--{}", it.join(" --"))));
     let sentences = [
-        (failure.assessment.product.is_some()).then(|| {
-            "That is said of `compiled.spvasm`, which is what the compiler wrote.".to_owned()
+        (failure.assessment.product.is_some()).then(|| match &failure.assessment.writing {
+            Some((name, _)) => {
+                format!("That is said of `compiled.spvasm`, which is `{name}` read back.")
+            }
+            None => {
+                "That is said of `compiled.spvasm`, which is what the compiler wrote.".to_owned()
+            }
         }),
         passes.map(|passes| format!("Of its passes, {passes} alone will do it.")),
         failure.rate().map(|rate| match failure.is_confirmed() {
@@ -126,18 +131,22 @@ fn shader(finding: &Finding, files: &Files) -> Vec<String> {
         format!("`minimal.spvasm` has {} instructions:", instructions(binary).unwrap_or(0)),
         block("spirv", &excerpt(&body, "minimal.spvasm")),
     ];
-    let source = finding.dossier.failure.assessment.source.as_ref().map(|(name, _)| name);
-    let translation = files.iter().find(|(name, _)| match source {
-        Some(source) => name == source,
-        None => matches!(&**name, "minimal.wgsl" | "minimal.glsl"),
-    });
-    if let Some((name, text)) = translation {
-        paragraphs.push(match source {
-            Some(_) => format!("The compiler has read it as `{name}`:"),
-            None => format!("`{name}` is naga's translation, for reading. It may not fail."),
-        });
+    let Assessment { source, writing, .. } = &finding.dossier.failure.assessment;
+    let mut quote = |introduction: String, name: &str, text: &str| {
         let language = name.rsplit('.').next().unwrap_or_default();
-        paragraphs.push(block(language, &excerpt(&String::from_utf8_lossy(text), name)));
+        paragraphs.extend([introduction, block(language, &excerpt(text, name))]);
+    };
+    if let Some((name, text)) = source {
+        quote(format!("The compiler has read it as `{name}`:"), name, text);
+    }
+    if let Some((name, text)) = writing {
+        quote(format!("The compiler has written `{name}`:"), name, text);
+    }
+    let translation =
+        files.iter().find(|(name, _)| matches!(&**name, "minimal.wgsl" | "minimal.glsl"));
+    if let (Some((name, text)), None, None) = (translation, source, writing) {
+        let introduction = format!("`{name}` is naga's translation, for reading. It may not fail.");
+        quote(introduction, name, &String::from_utf8_lossy(text));
     }
     paragraphs
 }

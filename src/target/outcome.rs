@@ -15,6 +15,8 @@ pub struct Outcome {
     pub products: Vec<Product>,
     /// Each text that a part of the target was given.
     pub sources: Vec<(Phase, ShaderId, Text)>,
+    /// Each text that a step wrote.
+    pub writings: Vec<(Phase, ShaderId, Text)>,
     /// What the executor returned, if a device ran the scene.
     pub outputs: Option<Outputs>,
     /// Where and why it went no further.

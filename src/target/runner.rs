@@ -126,7 +126,12 @@ impl Runner {
             match session.compile(hop, &product[id], text, limits).map_err(|stop| (id, stop))? {
                 _ if hop.role == Role::Validate => {}
                 Made::Module(binary) => product[id].binary = binary,
-                Made::Text(text) => _ = texts.insert(id, text),
+                Made::Text(text) => {
+                    if hop.role == Role::Step {
+                        outcome.writings.push((hop.phase, id, text.clone()));
+                    }
+                    texts.insert(id, text);
+                }
             }
         }
         if hop.tool.output() == Language::Spv {

@@ -8,25 +8,30 @@ use serde::{Deserialize, Serialize};
 /// What the folder is called, unless the user names another.
 const FOLDER_NAME: &str = ".drivers";
 
-/// The variable that names another folder; or none, if it is empty.
-const VARIABLE: &str = "ISOSHADE_DRIVERS";
-
 /// The folder.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Kit(PathBuf);
 
 impl Kit {
+    /// The variable that names another folder; or none, if it is empty.
+    pub const VARIABLE: &str = "ISOSHADE_DRIVERS";
+
     /// How to fill it.
     pub const ADVICE: &str = "run scripts/setup of isoshade's sources";
 
     /// The nearest one at or above `folder`, or else above this program.
     pub fn find(folder: &Path) -> Option<Self> {
-        if let Some(named) = env::var_os(VARIABLE) {
+        if let Some(named) = env::var_os(Self::VARIABLE) {
             return std::path::absolute(named).ok().map(Self);
         }
         let starts = [std::path::absolute(folder), env::current_exe()];
         let above = starts.iter().flatten().flat_map(|start| start.ancestors());
         above.map(|it| it.join(FOLDER_NAME)).find(|it| it.is_dir()).map(Self)
+    }
+
+    /// Where it is.
+    pub fn folder(&self) -> &Path {
+        &self.0
     }
 
     /// This one, written relative to `folder`.

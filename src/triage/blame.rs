@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::{Failure, Lab, passing_over};
 use crate::oracle::{Halt, Signature, Validation, Verdict};
+use crate::target::step::Passes;
 use crate::target::{Setup, Step};
 
 /// The most lists of passes that are tried.
@@ -55,9 +56,26 @@ impl Lab<'_> {
         failure: Failure,
         others: &[Arc<Setup>],
     ) -> Result<Dossier, Halt> {
-        let (passes, others) = (passes(self, &failure)?, opinions(self, &failure, others));
+        let passes = passes(self, &failure)?;
+        let failure = with_only(self, failure, passes.as_deref())?;
+        let others = opinions(self, &failure, others);
         Ok(Dossier { signature, failure, passes, others, is_cut_short: false })
     }
+}
+
+/// `failure` with only `passes` in the step at fault, if that has a list of them. A preset stays,
+/// since it is what users run.
+fn with_only(lab: &Lab, failure: Failure, passes: Option<&[String]>) -> Result<Failure, Halt> {
+    let mut steps = failure.setup.target.steps.clone();
+    match (failure.blamed_step().map(|at| &mut steps[at]), passes) {
+        (Some(Step::SpirvOpt(Passes::List(all))), Some(kept)) if all != kept => {
+            *all = kept.to_vec()
+        }
+        _ => return Ok(failure),
+    }
+    let mut fewer = failure.clone();
+    fewer.setup = Arc::new(failure.setup.with_steps(steps));
+    Ok(passing_over(lab.carry_over(&fewer, failure.case.clone()))?.unwrap_or(failure))
 }
 
 /// The verdicts of `targets` on the case of `failure`. Its own target is left out, and so is one

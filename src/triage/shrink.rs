@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Essence, Failure, Lab, Seat};
-use crate::oracle::{Case, Halt, Validation, Verdict};
+use crate::oracle::{Assessment, Case, Halt, Validation, Verdict};
 use crate::reduce::{self, Budget, Demand, Reduced, Vetting};
 use crate::target::{Executor, Phase, Setup, Step};
 
@@ -25,16 +25,27 @@ pub struct Trial<'t> {
 impl Trial<'_> {
     /// Whether `case` fails in the same way, and passes on the baseline.
     pub fn fails(&mut self, case: &Case) -> Result<bool, Halt> {
+        let run = self.lab.run(&mut self.seat, case, Validation::Seeking(&self.failure.assessment));
+        self.is_shown_by(case, &run?)
+    }
+
+    /// The same in a worker of the failure's target that is running already, since one case is
+    /// not worth a new one.
+    pub fn fails_in(&mut self, seat: &mut Seat, case: &Case) -> Result<bool, Halt> {
+        let run = self.lab.run(seat, case, Validation::Seeking(&self.failure.assessment));
+        self.is_shown_by(case, &run?)
+    }
+
+    fn is_shown_by(&mut self, case: &Case, run: &Assessment) -> Result<bool, Halt> {
         let sought = &self.failure.assessment;
-        let run = self.lab.run(&mut self.seat, case, Validation::Seeking(sought))?;
         // A script can show a wrong output, but not that a step has added undefined behaviour.
         let shows_less = sought.difference.is_some() && run.difference.is_none();
-        if shows_less || !sought.is_suggested_by(&run) {
+        if shows_less || !sought.is_suggested_by(run) {
             return Ok(false);
         }
-        // A wrong output has no message, and a cut may have set off another bug.
-        if run.verdict == Verdict::Mismatch
-            && Essence::of_failure(&case.scene, &run).is_apart_from(&self.essence)
+        // With no message to tell, a cut may have set off another bug.
+        if self.failure.is_mute()
+            && Essence::of_failure(&case.scene, run).is_apart_from(&self.essence)
         {
             return Ok(false);
         }

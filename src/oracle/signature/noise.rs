@@ -35,12 +35,22 @@ static PLACES: LazyLock<Edits> = LazyLock::new(|| {
         (r"(?:[A-Za-z]:)?[\w.+~-]*(?:[/\\][\w.+~-]+)*[/\\]([\w-]+\.\w+)", "$1"),
         (r"\b[\w.-]+\.(?:spv|spvasm|wgsl|glsl|hlsl|metal|msl|frag|vert|comp|amber)\b", "FILE"),
         (r"'?\d+\[%[^\]]*\]'?|%\w+", "%ID"),
+        // What follows is the way in which this module breaks the rule.
+        (r"(\[VUID-[\w-]+\][^,]*), the .*", "$1"),
     ])
 });
 
 /// The shader's types, and the names that generators make up.
 static NAMES: LazyLock<Edits> = LazyLock::new(|| {
     Edits::new(&[
+        // naga notices a value of the wrong type where it is used, which may be in anything.
+        (
+            r"(?x) (?: Operation\ \w+\ can't\ work\ with\ .*\ and\ | Type\ resolution\ failed:\ (?:Call|Incompatible)
+            | Call\ to\ \S+\ is\ invalid:\ Argument\ \d+\ value | The\ \S+\ expression\ .*\ declared\ return\ type
+            | Composing\ \S+\ component\ type | The\ type\ of\ \S+\ doesn't\ match
+            | Expected\ selection\ argument\ types ) .*",
+            "a value has the wrong type",
+        ),
         // Of a type that naga dumps, only the class stays: a matrix and a vector take different code.
         (r"\b(Scalar|Vector|Matrix|(?:Value)?Pointer|Array|Image) \{(?:[^{}]|\{[^{}]*\})*\}", "$1"),
         (r"\b(Scalar|Atomic)\(Scalar\)", "$1"),
@@ -146,6 +156,7 @@ pub fn says_nothing(cause: &str) -> bool {
             r"assertion (?:'_' failed|failed: false)|index out of bounds: the len .*",
             r"attempt to (?:\w+ )+(?:with overflow|by zero)|no entry found for key",
             r"Switch\(\) matched no cases|Segmentation fault",
+            r"naga's [\w ]+: a value has the wrong type",
             // Words that only say that something failed.
             r"(?:an? )?(?:(?:unknown|internal|fatal|unexpected|compiler) )*(?:error|failure)",
             r"(?:\w+ ){0,3}(?:failed|failure|aborted(?: unexpectedly)?|terminated)|validation errors",

@@ -11,7 +11,7 @@ use crate::tool::pattern;
 /// What comes before the frames in a cause.
 pub const OPENING: &str = "[in ";
 
-/// The number of frames that a cause names.
+/// The most frames that a cause names.
 const NAMED: usize = 3;
 
 /// The number of frames that are kept.
@@ -124,8 +124,13 @@ pub fn function_name(symbol: &str) -> String {
     let cpp = || cpp_demangle::Symbol::new(symbol).ok()?.demangle().ok();
     let rust = rustc_demangle::try_demangle(symbol).ok().map(|it| format!("{it:#}"));
     let demangled = rust.or_else(|| symbol.starts_with("_Z").then(cpp)?);
+    // The body of a lambda that is called through `std::function` is inlined into a template.
+    static LAMBDA: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"^std::_Function_handler<.*\), ([\w:~]+)\(.*\{lambda.*>::_M_invoke")
+    });
     let name = DECORATION.replace_all(demangled.as_deref().unwrap_or(symbol), "");
-    let name = noise::without_arguments(&name, "");
+    let name = LAMBDA.captures(&name).map_or(&*name, |found| found.extract::<1>().1[0]);
+    let name = noise::without_arguments(name, "");
     if name.starts_with('<') {
         return name;
     }
@@ -133,6 +138,12 @@ pub fn function_name(symbol: &str) -> String {
     let name = name.split('(').next().unwrap_or_default().trim_end();
     let before_operator = &name[..name.find("operator ").unwrap_or(name.len())];
     name[before_operator.rfind([' ', '*', '&']).map_or(0, |at| at + 1)..].to_owned()
+}
+
+/// Whether both names are qualified, and not alike.
+fn is_of_another_class(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other].map(|name| name.rsplit_once("::").map(|(scope, _)| scope));
+    one.zip(other).is_some_and(|(one, other)| one != other)
 }
 
 /// The first trace in a log that has something to say.
@@ -201,7 +212,13 @@ impl Stack {
         } else {
             let mut names: Vec<&str> = self.compilers().collect();
             names.dedup();
-            names[..names.len().min(NAMED)].join(" < ")
+            // The first caller from another class is named. Who has called that is chance.
+            let count = if names.get(1).is_some_and(|it| is_of_another_class(names[0], it)) {
+                2
+            } else {
+                NAMED
+            };
+            names[..names.len().min(count)].join(" < ")
         };
         if frames.is_empty() { message.to_owned() } else { format!("{message} {OPENING}{frames}]") }
     }

@@ -5,7 +5,7 @@
 
 use super::tree::Tree;
 use super::{Subject, isolate};
-use crate::reduce::size::is_plumbing;
+use crate::reduce::operations::is_plumbing;
 use crate::spirv::{
     BuiltIn, Decoration, Definitions, ExecutionMode, ExecutionModel, Id, Instruction, Module, Op,
     Operand, Scalar, Section, StorageClass, Version,

@@ -9,7 +9,7 @@ use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
 use super::{Language, Made, Text};
 use crate::scene::{Shader, Slot, Stage};
-use crate::spirv::{Binary, Op, Section};
+use crate::spirv::{Binary, Definitions, Op, Section};
 use crate::target::{Fault, Stop};
 use crate::tool::causes;
 
@@ -244,7 +244,18 @@ fn refusal(part: &str, error: &dyn Error) -> Stop {
         "MultipleSamplers",
         "UnknownInstruction",
     ];
-    let is_limit = admissions.iter().any(|word| variants.contains(word));
+    // WGSL's rules for constant expressions hold in all of naga, even where they never run.
+    let rules_of_wgsl = [
+        "DivideByZero",
+        "DivisionByZero",
+        "RemainderByZero",
+        "IndexOutOfBounds",
+        "NegativeIndex",
+        "ShiftAmountTooLarge",
+        "ShiftedMoreThan32Bits",
+        "Overflow(",
+    ];
+    let is_limit = admissions.iter().chain(&rules_of_wgsl).any(|word| variants.contains(word));
     let fault = if is_limit { Fault::Unsupported } else { Fault::Rejected };
     fault.because(format!("naga's {part}: {message}\n{error:#?}"))
 }
@@ -265,6 +276,10 @@ pub(super) fn excuse(binary: &Binary, stop: Stop) -> Stop {
 /// Something in a module that naga lacks, and refuses as if the module were at fault.
 fn known_limit(binary: &Binary) -> Option<&'static str> {
     let module = binary.decode().ok()?;
+    let known = Definitions::of(&module);
+    if module.all(Op::Select).any(|it| it.ty.is_some_and(|ty| known.components(ty).is_none())) {
+        return Some("`OpSelect` on anything but scalars and vectors");
+    }
     let globals = &module.instructions[..module.section_end(Section::Globals)];
     let combined: Vec<_> = module.all(Op::TypeSampledImage).filter_map(|inst| inst.id).collect();
     globals.iter().find_map(|inst| match inst.op {

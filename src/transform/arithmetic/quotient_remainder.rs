@@ -14,6 +14,8 @@ pub struct Form {
     divisor: Helper,
     /// How far the divisor is shifted left, modulo 31, so that powers of two occur.
     scale: u32,
+    /// Whether a signed division is done on an unsigned type.
+    mixed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,6 +42,7 @@ impl Identity for Form {
             division: draw.one_of([Unsigned, Unsigned, Remainder, Modulo, Negative]),
             divisor: Helper::beside(draw, site),
             scale: draw.one_of([0, 0, 0, 1, 4, 30]),
+            mixed: draw.mixes_signs(),
         })
     }
 
@@ -50,15 +53,15 @@ impl Identity for Form {
     fn build<'b>(&self, x: Term<'b>) -> Term<'b> {
         let odd = self.divisor.with(x, |y| y | 1);
         let d = if self.scale.is_multiple_of(31) { odd } else { odd << (self.scale % 31) };
+        let is_unsigned = self.division == Division::Unsigned || self.mixed;
+        let (own, lane) = (x.shape().lane, if is_unsigned { Lane::Uint } else { Lane::Int });
+        let (x, d) = (x.bitcast(lane), d.bitcast(lane));
         let signed = |remainder| {
             let (low, d) = (x & !SIGN, d & !SIGN);
             (low.binary(Op::SDiv, d) * d + low.binary(remainder, d)) | (x & SIGN)
         };
-        match self.division {
-            Division::Unsigned => {
-                let (n, d) = (x.bitcast(Lane::Uint), d.bitcast(Lane::Uint));
-                (n.binary(Op::UDiv, d) * d + n.binary(Op::UMod, d)).bitcast(x.shape().lane)
-            }
+        let rebuilt = match self.division {
+            Division::Unsigned => x.binary(Op::UDiv, d) * d + x.binary(Op::UMod, d),
             Division::Remainder => signed(Op::SRem),
             Division::Modulo => signed(Op::SMod),
             Division::Negative => {
@@ -66,7 +69,8 @@ impl Identity for Form {
                 let positive = ((d & !SIGN) >> 1) | 2;
                 x + (x.binary(Op::SDiv, -positive) + x.binary(Op::SDiv, positive))
             }
-        }
+        };
+        rebuilt.bitcast(own)
     }
 }
 
@@ -76,7 +80,7 @@ mod tests {
 
     #[test]
     fn divides_without_a_sign() {
-        assert_snapshot!(diff(&[r#"quotient-remainder {"operand": [%product, 1], "form": {"division": "unsigned", "divisor": %a, "scale": 0}}"#]), @"
+        assert_snapshot!(diff(&[r#"quotient-remainder {"operand": [%product, 1], "form": {"division": "unsigned", "divisor": %a, "scale": 0, "mixed": false}}"#]), @"
           %b = OpIAdd %int %a %i3
         - %product = OpIMul %int %a %b
         + %n1 = OpBitwiseOr %int %a %i1
@@ -95,7 +99,7 @@ mod tests {
     #[test]
     fn refuses_to_divide_by_an_undefined_value() {
         assert!(refuses(&[
-            r#"quotient-remainder {"operand": [%less, 0], "form": {"division": "unsigned", "divisor": %vague, "scale": 0}}"#
+            r#"quotient-remainder {"operand": [%less, 0], "form": {"division": "unsigned", "divisor": %vague, "scale": 0, "mixed": false}}"#
         ]));
     }
 }

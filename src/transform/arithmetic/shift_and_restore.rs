@@ -11,6 +11,8 @@ pub type ShiftAndRestore = Rebuild<Form>;
 pub struct Form {
     shift: Shift,
     amount: Helper,
+    /// Whether it is done on a signed type.
+    signed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,7 +33,8 @@ impl Identity for Form {
 
     fn draw(draw: &mut Draw, site: Site) -> Option<Self> {
         let shift = draw.one_of([Shift::Logical, Shift::Arithmetic, Shift::Left, Shift::Rotate]);
-        Some(Self { shift, amount: Helper::beside(draw, site) })
+        let signed = (shift == Shift::Arithmetic) != draw.mixes_signs();
+        Some(Self { shift, amount: Helper::beside(draw, site), signed })
     }
 
     fn helper(&self) -> Option<&Helper> {
@@ -39,9 +42,10 @@ impl Identity for Form {
     }
 
     fn build<'b>(&self, x: Term<'b>) -> Term<'b> {
-        let n = self.amount.with(x, |y| y & 31);
+        let (own, lane) = (x.shape().lane, if self.signed { Lane::Int } else { Lane::Uint });
+        let (n, x) = (self.amount.with(x, |y| y & 31).bitcast(lane), x.bitcast(lane));
         let low = || x & ((x.constant(1) << n) - 1);
-        match self.shift {
+        let restored = match self.shift {
             Shift::Logical => ((x >> n) << n) | low(),
             Shift::Arithmetic => (x.binary(Op::ShiftRightArithmetic, n) << n) + low(),
             Shift::Left => ((x << n) >> n) ^ (x & !(x.constant(u32::MAX) >> n)),
@@ -50,7 +54,8 @@ impl Identity for Form {
                 let rotated = (x << n) | (x >> rest);
                 (rotated >> n) | (rotated << rest)
             }
-        }
+        };
+        restored.bitcast(own)
     }
 }
 
@@ -60,7 +65,7 @@ mod tests {
 
     #[test]
     fn rotates_there_and_back() {
-        assert_snapshot!(diff(&[r#"shift-and-restore {"operand": [%product, 1], "form": {"shift": "rotate", "amount": %a}}"#]), @"
+        assert_snapshot!(diff(&[r#"shift-and-restore {"operand": [%product, 1], "form": {"shift": "rotate", "amount": %a, "signed": true}}"#]), @"
         + %n1 = OpConstant %int 31
         ...
           %b = OpIAdd %int %a %i3
@@ -82,7 +87,7 @@ mod tests {
     #[test]
     fn refuses_an_amount_that_comes_later() {
         assert!(refuses(&[
-            r#"shift-and-restore {"operand": [%product, 1], "form": {"shift": "left", "amount": %index}}"#
+            r#"shift-and-restore {"operand": [%product, 1], "form": {"shift": "left", "amount": %index, "signed": true}}"#
         ]));
     }
 }

@@ -21,6 +21,8 @@ pub enum Feature {
     SpecConstantOp,
     /// `OpCopyLogical`.
     CopyLogical,
+    /// `OpSelect` on a matrix, an array or a struct.
+    AggregateSelect,
     /// `OpTerminateInvocation`.
     TerminateInvocation,
     /// `OpSNegate` of an unsigned type.
@@ -238,7 +240,12 @@ impl<'d, 'data> Draw<'d, 'data> {
     /// Whether to treat an integer type as signed: most often as it is declared.
     pub(in crate::transform) fn signedness(&mut self, ty: Ty) -> Option<bool> {
         let is_signed = self.draft.shape(ty)?.lane == Lane::Int;
-        Some(is_signed != (self.allows(Feature::MixedSignedness) && self.chance(1, 3)))
+        Some(is_signed != self.mixes_signs())
+    }
+
+    /// Whether an operation is to be done on types of the other signedness.
+    pub fn mixes_signs(&mut self) -> bool {
+        self.allows(Feature::MixedSignedness) && self.chance(1, 3)
     }
 
     /// The bits of an integer, most often one at an edge.

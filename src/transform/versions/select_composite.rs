@@ -20,7 +20,9 @@ impl Identity for Form {
     }
 
     fn draw(draw: &mut Draw, site: Site) -> Option<Self> {
-        Some(Self { guard: Guard::draw(draw, site.before) })
+        let is_vector = site.has_shape(draw.draft, |_| true);
+        (is_vector || draw.allows(Feature::AggregateSelect))
+            .then(|| Self { guard: Guard::draw(draw, site.before) })
     }
 
     fn holds(&self, draft: &Draft, site: Site) -> bool {

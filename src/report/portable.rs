@@ -1,0 +1,40 @@
+//! Keeping this machine's paths out of a report, which is pasted into other people's trackers.
+
+use crate::store::{Files, REPORT_JSON};
+use crate::tool::{Kit, Tools};
+
+/// Writes the set-up script's folder as its variable, and isoshade's own path as its name.
+pub fn make(files: &mut Files) {
+    let kit = Tools::installed().kit().map(|it| it.folder().display().to_string());
+    let program = std::env::current_exe().map(|it| it.display().to_string());
+    let texts =
+        files.iter_mut().filter(|it| ["README.md", "log.txt", REPORT_JSON].contains(&&*it.0));
+    for (_, bytes) in texts {
+        let mut text = String::from_utf8_lossy(bytes).into_owned();
+        if let Some(folder) = &kit {
+            text = with_variable(&text, folder);
+        }
+        if let Ok(program) = &program {
+            // As glibc prints a frame.
+            text = text.replace(&format!("{program}("), "isoshade(");
+        }
+        *bytes = text.into();
+    }
+}
+
+fn with_variable(text: &str, folder: &str) -> String {
+    let variable = Kit::VARIABLE;
+    // A shell expands nothing between single quotes.
+    let text = text.replace(&format!("'{folder}/"), &format!("${variable}'/"));
+    text.replace(&format!("{folder}/"), &format!("${variable}/"))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_folder_becomes_its_variable_also_between_quotes() {
+        let text = "/k/tools/opt -O; A='/k/a b.json' amber /kit";
+        let expected = "$ISOSHADE_DRIVERS/tools/opt -O; A=$ISOSHADE_DRIVERS'/a b.json' amber /kit";
+        assert_eq!(super::with_variable(text, "/k"), expected);
+    }
+}
