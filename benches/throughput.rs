@@ -9,20 +9,19 @@ use isoshade::internals::{Avoid, Change, Choices, Prepared, Settings, corpus, ro
 
 const TRANSFORMATIONS: usize = 100;
 const VARIANTS_EACH: u32 = 20;
-const STAGES: [&str; 4] = ["generate", "judge the variant", "naga", "judge the product"];
+const STAGES: [&str; 3] = ["generate", "naga", "judge the product"];
 
 /// The time that each stage takes for one variant.
 fn test(prepared: &Prepared, settings: &Settings, seed: u32) -> Vec<Duration> {
     let mut marks = vec![ThreadTime::now()];
     let mut choices = Choices::seeded("bench", &[seed.into()]);
     let (id, variant) = prepared.variant(settings, &mut choices).expect("it can be transformed");
+    let (case, binary) = (&prepared.case, variant.module.encode());
     marks.push(ThreadTime::now());
-    let case = prepared.case.variant(id, variant.module.encode()).expect("it is faithful");
-    marks.push(ThreadTime::now());
-    let made = std::panic::catch_unwind(|| round_trip(&case.scene[id].binary));
+    let made = std::panic::catch_unwind(|| round_trip(&binary));
     marks.push(ThreadTime::now());
     if let (Ok(Ok(product)), Ok(standard)) = (made, &case.standard) {
-        Change::of(standard, &case.scene.with_binary(id, product));
+        Change::in_haste(standard, &case.scene.with_binary(id, product));
     }
     marks.push(ThreadTime::now());
     marks.windows(2).map(|pair| pair[1].duration_since(pair[0])).collect()

@@ -91,7 +91,7 @@ impl Job<'_> {
             return Ok(Some((test, failure)));
         }
         let (bare, case) = (Test { transformations: &[], ..test }, &test.entry.prepared.case);
-        let run = self.examine(target, case, None, Validation::Screening);
+        let run = self.examine(target, case, None, Validation::Screening(None));
         Ok(self.checked(bare, run)?.map(|run| match run.verdict.is_failure() {
             true => (bare, Failure::new(failure.setup, case.clone(), run)),
             false => (test, failure),

@@ -11,7 +11,7 @@ use super::pool::{Entry, Standing};
 use super::weights::{Ingredient, Weights};
 use crate::choice::Choices;
 use crate::generate::{Avoid, Settings};
-use crate::oracle::{Assessment, Case, Halt, Signature, Validation, Verdict};
+use crate::oracle::{Assessment, Case, Deferred, Halt, Signature, Validation, Verdict};
 use crate::report;
 use crate::scene::{Outputs, ShaderId};
 use crate::spirv::Binary;
@@ -20,7 +20,7 @@ use crate::target::{Setup, Unavailable};
 use crate::transform::{Recipe, Transformation};
 use crate::triage::{Failure, Run, Seat};
 
-/// One test in this many is validated whatever its verdict.
+/// One test in this many is judged and validated whatever its verdict.
 const VALIDATION_SAMPLE: usize = 15;
 
 /// The most self-check failures that are saved, and the most unconfirmed ones. All are counted.
@@ -120,32 +120,50 @@ impl<'c> Job<'c> {
         };
         self.spent_on(Activity::Generating);
         let test = Test { entry: &entry, shader, transformations: &variant.transformations };
-        let case = entry.prepared.case.variant(shader, variant.module.encode());
-        let Some(case) = self.checked(test, case)? else { return Ok(true) };
-        self.spent_on(Activity::Judging);
+        let variant = Deferred::new(&entry.prepared.case, shader, variant.module.encode());
         let kinds =
             BTreeSet::from_iter(test.transformations.iter().map(|it| Ingredient::Kind(it.kind())));
         let used = live.iter().map(|&it| Ingredient::Target(it)).chain(entry.ingredients());
         self.campaign.state().yields.note_test(used.chain(kinds));
-        let validation = match choices.chance(1, VALIDATION_SAMPLE) {
-            true => Validation::Always,
-            false => Validation::Screening,
-        };
+        let is_sampled = choices.chance(1, VALIDATION_SAMPLE);
         for target in live {
             let setup = self.redraw(target, &mut choices);
-            let assessment = self.examine(target, &case, test.expected(target), validation);
+            let assessment = self.screen(test, target, &variant, is_sampled);
             let Some(assessment) = self.checked(test, assessment)? else { break };
-            self.count_verdict(target, &assessment);
             if assessment.verdict.is_failure() {
+                let Some(case) = self.checked(test, variant.judged())? else { break };
+                self.count_verdict(target, &assessment);
                 let failure = Failure::new(setup, case.clone(), assessment);
                 let Some((test, failure)) = self.traced_to_reference(test, target, failure)? else {
                     break;
                 };
                 let fate = self.investigate(test, target, failure)?;
                 self.count_fate(fate);
+            } else {
+                self.count_verdict(target, &assessment);
             }
         }
         Ok(true)
+    }
+
+    /// The first verdict on a variant.
+    fn screen(
+        &mut self,
+        test: Test,
+        target: usize,
+        variant: &Deferred,
+        is_sampled: bool,
+    ) -> Result<Assessment, Halt> {
+        let (case, validation) = match is_sampled {
+            true => (variant.judged()?, Validation::Always),
+            // A mistake of ours must not hang a device.
+            false if self.campaign.plan.targets[target].hardware().is_some() => {
+                (variant.judged()?, Validation::Screening(None))
+            }
+            false => (&variant.provisional, Validation::Screening(Some(variant))),
+        };
+        self.spent_on(Activity::Judging);
+        self.examine(target, case, test.expected(target), validation)
     }
 
     /// Puts the target's random choices, if it has any, in their place for the next runs.

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{Assessment, Blame, Case, Change, Difference, Halt, Layer, Verdict, tolerance};
+use super::{
+    Assessment, Blame, Case, Change, Deferred, Difference, Halt, Layer, Verdict, tolerance,
+};
 use crate::interp::{self, Judgement, Options, Refusal};
 use crate::scene::{Outputs, Scene, ShaderId};
 use crate::spirv::{Decoration, Instruction, Op};
@@ -23,8 +25,9 @@ pub enum Validation<'v> {
     /// Before a compiler is blamed.
     OnFailure,
     /// On the products of a failure, which is yet to be confirmed by a run that validates the case.
-    /// A product that does not end is given up on [early](Change::in_haste).
-    Screening,
+    /// A product that does not end is given up on [early](Change::in_haste). If the case is a
+    /// provisional one, this has the variant that it stands for.
+    Screening(Option<&'v Deferred<'v>>),
     /// Only where that decides whether the case fails as this has. Nothing else about the verdict is
     /// to be trusted, and a product that does not end is given up on [early](Change::in_haste).
     Seeking(&'v Assessment),
@@ -74,10 +77,16 @@ impl Examiner {
         let extent = if case.is_undefined() { Extent::Steps } else { Extent::Whole };
         let outcome = self.runner.run(&case.scene, extent)?;
         let change = match validation {
-            Validation::Screening | Validation::Seeking(_) => Change::in_haste,
+            Validation::Screening(_) | Validation::Seeking(_) => Change::in_haste,
             _ => Change::of,
         };
         let mut assessment = self.assess(case, baseline, &outcome, change)?;
+        if let Validation::Screening(Some(variant)) = validation
+            && (assessment.verdict != Verdict::Pass || assessment.is_wider)
+            && !matches!(outcome.stop, Some((Phase::Step(_), _)))
+        {
+            assessment = self.assess(variant.judged()?, baseline, &outcome, change)?;
+        }
         assessment.culprit = outcome.culprit;
         assessment = self.validated(case, &outcome, assessment, validation)?;
         if assessment.verdict.is_failure() {

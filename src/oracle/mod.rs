@@ -5,6 +5,7 @@ mod case;
 mod change;
 #[cfg(test)]
 mod corpus_tests;
+mod deferred;
 mod examine;
 mod expectations;
 mod pair;
@@ -15,6 +16,7 @@ mod verdict;
 
 pub use case::{Case, INPUT_SETS, Standard};
 pub use change::Change;
+pub use deferred::Deferred;
 pub use examine::{Examiner, Validation};
 pub use scrutiny::Layer;
 pub use signature::{Reading, Rules, Signature};

@@ -45,7 +45,7 @@ impl Examiner {
         }
         let assessment = self.with_products_validated(case, outcome, assessment)?;
         match validation {
-            Validation::Screening => return Ok(assessment),
+            Validation::Screening(_) => return Ok(assessment),
             Validation::Seeking(it) if !it.is_suggested_by(&assessment) => return Ok(assessment),
             _ => {}
         }

@@ -13,11 +13,12 @@ mod scene;
 mod size;
 #[cfg(any(test, feature = "internals"))]
 pub mod study;
+mod switches;
 #[cfg(test)]
 mod tests;
 
 pub use case::case;
 pub use fitness::{Demand, Vetting};
 pub use isoshade_reducer::{Budget, Reduced};
-pub use operations::{MIXED_SIGN, essence, named_operations};
+pub use operations::{essence, is_telling, named_operations};
 pub use recipe::{recipe, subsequence};

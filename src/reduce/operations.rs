@@ -2,10 +2,17 @@
 
 use std::collections::BTreeSet;
 
+use super::switches::Oddity;
 use crate::spirv::{Definitions, GlslStd450Op, Id, Instruction, Module, Op, Scalar};
 
 /// What comes before the name of an operation whose signedness is not that of all its types.
-pub const MIXED_SIGN: &str = "mixed-sign ";
+const MIXED_SIGN: &str = "mixed-sign ";
+
+/// Whether an operation of this name is so odd that a minimal module has it only as the cause of
+/// its fault. The rest of that module only shows the fault.
+pub fn is_telling(name: &str) -> bool {
+    [MIXED_SIGN, Oddity::PREFIX].iter().any(|it| name.starts_with(it))
+}
 
 /// The names of what `module` does besides plumbing, such as `OpIAdd` or `Fract`. Reduction takes
 /// these away first, so those of a minimal module say much about its fault.
@@ -16,7 +23,12 @@ pub fn essence(module: &Module) -> BTreeSet<String> {
 /// Each such instruction, with its name.
 pub fn named_operations(module: &Module) -> impl Iterator<Item = (String, &Instruction)> {
     let definitions = Definitions::of(module);
-    operations(module).map(move |inst| (name(inst, &definitions), inst))
+    let code = module.functions().flat_map(|it| it.instructions.iter().map(move |inst| (it, inst)));
+    code.filter_map(move |(function, inst)| match inst.op {
+        _ if is_plumbing(inst, &definitions) => None,
+        Op::Switch if let Some(oddity) = Oddity::of(inst, function) => Some((oddity.name(), inst)),
+        _ => Some((name(inst, &definitions), inst)),
+    })
 }
 
 pub(super) fn operations(module: &Module) -> impl Iterator<Item = &Instruction> {
@@ -117,7 +129,7 @@ mod tests {
                 %main = OpFunction %void None %fn\n%entry = OpLabel\n%x = {code}
                 OpReturn\nOpFunctionEnd"
             );
-            Vec::from_iter(essence(&assemble(&text).unwrap()))
+            Vec::from_iter(essence(&assemble(&text, None).unwrap()))
         };
         assert_eq!(names("OpShiftRightLogical %uint %u %i"), ["OpShiftRightLogical"]);
         assert_eq!(names("OpShiftRightLogical %int %i %i"), ["mixed-sign shift"]);

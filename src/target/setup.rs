@@ -97,6 +97,11 @@ impl Setup {
         })
     }
 
+    /// The name of its adapter, unless that is software.
+    pub fn hardware(&self) -> Option<&str> {
+        self.adapter.as_ref().filter(|it| !it.is_software).map(|it| &*it.name)
+    }
+
     /// This one with other steps, whose tools are among its own.
     pub fn with_steps(&self, steps: Vec<Step>) -> Self {
         let target = Target { steps, alias: None, ..self.target.clone() };

@@ -155,7 +155,14 @@ impl Program {
 
     fn version_of(self, mut command: Command) -> Option<String> {
         command.arg(if self == Self::SpirvCross { "--revision" } else { "--version" });
-        Some(super::run(command).ok()?.log.lines().next()?.trim().to_owned())
+        let line = super::run(command).ok()?.log.lines().next()?.trim().to_owned();
+        // Debian's build says no more than that.
+        let package = (line == "(Debian package)").then(|| {
+            let mut query = Command::new("dpkg-query");
+            query.args(["--show", "--showformat=${Package} ${Version}", self.name()]);
+            first_line(query)
+        });
+        Some(package.flatten().unwrap_or(line))
     }
 
     /// The validator is the newest there is, since it decides what counts as valid. A compiler is

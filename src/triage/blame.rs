@@ -90,8 +90,7 @@ fn opinions(lab: &Lab, failure: &Failure, targets: &[Arc<Setup>]) -> Vec<Opinion
                 && it.versions.values().eq(setup.versions.values())
         };
         // What holds up one target may reset another's hardware.
-        let is_safe =
-            !failure.is_disruptive() || setup.adapter.as_ref().is_none_or(|it| it.is_software);
+        let is_safe = !failure.is_disruptive() || setup.hardware().is_none();
         if is_safe && !asked.iter().any(is_same) {
             asked.push(setup);
         }

@@ -59,13 +59,12 @@ impl Essence {
     }
 }
 
-/// Where a minimal module needs mixed signs, they are the cause, and the rest only shows it.
 impl fmt::Display for Essence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut names = Vec::from_iter(self.0.iter().map(String::as_str));
-        let is_mixed = |name: &&str| name.starts_with(reduce::MIXED_SIGN);
-        if names.iter().any(is_mixed) {
-            names.retain(is_mixed);
+
+        if names.iter().any(|it| reduce::is_telling(it)) {
+            names.retain(|it| reduce::is_telling(it));
         }
         match names[..] {
             [] => f.write_str("loads and stores alone"),

@@ -60,13 +60,9 @@ pub struct Run<'r> {
 /// Whether a run with this result has left hardware in need of a reset.
 pub fn resets_hardware(setup: &Setup, assessment: &Assessment) -> bool {
     let phase = assessment.phase();
-    hardware(setup).is_some()
+    setup.hardware().is_some()
         && phase == Some(Phase::Executor)
         && matches!(assessment.verdict, Verdict::DeviceLost | Verdict::Hang)
-}
-
-fn hardware(setup: &Setup) -> Option<&str> {
-    setup.adapter.as_ref().filter(|it| !it.is_software).map(|it| &*it.name)
 }
 
 impl Machine {
@@ -126,7 +122,7 @@ impl Machine {
         run: Run,
         mut examine: impl FnMut(Device) -> Result<Assessment, Halt>,
     ) -> Result<Assessment, Halt> {
-        let mut may_retry = hardware(setup).is_some();
+        let mut may_retry = setup.hardware().is_some();
         loop {
             self.recover(setup)?;
             let (_alone, _shared);
@@ -139,7 +135,7 @@ impl Machine {
                 continue;
             }
             let flight =
-                self.flights.as_ref().filter(|_| hardware(setup).is_some()).map(|folder| {
+                self.flights.as_ref().filter(|_| setup.hardware().is_some()).map(|folder| {
                     let (errand, scene) = (run.errand.clone(), run.case.scene.clone());
                     Flight { errand, target: setup.target.to_string(), scene }.record(folder)
                 });
@@ -159,7 +155,7 @@ impl Machine {
 
     /// Holds up every run until a lost device passes a plain scene again.
     fn recover(&self, setup: &Arc<Setup>) -> Result<(), Unavailable> {
-        let Some(name) = hardware(setup).filter(|_| self.device(setup).is_lost) else {
+        let Some(name) = setup.hardware().filter(|_| self.device(setup).is_lost) else {
             return Ok(());
         };
         let _alone = self.turn.write().unwrap_or_else(PoisonError::into_inner);
@@ -181,13 +177,13 @@ impl Machine {
     }
 
     fn lose(&self, setup: &Setup) {
-        if let Some(name) = hardware(setup) {
+        if let Some(name) = setup.hardware() {
             self.devices().entry(name.to_owned()).or_default().is_lost = true;
         }
     }
 
     fn device(&self, setup: &Setup) -> Device {
-        hardware(setup).and_then(|name| self.devices().get(name).copied()).unwrap_or_default()
+        setup.hardware().and_then(|name| self.devices().get(name).copied()).unwrap_or_default()
     }
 
     fn devices(&self) -> MutexGuard<'_, BTreeMap<String, Device>> {

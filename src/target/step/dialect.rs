@@ -7,7 +7,7 @@ use regex::{Captures, Regex};
 
 use super::{Language, Text, naga};
 use crate::scene::{Shader, Slot};
-use crate::spirv::{Binary, Op, Operand};
+use crate::spirv::{Binary, BuiltIn, Capability, Decoration, Op, Operand};
 use crate::target::{Fault, Stop};
 use crate::tool::pattern;
 
@@ -25,6 +25,17 @@ pub fn with_entry_name(binary: Binary, shader: &Shader) -> Binary {
     let start = only.operands.iter().take(2).copied();
     only.operands = start.chain(Operand::string(&shader.entry)).chain(interface.copied()).collect();
     module.encode()
+}
+
+/// The version of GLSL in which to write `binary`. Most of a test's time goes to glslang's table of
+/// built-in functions, which up to 4.40 takes a third as long to make.
+pub fn glsl_version(binary: &Binary) -> &'static str {
+    let is_plain = binary.decode().is_ok_and(|module| {
+        let helper = [Decoration::BuiltIn as u32, BuiltIn::HelperInvocation as u32].map(Some);
+        module.capabilities().all(|it| matches!(it, Capability::Shader | Capability::Matrix))
+            && module.all(Op::Decorate).all(|it| [it.word_at(1), it.word_at(2)] != helper)
+    });
+    if is_plain { "440" } else { "460" }
 }
 
 /// A bridge's text, with the rules that SPIR-V lacks switched off where its language allows.

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Language, Passes, naga};
+use super::{Language, Passes, dialect, naga};
 use crate::scene::Shader;
 use crate::scene::load::glsl_extension;
 use crate::target::OwnStep;
@@ -132,10 +132,15 @@ impl Tool {
                 command.arg(input).arg("-o").arg(output);
             }
             Self::SpirvCross(to) => {
-                command.args(match to {
-                    Language::Hlsl => ["--hlsl", "--shader-model", "51"].as_slice(),
-                    _ => &["--vulkan-semantics", "--no-es", "--version", "460"],
-                });
+                match to {
+                    Language::Hlsl => command.args(["--hlsl", "--shader-model", "51"]),
+                    _ => command.args([
+                        "--vulkan-semantics",
+                        "--no-es",
+                        "--version",
+                        dialect::glsl_version(&shader.binary),
+                    ]),
+                };
                 command.args(["--entry", entry, "--stage", glsl_extension(shader.stage)]);
                 command.arg(input).arg("--output").arg(output);
             }

@@ -1,0 +1,34 @@
+//! A variant that is judged only when it must be, since judging is the largest cost of a test.
+
+use std::sync::OnceLock;
+
+use super::{Case, Halt};
+use crate::scene::ShaderId;
+use crate::spirv::Binary;
+
+/// A run that meets the reference's standard has passed, whatever the judge would say of the variant.
+#[derive(Debug)]
+pub struct Deferred<'r> {
+    reference: &'r Case,
+    shader: ShaderId,
+    /// The variant, with the standard of its reference.
+    pub provisional: Case,
+    judged: OnceLock<Result<Case, Halt>>,
+}
+
+impl<'r> Deferred<'r> {
+    /// The variant of `reference` in which `shader` is `binary`.
+    pub fn new(reference: &'r Case, shader: ShaderId, binary: Binary) -> Self {
+        let scene = reference.scene.with_binary(shader, binary);
+        let provisional = Case { scene, standard: reference.standard.clone() };
+        Self { reference, shader, provisional, judged: OnceLock::new() }
+    }
+
+    /// The variant with its own standard, once the judge has found no difference.
+    pub fn judged(&self) -> Result<&Case, Halt> {
+        let binary = &self.provisional.scene[self.shader].binary;
+        let judged =
+            self.judged.get_or_init(|| self.reference.variant(self.shader, binary.clone()));
+        judged.as_ref().map_err(Halt::clone)
+    }
+}
