@@ -115,7 +115,7 @@ fn passes(lab: &Lab, failure: &Failure) -> Result<Option<Vec<String>>, Halt> {
     let (Some(index), None) = (failure.blamed_step(), failure.rate()) else { return Ok(None) };
     let setup = failure.narrowed();
     let Some(all) = setup.target.steps[index].passes() else { return Ok(None) };
-    let mut seat = lab.machine.seat(Arc::clone(&setup));
+    let mut seat = lab.seat_for(failure);
     let select = |kept: &[usize]| Vec::from_iter(kept.iter().map(|&at| all[at].clone()));
     let mut fails = |kept: &[usize]| {
         if kept.is_empty() {

@@ -145,13 +145,17 @@ impl Lab<'_> {
     fn measure_from(&self, failure: &mut Failure, least: u32) -> Result<(), Halt> {
         let needed = |failure: &Failure| match failure.rate() {
             _ if failure.is_disruptive() || failure.fresh.failed == 0 => 0,
+            // Each run of it may take minutes.
+            _ if failure.is_slow && (self.is_stopped)() => 0,
             None => least,
             Some(_) => RATE_RUNS,
         };
         while failure.fresh.runs < needed(failure) {
             let (run, first) = (self.afresh(failure)?, &failure.assessment);
-            // Two runs of one case may differ in their messages, as when memory is corrupted.
-            let is_like = (run.verdict, &run.blame) == (first.verdict, &first.blame);
+            // Two runs of one case may differ in their messages, as when memory is corrupted. One
+            // that eats memory may meet the time limit first.
+            let is_like =
+                run.blame == first.blame && [first.verdict, Verdict::Hang].contains(&run.verdict);
             failure.fresh.failed += u32::from(is_like);
             failure.fresh.runs += 1;
         }

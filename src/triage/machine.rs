@@ -41,6 +41,7 @@ struct Device {
 pub struct Seat {
     /// The examiner.
     pub examiner: Examiner,
+    limits: Limits,
     resets: u32,
 }
 
@@ -73,7 +74,12 @@ impl Machine {
 
     /// A seat for runs on `setup`.
     pub fn seat(&self, setup: Arc<Setup>) -> Seat {
-        Seat { resets: self.device(&setup).resets, examiner: Examiner::new(setup, self.limits) }
+        self.seat_under(setup, self.limits)
+    }
+
+    /// The same, with limits of its own.
+    pub fn seat_under(&self, setup: Arc<Setup>, limits: Limits) -> Seat {
+        Seat { resets: self.device(&setup).resets, examiner: Examiner::new(setup, limits), limits }
     }
 
     /// Runs a case beside whatever else is running.
@@ -81,7 +87,7 @@ impl Machine {
         let setup = Arc::clone(&seat.examiner.setup);
         self.guarded(&setup, false, run, |device| {
             if seat.resets != device.resets {
-                *seat = self.seat(Arc::clone(&setup));
+                *seat = self.seat_under(Arc::clone(&setup), seat.limits);
             }
             seat.examiner.examine(run.case, run.expected, run.validation)
         })

@@ -1,6 +1,7 @@
 //! Reducing a failure: what counts as failing in the same way, and on how much of the target.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::{Essence, Failure, Lab, Seat};
 use crate::oracle::{Assessment, Case, Halt, Validation, Verdict};
@@ -12,6 +13,9 @@ const MISS_RATE: f64 = 0.1;
 
 /// The most runs of one flaky candidate.
 const MAX_VOTES: usize = 10;
+
+/// A candidate is taken to hang after this long. What is left at the end must outlast the whole limit.
+const HANG_TIME: Duration = Duration::from_secs(2);
 
 /// Says of candidates whether they fail as one failure does. It has workers of its own.
 pub struct Trial<'t> {
@@ -112,15 +116,24 @@ impl Failure {
 impl Lab<'_> {
     /// A trial for candidates of `failure`.
     pub fn trial<'t>(&'t self, failure: &'t Failure) -> Trial<'t> {
-        let seat = |setup| self.machine.seat(setup);
-        let baseline = self.baseline.cloned().map(seat);
+        let baseline = self.baseline.map(|it| self.machine.seat(Arc::clone(it)));
+
         Trial {
             lab: self,
             failure,
             essence: failure.essence(),
-            seat: seat(failure.narrowed()),
+            seat: self.seat_for(failure),
             baseline,
         }
+    }
+
+    /// A seat for candidates of `failure`, on as much of its target as they need.
+    pub(super) fn seat_for(&self, failure: &Failure) -> Seat {
+        let mut limits = self.machine.limits;
+        if failure.is_hang() {
+            limits.time = limits.time.min(HANG_TIME);
+        }
+        self.machine.seat_under(failure.narrowed(), limits)
     }
 
     /// A budget of `runs`, with as many votes as `failure` needs.
