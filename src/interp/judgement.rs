@@ -15,6 +15,7 @@ pub struct Judgement {
     pub(super) outputs: BTreeMap<ResourceId, Output>,
     pub(super) blocks: Blocks,
     pub(super) max_loop_iterations: u64,
+    pub(super) chooses_by_undefined: bool,
     /// The least `fuel` and `scene_fuel` that would have been enough.
     pub(super) fuel_used: (u64, u64),
     pub(super) profile: Option<Profile>,
@@ -228,6 +229,11 @@ impl Judgement {
     /// The most back edges that any one invocation took, in all its loops together.
     pub fn max_loop_iterations(&self) -> u64 {
         self.max_loop_iterations
+    }
+
+    /// Whether a selection or a logical operation has had an undefined condition.
+    pub fn chooses_by_undefined(&self) -> bool {
+        self.chooses_by_undefined
     }
 
     /// The profile of the shader that [`Options::profile`](super::Options::profile) named.

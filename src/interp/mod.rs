@@ -157,6 +157,7 @@ pub fn judge(scene: &Scene, options: &Options) -> Result<Judgement, Refusal> {
         outputs: outputs.collect(),
         blocks: record.blocks(scene, &modules),
         max_loop_iterations: record.most_iterations,
+        chooses_by_undefined: record.chooses_by_undefined,
         fuel_used: (fuel.most, options.scene_fuel - fuel.left),
         profile: options
             .profile
@@ -172,6 +173,7 @@ struct Record {
     /// The components of the values of the shader that is profiled.
     seen: BTreeMap<Id, Vec<Seen>>,
     most_iterations: u64,
+    chooses_by_undefined: bool,
 }
 
 impl Record {
@@ -188,6 +190,7 @@ impl Record {
             all[component] = all[component].with(seen);
         }
         self.most_iterations = self.most_iterations.max(trace.most_iterations);
+        self.chooses_by_undefined |= trace.chooses_by_undefined;
     }
 
     fn reach_of(&self, shader: ShaderId, module: &Module) -> impl Iterator<Item = (Id, Reach)> {

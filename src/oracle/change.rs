@@ -1,6 +1,6 @@
 //! What a compiler has done to the meaning of a scene.
 
-use crate::interp::{self, Judgement, Options, Refusal, Relation};
+use crate::interp::{self, Cause, Judgement, Options, Refusal, Relation};
 use crate::scene::{Outputs, Scene};
 
 /// How many times longer than before a shader must run for a step to be blamed for it.
@@ -43,6 +43,12 @@ impl Change {
         let broken = |how| Self::Broken { how, witness: None };
         let later = match interp::judge(product, options) {
             Ok(later) => later,
+            // In text, `?:` and `&&` may be branches, and a branch on such a value is harmless.
+            Err(Refusal::Undefined(how))
+                if how.cause == Cause::UndefinedBranch && standard.chooses_by_undefined() =>
+            {
+                return Self::Unknown(Refusal::Undefined(how));
+            }
             Err(Refusal::Undefined(how)) => {
                 return broken(format!("it adds undefined behaviour: {how}"));
             }
@@ -59,5 +65,41 @@ impl Change {
             }
             relation => Self::Kept { later, is_wider: matches!(relation, Relation::Wider) },
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::oracle::Case;
+    use crate::scene::load;
+
+    fn case(code: &str) -> Case {
+        let text = format!(
+            "OpCapability Shader\nOpMemoryModel Logical GLSL450
+            OpEntryPoint GLCompute %main \"main\"\nOpExecutionMode %main LocalSize 1 1 1
+            %void = OpTypeVoid\n%fn = OpTypeFunction %void\n%bool = OpTypeBool
+            %true = OpConstantTrue %bool\n%ptr = OpTypePointer Function %bool
+            %main = OpFunction %void None %fn\n%entry = OpLabel\n%v = OpVariable %ptr Function
+            %any = OpLoad %bool %v\n{code}\nOpReturn\nOpFunctionEnd"
+        );
+        Case::of(&load::contents("a.spvasm".as_ref(), text.as_bytes()).unwrap()[0].input).unwrap()
+    }
+
+    #[test]
+    fn a_branch_on_an_undefined_value_is_a_fault_unless_it_may_stand_for_a_selection() {
+        let branch = case(
+            "OpSelectionMerge %end None\nOpBranchConditional %any %then %end
+            %then = OpLabel\nOpBranch %end\n%end = OpLabel",
+        );
+        let is_fault = |before| {
+            matches!(
+                Change::of(&case(before).standard.unwrap(), &branch.scene),
+                Change::Broken { .. }
+            )
+        };
+        assert!(is_fault("%x = OpSelect %bool %true %any %true"));
+        assert!(!is_fault("%x = OpSelect %bool %any %true %true"));
+        assert!(!is_fault("%x = OpLogicalAnd %bool %any %true"));
     }
 }

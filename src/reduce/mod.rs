@@ -6,6 +6,7 @@ mod case;
 mod donation;
 mod fitness;
 mod module;
+mod oddities;
 mod operations;
 mod recipe;
 mod redraw;
@@ -13,7 +14,7 @@ mod scene;
 mod size;
 #[cfg(any(test, feature = "internals"))]
 pub mod study;
-mod switches;
+
 #[cfg(test)]
 mod tests;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::switches::Oddity;
+use super::oddities::Oddity;
 use crate::spirv::{Definitions, GlslStd450Op, Id, Instruction, Module, Op, Scalar};
 
 /// What comes before the name of an operation whose signedness is not that of all its types.
@@ -26,7 +26,9 @@ pub fn named_operations(module: &Module) -> impl Iterator<Item = (String, &Instr
     let code = module.functions().flat_map(|it| it.instructions.iter().map(move |inst| (it, inst)));
     code.filter_map(move |(function, inst)| match inst.op {
         _ if is_plumbing(inst, &definitions) => None,
-        Op::Switch if let Some(oddity) = Oddity::of(inst, function) => Some((oddity.name(), inst)),
+        _ if let Some(oddity) = Oddity::of(inst, function) => {
+            Some((oddity.name().to_owned(), inst))
+        }
         _ => Some((name(inst, &definitions), inst)),
     })
 }

@@ -55,6 +55,8 @@ pub struct Trace {
     pub doubts_derivatives: bool,
     /// The most back edges that one invocation took.
     pub most_iterations: u64,
+    /// Whether a selection or a logical operation has had an undefined condition.
+    pub chooses_by_undefined: bool,
     /// By the block that ends in the branch.
     regions: FxHashMap<usize, Rc<Region>>,
 }
@@ -68,6 +70,7 @@ impl Trace {
             sites: vec![Site::default(); program.derivative_sites],
             doubts_derivatives: false,
             most_iterations: 0,
+            chooses_by_undefined: false,
             regions: FxHashMap::default(),
         }
     }

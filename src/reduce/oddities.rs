@@ -1,4 +1,4 @@
-//! The unusual ways into and out of a switch's cases.
+//! Unusual shapes of switches and loops.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,25 +12,43 @@ pub enum Oddity {
     CaseFallsThrough,
     CaseIsDefault,
     Continue,
+    LongContinue,
 }
 
 impl Oddity {
     /// How each name starts.
-    pub const PREFIX: &str = "a switch ";
+    pub const PREFIX: &str = "a ";
 
-    pub fn name(self) -> String {
-        let rest = match self {
-            Self::BreakOfLoop => "that breaks out of a loop",
-            Self::DefaultFallsThrough => "whose default falls through",
-            Self::CaseFallsThrough => "with a case that falls through",
-            Self::CaseIsDefault => "whose default is also a case",
-            Self::Continue => "that continues a loop",
-        };
-        Self::PREFIX.to_owned() + rest
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::BreakOfLoop => "a switch that breaks out of a loop",
+            Self::DefaultFallsThrough => "a switch whose default falls through",
+            Self::CaseFallsThrough => "a switch with a case that falls through",
+            Self::CaseIsDefault => "a switch whose default is also a case",
+            Self::Continue => "a switch that continues a loop",
+            Self::LongContinue => "a continue construct of several blocks",
+        }
     }
 
-    /// The rarest that `switch` has, which is an instruction of `function`.
-    pub fn of(switch: &Instruction, function: Function) -> Option<Self> {
+    /// The rarest that `inst` has, which is an instruction of `function`.
+    pub fn of(inst: &Instruction, function: Function) -> Option<Self> {
+        match inst.op {
+            Op::Switch => Self::of_switch(inst, function),
+            Op::LoopMerge => Self::of_loop(inst, function),
+            _ => None,
+        }
+    }
+
+    fn of_loop(merge: &Instruction, function: Function) -> Option<Self> {
+        let header = function
+            .blocks()
+            .find(|it| loop_merge(it).is_some_and(|it| std::ptr::eq(it, merge)))?;
+        let target = function.blocks().find(|it| Some(it.label) == merge.id_at(1))?;
+        let goes_back = target.instructions.last()?.operand_ids().any(|it| it == header.label);
+        (!goes_back).then_some(Self::LongContinue)
+    }
+
+    fn of_switch(switch: &Instruction, function: Function) -> Option<Self> {
         let blocks = FxHashMap::from_iter(function.blocks().map(|it| (it.label, it)));
         let merge = blocks.values().find_map(|block| match block.instructions {
             [.., merge, last] if std::ptr::eq(last, switch) => merge.id_at(0),
@@ -77,8 +95,8 @@ mod tests {
     use crate::spirv::text::assemble;
 
     #[test]
-    fn each_way_out_of_a_case_is_told_from_the_others() {
-        let of = |targets: &str, a: &str, b: &str| {
+    fn each_shape_is_told_from_the_others() {
+        let in_loop = |op, next: &str, targets: &str, a: &str, b: &str| {
             let module = assemble(
                 &format!(
                     "OpCapability Shader\nOpMemoryModel Logical GLSL450\n%void = OpTypeVoid
@@ -87,15 +105,19 @@ mod tests {
                 %loop = OpLabel\nOpLoopMerge %end %next None\nOpBranch %head
                 %head = OpLabel\nOpSelectionMerge %merge None\nOpSwitch %i {targets}
                 %a = OpLabel\nOpBranch {a}\n%b = OpLabel\nOpBranch {b}
-                %merge = OpLabel\nOpBranch %next\n%next = OpLabel\nOpBranch %loop
+                %merge = OpLabel\nOpBranch %next\n%next = OpLabel\n{next}OpBranch %loop
                 %end = OpLabel\nOpReturn\nOpFunctionEnd"
                 ),
                 None,
             )
             .unwrap();
-            Oddity::of(module.all(Op::Switch).next().unwrap(), module.functions().next().unwrap())
+            Oddity::of(module.all(op).next().unwrap(), module.functions().next().unwrap())
         };
+        let of = |targets, a, b| in_loop(Op::Switch, "", targets, a, b);
+        let of_loop = |next| in_loop(Op::LoopMerge, next, "%a", "%merge", "%merge");
         use Oddity::*;
+        assert_eq!(of_loop(""), None);
+        assert_eq!(of_loop("OpBranch %last\n%last = OpLabel\n"), Some(LongContinue));
         assert_eq!(of("%a 1 %b", "%merge", "%merge"), None);
         assert_eq!(of("%merge 1 %merge 2 %a", "%merge", "%merge"), None);
         assert_eq!(of("%a 1 %b", "%b", "%end"), Some(BreakOfLoop));
