@@ -28,13 +28,13 @@ struct Arguments {
     #[arg(long, value_name = "PATH")]
     spirv_fuzz: PathBuf,
     /// The CPU time of one maker's tests with one seed. Triage gets three quarters as much again.
-    #[arg(long, default_value = "160s", value_parser = humantime::parse_duration)]
+    #[arg(long, default_value = "60s", value_parser = humantime::parse_duration)]
     time: Duration,
     /// The seeds
     #[arg(long, default_value = "1,2,3", value_delimiter = ',')]
     seeds: Vec<u64>,
     /// The targets
-    #[arg(long, default_values = ["naga+interp", "spirv-opt:random+interp", "spirv-cross+interp"])]
+    #[arg(long, default_values = ["naga+interp", "spirv-opt+interp"])]
     target: Vec<String>,
     /// Where to write the smallest module of each bucket, so that its cause can be read
     #[arg(long, value_name = "DIR")]
