@@ -19,14 +19,7 @@ pub struct Failure {
 impl Failure {
     /// A failure of `part`.
     pub fn new(verdict: Verdict, part: &str, detail: String) -> Self {
-        let mut signature = Signature::of(&Assessment::new(verdict, &detail)).blaming(part);
-        // A weak signature could not be passed over, so it gets the line of its panic back.
-        let place = detail.strip_prefix("panicked at ").and_then(|it| it.split(": ").next());
-        if let Some((_, line)) = place.and_then(|it| it.rsplit_once(':'))
-            && signature.is_weak()
-        {
-            signature = signature.caused_by(format!("{} (line {line})", signature.cause()));
-        }
+        let signature = Signature::placed(&Assessment::new(verdict, &detail)).blaming(part);
         Self { signature, detail }
     }
 }

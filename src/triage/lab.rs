@@ -97,7 +97,7 @@ impl Failure {
 
     /// The signature of a run that fails. It says nothing of what reduction shows.
     pub fn symptom(&self) -> Signature {
-        Signature::of(&self.assessment)
+        Signature::placed(&self.assessment)
     }
 }
 

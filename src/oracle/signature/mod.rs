@@ -49,6 +49,17 @@ impl Signature {
         Self::new(failure.verdict, failure.blame.as_ref().map_or("", |it| &it.name), &cause)
     }
 
+    /// The same, but a panic that says nothing gets its line back, which holds for one build only.
+    pub fn placed(failure: &Assessment) -> Self {
+        let signature = Self::of(failure);
+        let place =
+            failure.detail.strip_prefix("panicked at ").and_then(|it| it.split(": ").next());
+        match place.and_then(|it| it.rsplit_once(':')).filter(|_| signature.is_weak()) {
+            Some((_, line)) => signature.caused_by(format!("{} (line {line})", signature.cause)),
+            None => signature,
+        }
+    }
+
     /// Reads a log of any length, in constant memory.
     pub fn of_log(log: impl io::Read) -> io::Result<Reading> {
         Reader::new(Rules::installed()).read(log)
