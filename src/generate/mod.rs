@@ -102,9 +102,10 @@ impl Avoid {
         }
     }
 
-    /// Those, and what naga's writers of text lack.
+    /// Those, and those of naga's writers of text.
     pub fn naga_to_text() -> Self {
-        Self::naga().with(&Self { always: vec![Feature::FallThrough], ..Self::default() })
+        let (always, mostly) = (vec![Feature::FallThrough], vec![Feature::LongChain]);
+        Self::naga().with(&Self { always, mostly, ..Self::default() })
     }
 
     /// What suits both this target and `other`.

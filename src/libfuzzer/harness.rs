@@ -81,7 +81,8 @@ impl Harness {
 
     fn avoids(self) -> Vec<Feature> {
         match self {
-            Self::NagaCrashes => Avoid::naga().lacking(),
+            // naga's writers hang on a long chain, and a hang cannot be passed over.
+            Self::NagaCrashes => [Avoid::naga().lacking(), vec![Feature::LongChain]].concat(),
             // However rare they were made, coverage would lead straight to naga's known faults.
             Self::NagaRoundTrip => Avoid::naga().all(),
             Self::Transformations | Self::Pass => Vec::new(),

@@ -29,6 +29,8 @@ pub enum Feature {
     UnsignedNegation,
     /// A pointer or an image that is used after the construct that defines it.
     EscapingPointer,
+    /// Many values that each use the one before twice. Written as one expression, they double each time.
+    LongChain,
 }
 
 /// What proposals may draw on, besides the draft.

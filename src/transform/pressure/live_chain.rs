@@ -27,11 +27,12 @@ impl Rewrite for LiveChain {
         let above =
             std::iter::successors(draft.block(site.before), |&block| draft.dominator(block));
         let early = draft.start(above.take(draw.between(1, 8)).last()?);
+        let most = if draw.allows(Feature::LongChain) { u32::MAX } else { 4 };
         Some(Self {
             operand: draft.name_site(site)?,
             from: draft.handle(early)?,
             seed: Helper::draw(draw, early, draft.shape(site.ty)?),
-            links: draw.one_of([2, 2, 3, 4, 4, 8, 12, 24]),
+            links: draw.one_of([2, 2, 3, 4, 4, 8, 12, 24]).min(most),
         })
     }
 
