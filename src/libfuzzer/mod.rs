@@ -49,10 +49,6 @@ pub fn pass(bytes: &[u8], pass: impl Fn(&[u32]) -> Vec<u32>) -> bool {
 pub fn naga_crashes(bytes: &[u8]) -> bool {
     Harness::NagaCrashes.run(bytes, &|it| {
         let shader = &it.shader();
-        if let Some(d) = std::env::var_os("DUMP") {
-            let b = shader.binary.to_bytes();
-            std::fs::write(std::path::Path::new(&d).join(crate::store::hash(&b)), &b).unwrap();
-        }
         let Some(Ok(read)) = it.survives(|| naga::read(&shader.binary))? else { return Ok(false) };
         for language in std::iter::once(Language::Spv).chain(Language::TEXTS) {
             it.survives(|| naga::write(&read, shader, None, language))?;
