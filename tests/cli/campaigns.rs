@@ -197,17 +197,6 @@ fn a_seed_gives_the_same_verdicts_with_any_number_of_jobs() {
 }
 
 #[test]
-fn the_committed_reports_reproduce() {
-    if !has_tools() {
-        return;
-    }
-    let lines = Sandbox::new().run("verify {} --json", &[&ours("reports")]).ends_with(1).lines();
-    let count =
-        ours("reports").read_dir().unwrap().flatten().filter(|it| it.path().is_dir()).count();
-    assert_eq!(Vec::from_iter(lines.iter().map(|it| &it["state"])), vec!["still-failing"; count]);
-}
-
-#[test]
 fn an_invalid_output_that_runs_well_is_reduced_too() {
     let sandbox = Sandbox::new();
     let Some(ran) = campaign(&sandbox, "spoil-on-in-bounds", "--tests 31") else { return };

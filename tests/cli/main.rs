@@ -8,6 +8,7 @@ mod durability;
 mod executors;
 mod hardware;
 mod harness;
+mod hunt;
 mod inputs;
 mod own_builds;
 mod package;

@@ -158,9 +158,7 @@ fn spirv_opt_is_blamed_down_to_its_pass() {
         return;
     }
     let sandbox = Sandbox::new();
-    let folders = ours("reports").read_dir().unwrap().map(|it| it.unwrap().path());
-    let folder =
-        folders.filter(|it| it.to_string_lossy().contains("crash-spirv-opt")).min().unwrap();
+    let folder = ours("reports/crash-spirv-opt-98489df8aa");
     sandbox
         .run(
             "reduce {} -t spirv-opt+naga+interp --out r --no-others",

@@ -13,6 +13,9 @@ use crate::scene::{Shader, Stage};
 use crate::spirv::{Binary, EntryPoint};
 use crate::target::{Fault, OwnStep, Phase, Stop};
 
+/// Longer text stays in the worker, whose memory is limited.
+const MAX_TEXT: usize = 16 << 20;
+
 /// One run of one compiler.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hop {
@@ -84,6 +87,10 @@ impl Hop {
             _ => self.run_program(shader, text, scratch),
         };
         Ok(match made? {
+            Made::Text(text) if text.bytes.len() > MAX_TEXT => {
+                let why = format!("it wrote more than {} MiB of text", MAX_TEXT >> 20);
+                return Err(Fault::Unsupported.because(why));
+            }
             Made::Module(binary) if text.is_some() => {
                 Made::Module(dialect::with_entry_name(binary, shader))
             }
