@@ -28,7 +28,7 @@ struct Arguments {
     #[arg(long, value_name = "PATH")]
     spirv_fuzz: PathBuf,
     /// The CPU time of one maker's tests with one seed. Triage gets three quarters as much again.
-    #[arg(long, default_value = "60s", value_parser = humantime::parse_duration)]
+    #[arg(long, default_value = "48s", value_parser = humantime::parse_duration)]
     time: Duration,
     /// The seeds
     #[arg(long, default_value = "1,2,3", value_delimiter = ',')]

@@ -1,6 +1,7 @@
 //! One maker's run with one seed: testing, and then triage. Nothing here adapts, or knows the maker.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use isoshade::internals::{
@@ -15,6 +16,9 @@ use crate::makers::Maker;
 
 /// Workers are replaced this often, since their CPU time is known only when they end.
 const ROUND: Duration = Duration::from_secs(4);
+
+/// Low, so that a few hangs do not take all of a short heat.
+const LIMITS: Limits = Limits { time: Duration::from_secs(2), memory: 4 << 30 };
 
 /// The most runs in one reduction, as in a campaign.
 const RUNS: usize = 1500;
@@ -40,7 +44,7 @@ pub fn run(field: &Field, maker: Maker, seed: u64, time: Duration) -> Result<Hea
     let (mut heat, watch) = (Heat::default(), Stopwatch::start());
     let mut failures = BTreeMap::<Signature, Vec<Failure>>::new();
     while watch.elapsed() < time {
-        let examiner = |setup| Examiner::new(setup, Limits::default());
+        let examiner = |setup| Examiner::new(setup, LIMITS);
         let mut examiners = Vec::from_iter(field.targets.iter().cloned().map(examiner));
         let start = Instant::now();
         while start.elapsed() < ROUND {
@@ -97,43 +101,57 @@ impl Heat {
         by_symptom: impl Iterator<Item = Vec<Failure>>,
         time: Duration,
     ) -> Result<(), Halt> {
-        let (machine, errand) = (Machine::new(Limits::default(), 0, None), Errand::default());
-        let lab = Lab {
-            machine: &machine,
-            errand: &errand,
-            expected: None,
-            baseline: None,
-            is_stopped: &|| false,
-        };
         let mut queues = Vec::from_iter(by_symptom);
-        queues.iter_mut().for_each(|it| it.sort_by_key(|it| usize::MAX - size(it)));
-        queues.sort_by_key(|it| it[0].is_mute());
-        let (mut queues, mut named, watch) = (VecDeque::from(queues), vec![], Stopwatch::start());
-        while let Some(mut queue) = queues.pop_front().filter(|_| watch.elapsed() < time / 2) {
-            let Some(mut failure) = queue.pop() else { continue };
-            if !passing_over(lab.confirm(&mut failure).map(|()| failure.is_confirmed()))? {
-                queues.push_back(queue);
-            } else if failure.is_mute() {
-                self.reduce(&lab, &failure)?;
-                queues.push_back(queue);
-            } else {
-                self.buckets.entry(failure.bucket(false)).or_default();
-                named.push(failure);
+        queues.iter_mut().for_each(|it| it.sort_by_key(|it| Reverse(size(it))));
+        queues.sort_by_key(|it| (it[0].is_mute(), it[0].is_hang()));
+        let (mut queues, mut named) = (VecDeque::from(queues), Vec::new());
+        let mut explained = BTreeSet::new();
+        within(time / 2, |lab| {
+            while let Some(mut queue) = queues.pop_front().filter(|_| !(lab.is_stopped)()) {
+                let Some(mut failure) = queue.pop() else { continue };
+                if !passing_over(lab.confirm(&mut failure).map(|()| failure.is_confirmed()))? {
+                    queues.push_back(queue);
+                } else if failure.is_mute() {
+                    let is_first = explained.insert(failure.symptom());
+                    if !self.reduce(lab, &failure)? && is_first {
+                        self.buckets.entry(failure.bucket(false)).or_default();
+                    }
+                    queues.push_back(queue);
+                } else {
+                    self.buckets.entry(failure.bucket(false)).or_default();
+                    named.push(failure);
+                }
             }
-        }
+            Ok(())
+        })?;
         named.sort_by_key(size);
-        let watch = Stopwatch::start();
-        let mut due = named.iter().take_while(|_| watch.elapsed() < time / 4);
-        due.try_for_each(|failure| self.reduce(&lab, failure))
+        within(time / 4, |lab| {
+            let mut due = named.iter().take_while(|_| !(lab.is_stopped)());
+            due.try_for_each(|failure| self.reduce(lab, failure).map(drop))
+        })
     }
 
-    fn reduce(&mut self, lab: &Lab, failure: &Failure) -> Result<(), Halt> {
-        let runs = if failure.is_hang() { 0 } else { RUNS };
-        let reduced = lab.minimise(failure, (runs, 1), |_| Ok(()))?;
-        let bucket = self.buckets.entry(reduced.best.bucket(reduced.is_finished)).or_default();
-        bucket.get_or_insert_with(|| module(&reduced.best).clone());
-        Ok(())
+    /// Whether the reduction has come to its end, and so has a bucket. What is slow gets none.
+    fn reduce(&mut self, lab: &Lab, failure: &Failure) -> Result<bool, Halt> {
+        if failure.is_slow {
+            return Ok(false);
+        }
+        let reduced = lab.minimise(failure, (RUNS, 1), |_| Ok(()))?;
+        if reduced.is_finished {
+            let bucket = self.buckets.entry(reduced.best.bucket(true)).or_default();
+            bucket.get_or_insert_with(|| module(&reduced.best).clone());
+        }
+        Ok(reduced.is_finished)
     }
+}
+
+/// Does `work` in a lab that stops after `time` on the wall. One thing runs at a time, so that is
+/// about its CPU time.
+fn within(time: Duration, work: impl FnOnce(&Lab) -> Result<(), Halt>) -> Result<(), Halt> {
+    let (machine, errand) = (Machine::new(LIMITS, 0, None), Errand::default());
+    let start = Instant::now();
+    let is_stopped = &|| start.elapsed() > time;
+    work(&Lab { machine: &machine, errand: &errand, expected: None, baseline: None, is_stopped })
 }
 
 fn module(failure: &Failure) -> &Binary {

@@ -100,6 +100,7 @@ mod tests {
         };
         assert!(is_fault("%x = OpSelect %bool %true %any %true"));
         assert!(!is_fault("%x = OpSelect %bool %any %true %true"));
+        assert!(!is_fault("%u = OpUndef %bool\n%x = OpSelect %bool %u %true %true"));
         assert!(!is_fault("%x = OpLogicalAnd %bool %any %true"));
     }
 }

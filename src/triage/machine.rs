@@ -124,7 +124,7 @@ impl Machine {
     fn guarded(
         &self,
         setup: &Arc<Setup>,
-        is_alone: bool,
+        mut is_alone: bool,
         run: Run,
         mut examine: impl FnMut(Device) -> Result<Assessment, Halt>,
     ) -> Result<Assessment, Halt> {
@@ -147,8 +147,11 @@ impl Machine {
                 });
             let _flight = flight.transpose()?;
             match examine(device) {
-                // Another run may just have taken the device down.
-                Err(Halt::Unavailable(_)) if std::mem::take(&mut may_retry) => self.lose(setup),
+                // Another run may just have taken the device down, and must not do so again.
+                Err(Halt::Unavailable(_)) if std::mem::take(&mut may_retry) => {
+                    self.lose(setup);
+                    is_alone = true;
+                }
                 result => {
                     if result.as_ref().is_ok_and(|it| resets_hardware(setup, it)) {
                         self.lose(setup);

@@ -176,6 +176,7 @@ impl<'m> Builder<'m> {
     pub fn compute(&mut self, function: Function, to: Scalar, operands: &[Reg]) -> Reg {
         let operands = std::array::from_fn(|at| *operands.get(at).unwrap_or(&operands[0]));
         if let [Some(a), Some(b), Some(c), Some(d)] = operands.map(|reg| self.known(reg))
+            && ![a, b][..function.conditions()].iter().any(|it| matches!(it, Value::Undefined))
             && let Ok(value) = function.apply([a, b, c, d], self.type_of(operands[0]), to)
         {
             return self.constant(value, to);

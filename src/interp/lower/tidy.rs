@@ -64,6 +64,8 @@ fn only_writes(action: &Action) -> Option<Reg> {
     match *action {
         Action::Compute { function: Function::Integer(op), .. } if op.divides() => None,
         Action::Compute { function: Function::Index { .. } | Function::NoWrap { .. }, .. } => None,
+        // The trace notes an undefined condition, also where the result is not used.
+        Action::Compute { function, .. } if function.conditions() > 0 => None,
         Action::Compute { to, .. } | Action::Copy { to, .. } => Some(to),
         _ => None,
     }

@@ -24,12 +24,7 @@ impl Machine<'_> {
     ) -> Result<Option<Orders>, Fault> {
         match *action {
             Action::Compute { function, to, operands } => {
-                let conditions = match function {
-                    Function::Select => 1,
-                    Function::Logic(_) => 2,
-                    _ => 0,
-                };
-                trace.chooses_by_undefined |= operands[..conditions]
+                trace.chooses_by_undefined |= operands[..function.conditions()]
                     .iter()
                     .any(|&it| self.registers.flags(it).undefined & mask != 0);
                 let left = kernels::compute(&mut self.registers, function, to, operands, mask);

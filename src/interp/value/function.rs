@@ -128,6 +128,15 @@ impl Rounding {
 }
 
 impl Function {
+    /// How many of its first operands a compiler may turn into the conditions of branches.
+    pub fn conditions(self) -> usize {
+        match self {
+            Self::Select => 1,
+            Self::Logic(Logic::And | Logic::Or) => 2,
+            _ => 0,
+        }
+    }
+
     /// The result, of type `to`, for operands of which the first has the type `from`.
     ///
     /// Operands that the function does not take repeat the first.
