@@ -158,7 +158,7 @@ fn spirv_opt_is_blamed_down_to_its_pass() {
         return;
     }
     let sandbox = Sandbox::new();
-    let folder = ours("reports/crash-spirv-opt-98489df8aa");
+    let folder = ours("reports/mismatch-spirv-opt-b2a2187d4a");
     sandbox
         .run(
             "reduce {} -t spirv-opt+naga+interp --out r --no-others",
@@ -168,7 +168,7 @@ fn spirv_opt_is_blamed_down_to_its_pass() {
     let report = report(&sandbox, "r");
     let [pass] = &report["passes"].as_array().unwrap()[..] else { panic!("{report}") };
     assert_eq!(report["blame"], "spirv-opt");
-    let target = format!("spirv-opt:{}+none", pass.as_str().unwrap());
+    let target = format!("spirv-opt:{}+interp", pass.as_str().unwrap());
     assert_eq!(sandbox.run("verify r --json -t {}", &[&target]).json()["state"], "still-failing");
 }
 
