@@ -7,12 +7,12 @@
 use smallvec::SmallVec;
 
 use super::memory::Contents;
-use super::value::{Float, Value, signed};
+use super::value::{Float, Value};
 use crate::scene::{
     AddressMode, Border, BorderColour, Channel, Filter, Format, ImageKind, ImageShape, ResourceId,
     Sampler,
 };
-use crate::spirv::Scalar;
+use crate::spirv::{Scalar, signed};
 
 /// How far off a texel coordinate may be.
 const SUB_TEXEL: f64 = 1.0 / 16.0;

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::spirv::{ones, signed};
+
 /// What the stored channels of a [`Format`](super::Format) stand for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Encoding {
@@ -50,8 +52,7 @@ impl Numeric {
 
     /// What a shader sees of `component`, whose `width` bits are `bits`. Not for signed floats.
     pub(super) fn value(self, bits: u64, width: u32, component: usize) -> f64 {
-        let most = (u64::MAX >> (64 - width)) as f64;
-        let signed = ((bits as i64) << (64 - width) >> (64 - width)) as f64;
+        let (most, signed) = (ones(width) as f64, signed(bits, width) as f64);
         match self {
             Self::Srgb if component < 3 => match bits as f64 / most {
                 level if level <= 0.04045 => level / 12.92,

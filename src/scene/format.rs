@@ -6,7 +6,7 @@ use half::f16;
 use serde::{Deserialize, Serialize};
 
 use super::encoding::{Encoding, Numeric};
-use crate::spirv::{ImageFormat, Scalar};
+use crate::spirv::{ImageFormat, Scalar, signed};
 
 /// How one component is stored, in little-endian order. Widths are in bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -102,7 +102,7 @@ impl Channel {
         let bits = self.load(bytes);
         match self {
             Self::Unorm(_) | Self::Uint(_) => bits as f64,
-            Self::Snorm(n) | Self::Sint(n) => ((bits as i64) << (64 - n) >> (64 - n)) as f64,
+            Self::Snorm(n) | Self::Sint(n) => signed(bits, n.into()) as f64,
             Self::Float(16) => f16::from_bits(bits as u16).to_f64(),
             Self::Float(32) => f32::from_bits(bits as u32).into(),
             Self::Float(_) => f64::from_bits(bits),
@@ -114,9 +114,7 @@ impl Channel {
         let bits = self.load(bytes);
         match self {
             Self::Unorm(_) | Self::Uint(_) => Number::Integer(bits.into()),
-            Self::Snorm(n) | Self::Sint(n) => {
-                Number::Integer(((bits as i64) << (64 - n) >> (64 - n)).into())
-            }
+            Self::Snorm(n) | Self::Sint(n) => Number::Integer(signed(bits, n.into()).into()),
             Self::Float(_) => Number::Float(self.read(bytes)),
         }
     }

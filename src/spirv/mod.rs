@@ -22,4 +22,4 @@ pub use canonical::{canonical, diff, numbered_in_order};
 pub use definitions::Definitions;
 pub use instruction::{Id, Instruction, Operand};
 pub use module::{Block, EntryPoint, Function, Module, Section, Version};
-pub use types::{ImageType, Scalar, Type};
+pub use types::{ImageType, Scalar, Type, ones, signed};

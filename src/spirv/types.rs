@@ -40,6 +40,18 @@ impl Scalar {
     }
 }
 
+/// The mask of the low `width` bits, from 1 to 64.
+#[inline(always)]
+pub fn ones(width: u32) -> u64 {
+    u64::MAX >> (64 - width)
+}
+
+/// The low `width` bits as a signed number.
+#[inline(always)]
+pub fn signed(bits: u64, width: u32) -> i64 {
+    (bits as i64) << (64 - width) >> (64 - width)
+}
+
 /// What an `OpTypeImage` says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ImageType {

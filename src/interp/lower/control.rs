@@ -7,9 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::builder::{Regs, Target};
 use super::{Invalid, Item, Lowered, Lowerer, id_at, lacks};
 use crate::interp::program::{Edge, Exit, Reg};
-use crate::interp::value::ones;
 use crate::scene::Stage;
-use crate::spirv::{Block, Decoration, Function, Id, Instruction, Op};
+use crate::spirv::{Block, Decoration, Function, Id, Instruction, Op, ones};
 
 /// The deepest nesting of calls.
 const MAX_DEPTH: usize = 100;

@@ -7,9 +7,9 @@ use super::registers::{
 use crate::interp::program::Reg;
 use crate::interp::value::{
     Bounds, Comparison, Elementary, Float, Function, Integer, Limits, Logic, Precision, Rounding,
-    Value, ones, signed,
+    Value,
 };
-use crate::spirv::Scalar;
+use crate::spirv::{Scalar, ones, signed};
 
 /// Runs `kernel` compiled for AVX2, where the processor has that. The results are the same.
 #[inline(always)]

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::interp::value::{Float, Precision, Value, ones, signed};
+use crate::interp::value::{Float, Precision, Value};
 use crate::scene::Channel;
-use crate::spirv::Scalar;
+use crate::spirv::{Scalar, ones, signed};
 
 /// What one component of an output may hold.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

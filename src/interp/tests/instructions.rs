@@ -6,8 +6,8 @@ use half::f16;
 
 use super::{driver_is, judged, on_driver, share};
 use crate::choice::Choices;
-use crate::interp::value::ones;
 use crate::scene::{Channel, Resource, Scene, amber};
+use crate::spirv::ones;
 
 /// The operands that each instruction is tried on, one set for each invocation.
 const CASES: usize = 512;

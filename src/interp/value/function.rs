@@ -1,9 +1,9 @@
 //! The scalar functions that every instruction without a side effect is lowered to.
 
 use super::float::power_of_two;
-use super::{Elementary, Float, Integer, Limits, Precision, Value, ones, signed};
+use super::{Elementary, Float, Integer, Limits, Precision, Value};
 use crate::interp::Cause;
-use crate::spirv::Scalar;
+use crate::spirv::{Scalar, ones, signed};
 
 /// A function of up to four scalars.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

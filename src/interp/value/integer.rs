@@ -2,18 +2,7 @@
 
 use super::Value;
 use crate::interp::Cause;
-
-/// The mask of the low `width` bits, from 1 to 64.
-#[inline(always)]
-pub fn ones(width: u32) -> u64 {
-    u64::MAX >> (64 - width)
-}
-
-/// The low `width` bits as a signed number.
-#[inline(always)]
-pub fn signed(bits: u64, width: u32) -> i64 {
-    (bits as i64) << (64 - width) >> (64 - width)
-}
+use crate::spirv::{ones, signed};
 
 /// An operation whose operands are all integers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

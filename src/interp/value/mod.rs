@@ -10,9 +10,9 @@ use half::f16;
 pub use elementary::{Bounds, Elementary};
 pub use float::{Float, Limits, Precision};
 pub use function::{Comparison, Function, Logic, Rounding};
-pub use integer::{Integer, ones, signed};
+pub use integer::Integer;
 
-use crate::spirv::Scalar;
+use crate::spirv::{Scalar, ones};
 
 /// One scalar of one invocation.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,7 +1,7 @@
 //! Literal numbers. Infinities and NaNs are hexadecimal floats with the largest exponent, so
 //! that every bit pattern survives the trip through text.
 
-use crate::spirv::Scalar;
+use crate::spirv::{Scalar, signed};
 
 /// The bits of the literal `text`. A signed integer is extended to 64.
 pub fn parse(text: &str, ty: Scalar) -> Option<u64> {
@@ -36,13 +36,13 @@ pub fn parse(text: &str, ty: Scalar) -> Option<u64> {
     // In hexadecimal, a signed number may be given by its bit pattern.
     let end = if is_signed && hex.is_none() { 1 << (bits - 1) } else { 1 << bits };
     let value = (least..end).contains(&value).then_some(value as u64)?;
-    Some(if is_signed { extend_sign(value, bits) as u64 } else { value })
+    Some(if is_signed { signed(value, bits) as u64 } else { value })
 }
 
 /// The text of a literal.
 pub fn print(value: u64, ty: Scalar) -> String {
     match ty {
-        Scalar::Int(bits) => extend_sign(value, bits.into()).to_string(),
+        Scalar::Int(bits) => signed(value, bits.into()).to_string(),
         Scalar::Bool | Scalar::Uint(_) => value.to_string(),
         Scalar::Float(bits) => {
             let (single, double) = (f32::from_bits(value as u32), f64::from_bits(value));
@@ -54,10 +54,6 @@ pub fn print(value: u64, ty: Scalar) -> String {
             decimal.strip_suffix(".0").unwrap_or(&decimal).to_owned()
         }
     }
-}
-
-fn extend_sign(value: u64, bits: u32) -> i64 {
-    (value as i64) << (64 - bits) >> (64 - bits)
 }
 
 #[derive(Clone, Copy)]
