@@ -359,10 +359,9 @@ impl<'m> Program<'m> {
 }
 
 /// How a fragment shader takes part in the depth test. A later one overrides an earlier.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum DepthMode {
     /// It leaves the depth as it is.
-    #[default]
     Kept,
     /// Its `FragDepth` is tested.
     Replaced,

@@ -117,9 +117,7 @@ pub struct Fragments<'a, 'p> {
     outlets: Vec<Outlet>,
     sample_mask: Option<Reg>,
     depth_output: Option<Reg>,
-    /// The depth test, if it comes before the shader; and if it comes after.
-    early_test: Option<DepthTest>,
-    late_test: Option<DepthTest>,
+    depth_test: Option<DepthTest>,
     width: u32,
     /// The lanes that wait to be run, and the pixel and the depth of each.
     batch: Fates,
@@ -147,7 +145,7 @@ impl<'a, 'p> Fragments<'a, 'p> {
         running: &'a mut Running<'p>,
         scene: &Scene,
         attachments: &[Attachment],
-        test: Option<DepthTest>,
+        depth_test: Option<DepthTest>,
         width: u32,
     ) -> Result<Self, Refusal> {
         let program = running.program;
@@ -168,8 +166,7 @@ impl<'a, 'p> Fragments<'a, 'p> {
             outlets: outlets.collect(),
             sample_mask: program.output(Meaning::BuiltIn(BuiltIn::SampleMask, 0)),
             depth_output: program.output(Meaning::BuiltIn(BuiltIn::FragDepth, 0)),
-            early_test: test.filter(|_| program.depth_mode == DepthMode::Early),
-            late_test: test.filter(|_| program.depth_mode != DepthMode::Early),
+            depth_test,
             width,
             batch: Fates::default(),
             pixels: [([0; 2], Value::Unknown); LANES],
@@ -189,12 +186,12 @@ impl<'a, 'p> Fragments<'a, 'p> {
         world: &mut World,
     ) -> Result<(), Refusal> {
         let mut depths = [Value::Unknown; 4];
-        if self.early_test.or(self.late_test).is_some() {
+        if let Some(test) = self.depth_test {
             for ((pixel, role), depth) in quad(corner).into_iter().zip(&mut roles).zip(&mut depths)
             {
                 *depth = primitive.depth_at(pixel);
                 *depth = twin.map_or(*depth, |twin| depth.either(twin.depth_at(pixel)));
-                if let Some(test) = self.early_test {
+                if self.program.depth_mode == DepthMode::Early {
                     *role = tested(test, self.texel(pixel), *role, [*depth; 2], world.memories);
                 }
             }
@@ -248,7 +245,7 @@ impl<'a, 'p> Fragments<'a, 'p> {
         for block in 0..self.program.blocks.len() {
             self.trace.suspect(self.program, block, world.memories);
         }
-        self.early_test.or(self.late_test).inspect(|test| test.forget(world.memories));
+        self.depth_test.inspect(|test| test.forget(world.memories));
         for outlet in &self.outlets {
             let contents = &mut world.memories[outlet.memory].contents;
             world
@@ -311,7 +308,9 @@ impl<'a, 'p> Fragments<'a, 'p> {
             return;
         }
         let texel = self.texel(pixel);
-        if let Some(test) = self.late_test {
+        if let Some(test) = self.depth_test
+            && self.program.depth_mode != DepthMode::Early
+        {
             let own = self.colour.depth.map_or(depth, |own| test.replaced(own));
             let depths = match self.program.depth_mode {
                 DepthMode::Replaced => [own; 2],
