@@ -145,6 +145,21 @@ impl Instruction {
         self.ty.iter_mut().chain(&mut self.id).chain(operands)
     }
 
+    /// Makes `bits` the default, if this is a scalar specialisation constant.
+    pub fn specialise(&mut self, bits: u64) {
+        match self.op {
+            Op::SpecConstantTrue | Op::SpecConstantFalse => {
+                self.op = if bits == 0 { Op::SpecConstantFalse } else { Op::SpecConstantTrue };
+            }
+            Op::SpecConstant => {
+                for (operand, word) in self.operands.iter_mut().zip([bits, bits >> 32]) {
+                    *operand = Operand::Word(word as u32);
+                }
+            }
+            _ => {}
+        }
+    }
+
     /// The number of words in the binary form.
     pub fn word_count(&self) -> usize {
         usize::from(!self.is_opaque())

@@ -11,7 +11,7 @@ use crate::scene::amber::keywords::STAGES;
 use crate::scene::load::{self, Problem};
 use crate::scene::reflect::partner;
 use crate::scene::{Shader, ShaderId, Stage};
-use crate::spirv::{Binary, Decoration, Definitions, Op, Operand, Version, text};
+use crate::spirv::{Binary, Decoration, Definitions, Op, Version, text};
 
 /// The most shaders in a script. Each may take a run of glslang.
 const MAX_SHADERS: usize = 1024;
@@ -182,17 +182,11 @@ impl Reader<'_> {
             let spec_id = inst.id.and_then(|id| defs.decoration(id, Decoration::SpecId));
             let Some(&bits) = spec_id.and_then(|id| constants.get(&id)) else { continue };
             let width = inst.ty.and_then(|ty| defs.components(ty)).map(|(scalar, _)| scalar.bits());
-            match inst.op {
-                Op::SpecConstantTrue | Op::SpecConstantFalse => {
-                    inst.op = if bits == 0 { Op::SpecConstantFalse } else { Op::SpecConstantTrue };
-                }
-                Op::SpecConstant if width == Some(32) => {
-                    inst.operands = [Operand::Word(bits)][..].into()
-                }
-                _ => {
-                    return Err(self.words.error("Amber can specialise only constants of 32 bits"));
-                }
+            let is_boolean = matches!(inst.op, Op::SpecConstantTrue | Op::SpecConstantFalse);
+            if !is_boolean && (inst.op, width) != (Op::SpecConstant, Some(32)) {
+                return Err(self.words.error("Amber can specialise only constants of 32 bits"));
             }
+            inst.specialise(bits.into());
         }
         Ok(module.encode())
     }

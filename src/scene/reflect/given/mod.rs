@@ -9,7 +9,7 @@ use self::names::Names;
 use super::{Extent, build};
 use crate::scene::interface::Interface;
 use crate::scene::{Channel, Number, Scene, Shader, Stage};
-use crate::spirv::{Decoration, Definitions, Module, Op, Operand, Scalar};
+use crate::spirv::{Decoration, Definitions, Module, Scalar};
 
 /// What a file beside a shader says.
 #[derive(Debug, Default)]
@@ -101,13 +101,7 @@ impl Given {
             changes.push((at, u64::from_le_bytes(bytes)));
         }
         for (at, bits) in changes {
-            let inst = &mut module.instructions[at];
-            if inst.op != Op::SpecConstant {
-                inst.op = if bits == 0 { Op::SpecConstantFalse } else { Op::SpecConstantTrue };
-            }
-            for (operand, word) in inst.operands.iter_mut().zip([bits, bits >> 32]) {
-                *operand = Operand::Word(word as u32);
-            }
+            module.instructions[at].specialise(bits);
         }
         Ok(())
     }
