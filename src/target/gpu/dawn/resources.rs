@@ -2,14 +2,13 @@
 
 use serde_json::{Value, json};
 
-use crate::scene::{Attribute, Encoding, Filter, Format, ImageKind, Resource, Sampler};
+use crate::scene::{Attribute, Encoding, Filter, ImageKind, Resource, Sampler};
 use crate::target::Stop;
 use crate::target::gpu::{formats, unsupported};
 
 pub fn input(attribute: &Attribute, data: &[u8]) -> Result<Value, Stop> {
-    let format = formats::vertex(attribute.format)
-        .filter(|_| is_plain(attribute.format) && !attribute.format.bgr);
-    let Some(format) = format.map(|it| format!("{it:?}").to_lowercase()) else {
+    let Some(format) = formats::vertex(attribute.format).map(|it| format!("{it:?}").to_lowercase())
+    else {
         return unsupported(format!("a vertex input of the format {}", attribute.format));
     };
     let layout = json!({
@@ -66,14 +65,10 @@ pub fn sampler(sampler: &Sampler) -> Result<Value, Stop> {
 
 /// wgpu has WebGPU's names for the formats, in another case.
 pub fn texture_format(image: &Resource) -> Result<String, Stop> {
-    if !is_plain(image.format) || formats::is_widened(image.format) {
+    if image.format.encoding != Encoding::Plain {
         return unsupported(format!("an image of the format {}", image.format));
     }
     Ok(format!("{:?}", formats::texture(image.format)?).to_lowercase())
-}
-
-fn is_plain(format: Format) -> bool {
-    format.encoding == Encoding::Plain && format.channel.bits() <= 32
 }
 
 pub fn dimension(image: &Resource) -> &'static str {
