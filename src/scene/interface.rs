@@ -193,6 +193,11 @@ impl<'m> Interface<'m> {
             .collect()
     }
 
+    /// The locations at which the inputs or the outputs start.
+    pub fn locations(&self, wanted: StorageClass) -> Vec<u32> {
+        self.varyings(wanted).iter().filter_map(|it| it.location).collect()
+    }
+
     /// The variable that holds a built-in, and the member if it is in a block.
     pub fn built_in(&self, wanted: BuiltIn) -> Option<(Id, Option<u32>)> {
         let defs = &self.definitions;

@@ -54,11 +54,7 @@ impl<'s> Compiled<'s> {
                 interface.entry.name.clone(),
             ));
         }
-        let inputs = interfaces[0]
-            .varyings(StorageClass::Input)
-            .iter()
-            .filter_map(|it| it.location)
-            .collect();
+        let inputs = interfaces[0].locations(StorageClass::Input);
         let last = &interfaces[interfaces.len() - 1];
         let writes = (0..by_location(pipeline).len() as u32).map(|at| declared(last, at)).collect();
         let (compute, render) = Default::default();

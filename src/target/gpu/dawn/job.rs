@@ -167,11 +167,7 @@ impl Job<'_> {
                 }
                 used.entry(descriptor.slot).or_insert((descriptor, 0)).1 |= visibility;
             }
-            written = interface
-                .varyings(StorageClass::Output)
-                .iter()
-                .filter_map(|it| it.location)
-                .collect();
+            written = interface.locations(StorageClass::Output);
             stages.push(stage);
         }
         let bindings =

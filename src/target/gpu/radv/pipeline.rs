@@ -97,8 +97,7 @@ pub fn compile(
             .collect::<Result<_, Stop>>()?,
         false => vec![(0, vk::Format::R32G32_SFLOAT)],
     };
-    let mut read =
-        interfaces[0].varyings(StorageClass::Input).into_iter().filter_map(|it| it.location);
+    let mut read = interfaces[0].locations(StorageClass::Input).into_iter();
     if let Some(at) = read.find(|&at| inputs.iter().all(|&(location, _)| location != at)) {
         return unsupported(format!("a vertex input at location {at}, where there is no data"));
     }
