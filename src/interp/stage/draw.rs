@@ -60,7 +60,7 @@ pub fn clear(
 pub fn draw(
     scene: &Scene,
     pipeline: &Pipeline,
-    [first, second]: [&mut Running; 2],
+    [vertex_stage, fragment_stage]: [&mut Running; 2],
     vertices: Vertices,
     world: &mut World,
 ) -> Result<(), Refusal> {
@@ -81,12 +81,12 @@ pub fn draw(
     let source = Source::new(scene, attributes, state.indices, vertices, *frame, world)?;
     let screen = Screen { frame: *frame, viewport: state.viewport_in(*frame) };
     let drawn: Vec<MemoryId> = pipeline.drawn().map(MemoryId::from).collect();
-    let program = second.program;
+    let program = fragment_stage.program;
     world.memories.begin(true);
-    until_settled(world, &[first.program, program], &drawn, |world| {
-        let shaded = vertex::shade(first, &source, &program.inputs, world)?;
+    until_settled(world, &[vertex_stage.program, program], &drawn, |world| {
+        let shaded = vertex::shade(vertex_stage, &source, &program.inputs, world)?;
         let mut fragments = Fragments::new(
-            second,
+            fragment_stage,
             scene,
             attachments,
             DepthTest::of(scene, state, *frame),

@@ -32,7 +32,7 @@ impl Reader<'_> {
             _ => return Err(self.words.unexpected(word, "a command")),
         };
         self.scene.commands.push(command);
-        self.positions[1].push(self.words.position());
+        self.positions.commands.push(self.words.position());
         Ok(())
     }
 

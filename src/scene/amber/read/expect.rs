@@ -34,7 +34,7 @@ impl Reader<'_> {
                 resource,
                 check,
             });
-            self.positions[2].push(self.words.position());
+            self.positions.expectations.push(self.words.position());
         }
         Ok(())
     }

@@ -20,16 +20,16 @@ impl Reader<'_> {
         if self.scene.commands.is_empty() && self.scene.expectations.is_empty() {
             return Err(self.words.error("the script ends without running anything"));
         }
-        let [at_pipelines, at_commands, at_expectations] = std::mem::take(&mut self.positions);
+        let positions = std::mem::take(&mut self.positions);
         let mut pipelines = std::mem::take(&mut self.scene.pipelines);
         for settle in [Self::give_framebuffer, Self::check_pipeline] {
-            for (pipeline, &position) in pipelines.iter_mut().zip(&at_pipelines) {
+            for (pipeline, &position) in pipelines.iter_mut().zip(&positions.pipelines) {
                 self.words.blame(position);
                 settle(&mut self, pipeline)?;
             }
         }
         self.scene.pipelines = pipelines;
-        for (command, position) in self.scene.commands.iter().zip(at_commands) {
+        for (command, position) in self.scene.commands.iter().zip(positions.commands) {
             self.words.blame(position);
             if let Command::Copy { from, to } = *command {
                 [from, to].into_iter().try_for_each(|id| self.check_readable(id))?;
@@ -38,7 +38,7 @@ impl Reader<'_> {
                 }
             }
         }
-        for (expectation, position) in self.scene.expectations.iter().zip(at_expectations) {
+        for (expectation, position) in self.scene.expectations.iter().zip(positions.expectations) {
             self.words.blame(position);
             expectation.resources().try_for_each(|id| self.check_readable(id))?;
             expectation.fits(&self.scene).map_err(|cause| self.words.error(cause))?;

@@ -59,7 +59,7 @@ impl Reader<'_> {
                 data
             }
             // As in Amber, a file has as many elements as it holds.
-            ("FILE", _) => return self.filed(element),
+            ("FILE", _) => return self.file_contents(element),
             (word, Some(_)) => {
                 return Err(self.words.unexpected(word, "DATA, FILL, SERIES_FROM or FILE"));
             }
@@ -134,7 +134,7 @@ impl Reader<'_> {
         Ok(data)
     }
 
-    fn filed(&mut self, element: &Element) -> Result<Vec<u8>, Problem> {
+    fn file_contents(&mut self, element: &Element) -> Result<Vec<u8>, Problem> {
         let is_text = self.words.keyword(&[("TEXT", true), ("BINARY", false)])?;
         let mut data = self.file()?;
         if is_text {

@@ -87,6 +87,15 @@ impl Named {
     }
 }
 
+/// Where each pipeline, command and expectation stands. They are checked at the end, since a later
+/// framebuffer can give a buffer its size.
+#[derive(Default)]
+struct Positions {
+    pipelines: Vec<Position>,
+    commands: Vec<Position>,
+    expectations: Vec<Position>,
+}
+
 #[derive(Default)]
 struct Reader<'t> {
     words: Words<'t>,
@@ -103,9 +112,7 @@ struct Reader<'t> {
     framed: FxHashSet<ResourceId>,
     /// What `CLEAR` does for each pipeline that has been told.
     clears: FxHashMap<PipelineId, Command>,
-    /// Where each pipeline, command and expectation stands. They are checked at the end, since a
-    /// later framebuffer can give a buffer its size.
-    positions: [Vec<Position>; 3],
+    positions: Positions,
     /// The memory that the script has asked for so far.
     bytes: usize,
 }

@@ -57,7 +57,7 @@ impl Reader<'_> {
     }
 
     fn pipeline_body(&mut self, name: String, mut parts: Parts) -> Result<(), Problem> {
-        self.positions[0].push(self.words.position());
+        self.positions.pipelines.push(self.words.position());
         self.words.end_line()?;
         while let Some(word) = self.words.in_block()? {
             self.pipeline_line(word, &mut parts)?;
