@@ -132,18 +132,23 @@ impl Program {
         .as_ref()
     }
 
+    fn path(self) -> Option<&'static PathBuf> {
+        static FOUND: [OnceLock<Option<PathBuf>>; 5] = [const { OnceLock::new() }; 5];
+        FOUND[self as usize].get_or_init(|| self.find()).as_ref()
+    }
+
     /// A command that runs it.
     pub fn command(self) -> Result<Command, Missing> {
-        static FOUND: [OnceLock<Option<PathBuf>>; 5] = [const { OnceLock::new() }; 5];
-        let path = FOUND[self as usize].get_or_init(|| self.find());
-        path.as_ref().map(Command::new).ok_or(Missing(self))
+        self.path().map(Command::new).ok_or(Missing(self))
     }
 
     /// A command that runs it, by its name alone if that would find the same one.
     pub fn as_typed(self) -> Command {
-        let is_first =
-            |it: &Command| which::which(self.name()).is_ok_and(|first| first == it.get_program());
-        self.command().ok().filter(|it| !is_first(it)).unwrap_or_else(|| Command::new(self.name()))
+        static TYPED: [OnceLock<PathBuf>; 5] = [const { OnceLock::new() }; 5];
+        Command::new(TYPED[self as usize].get_or_init(|| match self.path() {
+            Some(path) if !which::which(self.name()).is_ok_and(|it| it == *path) => path.clone(),
+            _ => PathBuf::from(self.name()),
+        }))
     }
 
     /// The first line that it prints when asked for its version.
@@ -172,6 +177,8 @@ impl Program {
             return which::which(path).ok();
         }
         let mut all: Vec<PathBuf> = which::which_all(self.name()).into_iter().flatten().collect();
+        // Where /bin is a link to /usr/bin, one program is found twice.
+        all.dedup_by_key(|it| it.canonicalize().unwrap_or_else(|_| it.clone()));
         if let Some(path) = Tools::installed().kit().and_then(|kit| kit.program(self.name())) {
             all.insert(all.iter().take_while(|it| !system::is_from_system(it)).count(), path);
         }
