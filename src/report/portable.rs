@@ -5,7 +5,7 @@ use crate::tool::{Kit, Tools};
 
 /// Writes the set-up script's folder as its variable, and isoshade's own path as its name.
 pub fn make(files: &mut Files) {
-    let kit = Tools::installed().kit().map(|it| it.folder().display().to_string());
+    let kit = kit_folder();
     let program = std::env::current_exe().map(|it| it.display().to_string());
     let texts =
         files.iter_mut().filter(|it| ["README.md", "log.txt", REPORT_JSON].contains(&&*it.0));
@@ -20,6 +20,23 @@ pub fn make(files: &mut Files) {
         }
         *bytes = text.into();
     }
+}
+
+/// What the reader must be told, if [`make`] will put the variable into one of `paragraphs`.
+pub fn advice(paragraphs: &[String]) -> Option<String> {
+    let (start, variable) = (kit_folder()? + "/", Kit::VARIABLE);
+    paragraphs.iter().any(|it| it.contains(&start)).then(|| {
+        format!(
+            "Set `{variable}` to the folder that isoshade's `scripts/setup` fills, or put your own \
+             build in its place."
+        )
+    })
+}
+
+/// The set-up script's folder, with no slash at its end.
+fn kit_folder() -> Option<String> {
+    let folder = Tools::installed().kit()?.folder().display().to_string();
+    Some(folder.trim_end_matches('/').to_owned()).filter(|it| !it.is_empty())
 }
 
 fn with_variable(text: &str, folder: &str) -> String {

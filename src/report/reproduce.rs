@@ -3,13 +3,13 @@
 use std::path::Path;
 use std::process::Command;
 
-use super::Finding;
 use super::markdown::block;
+use super::{Finding, portable};
 use crate::oracle::{Assessment, Verdict};
 use crate::scene::Shader;
 use crate::target::step::{Hop, Language, Role, Tool};
 use crate::target::{Executor, Limits, Phase, Setup};
-use crate::tool::{self, Kit, Tools};
+use crate::tool;
 use crate::triage::Failure;
 
 /// The file of the report that holds the module that fails.
@@ -29,11 +29,8 @@ pub fn reproduction(finding: &Finding, no_script: Option<&str>) -> Vec<String> {
     };
     let command = typed(&run_command(setup, finding.limits, file));
     paragraphs.extend(["With isoshade:".to_owned(), block("sh", &command)]);
-    let kit = Tools::installed().kit().map(|it| it.folder().join("").display().to_string());
-    if kit.is_some_and(|folder| paragraphs.iter().any(|it| it.contains(&folder))) {
-        let variable = Kit::VARIABLE;
-        paragraphs.push(format!("Set `{variable}` to the folder that isoshade's `scripts/setup` fills, or put your own build in its place."));
-    }
+    let advice = portable::advice(&paragraphs);
+    paragraphs.extend(advice);
     paragraphs
 }
 
