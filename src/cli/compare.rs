@@ -32,7 +32,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
             }
         },
     };
-    let first = Case::of(&a.input).map_err(|what| inputs::unsupported(&a, what))?;
+    let first = inputs::case(&a)?;
     let mut scene = first.scene.clone();
     let places: Vec<_> =
         scene.subjects().into_iter().filter(|&id| scene[id].stage == shader.stage).collect();

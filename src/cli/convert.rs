@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use super::inputs;
 use super::status::{Error, Status};
-use crate::oracle::Case;
 use crate::scene::load::{self, Input};
 use crate::spirv::{self, Binary};
 
@@ -34,7 +33,7 @@ pub fn run(Arguments { file, out, canonical }: &Arguments) -> Result<Status, Err
         let loaded = inputs::one(file, load::unvalidated_file)?;
         let mut scene = match loaded.input {
             Input::Script(scene) => scene,
-            ref bare => Case::of(bare).map_err(|what| inputs::unsupported(&loaded, what))?.scene,
+            Input::Bare(_) => inputs::case(&loaded)?.scene,
         };
         for id in scene.subjects().into_iter().filter(|_| *canonical) {
             renumber(&mut scene[id].binary)?;

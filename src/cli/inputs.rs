@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::status::Error;
 use crate::campaign::Prepared;
+use crate::oracle::Case;
 use crate::scene::load::{self, LoadError, Loaded, Problem};
 use crate::scene::{Scene, Shader, amber};
 use crate::spirv::{Binary, text};
@@ -72,6 +73,11 @@ fn not_one<T>(path: &Path, all: &[T], name: fn(&T) -> &str) -> LoadError {
 /// The error of an input that needs `what`, which a scene cannot hold.
 pub fn unsupported(loaded: &Loaded, what: String) -> LoadError {
     LoadError { file: loaded.name.clone(), problem: Problem::Unsupported(what) }
+}
+
+/// An input that is ready to be run.
+pub fn case(loaded: &Loaded) -> Result<Case, LoadError> {
+    Case::of(&loaded.input).map_err(|what| unsupported(loaded, what))
 }
 
 /// An input that is ready to be transformed.

@@ -49,6 +49,11 @@ impl Targets {
         self.compiler.is_some()
     }
 
+    /// Whether the user has said what is tested, by either option.
+    pub fn are_given(&self) -> bool {
+        self.are_named() || self.has_compiler()
+    }
+
     pub fn limits(&self) -> Limits {
         Limits { time: self.timeout, memory: u64::from(self.memory) << 20 }
     }

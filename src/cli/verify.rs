@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::status::{Error, Status};
 use super::{Output, config, inputs, options, retry};
-use crate::oracle::{Assessment, Case, Examiner, Signature, Verdict};
+use crate::oracle::{Assessment, Examiner, Signature, Verdict};
 use crate::report::junit::{self, Outcome, TestCase};
 use crate::scene::load;
 use crate::store::{self, REPORT_JSON, Shelf, Store, StoredReport};
@@ -97,7 +97,7 @@ fn verify(
     let report = StoredReport::read(folder).map_err(Error::Usage)?;
     let loaded = inputs::one(&folder.join("test.amber"), load::file)?;
     let limits = limits(&report, arguments.targets.limits());
-    let case = Case::of(&loaded.input).map_err(|what| inputs::unsupported(&loaded, what))?;
+    let case = inputs::case(&loaded)?;
     for setup in setups(&report, &arguments.targets)? {
         let (start, target) = (Instant::now(), setup.target.to_string());
         let runs = if report.signature.verdict() == Verdict::Flaky { FLAKY_RUNS } else { 1 };

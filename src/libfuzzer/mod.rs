@@ -16,7 +16,6 @@ mod harness;
 mod tests;
 
 pub(crate) use check::Candidate;
-
 pub(crate) use harness::{Harness, Test};
 
 use crate::target::step::{Language, naga};

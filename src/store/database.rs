@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rusqlite::types::Type;
-use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, params};
+use rusqlite::{Connection, OpenFlags, Params, Row, params};
 use serde::de::DeserializeOwned;
 
 use super::history::Moment;
@@ -159,7 +159,7 @@ impl Database {
     pub fn note<T: DeserializeOwned>(&self, key: &str, name: &str) -> Option<T> {
         let sql = "SELECT value FROM note WHERE part = ? AND name = ?";
         let text = self.connection.query_row(sql, [key, name], |row| row.get::<_, String>(0));
-        serde_json::from_str(&text.optional().ok()??).ok()
+        serde_json::from_str(&text.ok()?).ok()
     }
 
     /// All the notes of the part `key`.

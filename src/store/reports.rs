@@ -30,7 +30,6 @@ pub struct StoredReport {
     pub target: String,
     /// The command of the step `cmd`.
     pub compiler: Option<String>,
-
     /// Whether its reduction was stopped.
     pub cut_short: bool,
     /// The variables that its workers had.

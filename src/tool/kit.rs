@@ -34,7 +34,7 @@ impl Kit {
         &self.0
     }
 
-    /// This one, written relative to `folder`.
+    /// This one, with a relative path taken to start from `folder`.
     pub(super) fn within(&self, folder: &Path) -> Self {
         Self(folder.join(&self.0))
     }

@@ -82,7 +82,7 @@ pub fn open(arguments: &Arguments, harness: Harness) -> Result<Artefact, Error> 
 fn examiners(arguments: &Arguments, harness: Harness) -> Result<Vec<Examiner>, Error> {
     let targets = &arguments.targets;
     let names: &[&str] = match harness {
-        _ if targets.are_named() || targets.has_compiler() => return targets.examiners(),
+        _ if targets.are_given() => return targets.examiners(),
         Harness::NagaCrashes => {
             &["naga+none", "naga:wgsl+none", "naga:glsl+none", "naga:hlsl+none", "naga:msl+none"]
         }

@@ -104,7 +104,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
 fn read(arguments: &Arguments) -> Result<(String, Case, bool), Error> {
     let read = if arguments.interesting.is_some() { load::unvalidated_file } else { load::file };
     let loaded = inputs::one(&arguments.file, read)?;
-    let case = Case::of(&loaded.input).map_err(|what| inputs::unsupported(&loaded, what))?;
+    let case = inputs::case(&loaded)?;
     Ok((loaded.name, case, matches!(loaded.input, load::Input::Script(_))))
 }
 

@@ -80,8 +80,8 @@ pub fn reduce(task: &Task) -> Result<(Files, usize), Error> {
 }
 
 fn only_target(targets: &options::Targets) -> Result<Arc<Setup>, Error> {
-    let is_given = targets.are_named() || targets.has_compiler();
-    match &if is_given { targets.examiners()? } else { Vec::new() }[..] {
+    let examiners = if targets.are_given() { targets.examiners()? } else { Vec::new() };
+    match &examiners[..] {
         [only] => Ok(Arc::clone(&only.setup)),
         _ => Err(Error::Usage("give one --target, or --interesting 'CMD'".to_owned())),
     }

@@ -7,7 +7,6 @@ mod listing;
 
 use std::collections::BTreeSet;
 use std::fs;
-
 use std::path::{Path, PathBuf};
 
 use minijinja::value::Serde;
