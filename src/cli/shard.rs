@@ -40,8 +40,11 @@ impl Options {
                 let [first, last, count, step] = ["MIN", "MAX", "COUNT", "STEP"]
                     .map(|it| number(&format!("SLURM_ARRAY_TASK_{it}")));
                 let (first, last, step) = (first?.unwrap_or(0), last?, step?.unwrap_or(1).max(1));
-                let is_even =
-                    |count| last.is_none_or(|last| last.saturating_sub(first) / step + 1 == count);
+                let is_even = |count| {
+                    last.is_none_or(|last| {
+                        (last.saturating_sub(first) / step).checked_add(1) == Some(count)
+                    })
+                };
                 match count?.filter(|&count| task.is_some() && is_even(count)) {
                     Some(count) => Shard::new(index.saturating_sub(first) / step, count),
                     None => Err(format!(

@@ -52,6 +52,8 @@ impl StoredReport {
                 Some(version) if version > REPORT_VERSION.into() => Err(format!(
                     "its format_version is {version}; this isoshade reads {REPORT_VERSION}"
                 )),
+                // serde would take an array too.
+                _ if !json.is_object() => Err("it is not a JSON object".to_owned()),
                 _ if json["interesting"].is_string() => {
                     Err("it has no target, since a command said what was interesting".to_owned())
                 }
@@ -82,13 +84,13 @@ impl Store {
         let total = Total::of(parts.iter().map(|part| &part.ledger));
         for folder in self.folders(Shelf::Reports) {
             let Ok(report) = StoredReport::read(&folder) else { continue };
-            let path = folder.join(REPORT_JSON);
-            match (total.buckets.get(&report.signature), json(&path)) {
-                (Some(findings), Ok(mut json)) if json["duplicates"] != findings - 1 => {
-                    json["duplicates"] = (findings - 1).into();
-                    write_file(&path, format!("{json:#}\n").as_bytes())?;
+            match total.buckets.get(&report.signature).map(|findings| findings.saturating_sub(1)) {
+                Some(duplicates) if duplicates != report.duplicates => {
+                    let mut json = report.json;
+                    json["duplicates"] = duplicates.into();
+                    write_file(&folder.join(REPORT_JSON), format!("{json:#}\n").as_bytes())?;
                 }
-                (None, _) if report.cut_short => self.remove_folder(&folder)?,
+                None if report.cut_short => self.remove_folder(&folder)?,
                 _ => {}
             }
         }

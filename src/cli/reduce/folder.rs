@@ -48,7 +48,8 @@ impl Folder {
                 "{path} holds other files; give --out a folder of its own"
             )));
         }
-        let earlier = report.and_then(|mut it| serde_json::from_value(it["files"].take()).ok());
+        let earlier =
+            report.and_then(|mut it| serde_json::from_value(it.get_mut("files")?.take()).ok());
         let _lock = store::lock(&path)?;
         if progress(&path).is_none_or(|(its, _)| its != key) {
             store::write_file(&path.join(PROGRESS), &saved(&key, &task.start.scene)?)?;
