@@ -1,16 +1,17 @@
 //! What is being run on hardware, kept on disk in case it takes the machine down.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use super::{Store, failed};
+use super::{Store, failed, snapshot};
 use crate::scene::Scene;
 use crate::target::Unavailable;
+use crate::tool;
 
 /// The test on whose behalf something is run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -42,7 +43,7 @@ impl Flight {
         let write = || {
             fs::create_dir_all(folder)?;
             let mut file = NamedTempFile::with_prefix_in("flight-", folder)?;
-            file.write_all(&postcard::to_stdvec(self).map_err(io::Error::other)?)?;
+            file.write_all(&snapshot::encode(self)?)?;
             file.as_file().sync_all()?;
             // Not every system can do this to a folder.
             let _ = File::open(folder).and_then(|folder| folder.sync_all());
@@ -70,7 +71,11 @@ impl Store {
                 let _ = fs::remove_file(file.path());
                 return None;
             }
-            Some((file.path(), postcard::from_bytes(&fs::read(file.path()).ok()?).ok()?))
+            let flight = snapshot::read::<Flight>(&file.path()).unwrap_or_else(|why| {
+                tool::note(&format!("warning: a test that was in flight is passed over: {why}"));
+                None
+            });
+            Some((file.path(), flight?))
         };
         files.filter_map(read).collect()
     }

@@ -7,6 +7,7 @@ mod identity;
 mod ledger;
 mod merge;
 mod reports;
+pub mod snapshot;
 
 use std::fs::{File, TryLockError};
 use std::io::Write;

@@ -11,7 +11,7 @@ use crate::cli::status::Error;
 use crate::oracle::Case;
 use crate::report;
 use crate::scene::{Scene, amber};
-use crate::store::{self, Files, REPORT_JSON};
+use crate::store::{self, Files, REPORT_JSON, snapshot};
 use crate::target::Unavailable;
 use crate::tool;
 
@@ -42,7 +42,10 @@ impl Folder {
 
         let mut entries = fs::read_dir(&path).into_iter().flatten().flatten();
         let is_empty = entries.all(|it| it.file_name().to_string_lossy().starts_with('.'));
-        if !is_empty && progress(&path).is_none_or(|(its, _)| its != key) {
+        let is_ours = progress(&path)
+            .map_err(|why| Error::Usage(format!("{why}; give --out a folder of its own")))?
+            .is_some_and(|(its, _)| its == key);
+        if !is_empty && !is_ours {
             let path = path.display();
             return Err(Error::Usage(format!(
                 "{path} holds other files; give --out a folder of its own"
@@ -51,7 +54,7 @@ impl Folder {
         let earlier =
             report.and_then(|mut it| serde_json::from_value(it.get_mut("files")?.take()).ok());
         let _lock = store::lock(&path)?;
-        if progress(&path).is_none_or(|(its, _)| its != key) {
+        if !is_ours {
             store::write_file(&path.join(PROGRESS), &saved(&key, &task.start.scene)?)?;
         }
         Ok(Self {
@@ -65,7 +68,8 @@ impl Folder {
 
     /// The best case of a reduction that was stopped.
     pub fn best(&self) -> Option<Case> {
-        let (_, scene) = progress(&self.path).filter(|_| self.path.join("minimal.spv").exists())?;
+        let (_, scene) =
+            progress(&self.path).ok()?.filter(|_| self.path.join("minimal.spv").exists())?;
         tool::note(&format!("resuming from {} instructions", size(&scene)));
         Some(Case::new(scene))
     }
@@ -104,11 +108,12 @@ impl Folder {
 }
 
 fn saved(key: &str, scene: &Scene) -> Result<Vec<u8>, Unavailable> {
-    postcard::to_stdvec(&(key, scene)).map_err(|error| Unavailable(error.to_string()))
+    Ok(snapshot::encode(&(key, scene))?)
 }
 
-fn progress(folder: &Path) -> Option<(String, Scene)> {
-    postcard::from_bytes(&fs::read(folder.join(PROGRESS)).ok()?).ok()
+/// The key and the best scene that `folder` has; or why this version cannot read them.
+fn progress(folder: &Path) -> Result<Option<(String, Scene)>, String> {
+    snapshot::read(&folder.join(PROGRESS))
 }
 
 fn size(scene: &Scene) -> usize {
