@@ -95,6 +95,21 @@ fn a_damaged_recipe_is_refused() {
 }
 
 #[test]
+fn a_report_of_a_later_format_or_of_none_is_refused() {
+    let sandbox = Sandbox::new();
+    for (text, message) in [
+        (r#"{ "format_version": 2 }"#, "its format_version is 2; this isoshade reads 1"),
+        ("[]", "it is not a JSON object"),
+    ] {
+        sandbox.write("r/report.json", text);
+        for line in ["verify r", "triage r/report.json"] {
+            let ran = sandbox.run(line, &[]).ends_with(2);
+            assert!(ran.stderr.contains(message), "{line}: {ran:?}");
+        }
+    }
+}
+
+#[test]
 fn a_folder_that_cannot_be_written_is_the_environments_fault() {
     let sandbox = Sandbox::new();
     sandbox.write("file", "");

@@ -60,7 +60,12 @@ pub fn write(store: &Store, known: &Known) -> Result<PathBuf, Unavailable> {
     };
     let (buckets, unconfirmed) = (rows_of(Shelf::Reports)?, rows_of(Shelf::Unconfirmed)?);
     // The reports are worth showing even without their counts.
-    let parts = Database::open(store.root()).and_then(|it| it.parts()).unwrap_or_default();
+    let parts = Database::open(store.root()).and_then(|it| it.parts()).unwrap_or_else(|error| {
+        if store::is_campaign(store.root()) {
+            tool::note(&format!("warning: the pages have no charts: {error}"));
+        }
+        Vec::new()
+    });
     let history = store::history(&parts);
     let values = context!(
         campaign => &*campaign,
