@@ -99,8 +99,13 @@ fn config() -> &'static Config {
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let exit_zero = arguments.exit_zero;
+    let is_bisecting = matches!(&arguments.command, Command::Verify(it) if it.bisect);
     match run(arguments).unwrap_or_else(Error::report) {
         Status::Failed if exit_zero => ExitCode::SUCCESS,
+        // git would take 2 or 3 for a bad commit.
+        Status::BadInput | Status::Environment if is_bisecting => {
+            ExitCode::from(Status::Skip as u8)
+        }
         status => ExitCode::from(status as u8),
     }
 }

@@ -27,7 +27,7 @@ pub struct Arguments {
     reports: Vec<PathBuf>,
     /// Exit as `git bisect run` wants: 0 passes, 1 fails the same way, 125 anything else
     #[arg(long)]
-    bisect: bool,
+    pub bisect: bool,
     /// Write the results as JUnit XML too
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,

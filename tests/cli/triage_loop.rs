@@ -91,6 +91,7 @@ fn verify_tells_fixed_from_still_failing_and_from_another_failure() {
     sandbox.write("isoshade.toml", known);
     assert!(sandbox.run("verify .", &[]).ends_with(0).stdout.contains("known (bugs/7)"));
     sandbox.run("verify r --bisect", &[]).ends_with(1);
+    sandbox.run("verify r --bisect --config gone.toml", &[]).ends_with(125);
 }
 
 #[test]
