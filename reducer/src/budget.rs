@@ -11,10 +11,22 @@ pub struct Budget<'b> {
     pub is_stopped: &'b (dyn Fn() -> bool + Sync),
 }
 
-impl Budget<'_> {
+impl<'b> Budget<'b> {
     /// `runs` runs of a test that is not flaky, however long they take.
     pub fn of(runs: usize) -> Self {
         Self { runs, votes: 1, is_stopped: &|| false }
+    }
+
+    /// The same for a flaky test, which gets `votes` runs on each candidate.
+    #[must_use]
+    pub fn with_votes(self, votes: usize) -> Self {
+        Self { votes, ..self }
+    }
+
+    /// The same, but it ends once `is_stopped` says so.
+    #[must_use]
+    pub fn until(self, is_stopped: &'b (dyn Fn() -> bool + Sync)) -> Self {
+        Self { is_stopped, ..self }
     }
 
     /// What is left after `runs` runs.
@@ -55,6 +67,11 @@ pub struct Reduced<T> {
 }
 
 impl<T> Reduced<T> {
+    /// The end of a search that had nothing to try on `start`.
+    pub fn unchanged(start: T) -> Self {
+        Self { best: start, runs: 0, is_finished: true }
+    }
+
     /// The end of this search and a `later` one together.
     pub fn then<U>(self, later: Reduced<U>) -> Reduced<U> {
         Reduced {

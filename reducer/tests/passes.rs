@@ -99,7 +99,7 @@ fn jobs_change_nothing_whatever_the_budget() {
 fn votes_make_up_for_a_test_that_fails_one_time_in_three() {
     let clock = Mutex::new((0..3).cycle());
     let fails = |it: &Numbers| it.contains(&77) && clock.lock().unwrap().next() == Some(2);
-    assert_eq!(search(Budget { votes: 3, ..Budget::of(10_000) }, 1, fails).best, [77]);
+    assert_eq!(search(Budget::of(10_000).with_votes(3), 1, fails).best, [77]);
 }
 
 #[test]

@@ -106,7 +106,7 @@ pub fn reduce(task: &Task, command: &CommandLine) -> Result<(Files, usize), Erro
         trial().map(|trial| move |case: &Case| trial.ask(case).map(|answer| answer.is_ok()))
     });
     let mut trials = trials.collect::<Result<Vec<_>, _>>()?;
-    let budget = Budget { runs: arguments.runs, votes, is_stopped: task.is_stopped };
+    let budget = Budget::of(arguments.runs).with_votes(votes).until(task.is_stopped);
     let from = resumed.as_ref().unwrap_or(start);
     let reduced =
         reduce::case(from, (demand, reduce::Vetting::First), budget, &mut trials, |best| {
