@@ -1,7 +1,5 @@
 //! `isoshade reduce` on the files that libFuzzer saves.
 
-use serde_json::Value;
-
 use crate::harness::{Ran, Sandbox, faulty_compiler};
 use crate::testing;
 
@@ -27,7 +25,7 @@ fn an_artefact_becomes_a_report_unless_its_bug_is_known() {
     };
     assert!((0..100).any(is_reported));
 
-    let report: Value = serde_json::from_slice(&sandbox.read("report/report.json")).unwrap();
+    let report = sandbox.report("report");
     assert_eq!(report["verdict"], "mismatch");
     let kinds = report["transformations"].as_array().unwrap();
     assert!(kinds.len() <= 3 && kinds.contains(&"branch-weights".into()), "{kinds:?}");

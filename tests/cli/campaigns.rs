@@ -3,8 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use serde_json::Value;
-
 use crate::harness::{Ran, Sandbox, faulty_compiler, has_tools, ours, swiftshader};
 
 /// Other kinds find SwiftShader's own bugs, which would stand among the planted ones.
@@ -28,8 +26,7 @@ fn reports(sandbox: &Sandbox, ran: Ran, verdict: &str) -> Vec<PathBuf> {
         sandbox.path("o/reports").read_dir().unwrap().map(|it| it.unwrap().path()).collect();
     assert!(!folders.is_empty() && summary["reports"] == folders.len(), "{summary}");
     for folder in &folders {
-        let report: Value =
-            serde_json::from_slice(&sandbox.read(folder.join("report.json"))).unwrap();
+        let report = sandbox.report(folder);
         assert_eq!(
             (&report["verdict"], &report["blame"]),
             (&verdict.into(), &"cmd".into()),
@@ -105,7 +102,7 @@ fn an_abort_is_found_and_reduced_to_one_report() {
     let Some(ran) = campaign(&sandbox, "abort-on-in-bounds", "--tests 30") else { return };
     let findings = ran.json()["findings"].as_u64().unwrap();
     let [folder] = &reports(&sandbox, ran, "crash")[..] else { panic!("one fault is one report") };
-    let report: Value = serde_json::from_slice(&sandbox.read(folder.join("report.json"))).unwrap();
+    let report = sandbox.report(folder);
     assert!(findings > 1 && report["duplicates"] == findings - 1, "{report}");
     assert!(
         report["signature"]

@@ -30,8 +30,7 @@ fn results(sandbox: &Sandbox, folder: &str, ran: &Ran) -> (Vec<Value>, BTreeMap<
     let counts = ["tests", "findings", "reports", "self_check_failures", "verdicts"];
     let reports = sandbox.path(folder).join("reports").read_dir().unwrap().map(|entry| {
         let folder = entry.unwrap().path();
-        let report: Value =
-            serde_json::from_str(&sandbox.text(folder.join("report.json"))).unwrap();
+        let report = sandbox.report(&folder);
         for name in report["files"].as_array().unwrap() {
             assert!(!sandbox.read(folder.join(name.as_str().unwrap())).is_empty());
         }

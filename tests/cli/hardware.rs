@@ -82,8 +82,7 @@ fn a_test_in_flight_at_a_reboot_is_a_suspect_and_is_not_run_again() {
     assert!(sandbox.text(suspect.path().join("test.amber")).contains("OpInBoundsAccessChain"));
 
     // The driver has said nothing, so its stack tells the crash apart.
-    let report = Path::new(summary["report_folders"][0].as_str().unwrap()).join("report.json");
-    let report: serde_json::Value = serde_json::from_str(&sandbox.text(report)).unwrap();
+    let report = sandbox.report(summary["report_folders"][0].as_str().unwrap());
     assert!(report["signature"].as_str().unwrap().contains("libunsteady.so"), "{report}");
     assert_eq!((&report["detail"], &report["weak"]), (&"SIGSEGV".into(), &false.into()));
 }

@@ -11,7 +11,11 @@ use tempfile::TempDir;
 use crate::testing;
 
 /// A folder to run the program in.
-pub struct Sandbox(TempDir, PathBuf);
+pub struct Sandbox {
+    folder: TempDir,
+    /// The value of `ISOSHADE_DRIVERS`.
+    drivers: PathBuf,
+}
 
 /// A run that has ended.
 #[derive(Debug)]
@@ -24,16 +28,16 @@ pub struct Ran {
 impl Sandbox {
     /// One in which the program has only what the system has.
     pub fn new() -> Self {
-        Self(TempDir::with_prefix("isoshade tést ").unwrap(), PathBuf::new())
+        Self { folder: TempDir::with_prefix("isoshade tést ").unwrap(), drivers: PathBuf::new() }
     }
 
     /// One in which it also has what scripts/setup has installed.
     pub fn equipped() -> Self {
-        Self(Self::new().0, ours(".drivers"))
+        Self { drivers: ours(".drivers"), ..Self::new() }
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
@@ -50,6 +54,11 @@ impl Sandbox {
         String::from_utf8(self.read(name)).unwrap()
     }
 
+    /// The `report.json` in `folder`.
+    pub fn report(&self, folder: impl AsRef<Path>) -> Value {
+        serde_json::from_slice(&self.read(folder.as_ref().join("report.json"))).unwrap()
+    }
+
     /// The program, with `line` split at spaces and each `{}` in it replaced by one of `values`.
     pub fn command(&self, line: &str, values: &[&dyn AsRef<OsStr>]) -> Command {
         let mut values = values.iter().map(|value| value.as_ref());
@@ -57,8 +66,11 @@ impl Sandbox {
         command.args(
             line.split(' ').map(|it| if it == "{}" { values.next().unwrap() } else { it.as_ref() }),
         );
-        command.current_dir(&self.0).env_remove("VK_DRIVER_FILES").env_remove("VK_ICD_FILENAMES");
-        command.env("ISOSHADE_DRIVERS", &self.1);
+        command
+            .current_dir(&self.folder)
+            .env_remove("VK_DRIVER_FILES")
+            .env_remove("VK_ICD_FILENAMES");
+        command.env("ISOSHADE_DRIVERS", &self.drivers);
         command
     }
 
@@ -94,6 +106,14 @@ impl Ran {
 /// A path in the checkout.
 pub fn ours(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// The files of the built-in references, sorted.
+pub fn corpus() -> Vec<PathBuf> {
+    let mut all: Vec<_> = ours("corpus").read_dir().unwrap().map(|it| it.unwrap().path()).collect();
+    all.retain(|path| path.extension().is_some_and(|it| it != "md"));
+    all.sort();
+    all
 }
 
 /// Whether SPIRV-Tools and glslang are there. Without them, the test is skipped.
@@ -173,7 +193,6 @@ fn build(compiler: &str) -> PathBuf {
 /// The same, as the file `name`, with further `options` for rustc.
 pub fn build_as(compiler: &str, name: &str, options: &[&str]) -> PathBuf {
     let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-
     let mut rustc = Command::new("rustc");
     rustc.arg("--edition=2024").args(options).arg(ours(&format!("tests/compilers/{compiler}.rs")));
     Ran::of(rustc.arg("-o").arg(folder.path().join(name))).ends_with(0);

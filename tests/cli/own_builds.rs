@@ -30,8 +30,7 @@ fn put(sandbox: &Sandbox, program: &Path, at: &str) {
 /// The folder of each report of the campaign in `o`, with its report.json.
 fn reports(sandbox: &Sandbox) -> Vec<(PathBuf, Value)> {
     let folders = sandbox.path("o/reports").read_dir().unwrap().map(|it| it.unwrap().path());
-    let json = |it: &Path| serde_json::from_slice(&sandbox.read(it.join("report.json"))).unwrap();
-    folders.map(|folder| (folder.clone(), json(&folder))).collect()
+    folders.map(|folder| (folder.clone(), sandbox.report(folder))).collect()
 }
 
 /// The verdict and its detail when `shader` meets the step `it`, which has these `keys`.

@@ -1,13 +1,13 @@
 //! `mutate`, `replay`, `convert` and `transformations`.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::harness::{Ran, Sandbox, has_tools, ours};
+use crate::harness::{Ran, Sandbox, corpus, has_tools, ours};
 use crate::testing::shared_files;
 
 const VARIANTS: usize = 2000;
@@ -24,9 +24,7 @@ fn two_thousand_variants_are_valid_and_replay_byte_for_byte() {
     if !has_tools() {
         return;
     }
-    let mut references: Vec<PathBuf> =
-        ours("corpus").read_dir().unwrap().map(|it| it.unwrap().path()).collect();
-    references.retain(|path| path.extension().is_some_and(|it| it != "md"));
+    let mut references = corpus();
     references.extend(shared_files("samples", "spvasm"));
     let count = VARIANTS.div_ceil(references.len());
     references.par_iter().for_each(|reference| {

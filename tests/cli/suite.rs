@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::harness::{Ran, Sandbox, is_available, ours};
+use crate::harness::{Ran, Sandbox, corpus, is_available, ours};
 use crate::testing::{shared, skip_without};
 
 /// Shaders of every stage and with every kind of resource, which no compiler here gets wrong.
@@ -58,16 +58,12 @@ fn passes_the_scenes(target: &str) {
 /// One variant of each built-in reference, within the limits of `target`.
 fn variants(target: &str) -> Vec<Vec<u8>> {
     let sandbox = Sandbox::new();
-    let mut corpus: Vec<_> =
-        ours("corpus").read_dir().unwrap().map(|it| it.unwrap().path()).collect();
-    corpus.retain(|path| path.extension().is_some_and(|it| it != "md"));
-    corpus.sort();
     let variant = |(seed, reference): (usize, &PathBuf)| {
         let line = format!("mutate {{}} --target {target} --seed {seed} --out {seed}");
         sandbox.run(&line, &[reference]).ends_with(0);
         sandbox.read(format!("{seed}/0.spv"))
     };
-    corpus.par_iter().enumerate().map(variant).collect()
+    corpus().par_iter().enumerate().map(variant).collect()
 }
 
 type Variants = LazyLock<Vec<Vec<u8>>>;

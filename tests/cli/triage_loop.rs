@@ -1,11 +1,8 @@
 //! From a failure to its end: `reduce`, buckets, blame, known bugs, `--baseline` and `verify`.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
-
-use serde_json::Value;
 
 use crate::harness::{Ran, Sandbox, faulty_compiler, has_tools, lavapipe, ours, swiftshader};
 use crate::testing;
@@ -19,10 +16,6 @@ const NEGATION: &str = "
         data[7] = u32(!is_small) + (data[5] ^ data[6]);
     }";
 
-fn report(sandbox: &Sandbox, folder: impl AsRef<Path>) -> Value {
-    serde_json::from_str(&sandbox.text(folder.as_ref().join("report.json"))).unwrap()
-}
-
 /// A sandbox with the report `r` on that fault.
 fn reduced(options: &str) -> Option<Sandbox> {
     let sandbox = has_tools().then(Sandbox::new)?;
@@ -35,7 +28,7 @@ fn reduced(options: &str) -> Option<Sandbox> {
 #[test]
 fn a_miscompilation_is_reduced_and_other_targets_are_asked() {
     let Some(sandbox) = reduced("--json") else { return };
-    let report = report(&sandbox, "r");
+    let report = sandbox.report("r");
     assert!(
         report["signature"].as_str().unwrap().starts_with("mismatch in cmd: with OpLogicalNot"),
         "{report}"
@@ -87,7 +80,7 @@ fn verify_tells_fixed_from_still_failing_and_from_another_failure() {
     );
 
     let known =
-        format!("[[known]]\nsignature = {}\nlink = 'bugs/7'", report(&sandbox, "r")["signature"]);
+        format!("[[known]]\nsignature = {}\nlink = 'bugs/7'", sandbox.report("r")["signature"]);
     sandbox.write("isoshade.toml", known);
     assert!(sandbox.run("verify .", &[]).ends_with(0).stdout.contains("known (bugs/7)"));
     sandbox.run("verify r --bisect", &[]).ends_with(1);
@@ -166,7 +159,7 @@ fn spirv_opt_is_blamed_down_to_its_pass() {
             &[&folder.join("test.amber")],
         )
         .ends_with(0);
-    let report = report(&sandbox, "r");
+    let report = sandbox.report("r");
     let [pass] = &report["passes"].as_array().unwrap()[..] else { panic!("{report}") };
     assert_eq!(report["blame"], "spirv-opt");
     let target = format!("spirv-opt:{}+interp", pass.as_str().unwrap());
@@ -229,7 +222,7 @@ fn only_what_is_new_fails_a_campaign() {
     let worse = || fuzz(&sandbox, "die-in-two-places", "--baseline old+interp --out worse");
     let summary = worse().ends_with(1).json();
     let [folder] = &summary["report_folders"].as_array().unwrap()[..] else { panic!("{summary}") };
-    let report = report(&sandbox, folder.as_str().unwrap());
+    let report = sandbox.report(folder.as_str().unwrap());
     assert_eq!(
         (&report["transformations"][0], &report["baseline"]["target"]),
         (&"copy-value".into(), &"old+interp".into())
@@ -249,7 +242,7 @@ fn crashes_without_a_message_are_told_apart_by_their_frames() {
     let summary = fuzz(&sandbox, "die-in-two-places", "--out o").ends_with(1).json();
     let folders = summary["report_folders"].as_array().unwrap().iter();
     let signatures: Vec<_> =
-        folders.map(|it| report(&sandbox, it.as_str().unwrap())["signature"].to_string()).collect();
+        folders.map(|it| sandbox.report(it.as_str().unwrap())["signature"].to_string()).collect();
     assert!(
         matches!(&signatures[..], [a, b] if a.contains("lower_chain") && b.contains("propagate_copy")),
         "{signatures:?}"
@@ -265,7 +258,7 @@ fn a_failure_that_never_recurs_is_kept_apart() {
     let summary = fuzz(&sandbox, "only-fifth=runs", "--out o --jobs 1").ends_with(0).json();
     assert_eq!((&summary["findings"], &summary["unconfirmed"]), (&0.into(), &1.into()));
     let folder = sandbox.path("o/unconfirmed").read_dir().unwrap().next().unwrap().unwrap().path();
-    assert_eq!(report(&sandbox, &folder)["rate"], serde_json::json!({ "failed": 0, "runs": 3 }));
+    assert_eq!(sandbox.report(&folder)["rate"], serde_json::json!({ "failed": 0, "runs": 3 }));
     assert!(sandbox.text(folder.join("README.md")).contains("is not confirmed"));
 }
 
