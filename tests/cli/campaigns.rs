@@ -186,8 +186,10 @@ fn with_only_rust_the_default_is_naga_and_the_judge() {
 #[test]
 fn a_seed_gives_the_same_verdicts_with_any_number_of_jobs() {
     let verdicts = |jobs: &str| {
-        let ran = Sandbox::new()
-            .run("fuzz -t naga+none --tests 40 --seed 7 --json --exit-zero --jobs {}", &[&jobs]);
+        let ran = Sandbox::new().run(
+            "fuzz -t naga+none --tests 40 --seed 7 --no-others --json --exit-zero --jobs {}",
+            &[&jobs],
+        );
         ran.ends_with(0).json()["verdicts"].clone()
     };
     assert_eq!(verdicts("1"), verdicts("3"));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::process::{Command, Stdio};
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -54,7 +54,10 @@ fn killed_or_split_a_campaign_finds_what_one_run_finds() {
     for round in 0..20u64 {
         let mut command = fuzz(&sandbox, "--tests 40 --seed 3 --out killed");
         let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        sleep(Duration::from_millis(round * 7919 % 1500));
+        let deadline = Instant::now() + Duration::from_millis(round * 7919 % 1500);
+        while Instant::now() < deadline && child.try_wait().unwrap().is_none() {
+            sleep(Duration::from_millis(5));
+        }
         child.kill().unwrap();
         child.wait().unwrap();
     }

@@ -71,36 +71,18 @@ fn a_race_that_only_decides_a_pixel_passes_every_time() {
 }
 
 #[test]
-fn a_texture_arrives() {
+fn a_texture_and_a_combined_sampler_arrive() {
     if !has_tools() {
         return;
     }
+    let files = ["tests/data/combined.frag", "tests/data/texture.amber"].map(ours);
     for target in executors() {
-        let line = Sandbox::new()
-            .run("run {} --target {} --json", &[&ours("tests/data/texture.amber"), &target])
-            .json();
-        assert_eq!(
-            (&line["verdict"], &line["detail"]),
-            (&"pass".into(), &"frame has 5 colours".into()),
-            "{target}"
-        );
-    }
-}
-
-#[test]
-fn a_combined_sampler_arrives() {
-    if !has_tools() {
-        return;
-    }
-    for target in executors() {
-        let line = Sandbox::new()
-            .run("run {} --target {} --json", &[&ours("tests/data/combined.frag"), &target])
-            .json();
-        assert_eq!(
-            (&line["verdict"], &line["detail"]),
-            (&"pass".into(), &"output_0 has 64 colours".into()),
-            "{target}"
-        );
+        let ran =
+            Sandbox::new().run("run {} {} --target {} --json", &[&files[0], &files[1], &target]);
+        let lines = ran.lines();
+        let expected = ["output_0 has 64 colours", "frame has 5 colours"];
+        assert!(lines.iter().all(|line| line["verdict"] == "pass"), "{ran:?}");
+        assert!(lines.iter().map(|line| &line["detail"]).eq(expected), "{target}: {ran:?}");
     }
 }
 

@@ -33,6 +33,7 @@ fn pasted_samples_are_the_clean_ones() {
     assert!(ran.stderr.contains("isoshade triage"), "{ran:?}");
     for line in ["run {} -t interp", "fuzz {} -t interp"] {
         let ran = sandbox.run(line, &[&samples.join("pasted/tint-ice.txt")]).ends_with(2);
+        assert!(ran.stderr.contains("this is a compiler's log"), "{ran:?}");
         assert!(ran.stderr.contains("isoshade triage"), "{ran:?}");
     }
 }

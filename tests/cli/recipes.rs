@@ -148,26 +148,6 @@ fn a_module_with_an_unknown_opcode_is_run_but_not_transformed() {
 }
 
 #[test]
-fn pasted_samples_are_read_as_the_clean_ones() {
-    let Some(samples) = crate::testing::shared("samples") else { return };
-    let sandbox = Sandbox::new();
-    for clean in [
-        "discard-atomic.spvasm",
-        "equivalent-pair.amber",
-        "glslang-listing.frag.out",
-        "texture-loop.spvasm",
-    ] {
-        let pasted =
-            samples.join("pasted").join(clean.split('.').next().unwrap()).with_extension("txt");
-        sandbox.run("convert {} -o clean.amber", &[&samples.join(clean)]).ends_with(0);
-        sandbox.run("convert {} -o pasted.amber", &[&pasted]).ends_with(0);
-        assert_eq!(sandbox.text("pasted.amber"), sandbox.text("clean.amber"));
-    }
-    let ran = sandbox.run("run {} -t interp", &[&samples.join("pasted/tint-ice.txt")]).ends_with(2);
-    assert!(ran.stderr.contains("this is a compiler's log"), "{ran:?}");
-}
-
-#[test]
 fn the_judges_profile_reaches_the_generator() {
     let shader = ours("corpus/quicksort.wgsl");
     let line = "mutate {} --out v --json --only fold-observed,opaque-neutral --transformations 5";

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use crate::harness::{Ran, Sandbox, faulty_compiler, has_tools, lavapipe, ours, swiftshader};
@@ -16,18 +17,26 @@ const NEGATION: &str = "
         data[7] = u32(!is_small) + (data[5] ^ data[6]);
     }";
 
-/// A sandbox with the report `r` on that fault.
-fn reduced(options: &str) -> Option<Sandbox> {
+/// A sandbox with the report `r` on that fault, which is reduced once for all the tests.
+fn reduced() -> Option<Sandbox> {
+    static FILES: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
+        let sandbox = Sandbox::new();
+        sandbox.write("a.wgsl", NEGATION);
+        let line = "reduce a.wgsl --out r --compiler {} --json";
+        sandbox.run(line, &[&faulty_compiler("drop-not")]).ends_with(0);
+        let entries = sandbox.path("r").read_dir().unwrap();
+        let names = entries.map(|it| format!("r/{}", it.unwrap().file_name().display()));
+        names.map(|name| (name.clone(), sandbox.read(name))).collect()
+    });
     let sandbox = has_tools().then(Sandbox::new)?;
     sandbox.write("a.wgsl", NEGATION);
-    let line = format!("reduce a.wgsl --out r --compiler {{}} {options}");
-    sandbox.run(&line, &[&faulty_compiler("drop-not")]).ends_with(0);
+    FILES.iter().for_each(|(name, contents)| sandbox.write(name, contents));
     Some(sandbox)
 }
 
 #[test]
 fn a_miscompilation_is_reduced_and_other_targets_are_asked() {
-    let Some(sandbox) = reduced("--json") else { return };
+    let Some(sandbox) = reduced() else { return };
     let report = sandbox.report("r");
     assert!(
         report["signature"].as_str().unwrap().starts_with("mismatch in cmd: with OpLogicalNot"),
@@ -56,7 +65,7 @@ fn a_miscompilation_is_reduced_and_other_targets_are_asked() {
 
 #[test]
 fn verify_tells_fixed_from_still_failing_and_from_another_failure() {
-    let Some(sandbox) = reduced("--no-others") else { return };
+    let Some(sandbox) = reduced() else { return };
     assert_eq!(sandbox.run("verify r --json", &[]).ends_with(1).json()["state"], "still-failing");
     for (faults, state, status, bisected, tag) in [
         ("drop-not", "still-failing", 1, 1, "<failure "),
