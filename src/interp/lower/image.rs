@@ -5,7 +5,7 @@ use spirv::ImageOperands;
 use super::builder::Regs;
 use super::layout::{Packing, Part};
 use super::pointer::{Pointer, Root};
-use super::{Invalid, Item, Lowered, Lowerer, lacks};
+use super::{Invalid, Item, Lowered, Lowerer, Stop, lacks};
 use crate::interp::limits;
 use crate::interp::program::{Action, Place, Reg, Sample};
 use crate::interp::sampling::Lookup;
@@ -108,7 +108,7 @@ impl Lowerer<'_, '_> {
             && ty.format != ImageFormat::Unknown
             && Format::of_image(ty.format) != Some(resource.format)
         {
-            return Err(super::Stop::Misfit(format!(
+            return Err(Stop::Misfit(format!(
                 "`{}` where a shader takes an image of the format {:?}",
                 resource.name, ty.format
             )));
@@ -121,7 +121,7 @@ impl Lowerer<'_, '_> {
             Some(shape) if shape.kind == kind && shape.texels() > 0 => {
                 Ok(Image { id, shape, format: resource.format, handle })
             }
-            _ => Err(super::Stop::Misfit(format!(
+            _ => Err(Stop::Misfit(format!(
                 "`{}` where a shader takes an image of the kind {kind:?}",
                 resource.name
             ))),

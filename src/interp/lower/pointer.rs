@@ -5,10 +5,10 @@ use std::ops::Range;
 use super::builder::Regs;
 use super::image::Handle;
 use super::layout::{Elements, Packing, Part};
-use super::{Invalid, Item, Lowered, Lowerer, lacks};
+use super::{Invalid, Item, Lowered, Lowerer, Stop, lacks};
 use crate::interp::memory::{MemoryId, Update};
 use crate::interp::program::{Action, Meaning, Place, Reg};
-use crate::interp::value::{Integer, Value};
+use crate::interp::value::{Function, Integer, Value};
 use crate::scene::{Bound, Channel, ResourceId, Slot, Stage, View};
 use crate::spirv::{BuiltIn, Decoration, Id, Instruction, Op, Scalar, StorageClass, Type};
 
@@ -275,7 +275,7 @@ impl Lowerer<'_, '_> {
         if let Root::Resource { end: Some(end), .. } = pointer.root
             && span.end > end
         {
-            return Err(super::Stop::Misfit(
+            return Err(Stop::Misfit(
                 "a block that is larger than the range that is bound".to_owned(),
             ));
         }
@@ -342,7 +342,7 @@ impl Lowerer<'_, '_> {
             let to = code.register(Scalar::Bool);
             code.push(Action::IsHelper { to });
             // Whether the built-in follows a demotion depends on the version and on `Volatile`.
-            return code.same(crate::interp::value::Function::Either, &[to, from]);
+            return code.same(Function::Either, &[to, from]);
         }
         if let Some(&held) = code.held.get(&from) {
             return held;

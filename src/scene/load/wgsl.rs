@@ -23,7 +23,7 @@ const MAX_CHAIN: usize = 4096;
 pub fn compile(source: &str, given: &Given) -> Result<Vec<Binary>, Problem> {
     check_chains(source)?;
     // naga is built with its assertions on, and is not free of faults.
-    crate::tool::sheltered(|| translate(source, given))
+    tool::sheltered(|| translate(source, given))
         .map_err(|error| Problem::Environment(format!("cannot start a thread: {error}")))?
         .unwrap_or_else(|| Err(Problem::Unsupported("WGSL on which naga panics".to_owned())))
 }
@@ -60,7 +60,7 @@ fn translate(source: &str, given: &Given) -> Result<Vec<Binary>, Problem> {
     let module = naga::front::wgsl::parse_str(source)
         .map_err(|error| invalid(error.location(source), error.message().to_owned()))?;
     let info = (Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module))
-        .map_err(|error| invalid(error.location(source), crate::tool::causes(&error)))?;
+        .map_err(|error| invalid(error.location(source), tool::causes(&error)))?;
     super::check_entry_count(module.entry_points.len())?;
     let constants = overrides(&module, given).map_err(Problem::invalid)?;
     let labels = match given.settings[..] {
@@ -82,10 +82,7 @@ fn translate(source: &str, given: &Given) -> Result<Vec<Binary>, Problem> {
         ..spv::Options::default()
     };
     let unsupported = |error: &dyn std::error::Error| {
-        Problem::Unsupported(format!(
-            "WGSL that naga cannot translate: {}",
-            crate::tool::causes(error)
-        ))
+        Problem::Unsupported(format!("WGSL that naga cannot translate: {}", tool::causes(error)))
     };
     let translate_entry = |entry: &naga::EntryPoint| {
         let (stage, name) = (entry.stage, entry.name.as_str());
