@@ -47,6 +47,14 @@ impl Default for Settings {
     }
 }
 
+impl Settings {
+    /// These, with all of the bound, or a half, a quarter or an eighth of it. A compiler stops at its
+    /// first fault, so small variants show what large ones hide, and they are cheaper to reduce.
+    pub fn sized(self, choices: &mut Choices) -> Self {
+        Self { transformations: self.transformations.div_ceil(1 << choices.below(4)), ..self }
+    }
+}
+
 /// Features that transformations are not to bring in.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Avoid {
@@ -90,6 +98,7 @@ impl Avoid {
                 CopyLogical,
                 AggregateSelect,
                 TerminateInvocation,
+                ShortIntegers,
             ],
             mostly: vec![
                 UnsignedNegation,
@@ -97,6 +106,7 @@ impl Avoid {
                 BreakThroughSwitch,
                 FallThrough,
                 MixedSignedness,
+                ScalarGeometry,
             ],
             sieves: Vec::new(),
         }
@@ -104,8 +114,14 @@ impl Avoid {
 
     /// Those, and those of naga's writers of text.
     pub fn naga_to_text() -> Self {
-        let (always, mostly) = (vec![Feature::FallThrough], vec![Feature::LongChain]);
+        let (always, mostly) =
+            (vec![Feature::FallThrough, Feature::OtherWidths], vec![Feature::LongChain]);
         Self::naga().with(&Self { always, mostly, ..Self::default() })
+    }
+
+    /// What a device without `features` does not take.
+    pub fn without(features: &[Feature]) -> Self {
+        Self { always: features.to_vec(), ..Self::default() }
     }
 
     /// What suits both this target and `other`.
@@ -164,7 +180,14 @@ const PATIENCE: usize = 8;
 
 /// Makes one variant of `reference`.
 pub fn variant(reference: &Reference, settings: &Settings, choices: &mut Choices) -> Variant {
-    let avoid = settings.avoid.draw(choices);
+    let mut avoid = settings.avoid.draw(choices);
+    if settings.only.is_none() {
+        // What is not ruled out is left out now and then, so that a fault on it hides no other.
+        let is_open = |it: &Feature| !settings.avoid.all().contains(it);
+        avoid.extend(
+            Feature::PERVASIVE.into_iter().filter(|it| is_open(it) && choices.chance(1, 2)),
+        );
+    }
     let mut swarm = Swarm::draw(settings, &avoid, choices);
     let donors = settings.donors.as_deref().unwrap_or_else(|| &CORPUS_DONORS);
     let palette = Palette { avoid: &avoid, focus: choices.between(1, 5), donors };

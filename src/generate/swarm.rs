@@ -21,12 +21,13 @@ impl Swarm {
         kinds.retain(|kind| kind.needs().is_none_or(|it| !avoid.contains(&it)));
         if only.is_none() {
             choices.shuffle(&mut kinds);
-            kinds.truncate(choices.between(kinds.len() / 4, kinds.len()));
+            let most = kinds.len() >> choices.below(3);
+            kinds.truncate(choices.between(most / 4, most));
             kinds.retain(|kind| settings.weights.get(kind).is_none_or(|it| it.admits(choices)));
         }
         let mut tickets = Vec::new();
         for kind in kinds {
-            let times = settings.weights.get(&kind).map_or(1, |it| it.multiple());
+            let times = kind.share() * settings.weights.get(&kind).map_or(1, |it| it.multiple());
             tickets.extend(std::iter::repeat_n(kind, times * choices.one_of([1, 1, 2, 4])));
         }
         Self { tickets, failures: vec![0; Kind::ALL.len()] }

@@ -52,6 +52,11 @@ macro_rules! catalogue {
                 match self { $($(Self::$kind => <super::$folder::$file::$kind as Rewrite>::NEEDS,)*)* }
             }
 
+            /// How many times as often as most kinds it is drawn.
+            pub fn share(self) -> usize {
+                match self { $($(Self::$kind => <super::$folder::$file::$kind as Rewrite>::SHARE,)*)* }
+            }
+
             pub(super) fn propose(self, draw: &mut Draw) -> Option<Edit> {
                 match self { $($(Self::$kind => Rewrite::propose(draw).map(Edit::$kind),)*)* }
             }
@@ -94,6 +99,7 @@ catalogue! {
         "flatten-branch" flatten_branch::FlattenBranch,
         "merge-blocks" merge_blocks::MergeBlocks,
         "select-to-branch" select_to_branch::SelectToBranch,
+        "skip-block" skip_block::SkipBlock,
         "split-block" split_block::SplitBlock,
         "swap-arms" swap_arms::SwapArms,
         "wrap-selection" wrap_selection::WrapSelection,
@@ -137,6 +143,7 @@ catalogue! {
         "duplicate-constant" duplicate_constant::DuplicateConstant,
         "equation" equation::Equation,
         "guarded-select" guarded_select::GuardedSelect,
+        "juggle" juggle::Juggle,
         "neutral-operand" neutral_operand::NeutralOperand,
         "reassemble" reassemble::Reassemble,
         "shuffle-twice" shuffle_twice::ShuffleTwice,
@@ -153,6 +160,7 @@ catalogue! {
         "exact-float" exact_float::ExactFloat,
         "extreme-bound" extreme_bound::ExtremeBound,
         "flip-signedness" flip_signedness::FlipSignedness,
+        "known-answer" known_answer::KnownAnswer,
         "long-multiplication" long_multiplication::LongMultiplication,
         "mask-and-merge" mask_and_merge::MaskAndMerge,
         "neutral-float" neutral_float::NeutralFloat,
@@ -172,14 +180,17 @@ catalogue! {
         "expand-reduction" expand_reduction::ExpandReduction,
         "invert-comparison" invert_comparison::InvertComparison,
         "scalar-as-vector" scalar_as_vector::ScalarAsVector,
+        "stray-result" stray_result::StrayResult,
         "vector-as-scalars" vector_as_scalars::VectorAsScalars,
     }
     Memory memory {
         "access-chain" access_chain::AccessChain,
         "copy-memory" copy_memory::CopyMemory,
+        "copy-pointer" copy_pointer::CopyPointer,
         "dead-load" dead_load::DeadLoad,
         "expand-copy" expand_copy::ExpandCopy,
         "hide-index" hide_index::HideIndex,
+        "initialise" initialise::Initialise,
         "local-to-private" local_to_private::LocalToPrivate,
         "overwrite-and-restore" overwrite_and_restore::OverwriteAndRestore,
         "private-to-local" private_to_local::PrivateToLocal,

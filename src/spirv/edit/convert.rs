@@ -64,6 +64,7 @@ impl Editor {
             version: module.version,
             generator: module.generator,
             bound: module.bound,
+            capabilities: Vec::new(),
             slots: Vec::new(),
             layout: OrderedList::new(),
             ends: Ends { extensions, annotations, globals, functions },
@@ -128,7 +129,8 @@ impl Editor {
             let ty = ty.map(|ty| id(ty.0));
             Instruction { op: *op, ty, id: ids[node.index()], operands: operands.collect() }
         });
-        module.instructions = written.collect();
+        let declare = |&it| Instruction::new(Op::Capability, [Operand::Word(it as u32)]);
+        module.instructions = self.capabilities.iter().map(declare).chain(written).collect();
         module
     }
 

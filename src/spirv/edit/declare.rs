@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::{Arg, Args, Editor, Inst, Lane, Node, Presence, Shape, Ty, args};
-use crate::spirv::{Op, Operand, StorageClass, Version};
+use crate::spirv::{Capability, Op, Operand, StorageClass, Version};
 
 /// A scalar or vector constant, by value.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -81,6 +81,15 @@ impl Editor {
         self.slots[node.index()].presence = Presence::OnDemand;
         self.learn_declaration(node);
         node
+    }
+
+    /// Declares `capability`, unless the module has it.
+    pub fn require(&mut self, capability: Capability) {
+        let is_declared =
+            self.all(Op::Capability).any(|it| self.word(it, 0) == Some(capability as u32));
+        if !is_declared && !self.capabilities.contains(&capability) {
+            self.capabilities.push(capability);
+        }
     }
 
     /// Adds an instruction after the types, constants and global variables.

@@ -23,7 +23,7 @@ pub use declare::Literal;
 pub use flow::Block;
 pub use types::{Lane, Shape, Ty};
 
-use super::{Decoration, Id, Op, Version};
+use super::{Capability, Decoration, Id, Op, Version};
 use flow::BlockData;
 use list::OrderedList;
 use types::TypeInfo;
@@ -127,6 +127,8 @@ pub struct Editor {
     version: Version,
     generator: u32,
     bound: u32,
+    /// Those that edits need, and the module does not declare.
+    capabilities: Vec<Capability>,
     slots: Vec<Slot>,
     layout: OrderedList,
     ends: Ends,

@@ -8,4 +8,6 @@ pub mod expand_linear_algebra;
 pub mod expand_reduction;
 pub mod invert_comparison;
 pub mod scalar_as_vector;
+mod stray;
+pub mod stray_result;
 pub mod vector_as_scalars;

@@ -31,6 +31,25 @@ pub enum Feature {
     EscapingPointer,
     /// Many values that each use the one before twice. Written as one expression, they double each time.
     LongChain,
+    /// Numbers that are not of 32 bits.
+    OtherWidths,
+    /// Integers of 8 or 16 bits.
+    ShortIntegers,
+    /// `Normalize`, `Reflect` and their like, on scalars.
+    ScalarGeometry,
+}
+
+impl Feature {
+    /// Those that any kind may bring in, or that many of a kind's draws do. A swarm of kinds seldom
+    /// goes without them.
+    pub const PERVASIVE: [Self; 6] = [
+        Self::MixedSignedness,
+        Self::UnsignedNegation,
+        Self::EscapingPointer,
+        Self::OtherWidths,
+        Self::ShortIntegers,
+        Self::SpecConstantOp,
+    ];
 }
 
 /// What proposals may draw on, besides the draft.

@@ -13,6 +13,8 @@ pub trait Identity: Sized {
     const SUMMARY: &'static str;
     /// See [`Rewrite::NEEDS`].
     const NEEDS: Option<Feature> = None;
+    /// See [`Rewrite::SHARE`].
+    const SHARE: usize = 1;
 
     /// Whether the result may stand in for the value elsewhere too.
     const IS_SYNONYM: bool = true;
@@ -47,6 +49,7 @@ pub struct Rebuild<I> {
 impl<I: Identity> Rewrite for Rebuild<I> {
     const SUMMARY: &'static str = I::SUMMARY;
     const NEEDS: Option<Feature> = I::NEEDS;
+    const SHARE: usize = I::SHARE;
     type Plan = Site;
 
     fn propose(draw: &mut Draw) -> Option<Self> {

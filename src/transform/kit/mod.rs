@@ -11,6 +11,7 @@ mod helper;
 mod identity;
 mod interface;
 mod observation;
+mod operation;
 pub mod pointers;
 mod region;
 mod site;
@@ -37,6 +38,7 @@ pub use helper::Helper;
 pub use identity::{Identity, Rebuild};
 pub use interface::Interface;
 pub use observation::{Observation, Observed};
+pub use operation::Operation;
 pub use region::{Escape, Extent, Isolated, Region};
 pub use site::{Role, Site};
 pub use structured_loop::Loop;
@@ -48,6 +50,8 @@ pub trait Rewrite: Sized {
     const SUMMARY: &'static str;
     /// What a target must take for it to be of use.
     const NEEDS: Option<Feature> = None;
+    /// How many times as often as most kinds it is drawn. One with many forms needs more draws.
+    const SHARE: usize = 1;
     /// What the precondition finds out for the edit.
     type Plan;
 

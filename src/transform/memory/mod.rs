@@ -2,9 +2,11 @@
 
 pub mod access_chain;
 pub mod copy_memory;
+pub mod copy_pointer;
 pub mod dead_load;
 pub mod expand_copy;
 pub mod hide_index;
+pub mod initialise;
 pub mod local_to_private;
 pub mod overwrite_and_restore;
 pub mod private_to_local;

@@ -12,9 +12,11 @@ pub struct Form {
     op: Op,
     /// What the word holds at first, unless the operation has a neutral element.
     start: u32,
+    /// Whether the word's type is.
+    signed: bool,
 }
 
-const OPS: [Op; 8] = [
+const OPS: [Op; 13] = [
     Op::AtomicXor,
     Op::AtomicIAdd,
     Op::AtomicISub,
@@ -23,6 +25,11 @@ const OPS: [Op; 8] = [
     Op::AtomicAnd,
     Op::AtomicUMax,
     Op::AtomicUMin,
+    Op::AtomicSMax,
+    Op::AtomicSMin,
+    Op::AtomicIIncrement,
+    Op::AtomicIDecrement,
+    Op::AtomicCompareExchange,
 ];
 
 impl Identity for Form {
@@ -33,7 +40,13 @@ impl Identity for Form {
     }
 
     fn draw(draw: &mut Draw, _: Site) -> Option<Self> {
-        Some(Self { op: draw.one_of(OPS), start: draw.integer() })
+        let op = draw.one_of(OPS);
+        let signed = match op {
+            Op::AtomicSMax | Op::AtomicSMin => !draw.mixes_signs(),
+            Op::AtomicUMax | Op::AtomicUMin => draw.mixes_signs(),
+            _ => draw.chance(1, 2),
+        };
+        Some(Self { op, start: draw.integer(), signed })
     }
 
     fn holds(&self, _: &Draft, _: Site) -> bool {
@@ -41,21 +54,31 @@ impl Identity for Form {
     }
 
     fn build<'b>(&self, x: Term<'b>) -> Term<'b> {
-        let (builder, n) = (x.builder, x.bitcast(Lane::Uint));
+        let (builder, n) = (x.builder, x.bitcast(if self.signed { Lane::Int } else { Lane::Uint }));
         let word = builder.shared_word(n.ty(), false);
-        let (scope, relaxed) = (n.constant(spirv::Scope::Workgroup as u32), n.constant(0));
+        let [scope, relaxed] =
+            [spirv::Scope::Workgroup as u32, 0].map(|it| builder.splat(Shape::UINT, it));
         let start = n.constant(match self.op {
             Op::AtomicOr | Op::AtomicUMax => 0,
             Op::AtomicAnd | Op::AtomicUMin => u32::MAX,
+            Op::AtomicSMax => i32::MIN as u32,
+            Op::AtomicSMin => i32::MAX as u32,
             _ => self.start,
         });
-        builder.statement(Op::AtomicStore, &args![word, scope, relaxed, start]);
-        let old = builder.emit(self.op, n.ty(), &args![word, scope, relaxed, n]);
+        let (first, rest): (_, &[Arg]) = match self.op {
+            Op::AtomicIIncrement | Op::AtomicIDecrement => (n, &[]),
+            Op::AtomicCompareExchange => (start, &args![relaxed, n, start]),
+            _ => (start, &args![n]),
+        };
+        builder.statement(Op::AtomicStore, &args![word, scope, relaxed, first]);
+        let old = builder.emit(self.op, n.ty(), &[&args![word, scope, relaxed], rest].concat());
         let new = builder.emit(Op::AtomicLoad, n.ty(), &args![word, scope, relaxed]);
         let same = match self.op {
             Op::AtomicXor => new ^ old,
             Op::AtomicIAdd => new - old,
             Op::AtomicISub => old - new,
+            Op::AtomicIIncrement => new - 1,
+            Op::AtomicIDecrement => new + 1,
             _ => new,
         };
         same.bitcast(x.shape().lane)
@@ -68,7 +91,7 @@ mod tests {
 
     #[test]
     fn subtracts_what_was_there() {
-        assert_snapshot!(compute().diff(&[r#"through-atomic {"operand": [%sum, 1], "form": {"op": "AtomicIAdd", "start": 7}}"#]), @"
+        assert_snapshot!(compute().diff(&[r#"through-atomic {"operand": [%sum, 1], "form": {"op": "AtomicIAdd", "start": 7, "signed": false}}"#]), @"
         + %n1 = OpTypeArray %uint %u8
         + %n2 = OpTypePointer Workgroup %n1
         + %n3 = OpVariable %n2 Workgroup
@@ -88,9 +111,9 @@ mod tests {
     }
 
     #[test]
-    fn refuses_an_operation_that_loses_the_value() {
+    fn refuses_an_operation_on_floats() {
         assert!(compute().refuses(&[
-            r#"through-atomic {"operand": [%sum, 1], "form": {"op": "AtomicSMin", "start": 7}}"#
+            r#"through-atomic {"operand": [%sum, 1], "form": {"op": "AtomicFAddEXT", "start": 7, "signed": false}}"#
         ]));
     }
 }

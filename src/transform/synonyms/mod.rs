@@ -4,6 +4,7 @@ pub mod copy_value;
 pub mod duplicate_constant;
 pub mod equation;
 pub mod guarded_select;
+pub mod juggle;
 pub mod neutral_operand;
 pub mod reassemble;
 pub mod shuffle_twice;

@@ -35,7 +35,7 @@ impl Identity for Form {
 
     fn holds(&self, draft: &Draft, site: Site) -> bool {
         self.container.map_or(is_aggregate(draft, site.ty), |it| {
-            !it.is_vector() && it.can_hold(draft, site.ty)
+            it.is_aggregate() && it.can_hold(draft, site.ty)
         })
     }
 
