@@ -55,5 +55,5 @@ pub mod internals {
     pub use crate::target::{Backend, Executor, Limits, Setup};
     pub use crate::tool::run_within;
     pub use crate::transform::{Kind, Reference};
-    pub use crate::triage::{Failure, Lab, Machine, passing_over};
+    pub use crate::triage::{Essence, Failure, Lab, Machine, passing_over};
 }

@@ -2,6 +2,7 @@
 
 /// How much a search may run the test.
 #[derive(Clone, Copy)]
+#[non_exhaustive]
 pub struct Budget<'b> {
     /// The most runs that count towards the result.
     pub runs: usize,
@@ -57,6 +58,7 @@ impl<'b> Budget<'b> {
 
 /// The end of a search.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Reduced<T> {
     /// The start, or the smallest candidate that failed.
     pub best: T,

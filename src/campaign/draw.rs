@@ -113,7 +113,6 @@ impl Job<'_> {
                 return Standing::Retired;
             }
             self.spent_on(Activity::Preparing);
-
             let setup = self.redraw(
                 target,
                 &mut Choices::seeded("reference", &[campaign.plan.seed, source as u64]),

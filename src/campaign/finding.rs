@@ -61,7 +61,6 @@ impl Job<'_> {
         let kept = test.transformations.to_vec();
         let mut inquiry = Inquiry { job: self, lab: &lab, test, target, kept, failure };
         let result = inquiry.run();
-
         let kept = inquiry.kept;
         let fate = self.checked(Test { transformations: &kept, ..test }, result)?;
         let (fate, is_new) = fate.unwrap_or((Fate::SelfCheck, false));
@@ -81,6 +80,9 @@ impl Inquiry<'_, '_> {
     /// The failure's fate, and whether it has opened a bucket.
     fn run(&mut self) -> Result<(Fate, bool), Halt> {
         let campaign = self.job.campaign;
+        if let Some(failure) = self.lab.traced_to_naga(&self.failure, &mut self.job.naga)? {
+            self.failure = failure;
+        }
         // Confirming one stops every job, which another of a known kind is not worth.
         let lock = || campaign.disruption.lock().unwrap_or_else(PoisonError::into_inner);
         let turn = self.failure.is_disruptive().then(lock);

@@ -16,7 +16,7 @@ use crate::report;
 use crate::scene::{Outputs, ShaderId};
 use crate::spirv::Binary;
 use crate::store::{Activity, Count, Counts, Errand, Files, Shelf};
-use crate::target::{Setup, Unavailable};
+use crate::target::{Executor, Setup, Target, Unavailable};
 use crate::transform::{Recipe, Transformation};
 use crate::triage::{Failure, Run, Seat};
 
@@ -30,8 +30,12 @@ pub const MAX_SAVED: usize = 20;
 pub struct Job<'c> {
     pub campaign: &'c Campaign<'c>,
     pub seats: Vec<Seat>,
+    /// One for naga alone, once wgpu has failed.
+    pub naga: Option<Seat>,
     /// What each target is known not to take.
     avoided: Vec<Avoid>,
+    /// Whether each takes all that its device does.
+    free: Vec<bool>,
     /// What the test is run for.
     pub errand: Errand,
     /// Its counts, which enter the ledger when it is done.
@@ -56,7 +60,14 @@ impl<'c> Job<'c> {
         Self {
             campaign,
             seats: seats.collect(),
-            avoided: campaign.plan.targets.iter().map(|it| it.target.avoid()).collect(),
+            naga: None,
+            avoided: campaign.plan.targets.iter().map(|it| it.avoid()).collect(),
+            free: campaign
+                .plan
+                .targets
+                .iter()
+                .map(|it| it.target.avoid() == Avoid::default())
+                .collect(),
             errand: Errand { part: campaign.key.clone(), ..Errand::default() },
             counts: Counts::new(),
             is_cut_short: false,
@@ -108,13 +119,14 @@ impl<'c> Job<'c> {
         self.spent_on(Activity::Preparing);
         weights.thin(&mut live, &mut choices);
         // Half of the variants go only to the targets that are free of limits, if there are any.
-        let is_free = |&target: &usize| self.avoided[target] == Avoid::default();
+        let is_free = |&target: &usize| self.free[target];
         if choices.chance(1, 2) && live.iter().any(is_free) {
             live.retain(is_free);
         }
         let avoid =
             live.iter().fold(Avoid::default(), |all, &target| all.with(&self.avoided[target]));
         let settings = Settings { avoid, weights: weights.kinds(), ..plan.generator.clone() };
+        let settings = settings.sized(&mut choices);
         let Some((shader, variant)) = entry.prepared.variant(&settings, &mut choices) else {
             return Ok(false);
         };
@@ -130,18 +142,16 @@ impl<'c> Job<'c> {
             let setup = self.redraw(target, &mut choices);
             let assessment = self.screen(test, target, &variant, is_sampled);
             let Some(assessment) = self.checked(test, assessment)? else { break };
-            if assessment.verdict.is_failure() {
-                let Some(case) = self.checked(test, variant.judged())? else { break };
-                self.count_verdict(target, &assessment);
-                let failure = Failure::new(setup, case.clone(), assessment);
-                let Some((test, failure)) = self.traced_to_reference(test, target, failure)? else {
-                    break;
-                };
-                let fate = self.investigate(test, target, failure)?;
-                self.count_fate(fate);
-            } else {
-                self.count_verdict(target, &assessment);
-            }
+            let failing = assessment.verdict.is_failure().then(|| variant.judged()).transpose();
+            let Some(failing) = self.checked(test, failing)? else { break };
+            self.count_verdict(target, &assessment);
+            let Some(case) = failing else { continue };
+            let failure = Failure::new(setup, case.clone(), assessment);
+            let Some((test, failure)) = self.traced_to_reference(test, target, failure)? else {
+                break;
+            };
+            let fate = self.investigate(test, target, failure)?;
+            self.count_fate(fate);
         }
         Ok(true)
     }
@@ -154,7 +164,9 @@ impl<'c> Job<'c> {
         variant: &Deferred,
         is_sampled: bool,
     ) -> Result<Assessment, Halt> {
-        let (case, validation) = match is_sampled {
+        let Target { steps, executor, .. } = &self.campaign.plan.targets[target].target;
+        let checks_only_us = steps.is_empty() && *executor == Executor::None;
+        let (case, validation) = match is_sampled || checks_only_us {
             true => (variant.judged()?, Validation::Always),
             // A mistake of ours must not hang a device.
             false if self.campaign.plan.targets[target].hardware().is_some() => {

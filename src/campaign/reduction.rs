@@ -15,6 +15,15 @@ const RUNS: [usize; 2] = [400, 1500];
 /// The same for a failure that takes the whole time limit each time that it is seen.
 const HANG_RUNS: [usize; 2] = [100, 60];
 
+/// How far a recipe is reduced.
+#[derive(Clone, Copy)]
+enum Depth {
+    /// Whole transformations go, which is enough to tell a duplicate.
+    Shortened,
+    /// What is left is also made smaller, for a report's readers.
+    Polished,
+}
+
 impl Inquiry<'_, '_> {
     /// The finding's fate, and whether it has opened a bucket. `told` is the bucket that its
     /// message gives, if it is not mute; this job has claimed that.
@@ -44,7 +53,8 @@ impl Inquiry<'_, '_> {
         if is_final {
             self.save_so_far(for_now, self.failure.clone())?;
         }
-        let clue = self.reduce_recipe(recipe_runs)?;
+        let depth = if is_final { Depth::Polished } else { Depth::Shortened };
+        let clue = self.reduce_recipe(&self.failure.clone(), depth, recipe_runs)?;
         self.job.spent_on(Activity::Reducing);
         let telling = clue.as_ref().filter(|_| !is_final && campaign.plan.adapts);
         if let Some(bucket) = telling.and_then(|it| campaign.state().causes.recognise(&symptom, it))
@@ -71,6 +81,10 @@ impl Inquiry<'_, '_> {
         let essence = best.essence();
         let is_new = is_final || self.claim(&bucket);
         if is_new {
+            if !is_final {
+                self.reduce_recipe(&best, Depth::Polished, recipe_runs)?;
+                self.job.spent_on(Activity::Reducing);
+            }
             let dossier = lab.conclude(bucket.clone(), best, campaign.others())?;
             let folder = campaign.store.report(&bucket);
             campaign.store.add_folder(&folder, &self.files(&dossier))?;
@@ -81,15 +95,21 @@ impl Inquiry<'_, '_> {
         Ok((Fate::Bucket(bucket), is_new))
     }
 
-    /// Shortens the recipe as far as fresh processes confirm, and says what is left.
-    fn reduce_recipe(&mut self, runs: usize) -> Result<Option<Clue>, Halt> {
+    /// Reduces the recipe to one that fails `like` a failure, as far as fresh processes confirm, and
+    /// says what is left.
+    fn reduce_recipe(
+        &mut self,
+        like: &Failure,
+        depth: Depth,
+        runs: usize,
+    ) -> Result<Option<Clue>, Halt> {
         let (Test { entry, shader, .. }, lab) = (self.test, self.lab);
         let Some(reference) = entry.prepared.reference(shader).filter(|_| !self.kept.is_empty())
         else {
             return Ok(None);
         };
         let variant = |module: &Module| entry.prepared.case.variant(shader, module.encode());
-        let (mut trial, mut mistake) = (lab.trial(&self.failure), None);
+        let (mut trial, mut mistake) = (lab.trial(like), None);
         let fails = |module: &Module| match variant(module).and_then(|it| trial.fails(&it)) {
             Err(Halt::SelfCheck(why)) => {
                 mistake.get_or_insert((why, module.encode()));
@@ -97,8 +117,11 @@ impl Inquiry<'_, '_> {
             }
             other => other,
         };
-        let kept =
-            reduce::recipe(reference, &self.kept, lab.budget(&self.failure, runs), fails)?.best;
+        let budget = lab.budget(like, runs);
+        let Reduced { best: kept, .. } = match depth {
+            Depth::Shortened => reduce::shortened(reference, &self.kept, budget, fails)?,
+            Depth::Polished => reduce::recipe(reference, &self.kept, budget, fails)?,
+        };
         drop(trial);
         if let Some((why, binary)) = mistake {
             self.job.count_mistake(

@@ -11,6 +11,7 @@ use super::status::{Error, Status};
 use super::{Output, config, inputs, options, retry};
 use crate::oracle::{Assessment, Examiner, Signature, Verdict};
 use crate::report::junit::{self, Outcome, TestCase};
+use crate::report::portable;
 use crate::scene::load;
 use crate::store::{self, REPORT_JSON, Shelf, Store, StoredReport};
 use crate::target::{Limits, Phase, Setup, Unavailable};
@@ -157,11 +158,15 @@ fn setups(report: &StoredReport, targets: &options::Targets) -> Result<Vec<Arc<S
         return Ok(targets.examiners()?.into_iter().map(|it| it.setup).collect());
     }
     let compiler = report.compiler.as_deref().filter(|_| !targets.has_compiler());
-    let compiler = compiler.map(str::parse).transpose().map_err(Error::Usage)?;
+    let compiler = compiler
+        .map(|it| portable::restore(it, shell_words::quote).parse())
+        .transpose()
+        .map_err(Error::Usage)?;
     if let Some(line) = &compiler {
         tool::note(&format!("running the report's compiler: {line}"));
     }
-    let setup = targets.named(&report.target, compiler.as_ref())?;
+    let target = portable::restore(&report.target, |it| it.into());
+    let setup = targets.named(&target, compiler.as_ref())?;
     // Another driver under the same name would pass, and make the bug look fixed.
     let executor =
         Examiner::new(Arc::clone(&setup), targets.limits()).blame(Some(Phase::Executor)).name;

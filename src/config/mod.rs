@@ -17,7 +17,7 @@ use crate::triage::Known;
 /// The name of the file that is looked for.
 pub const FILE_NAME: &str = "isoshade.toml";
 
-/// The newest version of the format. Keys may be added without a new one.
+/// The newest version of the format. A new key needs a new one, since an unknown key is an error.
 pub const FORMAT_VERSION: u32 = 1;
 
 /// The user's settings. Without a file, all are empty.

@@ -22,6 +22,8 @@ pub enum Change {
         how: String,
         /// Outputs that the product may have, if it has any.
         witness: Option<Outputs>,
+        /// The undefined behaviour that it has added, if that is what is wrong.
+        added: Option<Cause>,
     },
     /// The judge cannot run the product.
     Unknown(Refusal),
@@ -40,7 +42,7 @@ impl Change {
     }
 
     fn under(options: &Options, standard: &Judgement, product: &Scene) -> Self {
-        let broken = |how| Self::Broken { how, witness: None };
+        let broken = |how, added| Self::Broken { how, witness: None, added };
         let later = match interp::judge(product, options) {
             Ok(later) => later,
             // In text, `?:` and `&&` may be branches, and a branch on such a value is harmless.
@@ -50,18 +52,19 @@ impl Change {
                 return Self::Unknown(Refusal::Undefined(how));
             }
             Err(Refusal::Undefined(how)) => {
-                return broken(format!("it adds undefined behaviour: {how}"));
+                return broken(format!("it adds undefined behaviour: {how}"), Some(how.cause));
             }
             Err(Refusal::OutOfFuel) if standard.leaves_room_for(FUEL_MARGIN) => {
                 return broken(
                     "it makes a shader that ends soon into one that does not end".into(),
+                    None,
                 );
             }
             Err(refusal) => return Self::Unknown(refusal),
         };
         match interp::compare(standard, &later) {
             Relation::Broken(how) => {
-                Self::Broken { how: how.to_string(), witness: Some(later.witness()) }
+                Self::Broken { how: how.to_string(), witness: Some(later.witness()), added: None }
             }
             relation => Self::Kept { later, is_wider: matches!(relation, Relation::Wider) },
         }

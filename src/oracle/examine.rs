@@ -172,7 +172,7 @@ impl Examiner {
                 Change::Unknown(_) if product.role == Role::Check => {
                     return Ok(unvouched("writes what the judge cannot run"));
                 }
-                Change::Broken { how, witness } => {
+                Change::Broken { how, witness, added } => {
                     // What a driver has drawn is better evidence than what it would draw.
                     let shown =
                         witness.iter().flat_map(|witness| outcome.outputs.iter().chain([witness]));
@@ -185,6 +185,7 @@ impl Examiner {
                         blame: Some(self.blame(Some(product.phase))),
                         product: Some(product.scene.clone()),
                         difference: difference.map(|(it, _)| it),
+                        added,
                         ..Assessment::new(Verdict::Mismatch, how)
                     });
                 }

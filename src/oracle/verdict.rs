@@ -6,6 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::Signature;
+use crate::interp::Cause;
 use crate::scene::{Outputs, ResourceId, Scene, ShaderId};
 use crate::target::{Phase, Unavailable};
 
@@ -96,6 +97,8 @@ pub struct Assessment {
     pub log: String,
     /// What a mismatch consists of, where there are outputs to show.
     pub difference: Option<Difference>,
+    /// The undefined behaviour that a step has added, if the mismatch consists of that.
+    pub added: Option<Cause>,
     /// What a step made, if that is what is wrong. Ids in `detail` are those of its modules.
     pub product: Option<Scene>,
     /// The name and the contents of the file that the part at fault read, if that was text.
@@ -124,6 +127,7 @@ impl Assessment {
             culprit: None,
             log,
             difference: None,
+            added: None,
             product: None,
             source: None,
             writing: None,

@@ -42,13 +42,14 @@ pub fn case<E: Send + From<Halt>>(
     let modules = start.scene.shaders.iter().map(decoded).collect();
     let start = Candidate::new(start, modules);
 
-    let Reduced { best, runs, is_finished } =
+    let Reduced { best, runs, is_finished, .. } =
         reduce(&search, start, budget, &mut trials, &mut on_best)?;
     // Ids change last, since the search knows its sites by them.
     search.passes = (0..search.shaders.len()).map(Pass::Renumber).collect();
-
-    let renumbered = reduce(&search, best, budget.less(runs), &mut trials, &mut on_best)?;
-    Ok(Reduced { best: (), runs, is_finished }.then(renumbered).map(|best| match best.case {
+    let mut renumbered = reduce(&search, best, budget.less(runs), &mut trials, &mut on_best)?;
+    renumbered.runs += runs;
+    renumbered.is_finished &= is_finished;
+    Ok(renumbered.map(|best| match best.case {
         // The search gave it less than the usual fuel.
         Case { scene, standard: Err(Refusal::OutOfFuel) } => Case::new(scene),
         case => case,

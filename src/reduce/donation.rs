@@ -20,7 +20,7 @@ pub fn shrink<E: Send>(
     mut fails: impl FnMut(&Transformation) -> Result<bool, E> + Send,
 ) -> Result<Reduced<Transformation>, E> {
     let Some(code) = transformation.donation() else {
-        return Ok(Reduced { best: transformation.clone(), runs: 0, is_finished: true });
+        return Ok(Reduced::unchanged(transformation.clone()));
     };
     let start = Candidate::new(code, transformation.clone());
     let trial = |candidate: &Candidate| fails(&candidate.transformation);

@@ -22,4 +22,4 @@ pub use case::case;
 pub use fitness::{Demand, Vetting};
 pub use isoshade_reducer::{Budget, Reduced};
 pub use operations::{essence, is_telling, named_operations};
-pub use recipe::{recipe, subsequence};
+pub use recipe::{recipe, shortened, subsequence};

@@ -61,12 +61,13 @@ impl Oddity {
         for &start in targets.iter().filter(|&&it| it != merge) {
             let (mut seen, mut due) = (FxHashSet::from_iter([merge]), vec![start]);
             while let Some(label) = due.pop() {
+                if seen.contains(&label) {
+                    continue;
+                }
                 // A loop inside the case has had its header seen by now.
                 let outer = blocks.values().filter(|it| !seen.contains(&it.label));
                 let mut outer = outer.filter(|it| it.label != label).filter_map(loop_merge);
-                if seen.contains(&label) {
-                    continue;
-                } else if let Some(it) = outer.find(|it| it.operand_ids().any(|id| id == label)) {
+                if let Some(it) = outer.find(|it| it.operand_ids().any(|id| id == label)) {
                     let is_merge = it.id_at(0) == Some(label);
                     found.push(if is_merge { Self::BreakOfLoop } else { Self::Continue });
                 } else if label != start && targets.contains(&label) {

@@ -42,6 +42,7 @@ pub(super) fn operations(module: &Module) -> impl Iterator<Item = &Instruction> 
 /// A compiler that takes signedness from the types gets a whole family of operations wrong, so
 /// with mixed signs they share a name.
 fn name(inst: &Instruction, definitions: &Definitions) -> String {
+    use GlslStd450Op::{FaceForward, Normalize, Reflect, Refract};
     let function = inst.word_at(1).filter(|_| inst.op == Op::ExtInst);
     let function = function.and_then(GlslStd450Op::from_u32);
     let is_signed = |ty: Id| match definitions.components(ty)?.0 {
@@ -54,9 +55,20 @@ fn name(inst: &Instruction, definitions: &Definitions) -> String {
         let types = operands.filter_map(|id| definitions.type_of(id)).chain(inst.ty);
         BTreeSet::from_iter(types.filter_map(is_signed).chain(family.reads_signed)).len() > 1
     };
+    // Shading languages have operators for the scalars alone.
+    let is_connective = matches!(inst.op, Op::LogicalAnd | Op::LogicalOr);
+    let is_vector = |ty| definitions.components(ty).is_some_and(|(_, count)| count > 1);
     match (Family::of(inst.op, function).filter(is_mixed), function) {
         (Some(family), _) => format!("{MIXED_SIGN}{}", family.name),
+        (None, Some(Normalize | Reflect | Refract | FaceForward))
+            if !inst.ty.is_some_and(is_vector) =>
+        {
+            "geometry of scalars".to_owned()
+        }
         (None, Some(function)) => format!("{function:?}"),
+        (None, None) if is_connective && inst.ty.is_some_and(is_vector) => {
+            "OpLogicalAnd or OpLogicalOr on vectors".to_owned()
+        }
         (None, None) => format!("Op{:?}", inst.op),
     }
 }
@@ -88,6 +100,21 @@ impl Family {
             (BitFieldUExtract, _) => ("bit field", Some(false), 1),
             (SDiv, _) => ("division", Some(true), 2),
             (SRem | SMod, _) => ("remainder", Some(true), 2),
+            (ConvertSToF, _) => ("conversion to float", Some(true), 1),
+            (ConvertUToF, _) => ("conversion to float", Some(false), 1),
+            (SConvert, _) => ("change of width", Some(true), 1),
+            (UConvert, _) => ("change of width", Some(false), 1),
+            (AtomicSMin | AtomicSMax, _) => ("atomic min or max", Some(true), 0),
+            (AtomicUMin | AtomicUMax, _) => ("atomic min or max", Some(false), 0),
+            (_, Some(Ldexp)) => ("exponent", Some(true), 2),
+            (
+                _,
+                Some(
+                    PackSnorm4x8 | PackUnorm4x8 | PackSnorm2x16 | PackUnorm2x16 | PackHalf2x16
+                    | UnpackSnorm4x8 | UnpackUnorm4x8 | UnpackSnorm2x16 | UnpackUnorm2x16
+                    | UnpackHalf2x16,
+                ),
+            ) => ("packing", Some(false), 1),
             (SNegate, _) => ("negation", Some(true), 1),
             _ => return None,
         };
@@ -127,6 +154,8 @@ mod tests {
                 "OpCapability Shader\n%glsl = OpExtInstImport \"GLSL.std.450\"
                 OpMemoryModel Logical GLSL450\n%void = OpTypeVoid\n%fn = OpTypeFunction %void
                 %int = OpTypeInt 32 1\n%uint = OpTypeInt 32 0
+                %bool = OpTypeBool\n%pair = OpTypeVector %bool 2\n%no = OpConstantNull %pair
+                %float = OpTypeFloat 32\n%vec2 = OpTypeVector %float 2\n%f = OpConstant %float 1
                 %i = OpConstant %int 1\n%u = OpConstant %uint 1
                 %main = OpFunction %void None %fn\n%entry = OpLabel\n%x = {code}
                 OpReturn\nOpFunctionEnd"
@@ -136,6 +165,9 @@ mod tests {
         assert_eq!(names("OpShiftRightLogical %uint %u %i"), ["OpShiftRightLogical"]);
         assert_eq!(names("OpShiftRightLogical %int %i %i"), ["mixed-sign shift"]);
         assert_eq!(names("OpShiftLeftLogical %int %u %u"), ["mixed-sign shift"]);
+        assert_eq!(names("OpLogicalAnd %pair %no %no"), names("OpLogicalOr %pair %no %no"));
+        assert_eq!(names("OpExtInst %vec2 %glsl UnpackHalf2x16 %i"), ["mixed-sign packing"]);
+        assert_eq!(names("OpExtInst %float %glsl Reflect %f %f"), ["geometry of scalars"]);
         assert_eq!(names("OpExtInst %int %glsl SMax %i %i"), ["SMax"]);
         assert_eq!(names("OpExtInst %uint %glsl UMin %u %i"), ["mixed-sign min, max or clamp"]);
     }

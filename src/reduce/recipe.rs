@@ -18,10 +18,8 @@ pub fn recipe<E: Send>(
     budget: Budget,
     mut fails: impl FnMut(&Module) -> Result<bool, E> + Send,
 ) -> Result<Reduced<Vec<Transformation>>, E> {
+    let mut whole = shortened(reference, transformations, budget, &mut fails)?;
     let mut fails = |recipe: &[Transformation]| fails(&reference.replay(recipe).module);
-    let mut whole =
-        subsequence(transformations, budget, &mut fails)?.map(|it| applied(reference, &it));
-
     let redraw = Redraw::new(reference);
     for round in 0.. {
         let redrawn = redraw.reduce(&whole.best, budget.less(whole.runs), &mut fails)?;
@@ -52,6 +50,17 @@ pub fn recipe<E: Send>(
         whole.best = applied(reference, &whole.best);
     }
     Ok(whole)
+}
+
+/// The first stage of [`recipe`] alone, which is by far the cheapest.
+pub fn shortened<E>(
+    reference: &Reference,
+    transformations: &[Transformation],
+    budget: Budget,
+    mut fails: impl FnMut(&Module) -> Result<bool, E>,
+) -> Result<Reduced<Vec<Transformation>>, E> {
+    let kept = subsequence(transformations, budget, |it| fails(&reference.replay(it).module))?;
+    Ok(kept.map(|it| applied(reference, &it)))
 }
 
 /// Few of `transformations`, each as it was, that still `fail`.

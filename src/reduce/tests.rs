@@ -108,7 +108,8 @@ fn the_result_is_the_same_with_more_jobs() {
 fn a_stopped_reduction_goes_on_from_its_best() {
     let Some(start) = reference("switch_lexer") else { return };
     let (found, mut saved) = (AtomicUsize::new(0), None);
-    let budget = Budget { is_stopped: &|| found.load(Ordering::Relaxed) == 6, ..Budget::of(2000) };
+    let is_stopped = || found.load(Ordering::Relaxed) == 6;
+    let budget = Budget::of(2000).until(&is_stopped);
     let stopped = case(
         &start,
         (Demand::Valid, super::Vetting::First),

@@ -6,7 +6,7 @@ pub mod interesting;
 mod json;
 pub mod junit;
 mod markdown;
-mod portable;
+pub mod portable;
 mod readme;
 mod reproduce;
 mod scripts;

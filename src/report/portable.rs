@@ -1,5 +1,7 @@
 //! Keeping this machine's paths out of a report, which is pasted into other people's trackers.
 
+use std::borrow::Cow;
+
 use crate::store::{Files, REPORT_JSON};
 use crate::tool::{Kit, Tools};
 
@@ -31,6 +33,15 @@ pub fn advice(paragraphs: &[String]) -> Option<String> {
              build in its place."
         )
     })
+}
+
+/// A stored report's `text`, with the folder back in the place of its variable. `spell` writes the
+/// folder as the text needs it.
+pub fn restore(text: &str, spell: impl FnOnce(&str) -> Cow<str>) -> String {
+    match kit_folder() {
+        Some(folder) => text.replace(&format!("${}", Kit::VARIABLE), &spell(&folder)),
+        None => text.to_owned(),
+    }
 }
 
 /// The set-up script's folder, with no slash at its end.

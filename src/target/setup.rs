@@ -10,7 +10,9 @@ use super::session::Session;
 use super::step::{Hop, Passes, Role, Step, Tool};
 use super::{Backend, Driver, Executor, Limits, Phase, Target, Unavailable};
 use crate::choice::Choices;
+use crate::generate::Avoid;
 use crate::tool::Tools;
+use crate::transform::Feature;
 
 /// The variables that change which driver runs, or the code that it generates.
 const DRIVER_VARIABLES: [&str; 8] = [
@@ -100,6 +102,13 @@ impl Setup {
     /// The name of its adapter, unless that is software.
     pub fn hardware(&self) -> Option<&str> {
         self.adapter.as_ref().filter(|it| !it.is_software).map(|it| &*it.name)
+    }
+
+    /// What variants must leave out for the target to take them, and for its adapter.
+    pub fn avoid(&self) -> Avoid {
+        let is_narrow = self.adapter.as_ref().is_some_and(|it| !it.has_other_widths);
+        let lacking = is_narrow.then_some(Feature::OtherWidths);
+        self.target.avoid().with(&Avoid::without(lacking.as_slice()))
     }
 
     /// This one with other steps, whose tools are among its own.

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Failure, Lab, passing_over};
+use super::{Failure, Lab, Seat, passing_over};
 use crate::oracle::{Halt, Signature, Validation, Verdict};
 use crate::target::step::Passes;
-use crate::target::{Setup, Step};
+use crate::target::{Executor, Setup, Step, Target};
 
 /// The most lists of passes that are tried.
 const PASS_RUNS: usize = 150;
@@ -49,6 +49,32 @@ impl Dossier {
 }
 
 impl Lab<'_> {
+    /// wgpu has naga inside it. If that alone fails a case as wgpu has, this is its failure, so that
+    /// one bug of naga's is not reported again for each driver. `naga` keeps a worker for it.
+    pub fn traced_to_naga(
+        &self,
+        failure: &Failure,
+        naga: &mut Option<Seat>,
+    ) -> Result<Option<Failure>, Halt> {
+        let Target { steps, executor, .. } = &failure.setup.target;
+        let is_direct = steps.is_empty() && matches!(executor, Executor::Wgpu(_));
+        // A baseline must pass what is reported, which says nothing of naga alone.
+        if !is_direct || self.baseline.is_some() || failure.is_disruptive() {
+            return Ok(None);
+        }
+        let seat = match naga {
+            Some(seat) => seat,
+            None => {
+                let setup = Setup::probe(Target::new(vec![Step::NAGA], Executor::Interp))?;
+                naga.insert(self.machine.seat(Arc::new(setup)))
+            }
+        };
+        let run = self.run(seat, &failure.case, Validation::Screening(None))?;
+        let setup = Arc::clone(&seat.examiner.setup);
+        Ok((run.verdict == failure.assessment.verdict)
+            .then(|| Failure::new(setup, failure.case.clone(), run)))
+    }
+
     /// Finds out whose fault a reduced failure is, and asks `others` about it.
     pub fn conclude(
         &self,

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Essence, Failure};
+use crate::interp;
 use crate::oracle::{Signature, Verdict};
 use crate::transform::Kind;
 
@@ -63,9 +64,13 @@ impl Failure {
     /// The signature of its bucket. That of a mute failure is taken from its case, if it
     /// `is_reduced`.
     pub fn bucket(&self, is_reduced: bool) -> Signature {
-        match is_reduced {
-            true => self.bucket_by(&format!("with {}", self.essence())),
-            false => self.bucket_by("not reduced"),
+        if !is_reduced {
+            return self.bucket_by("not reduced");
+        }
+        let essence = self.essence();
+        match self.assessment.added.and_then(misuse).filter(|_| !essence.is_telling()) {
+            Some(misuse) => self.bucket_by(&format!("it adds {misuse}")),
+            None => self.bucket_by(&format!("with {essence}")),
         }
     }
 
@@ -78,6 +83,18 @@ impl Failure {
             said => symptom.caused_by(format!("{said}, {mark}")),
         };
         if self.verdict() == Verdict::Flaky { signature.flaky() } else { signature }
+    }
+}
+
+/// The name of undefined behaviour that a step adds by treating an operation as harmless. It does
+/// so for all the operations of a family, so those of the minimal module would split one bug.
+fn misuse(added: interp::Cause) -> Option<&'static str> {
+    use interp::Cause::*;
+    match added {
+        DivisionByZero | DivisionOverflow => Some("a division that has no result"),
+        DivisionByUndefined => Some("a division by an undefined value"),
+        OutOfBounds { .. } | BeyondBuffer => Some("an access out of bounds"),
+        _ => None,
     }
 }
 

@@ -53,20 +53,25 @@ impl Essence {
         !self.0.is_empty() && !other.0.is_empty() && self.0.is_disjoint(&other.0)
     }
 
-    /// Whether `other` has all of these operations.
+    /// Whether one of its operations is so odd that the others do not count.
+    pub fn is_telling(&self) -> bool {
+        self.0.iter().any(|it| reduce::is_telling(it))
+    }
+
+    /// Whether `other` has all of these operations that count.
     pub fn is_in(&self, other: &Self) -> bool {
-        self.0.is_subset(&other.0)
+        self.counting().all(|it| other.0.contains(it))
+    }
+
+    fn counting(&self) -> impl Iterator<Item = &str> {
+        let is_telling = self.is_telling();
+        self.0.iter().map(String::as_str).filter(move |it| !is_telling || reduce::is_telling(it))
     }
 }
 
 impl fmt::Display for Essence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut names = Vec::from_iter(self.0.iter().map(String::as_str));
-
-        if names.iter().any(|it| reduce::is_telling(it)) {
-            names.retain(|it| reduce::is_telling(it));
-        }
-        match names[..] {
+        match Vec::from_iter(self.counting())[..] {
             [] => f.write_str("loads and stores alone"),
             ref names => f.write_str(&names.join(", ")),
         }

@@ -123,7 +123,7 @@ impl Lab<'_> {
         let chances = |failure: &Failure| if failure.is_disruptive() { 1 } else { FRESH_RUNS };
         while failure.fresh.failed == 0 && failure.fresh.runs < chances(failure) {
             let was_alone = failure.is_disruptive();
-            let run = self.afresh(failure)?;
+            let run = self.afresh(failure, Validation::Always)?;
             failure.fresh.runs += 1;
             // What was a hang may be a crash, given more time.
             if run.verdict.is_failure() {
@@ -151,7 +151,8 @@ impl Lab<'_> {
             Some(_) => RATE_RUNS,
         };
         while failure.fresh.runs < needed(failure) {
-            let (run, first) = (self.afresh(failure)?, &failure.assessment);
+            let first = &failure.assessment;
+            let run = self.afresh(failure, Validation::Seeking(first))?;
             // Two runs of one case may differ in their messages, as when memory is corrupted. One
             // that eats memory may meet the time limit first.
             let is_like =
@@ -181,12 +182,12 @@ impl Lab<'_> {
     }
 
     /// Runs the case in a worker that has seen nothing else.
-    fn afresh(&self, failure: &Failure) -> Result<Assessment, Halt> {
+    fn afresh(&self, failure: &Failure, validation: Validation) -> Result<Assessment, Halt> {
         let mut limits = self.machine.limits;
         if failure.is_hang() || failure.is_slow {
             limits.time = limits.time.saturating_mul(HANG_PATIENCE);
         }
-        let run = self.order(&failure.case, Validation::Always);
+        let run = self.order(&failure.case, validation);
         self.machine.run_afresh(&failure.setup, (limits, failure.is_disruptive()), run)
     }
 

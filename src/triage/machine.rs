@@ -94,6 +94,7 @@ impl Machine {
     }
 
     /// Runs a case in a worker that has seen nothing else, and perhaps with nothing else running.
+    /// A run that only seeks a failure again spares the debugger and the validation layer.
     pub fn run_afresh(
         &self,
         setup: &Arc<Setup>,
@@ -101,7 +102,10 @@ impl Machine {
         run: Run,
     ) -> Result<Assessment, Halt> {
         self.guarded(setup, is_alone, run, |_| {
-            let mut examiner = Examiner::confirming(Arc::clone(setup), limits);
+            let mut examiner = match run.validation {
+                Validation::Seeking(_) => Examiner::new(Arc::clone(setup), limits),
+                _ => Examiner::confirming(Arc::clone(setup), limits),
+            };
             examiner.examine(run.case, run.expected, run.validation)
         })
     }

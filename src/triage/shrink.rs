@@ -21,7 +21,8 @@ const HANG_TIME: Duration = Duration::from_secs(2);
 pub struct Trial<'t> {
     lab: &'t Lab<'t>,
     failure: &'t Failure,
-    essence: Essence,
+    /// That of a failure which has no message to tell it from others.
+    essence: Option<Essence>,
     seat: Seat,
     baseline: Option<Seat>,
 }
@@ -33,9 +34,12 @@ impl Trial<'_> {
         self.is_shown_by(case, &run?)
     }
 
-    /// The same in a worker of the failure's target that is running already, since one case is
-    /// not worth a new one.
+    /// The same in a worker that is running already, if it is one of the failure's target. One case
+    /// is not worth a new one.
     pub fn fails_in(&mut self, seat: &mut Seat, case: &Case) -> Result<bool, Halt> {
+        if seat.examiner.setup.target != self.failure.setup.target {
+            return self.fails(case);
+        }
         let run = self.lab.run(seat, case, Validation::Seeking(&self.failure.assessment));
         self.is_shown_by(case, &run?)
     }
@@ -48,8 +52,10 @@ impl Trial<'_> {
             return Ok(false);
         }
         // With no message to tell, a cut may have set off another bug.
-        if self.failure.is_mute()
-            && Essence::of_failure(&case.scene, run).is_apart_from(&self.essence)
+        if self
+            .essence
+            .as_ref()
+            .is_some_and(|it| Essence::of_failure(&case.scene, run).is_apart_from(it))
         {
             return Ok(false);
         }
@@ -117,11 +123,10 @@ impl Lab<'_> {
     /// A trial for candidates of `failure`.
     pub fn trial<'t>(&'t self, failure: &'t Failure) -> Trial<'t> {
         let baseline = self.baseline.map(|it| self.machine.seat(Arc::clone(it)));
-
         Trial {
             lab: self,
             failure,
-            essence: failure.essence(),
+            essence: failure.is_mute().then(|| failure.essence()),
             seat: self.seat_for(failure),
             baseline,
         }
@@ -141,7 +146,7 @@ impl Lab<'_> {
         let votes = failure.rate().map_or(1.0, |rate| {
             MISS_RATE.log(1.0 - f64::from(rate.failed) / f64::from(rate.runs)).ceil()
         });
-        Budget { runs, votes: (votes as usize).clamp(1, MAX_VOTES), is_stopped: self.is_stopped }
+        Budget::of(runs).with_votes((votes as usize).clamp(1, MAX_VOTES)).until(self.is_stopped)
     }
 
     /// The failure with the smallest case that `runs` runs find, `jobs` at a time, and that a fresh
@@ -153,7 +158,7 @@ impl Lab<'_> {
         mut on_best: impl FnMut(&Case) -> Result<(), Halt>,
     ) -> Result<Reduced<Failure>, Halt> {
         let Some(demand) = failure.demand() else {
-            return Ok(Reduced { best: failure.clone(), runs: 0, is_finished: true });
+            return Ok(Reduced::unchanged(failure.clone()));
         };
         // Any other compiler may do anything with a module that is not valid.
         let vetting = match (failure.blamed_step(), failure.setup.target.steps.first()) {

@@ -227,3 +227,22 @@ fn a_report_is_about_the_shader_that_fails() {
     let folder = PathBuf::from(ran.ends_with(1).json()["report_folders"][0].as_str().unwrap());
     assert!(sandbox.text(folder.join("variant.spvasm")).contains("OpEntryPoint Fragment"));
 }
+
+#[cfg(unix)]
+#[test]
+fn the_bare_target_none_validates_every_variant() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = Sandbox::new();
+    let shader = ours("tests/data/corner.wgsl");
+    sandbox.run("convert {} -o reference.spv", &[&shader]).ends_with(0);
+    let size = sandbox.read("reference.spv").len();
+    let validator = format!(
+        "#!/bin/sh\n[ \"$1\" = --version ] || [ $(wc -c) -le {size} ] || \
+        {{ echo 'error: line 1: too long' >&2; exit 1; }}"
+    );
+    sandbox.write("strict", validator);
+    std::fs::set_permissions(sandbox.path("strict"), PermissionsExt::from_mode(0o755)).unwrap();
+    sandbox.write("isoshade.toml", "tools.spirv_val = './strict'");
+    let line = "fuzz {} -t none --tests 8 --seed 1 --only dead-block --json";
+    assert_eq!(sandbox.run(line, &[&shader]).json()["self_check_failures"], 8);
+}

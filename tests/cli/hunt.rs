@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::harness::{Sandbox, has_tools, ours};
+use crate::harness::{Sandbox, has_tools, is_available, ours};
 
 fn reports() -> BTreeMap<PathBuf, Value> {
     let folders = ours("reports").read_dir().unwrap().map(|it| it.unwrap().path());
@@ -57,4 +57,41 @@ fn the_index_has_a_row_for_each_with_its_verdict_and_size() {
             "{link} {cells}"
         );
     }
+}
+
+#[test]
+fn a_bug_of_naga_that_shows_through_wgpu_is_held_against_naga() {
+    if !has_tools() || !is_available("wgpu:swiftshader") {
+        return;
+    }
+    let (sandbox, bucket) = (Sandbox::equipped(), "reports/mismatch-naga-c40a3b509a");
+    let line = "fuzz {} --target wgpu:swiftshader --tests 1 --no-others -o out";
+    sandbox.run(line, &[&ours(bucket).join("test.amber")]);
+    assert_eq!(sandbox.report(format!("out/{bucket}"))["target"], "naga+interp");
+}
+
+#[test]
+fn a_division_that_a_step_makes_undefined_has_one_bucket_whatever_its_opcode() {
+    if !has_tools() {
+        return;
+    }
+    let sandbox = Sandbox::equipped();
+    let line = "reduce {} --target spirv-opt:loop-invariant-code-motion+interp --out out";
+    sandbox.run(line, &[&ours("reports/mismatch-spirv-opt-462a77d440/test.amber")]);
+    let signature = "mismatch in spirv-opt: it adds a division that has no result";
+    assert_eq!(sandbox.report("out")["signature"], signature);
+}
+
+#[test]
+fn verify_finds_a_compiler_in_the_folder_of_the_set_up_script() {
+    if !has_tools() || !is_available("spirv-opt") {
+        return;
+    }
+    let (sandbox, folder) = (Sandbox::equipped(), ours("reports/crash-spirv-opt-98489df8aa"));
+    let mut report = sandbox.report(&folder);
+    report["target"] = "cmd+interp".into();
+    report["compiler"] = "$ISOSHADE_DRIVERS/tools/bin/spirv-opt {in} -o {out}".into();
+    sandbox.write("one/report.json", report.to_string());
+    sandbox.write("one/test.amber", sandbox.read(folder.join("test.amber")));
+    assert_eq!(sandbox.run("verify one --json", &[]).json()["state"], "fixed");
 }

@@ -20,6 +20,9 @@ pub use self::reader::Reading;
 pub use self::rules::Rules;
 use super::{Assessment, Verdict};
 
+/// What comes before the line of a panic that says nothing.
+const PLACE: &str = " (line ";
+
 /// The verdict, the part at fault, and as much of the cause as is known.
 ///
 /// Its text is `VERDICT[ in BLAME][: CAUSE]`, on one line, and holds all of it.
@@ -55,7 +58,7 @@ impl Signature {
         let place =
             failure.detail.strip_prefix("panicked at ").and_then(|it| it.split(": ").next());
         match place.and_then(|it| it.rsplit_once(':')).filter(|_| signature.is_weak()) {
-            Some((_, line)) => signature.caused_by(format!("{} (line {line})", signature.cause)),
+            Some((_, line)) => signature.caused_by(format!("{}{PLACE}{line})", signature.cause)),
             None => signature,
         }
     }
@@ -107,7 +110,8 @@ impl Signature {
     pub fn is_weak(&self) -> bool {
         match self.cause.parse::<Self>() {
             Ok(steady) if self.verdict == Verdict::Flaky => steady.is_weak(),
-            _ => !self.cause.contains(stack::OPENING) && noise::says_nothing(&self.cause),
+            _ if [stack::OPENING, PLACE].iter().any(|it| self.cause.contains(it)) => false,
+            _ => noise::says_nothing(&self.cause),
         }
     }
 

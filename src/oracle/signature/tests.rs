@@ -201,6 +201,14 @@ fn an_id_is_fixed_and_is_a_file_name() {
     assert_eq!(signature.id(), "crash-vulkan-a-b-4bbb00728a");
 }
 
+#[test]
+fn a_panic_that_says_nothing_is_told_apart_by_its_line() {
+    let detail = "panicked at src/a.rs:12: index out of bounds: the len is 1 but the index is 2";
+    let panic = Assessment::new(Verdict::Crash, detail);
+    assert!(Signature::of(&panic).is_weak());
+    assert!(!Signature::placed(&panic).is_weak());
+}
+
 proptest! {
     #![proptest_config(testing::seeded(300))]
 

@@ -49,7 +49,7 @@ impl<'k> Constants<'k> {
 
 fn words(scalar: Scalar, bits: u64) -> Vec<Operand> {
     let bits = match scalar {
-        Scalar::Int(width) => ((bits << (64 - width)) as i64 >> (64 - width)) as u64,
+        Scalar::Int(width) => crate::spirv::signed(bits, width.into()) as u64,
         _ => bits,
     };
     let count = scalar.bits().div_ceil(32);

@@ -45,6 +45,8 @@ pub struct Adapter {
     pub driver: String,
     /// Whether it runs on the processor.
     pub is_software: bool,
+    /// Whether shaders may compute with numbers of 16 and 64 bits.
+    pub has_other_widths: bool,
 }
 
 impl Adapter {
@@ -55,7 +57,10 @@ impl Adapter {
         }
         let driver = format!("{} {} on {}", info.driver, info.driver_info, info.backend);
         let is_software = info.device_type == wgpu::DeviceType::Cpu;
-        Self { name: info.name, driver: driver.trim().to_owned(), is_software }
+        let widths =
+            wgpu::Features::SHADER_I16 | wgpu::Features::SHADER_INT64 | wgpu::Features::SHADER_F64;
+        let has_other_widths = adapter.features().contains(widths);
+        Self { name: info.name, driver: driver.trim().to_owned(), is_software, has_other_widths }
     }
 
     /// The shortest option of `vulkan:` that picks it.

@@ -254,6 +254,8 @@ fn refusal(part: &str, error: &dyn Error) -> Stop {
         "ShiftAmountTooLarge",
         "ShiftedMoreThan32Bits",
         "Overflow(",
+        "Literal(NaN)",
+        "Literal(Infinity)",
     ];
     let is_limit = admissions.iter().chain(&rules_of_wgsl).any(|word| variants.contains(word));
     let fault = if is_limit { Fault::Unsupported } else { Fault::Rejected };
@@ -288,16 +290,32 @@ fn known_limit(binary: &Binary) -> Option<&'static str> {
         {
             Some("combined image samplers")
         }
+        Op::TypeInt if matches!(inst.word_at(0), Some(8 | 16)) => Some("integers of 8 or 16 bits"),
         _ => None,
     })
 }
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+    use crate::spirv::text::assemble;
+
+    #[test]
+    fn short_integers_are_a_limit_and_no_bug() {
+        for (bits, more) in [(8, ""), (16, "%one = OpConstant %short 1")] {
+            let text = format!(
+                "OpCapability Shader\nOpCapability Int{bits}\nOpMemoryModel Logical GLSL450
+                %short = OpTypeInt {bits} 1\n{more}"
+            );
+            let stop = read(&assemble(&text, None).unwrap().encode()).unwrap_err();
+            assert_eq!(stop.fault, Fault::Unsupported);
+        }
+    }
+
     #[test]
     fn the_stated_version_is_the_pinned_one() {
         for name in ["naga", "wgpu"] {
-            let pin = format!("{name} = {{ version = \"={}\"", super::VERSION);
+            let pin = format!("{name} = {{ version = \"={}\"", VERSION);
             assert!(include_str!("../../../Cargo.toml").contains(&pin), "{pin}");
         }
     }

@@ -65,7 +65,8 @@ impl Dawn {
             Answer::Opened { name, driver, is_software } => {
                 // Dawn writes the name in lower case, with dashes.
                 let name = name.replace('-', " ").trim().to_owned();
-                Ok((this, Adapter { name, driver, is_software }, version(&module)))
+                let adapter = Adapter { name, driver, is_software, has_other_widths: false };
+                Ok((this, adapter, version(&module)))
             }
             Answer::Lost(why) => {
                 Err(format!("{why}; to get a driver that it takes: {}", Kit::ADVICE))

@@ -88,6 +88,11 @@ fn adapter(physical: Physical) -> Option<Adapter> {
     unsafe { physical.instance.get_physical_device_properties2(physical.device, &mut query) };
     let name = query.properties.device_name_as_c_str().ok()?.to_string_lossy().into_owned();
     let version = driver.driver_info_as_c_str().ok()?.to_string_lossy();
-    let adapter = Adapter { name, driver: format!("radv {version}"), is_software: true };
+    let adapter = Adapter {
+        name,
+        driver: format!("radv {version}"),
+        is_software: true,
+        has_other_widths: true,
+    };
     (driver.driver_id == vk::DriverId::MESA_RADV).then_some(adapter)
 }
