@@ -7,6 +7,7 @@ mod field;
 mod makers;
 mod race;
 mod results;
+mod triage;
 
 use std::error::Error;
 use std::path::PathBuf;
@@ -27,12 +28,15 @@ struct Arguments {
     /// The spirv-fuzz program
     #[arg(long, value_name = "PATH")]
     spirv_fuzz: PathBuf,
-    /// The CPU time of one maker's tests with one seed. Triage gets three quarters as much again.
-    #[arg(long, default_value = "48s", value_parser = humantime::parse_duration)]
+    /// The CPU time of one maker with one seed, for its tests and their triage
+    #[arg(long, default_value = "90s", value_parser = humantime::parse_duration)]
     time: Duration,
     /// The seeds
     #[arg(long, default_value = "1,2,3", value_delimiter = ',')]
     seeds: Vec<u64>,
+    /// The makers of variants
+    #[arg(long, value_enum, default_values_t = Maker::ALL)]
+    maker: Vec<Maker>,
     /// The targets
     #[arg(long, default_values = ["naga+interp", "spirv-opt+interp"])]
     target: Vec<String>,
@@ -49,7 +53,7 @@ fn compare(arguments: &Arguments) -> Result<(), Trouble> {
     config.equip();
     let field = Field::new(&config, &arguments.target, &arguments.spirv_fuzz)?;
     println!("{} references", field.references.len());
-    for maker in Maker::ALL {
+    for &maker in &arguments.maker {
         let run = |&seed: &u64| race::run(&field, maker, seed, arguments.time);
         let heats = arguments.seeds.iter().map(run).collect::<Result<Vec<_>, _>>()?;
         results::print(maker, &heats);

@@ -15,11 +15,12 @@ use crate::field::{Field, Reference};
 /// spirv-fuzz is given up on after this long with one variant.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Maker {
     SpirvFuzz,
     Isoshade,
     /// One reference in four is synthesised, as in a campaign.
+    #[value(name = "isoshade-with-synthesis")]
     Synthesising,
 }
 
@@ -57,7 +58,8 @@ impl Maker {
 
 fn isoshade(prepared: &Prepared, is_for_wgsl: bool, choices: &mut Choices) -> Option<Made> {
     let avoid = if is_for_wgsl { Avoid::naga() } else { Avoid::default() };
-    let (id, variant) = prepared.variant(&Settings { avoid, ..Settings::default() }, choices)?;
+    let settings = Settings { avoid, ..Settings::default() }.sized(choices);
+    let (id, variant) = prepared.variant(&settings, choices)?;
     let scene = prepared.case.scene.with_binary(id, variant.module.encode());
     Some(Made { scene, transformations: variant.transformations.len() })
 }

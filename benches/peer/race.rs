@@ -1,27 +1,25 @@
-//! One maker's run with one seed: testing, and then triage. Nothing here adapts, or knows the maker.
+//! One maker's run with one seed: rounds of testing and of triage, until its CPU time is spent.
+//! Nothing here adapts, or knows the maker.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use isoshade::internals::{
-    Binary, Case, Choices, Errand, Examiner, Failure, Halt, Lab, Limits, Machine, Signature,
-    Validation, Verdict, instructions, passing_over, survivor,
+    Binary, Case, Choices, Examiner, Failure, Limits, Signature, Validation, Verdict, passing_over,
 };
 
 use crate::Trouble;
 use crate::clock::Stopwatch;
 use crate::field::Field;
 use crate::makers::Maker;
+use crate::triage::Backlog;
 
-/// Workers are replaced this often, since their CPU time is known only when they end.
+/// The length of a round of testing. Workers are replaced after each, since their CPU time is known
+/// only when they end.
 const ROUND: Duration = Duration::from_secs(4);
 
 /// Low, so that a few hangs do not take all of a short heat.
-const LIMITS: Limits = Limits { time: Duration::from_secs(2), memory: 4 << 30 };
-
-/// The most runs in one reduction, as in a campaign.
-const RUNS: usize = 1500;
+pub const LIMITS: Limits = Limits { time: Duration::from_secs(2), memory: 4 << 30 };
 
 #[derive(Default)]
 pub struct Heat {
@@ -29,33 +27,41 @@ pub struct Heat {
     pub transformations: usize,
     /// The CPU time that making the variants has taken.
     pub making: Duration,
+    /// The CPU time of triage.
+    pub triage: Duration,
     /// The CPU time of all of the heat.
     pub total: Duration,
-    /// The times that the maker failed, or made what is invalid or undefined.
+    /// The times that the maker failed, or made what is undefined. An invalid variant is never confirmed.
     pub duds: usize,
     pub runs: usize,
     pub unsupported: usize,
     pub failures: usize,
-    /// Each with its smallest module, if there was time to find that.
+    /// Each with its smallest module, if that was found.
     pub buckets: BTreeMap<Signature, Option<Binary>>,
 }
 
+/// Triage may take as long as testing has. What it does not need goes to testing.
 pub fn run(field: &Field, maker: Maker, seed: u64, time: Duration) -> Result<Heat, Trouble> {
-    let (mut heat, watch) = (Heat::default(), Stopwatch::start());
-    let mut failures = BTreeMap::<Signature, Vec<Failure>>::new();
-    while watch.elapsed() < time {
+    let (mut heat, mut backlog, watch) = (Heat::default(), Backlog::default(), Stopwatch::start());
+    let left = || time.saturating_sub(watch.elapsed());
+    while !left().is_zero() {
         let examiner = |setup| Examiner::new(setup, LIMITS);
         let mut examiners = Vec::from_iter(field.targets.iter().cloned().map(examiner));
-        let start = Instant::now();
-        while start.elapsed() < ROUND {
+        let end = Instant::now() + ROUND.min(left() / 2);
+        loop {
             let mut choices = Choices::seeded("peer", &[seed, heat.variants as u64]);
-            for failure in heat.test(field, maker, &mut examiners, &mut choices)? {
-                failures.entry(failure.symptom()).or_default().push(failure);
+            backlog.extend(heat.test(field, maker, &mut examiners, &mut choices)?);
+            if Instant::now() >= end {
+                break;
             }
         }
+        drop(examiners);
+        let triage = Stopwatch::start();
+        while (heat.triage + triage.elapsed()) * 2 < watch.elapsed() && backlog.advance(left())? {}
+        heat.triage += triage.elapsed();
     }
-    heat.triage(failures.into_values(), time)?;
-    Ok(Heat { total: watch.elapsed(), ..heat })
+    let total = watch.elapsed();
+    Ok(Heat { total, buckets: backlog.into_buckets()?, ..heat })
 }
 
 impl Heat {
@@ -79,7 +85,7 @@ impl Heat {
         for (target, examiner) in field.targets.iter().zip(examiners) {
             let setup = target.drawn(choices);
             examiner.switch(setup.clone());
-            let run = examiner.examine(&case, None, Validation::OnFailure);
+            let run = examiner.examine(&case, None, Validation::Screening(None));
             let Some(run) = passing_over(run.map(Some))? else {
                 self.duds += 1;
                 break;
@@ -93,72 +99,4 @@ impl Heat {
         }
         Ok(failures)
     }
-
-    /// Takes the symptoms in turn, and the smallest failure of each first. Half of `time` goes to
-    /// finding buckets, and a quarter to reducing those whose message has named them.
-    fn triage(
-        &mut self,
-        by_symptom: impl Iterator<Item = Vec<Failure>>,
-        time: Duration,
-    ) -> Result<(), Halt> {
-        let mut queues = Vec::from_iter(by_symptom);
-        queues.iter_mut().for_each(|it| it.sort_by_key(|it| Reverse(size(it))));
-        queues.sort_by_key(|it| (it[0].is_mute(), it[0].is_hang()));
-        let (mut queues, mut named) = (VecDeque::from(queues), Vec::new());
-        let mut explained = BTreeSet::new();
-        within(time / 2, |lab| {
-            while let Some(mut queue) = queues.pop_front().filter(|_| !(lab.is_stopped)()) {
-                let Some(mut failure) = queue.pop() else { continue };
-                if !passing_over(lab.confirm(&mut failure).map(|()| failure.is_confirmed()))? {
-                    queues.push_back(queue);
-                } else if failure.is_mute() {
-                    let is_first = explained.insert(failure.symptom());
-                    if !self.reduce(lab, &failure)? && is_first {
-                        self.buckets.entry(failure.bucket(false)).or_default();
-                    }
-                    queues.push_back(queue);
-                } else {
-                    self.buckets.entry(failure.bucket(false)).or_default();
-                    named.push(failure);
-                }
-            }
-            Ok(())
-        })?;
-        named.sort_by_key(size);
-        within(time / 4, |lab| {
-            let mut due = named.iter().take_while(|_| !(lab.is_stopped)());
-            due.try_for_each(|failure| self.reduce(lab, failure).map(drop))
-        })
-    }
-
-    /// Whether the reduction has come to its end, and so has a bucket. What is slow gets none.
-    fn reduce(&mut self, lab: &Lab, failure: &Failure) -> Result<bool, Halt> {
-        if failure.is_slow {
-            return Ok(false);
-        }
-        let reduced = lab.minimise(failure, (RUNS, 1), |_| Ok(()))?;
-        if reduced.is_finished {
-            let bucket = self.buckets.entry(reduced.best.bucket(true)).or_default();
-            bucket.get_or_insert_with(|| module(&reduced.best).clone());
-        }
-        Ok(reduced.is_finished)
-    }
-}
-
-/// Does `work` in a lab that stops after `time` on the wall. One thing runs at a time, so that is
-/// about its CPU time.
-fn within(time: Duration, work: impl FnOnce(&Lab) -> Result<(), Halt>) -> Result<(), Halt> {
-    let (machine, errand) = (Machine::new(LIMITS, 0, None), Errand::default());
-    let start = Instant::now();
-    let is_stopped = &|| start.elapsed() > time;
-    work(&Lab { machine: &machine, errand: &errand, expected: None, baseline: None, is_stopped })
-}
-
-fn module(failure: &Failure) -> &Binary {
-    let scene = &failure.case.scene;
-    &scene[survivor(scene, "")].binary
-}
-
-fn size(failure: &Failure) -> usize {
-    instructions(module(failure)).unwrap_or_default()
 }

@@ -15,11 +15,12 @@ pub fn print(maker: Maker, heats: &[Heat]) {
     };
     println!("\n{}, for each seed", maker.name());
     row("CPU seconds in all", |it| it.total.as_secs() as usize);
+    row("of those, in triage", |it| it.triage.as_secs() as usize);
     row("transformations per CPU second", |it| {
         (it.transformations as f64 / it.making.as_secs_f64()) as usize
     });
     row("variants", |it| it.variants);
-    row("failed, invalid or undefined", |it| it.duds);
+    row("not made, or undefined", |it| it.duds);
     row("runs", |it| it.runs);
     row("unsupported", |it| it.unsupported);
     row("failures", |it| it.failures);
