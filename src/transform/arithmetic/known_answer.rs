@@ -164,14 +164,56 @@ mod tests {
     #[test]
     fn checks_a_difference_of_a_hidden_value() {
         assert_snapshot!(diff(&[r#"known-answer {"operand": [%product, 0], "form": {"lanes": 1, "veil": %a, "steps": [
-            {"op": {"core": "ISub"}, "ty": {"uint": 64}, "operands": [{"constant": [{"uint": 64}, [7]]}, {"hidden": [{"uint": 64}, [8]]}]}]}}"#]), @"");
+            {"op": {"core": "ISub"}, "ty": {"uint": 64}, "operands": [{"constant": [{"uint": 64}, [7]]}, {"hidden": [{"uint": 64}, [8]]}]}]}}"#]), @"
+        + OpCapability Int64
+          OpCapability Shader
+        ...
+        + %n1 = OpConstant %uint 1
+        + %n2 = OpTypeInt 64 0
+        + %n3 = OpConstant %n2 7
+        + %n4 = OpConstant %n2 8
+        + %n5 = OpConstant %n2 18446744073709551615
+        ...
+          %b = OpIAdd %int %a %i3
+        - %product = OpIMul %int %a %b
+        + %n6 = OpBitcast %uint %a
+        + %n7 = OpIAdd %uint %n6 %n1
+        + %n8 = OpIMul %uint %n6 %n7
+        + %n9 = OpBitwiseAnd %uint %n8 %n1
+        + %n10 = OpUConvert %n2 %n9
+        + %n11 = OpBitwiseXor %n2 %n10 %n4
+        + %n12 = OpISub %n2 %n3 %n11
+        + %n13 = OpIEqual %bool %n12 %n5
+        + %n14 = OpNot %int %a
+        + %n15 = OpSelect %int %n13 %a %n14
+        + %product = OpIMul %int %n15 %b
+          %index = OpBitwiseAnd %int %b %i3
+        ");
     }
 
     #[test]
     fn specialises_what_has_no_veil() {
         assert_snapshot!(diff(&[r#"known-answer {"operand": [%product, 0], "form": {"lanes": 1, "steps": [
             {"op": {"core": "SNegate"}, "ty": {"int": 16}, "operands": [{"hidden": [{"int": 16}, [-5]]}]},
-            {"op": {"extended": "SMin"}, "ty": {"int": 16}, "operands": [{"step": 0}, {"null": {"int": 16}}]}]}}"#]), @"");
+            {"op": {"extended": "SMin"}, "ty": {"int": 16}, "operands": [{"step": 0}, {"null": {"int": 16}}]}]}}"#]), @"
+        + OpCapability Int16
+          OpCapability Shader
+        ...
+        + %n1 = OpTypeInt 16 1
+        + %n2 = OpSpecConstant %n1 -5
+        + %n3 = OpSpecConstantOp %n1 SNegate %n2
+        + %n4 = OpConstantNull %n1
+        + %n5 = OpConstant %n1 0
+        ...
+          %b = OpIAdd %int %a %i3
+        - %product = OpIMul %int %a %b
+        + %n6 = OpExtInst %n1 %glsl SMin %n3 %n4
+        + %n7 = OpIEqual %bool %n6 %n5
+        + %n8 = OpNot %int %a
+        + %n9 = OpSelect %int %n7 %a %n8
+        + %product = OpIMul %int %n9 %b
+          %index = OpBitwiseAnd %int %b %i3
+        ");
     }
 
     #[test]

@@ -79,7 +79,19 @@ mod tests {
         assert_snapshot!(diff(&[
             r#"dead-block {"before": %chosen+1, "guard": "constant", "otherwise": true}"#,
             r#"skip-block {"branch": %chosen+1}"#,
-        ]), @"");
+        ]), @"
+          %chosen = OpPhi %int %doubled %then %negated %else
+        + OpSelectionMerge %header None
+        + OpBranchConditional %true %header %n1
+        + %n1 = OpLabel
+          OpBranch %header
+          %header = OpLabel
+        - %i = OpPhi %int %i0 %join %next %latch
+        - %sum = OpPhi %int %chosen %join %grown %latch
+        + %i = OpPhi %int %next %latch %i0 %join %i0 %n1
+        + %sum = OpPhi %int %grown %latch %chosen %join %chosen %n1
+          %more = OpSLessThan %bool %i %i3
+        ");
     }
 
     #[test]

@@ -138,7 +138,21 @@ mod tests {
     #[test]
     fn scales_by_an_unsigned_exponent() {
         let ldexp = stray(r#"{"extended": "Ldexp"}"#, 1, &["null", "constant", "hidden"]);
-        assert_snapshot!(diff(&[&ldexp]), @"");
+        assert_snapshot!(diff(&[&ldexp]), @"
+        + %n1 = OpConstant %float 0.25
+        + %n2 = OpConstant %uint 1
+        ...
+          %b = OpIAdd %int %a %i3
+        - %product = OpIMul %int %a %b
+        + %n3 = OpBitcast %uint %a
+        + %n4 = OpBitwiseAnd %uint %n3 %n2
+        + %n5 = OpExtInst %float %glsl Ldexp %n1 %n4
+        + %n6 = OpBitcast %uint %n5
+        + %n7 = OpBitcast %int %n6
+        + %n8 = OpSelect %int %true %a %n7
+        + %product = OpIMul %int %n8 %b
+          %index = OpBitwiseAnd %int %b %i3
+        ");
     }
 
     #[test]

@@ -37,7 +37,13 @@ mod tests {
 
     #[test]
     fn loads_through_a_copy() {
-        assert_snapshot!(diff(&[r#"copy-pointer {"operand": [%again, 0], "is_chain": false}"#]), @"");
+        assert_snapshot!(diff(&[r#"copy-pointer {"operand": [%again, 0], "is_chain": false}"#]), @"
+          %two = OpLabel
+        - %again = OpLoad %int %local
+        + %n1 = OpCopyObject %ptr_int %local
+        + %again = OpLoad %int %n1
+          OpStore %total %again
+        ");
     }
 
     #[test]

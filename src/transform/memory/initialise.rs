@@ -59,7 +59,14 @@ mod tests {
 
     #[test]
     fn moves_a_private_variable_behind_its_null() {
-        assert_snapshot!(diff(&[r#"initialise {"variable": %total}"#]), @"");
+        assert_snapshot!(diff(&[r#"initialise {"variable": %total}"#]), @"
+          %inputs = OpVariable %ptr_inputs Uniform
+        - %total = OpVariable %ptr_private Private
+          %color = OpVariable %ptr_color Output
+        ...
+        + %n1 = OpConstantNull %int
+        + %total = OpVariable %ptr_private Private %n1
+        ");
     }
 
     #[test]

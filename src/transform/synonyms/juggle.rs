@@ -293,7 +293,22 @@ mod tests {
             [{"insert": {"sort": "vector", "length": 2, "at": 1}}, "undefined"],
             [{"shuffle": {"other": 2, "leads": true, "picks": [3, 0]}}, "ones"],
             [{"construct": {"sort": "array", "length": 2, "at": 1}}, "null"],
-            [{"overwrite": {"depth": 1, "at": 1}}, "ones"]]}}"#]), @"");
+            [{"overwrite": {"depth": 1, "at": 1}}, "ones"]]}}"#]), @"
+        + %n1 = OpUndef %ivec2
+        + %n2 = OpConstant %uint 2
+        + %n3 = OpTypeArray %ivec2 %n2
+        + %n4 = OpConstantNull %ivec2
+        ...
+          %b = OpIAdd %int %a %i3
+        - %product = OpIMul %int %a %b
+        + %n5 = OpCompositeInsert %ivec2 %a %n1 1
+        + %n6 = OpVectorShuffle %ivec2 %ones %n5 3 0
+        + %n7 = OpCompositeConstruct %n3 %n4 %n6
+        + %n8 = OpCompositeInsert %n3 %i1 %n7 1 1
+        + %n9 = OpCompositeExtract %int %n8 1 0
+        + %product = OpIMul %int %n9 %b
+          %index = OpBitwiseAnd %int %b %i3
+        ");
     }
 
     #[test]
