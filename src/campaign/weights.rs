@@ -53,6 +53,11 @@ impl Score {
         self.repeats / (self.tests + 4.0)
     }
 
+    /// Above one for new buckets, and below it for repeats, by as much as `aversion` says.
+    fn worth(self, aversion: f32) -> f32 {
+        (1.0 + self.new.min(3.0)) / (1.0 + aversion * self.waste())
+    }
+
     /// How much more these tests waste than the others of `all`, beyond what chance explains.
     fn excess_in(self, all: Self) -> f32 {
         let others =
@@ -97,10 +102,8 @@ impl Yields {
                 // Each program has many, so one answers only for what sets its programs apart.
                 Ingredient::Motif(_) => 1.0 / (1.0 + AVERSION * score.excess_in(synthesis)),
                 // Its repeats are known to be its own doing, and it is one of many in a test.
-                Ingredient::Kind(_) => {
-                    (1.0 + score.new.min(3.0)) / (1.0 + 4.0 * AVERSION * score.waste())
-                }
-                _ => (1.0 + score.new.min(3.0)) / (1.0 + AVERSION * score.waste()),
+                Ingredient::Kind(_) => score.worth(4.0 * AVERSION),
+                _ => score.worth(AVERSION),
             })
         };
         let weights = self.0.iter().map(|(&it, &score)| (it, weight(it, score)));
