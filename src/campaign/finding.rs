@@ -98,6 +98,14 @@ impl Inquiry<'_, '_> {
         if let Some(fate) = dismissal? {
             return Ok((fate, false));
         }
+        if turn.is_none() && self.failure.has_several_passes() {
+            self.failure = self.lab.isolate(self.failure.clone())?;
+            self.job.spent_on(Activity::Reducing);
+            if let Some(earlier) = self.lab.traced_to_earlier_pass(&self.failure)? {
+                self.failure = earlier;
+                return self.run();
+            }
+        }
         let told = (!self.failure.is_mute()).then(|| self.failure.bucket(false));
         if let Some(bucket) = told.as_ref().filter(|it| !self.claim(it)) {
             return Ok((Fate::Bucket(bucket.clone()), false));

@@ -61,6 +61,15 @@ impl Inquiry<'_, '_> {
         {
             return Ok((Fate::Presumed(bucket), false));
         }
+        if !is_final {
+            self.failure = lab.isolate(self.failure.clone())?;
+            self.job.spent_on(Activity::Reducing);
+            let bucket = self.failure.bucket_of_pass();
+            if let Some(bucket) = bucket.filter(|it| campaign.store.has_report(it)) {
+                campaign.state().causes.learn(&symptom, &bucket, self.failure.essence(), clue);
+                return Ok((Fate::Bucket(bucket), false));
+            }
+        }
         self.save_so_far(for_now, self.failure.clone())?;
         let Reduced { best, is_finished, .. } =
             lab.minimise(&self.failure, (case_runs, 1), |_| Ok(()))?;
@@ -73,6 +82,7 @@ impl Inquiry<'_, '_> {
         let bucket = match &clue {
             _ if is_final => for_now.clone(),
             _ if is_finished && self.failure.is_reducible() => best.bucket(true),
+            _ if let Some(bucket) = self.failure.bucket_of_pass() => bucket,
             // The operations of a module that is not minimal say nothing.
             Some(clue) => best.bucket_by(&format!("after {}", clue.trigger)),
             None if self.test.entry.source.is_none() => best.bucket(false),
@@ -103,13 +113,26 @@ impl Inquiry<'_, '_> {
         depth: Depth,
         runs: usize,
     ) -> Result<Option<Clue>, Halt> {
+        match self.try_recipe(like, (depth, runs), false)? {
+            None if like.may_slip() => self.try_recipe(like, (depth, runs), true),
+            clue => Ok(clue),
+        }
+    }
+
+    /// One attempt at that, with a trial that `is_strict` or not.
+    fn try_recipe(
+        &mut self,
+        like: &Failure,
+        (depth, runs): (Depth, usize),
+        is_strict: bool,
+    ) -> Result<Option<Clue>, Halt> {
         let (Test { entry, shader, .. }, lab) = (self.test, self.lab);
         let Some(reference) = entry.prepared.reference(shader).filter(|_| !self.kept.is_empty())
         else {
             return Ok(None);
         };
         let variant = |module: &Module| entry.prepared.case.variant(shader, module.encode());
-        let (mut trial, mut mistake) = (lab.trial(like), None);
+        let (mut trial, mut mistake) = (lab.trial(like).strict(is_strict), None);
         let fails = |module: &Module| match variant(module).and_then(|it| trial.fails(&it)) {
             Err(Halt::SelfCheck(why)) => {
                 mistake.get_or_insert((why, module.encode()));

@@ -231,7 +231,7 @@ impl Judgement {
         self.max_loop_iterations
     }
 
-    /// Whether a selection or a logical operation has had an undefined condition.
+    /// Whether an operand that a compiler may turn into a condition has been undefined.
     pub fn chooses_by_undefined(&self) -> bool {
         self.chooses_by_undefined
     }

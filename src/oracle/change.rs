@@ -45,9 +45,11 @@ impl Change {
         let broken = |how, added| Self::Broken { how, witness: None, added };
         let later = match interp::judge(product, options) {
             Ok(later) => later,
-            // In text, `?:` and `&&` may be branches, and a branch on such a value is harmless.
+            // In text, `?:` and `&&` may be branches, and a division may get a guard. Either way of
+            // such a choice is harmless.
             Err(Refusal::Undefined(how))
-                if how.cause == Cause::UndefinedBranch && standard.chooses_by_undefined() =>
+                if matches!(how.cause, Cause::UndefinedBranch | Cause::DivisionByUndefined)
+                    && standard.chooses_by_undefined() =>
             {
                 return Self::Unknown(Refusal::Undefined(how));
             }
@@ -83,6 +85,7 @@ mod tests {
             OpEntryPoint GLCompute %main \"main\"\nOpExecutionMode %main LocalSize 1 1 1
             %void = OpTypeVoid\n%fn = OpTypeFunction %void\n%bool = OpTypeBool
             %true = OpConstantTrue %bool\n%ptr = OpTypePointer Function %bool
+            %int = OpTypeInt 32 1\n%two = OpConstant %int 2\n%some = OpUndef %int
             %main = OpFunction %void None %fn\n%entry = OpLabel\n%v = OpVariable %ptr Function
             %any = OpLoad %bool %v\n{code}\nOpReturn\nOpFunctionEnd"
         );
@@ -105,5 +108,15 @@ mod tests {
         assert!(!is_fault("%x = OpSelect %bool %any %true %true"));
         assert!(!is_fault("%u = OpUndef %bool\n%x = OpSelect %bool %u %true %true"));
         assert!(!is_fault("%x = OpLogicalAnd %bool %any %true"));
+    }
+
+    #[test]
+    fn a_guard_against_overflow_may_pick_the_divisor_by_an_undefined_dividend() {
+        let guarded = case("%by = OpIMul %int %some %two\n%x = OpSDiv %int %some %by");
+        let change = |before| Change::of(&case(before).standard.unwrap(), &guarded.scene);
+        for division in ["%x = OpSDiv %int %some %two", "%x = OpSRem %int %some %two"] {
+            assert!(matches!(change(division), Change::Unknown(_)), "{division}");
+        }
+        assert!(matches!(change("%x = OpSDiv %int %two %two"), Change::Broken { .. }));
     }
 }

@@ -33,6 +33,15 @@ pub enum Validation<'v> {
     Seeking(&'v Assessment),
 }
 
+/// What the text that a bridge has written is taken to mean.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Meaning {
+    /// The same as the module that the bridge was given.
+    Given,
+    /// The same as the module that it reads back as, which may allow more.
+    ReadBack,
+}
+
 /// Gives verdicts for one target.
 #[derive(Debug)]
 pub struct Examiner {
@@ -140,8 +149,8 @@ impl Examiner {
         Ok(assessment)
     }
 
-    /// Holds each step's product against the module before it, and the executor against the module
-    /// that it received.
+    /// The verdict on a case that the judge can run. A wrong output must be wrong whether a bridge's
+    /// text is taken to mean what the bridge was given, or what it reads back as.
     fn judged(
         &self,
         case: &Case,
@@ -149,14 +158,32 @@ impl Examiner {
         outcome: &Outcome,
         change: fn(&Judgement, &Scene) -> Change,
     ) -> Result<Assessment, Halt> {
+        let by = |meaning| self.judged_by(meaning, (case, judgement), outcome, change);
+        let assessment = by(Meaning::Given)?;
+        if assessment.verdict == Verdict::Mismatch
+            && outcome.is_bridged()
+            && by(Meaning::ReadBack)?.verdict != Verdict::Mismatch
+        {
+            return Ok(unvouched("leaves room for the wrong output"));
+        }
+        Ok(assessment)
+    }
+
+    /// Holds each step's product against the module before it, and the executor against the module
+    /// that it received.
+    fn judged_by(
+        &self,
+        meaning: Meaning,
+        (case, judgement): (&Case, &Judgement),
+        outcome: &Outcome,
+        change: fn(&Judgement, &Scene) -> Change,
+    ) -> Result<Assessment, Halt> {
         let mut standard = Cow::Borrowed(judgement);
         let (mut is_wider, mut received) = (false, &case.scene);
         for product in &outcome.products {
-            let unvouched =
-                |what| Assessment::new(Verdict::Unsupported, format!("the bridge {what}"));
             match change(&standard, &product.scene) {
                 // The reader that checks a bridge may fold floats, which the next part need not.
-                Change::Kept { .. } if product.role == Role::Check => {
+                Change::Kept { .. } if product.role == Role::Check && meaning == Meaning::Given => {
                     match loosened(received, standard) {
                         Ok(loose) => standard = loose,
                         Err(unsupported) => return Ok(*unsupported),
@@ -316,6 +343,11 @@ impl Examiner {
         };
         Blame { phase, name }
     }
+}
+
+/// The verdict where a bridge cannot be relied on, since it does `what`.
+fn unvouched(what: &str) -> Assessment {
+    Assessment::new(Verdict::Unsupported, format!("the bridge {what}"))
 }
 
 /// The one of `texts` that is of the part at fault, with the name of its file.

@@ -21,5 +21,5 @@ mod tests;
 pub use case::case;
 pub use fitness::{Demand, Vetting};
 pub use isoshade_reducer::{Budget, Reduced};
-pub use operations::{essence, is_telling, named_operations};
+pub use operations::{Rarity, essence, named_operations};
 pub use recipe::{recipe, shortened, subsequence};

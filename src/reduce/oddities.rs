@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::spirv::{Block, Function, Instruction, Op};
+use crate::spirv::{Block, Function, Id, Instruction, Op};
 
 /// The rarest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -13,21 +13,27 @@ pub enum Oddity {
     CaseIsDefault,
     Continue,
     LongContinue,
+    NoContinue,
 }
 
 impl Oddity {
-    /// How each name starts.
-    pub const PREFIX: &str = "a ";
+    /// In the order of the variants.
+    const NAMES: [(Self, &str); 7] = [
+        (Self::BreakOfLoop, "a switch that breaks out of a loop"),
+        (Self::DefaultFallsThrough, "a switch whose default falls through"),
+        (Self::CaseFallsThrough, "a switch with a case that falls through"),
+        (Self::CaseIsDefault, "a switch whose default is also a case"),
+        (Self::Continue, "a switch that continues a loop"),
+        (Self::LongContinue, "a continue construct of several blocks"),
+        (Self::NoContinue, "a loop that never continues"),
+    ];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::BreakOfLoop => "a switch that breaks out of a loop",
-            Self::DefaultFallsThrough => "a switch whose default falls through",
-            Self::CaseFallsThrough => "a switch with a case that falls through",
-            Self::CaseIsDefault => "a switch whose default is also a case",
-            Self::Continue => "a switch that continues a loop",
-            Self::LongContinue => "a continue construct of several blocks",
-        }
+        Self::NAMES[self as usize].1
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::NAMES.iter().find(|it| it.1 == name).map(|it| it.0)
     }
 
     /// The rarest that `inst` has, which is an instruction of `function`.
@@ -44,8 +50,11 @@ impl Oddity {
             .blocks()
             .find(|it| loop_merge(it).is_some_and(|it| std::ptr::eq(it, merge)))?;
         let target = function.blocks().find(|it| Some(it.label) == merge.id_at(1))?;
-        let goes_back = target.instructions.last()?.operand_ids().any(|it| it == header.label);
-        (!goes_back).then_some(Self::LongContinue)
+        if !branches_to(&target, header.label) {
+            return Some(Self::LongContinue);
+        }
+        let is_reached = function.blocks().any(|it| branches_to(&it, target.label));
+        (!is_reached).then_some(Self::NoContinue)
     }
 
     fn of_switch(switch: &Instruction, function: Function) -> Option<Self> {
@@ -86,6 +95,10 @@ impl Oddity {
     }
 }
 
+fn branches_to(block: &Block, label: Id) -> bool {
+    block.instructions.last().is_some_and(|last| last.operand_ids().any(|it| it == label))
+}
+
 fn loop_merge<'m>(block: &Block<'m>) -> Option<&'m Instruction> {
     block.instructions.iter().rev().nth(1).filter(|it| it.op == Op::LoopMerge)
 }
@@ -97,7 +110,7 @@ mod tests {
 
     #[test]
     fn each_shape_is_told_from_the_others() {
-        let in_loop = |op, next: &str, targets: &str, a: &str, b: &str| {
+        let in_loop = |op, (after, next): (&str, &str), targets: &str, a: &str, b: &str| {
             let module = assemble(
                 &format!(
                     "OpCapability Shader\nOpMemoryModel Logical GLSL450\n%void = OpTypeVoid
@@ -106,7 +119,7 @@ mod tests {
                 %loop = OpLabel\nOpLoopMerge %end %next None\nOpBranch %head
                 %head = OpLabel\nOpSelectionMerge %merge None\nOpSwitch %i {targets}
                 %a = OpLabel\nOpBranch {a}\n%b = OpLabel\nOpBranch {b}
-                %merge = OpLabel\nOpBranch %next\n%next = OpLabel\n{next}OpBranch %loop
+                %merge = OpLabel\nOpBranch {after}\n%next = OpLabel\n{next}OpBranch %loop
                 %end = OpLabel\nOpReturn\nOpFunctionEnd"
                 ),
                 None,
@@ -114,9 +127,14 @@ mod tests {
             .unwrap();
             Oddity::of(module.all(op).next().unwrap(), module.functions().next().unwrap())
         };
-        let of = |targets, a, b| in_loop(Op::Switch, "", targets, a, b);
-        let of_loop = |next| in_loop(Op::LoopMerge, next, "%a", "%merge", "%merge");
+        let of = |targets, a, b| in_loop(Op::Switch, ("%next", ""), targets, a, b);
+        let of_loop = |next| in_loop(Op::LoopMerge, ("%next", next), "%a", "%merge", "%merge");
         use Oddity::*;
+        assert_eq!(
+            in_loop(Op::LoopMerge, ("%end", ""), "%a", "%merge", "%merge"),
+            Some(NoContinue)
+        );
+        assert!(Oddity::NAMES.iter().all(|&(it, _)| Oddity::named(it.name()) == Some(it)));
         assert_eq!(of_loop(""), None);
         assert_eq!(of_loop("OpBranch %last\n%last = OpLabel\n"), Some(LongContinue));
         assert_eq!(of("%a 1 %b", "%merge", "%merge"), None);

@@ -1,5 +1,6 @@
 //! What a module does besides carrying values about, and what those operations are called.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::oddities::Oddity;
@@ -8,10 +9,28 @@ use crate::spirv::{Definitions, GlslStd450Op, Id, Instruction, Module, Op, Scala
 /// What comes before the name of an operation whose signedness is not that of all its types.
 const MIXED_SIGN: &str = "mixed-sign ";
 
-/// Whether an operation of this name is so odd that a minimal module has it only as the cause of
-/// its fault. The rest of that module only shows the fault.
-pub fn is_telling(name: &str) -> bool {
-    [MIXED_SIGN, Oddity::PREFIX].iter().any(|it| name.starts_with(it))
+/// How surely an operation is the cause of a minimal module's fault. The rest of that module only
+/// shows the fault.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rarity {
+    /// Any shader has the like.
+    #[default]
+    Common,
+    /// Its signedness is not that of all its types.
+    MixedSign,
+    /// A switch or a loop of an unusual shape, which reduction takes away wherever it can.
+    OddShape(Reverse<Oddity>),
+}
+
+impl Rarity {
+    /// That of the operation with this name.
+    pub fn of(name: &str) -> Self {
+        match name {
+            _ if let Some(oddity) = Oddity::named(name) => Self::OddShape(Reverse(oddity)),
+            _ if name.starts_with(MIXED_SIGN) => Self::MixedSign,
+            _ => Self::Common,
+        }
+    }
 }
 
 /// The names of what `module` does besides plumbing, such as `OpIAdd` or `Fract`. Reduction takes

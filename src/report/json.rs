@@ -27,7 +27,7 @@ pub fn report(finding: &Finding) -> Value {
         "target": setup.target.to_string(),
         "compiler": setup.target.anchored().compiler().map(ToString::to_string),
         "blame": assessment.blame.as_ref().map(|blame| &blame.name),
-        "passes": dossier.passes,
+        "passes": failure.passes,
         "others": dossier.others,
         "baseline": finding.baseline.map(baseline),
         "transformations": kinds,

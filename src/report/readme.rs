@@ -62,7 +62,8 @@ fn headline(finding: &Finding) -> String {
 
 /// What else is known of the failure.
 fn circumstances(finding: &Finding) -> String {
-    let Dossier { failure, passes, is_cut_short, .. } = finding.dossier;
+    let Dossier { failure, is_cut_short, .. } = finding.dossier;
+    let passes = &failure.passes;
     let passes = passes.as_ref().map(|it| code(&format!("--{}", it.join(" --"))));
     let sentences = [
         (failure.assessment.product.is_some()).then(|| match &failure.assessment.writing {

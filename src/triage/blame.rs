@@ -33,8 +33,6 @@ pub struct Dossier {
     pub signature: Signature,
     /// The smallest case that is known to fail.
     pub failure: Failure,
-    /// The fewest passes of the step at fault that it takes, if the step has passes.
-    pub passes: Option<Vec<String>>,
     /// What other targets make of the case.
     pub others: Vec<Opinion>,
     /// Whether work on it has stopped before it was done.
@@ -44,7 +42,7 @@ pub struct Dossier {
 impl Dossier {
     /// That of a failure on which work has not ended.
     pub fn unfinished(signature: Signature, failure: Failure) -> Self {
-        Self { signature, failure, passes: None, others: Vec::new(), is_cut_short: true }
+        Self { signature, failure, others: Vec::new(), is_cut_short: true }
     }
 }
 
@@ -82,26 +80,78 @@ impl Lab<'_> {
         failure: Failure,
         others: &[Arc<Setup>],
     ) -> Result<Dossier, Halt> {
-        let passes = passes(self, &failure)?;
-        let failure = with_only(self, failure, passes.as_deref())?;
+        let failure = self.isolate(failure)?;
         let others = opinions(self, &failure, others);
-        Ok(Dossier { signature, failure, passes, others, is_cut_short: false })
+        Ok(Dossier { signature, failure, others, is_cut_short: false })
+    }
+
+    /// `failure` with the fewest passes that it takes, if the step at fault has passes.
+    pub fn isolate(&self, failure: Failure) -> Result<Failure, Halt> {
+        if failure.passes.is_some() {
+            return Ok(failure);
+        }
+        let mut fewest = passes(self, &failure, false)?;
+        if let Some(found) = fewest.as_ref().filter(|_| failure.may_slip())
+            && !is_repeated_with(self, &failure, found)?
+        {
+            fewest = passes(self, &failure, true)?;
+        }
+        let Some(fewest) = fewest else { return Ok(failure) };
+        // A preset stays, since it is what users run.
+        let fewer = match failure.listed_passes().is_some_and(|all| all != fewest) {
+            true => passing_over(self.carry_over(&failure.with(&fewest), failure.case.clone()))?,
+            false => None,
+        };
+        let mut failure = fewer.unwrap_or(failure);
+        failure.passes = Some(fewest);
+        Ok(failure)
+    }
+
+    /// A pass may do anything with a module that an earlier one has spoilt. If the passes before the
+    /// last that `failure` takes fail already, this is their failure.
+    pub fn traced_to_earlier_pass(&self, failure: &Failure) -> Result<Option<Failure>, Halt> {
+        let (Some([earlier @ .., _]), false) = (failure.listed_passes(), failure.is_disruptive())
+        else {
+            return Ok(None);
+        };
+        if earlier.is_empty() || failure.passes.is_none() {
+            return Ok(None);
+        }
+        let shorter = failure.with(earlier);
+        let run = self.run(&mut self.seat_for(&shorter), &failure.case, Validation::Always)?;
+        Ok((run.verdict == Verdict::InvalidOutput && run.blame == failure.assessment.blame)
+            .then(|| Failure::new(shorter.setup, shorter.case, run)))
     }
 }
 
-/// `failure` with only `passes` in the step at fault, if that has a list of them. A preset stays,
-/// since it is what users run.
-fn with_only(lab: &Lab, failure: Failure, passes: Option<&[String]>) -> Result<Failure, Halt> {
-    let mut steps = failure.setup.target.steps.clone();
-    match (failure.blamed_step().map(|at| &mut steps[at]), passes) {
-        (Some(Step::SpirvOpt(Passes::List(all))), Some(kept)) if all != kept => {
-            *all = kept.to_vec()
-        }
-        _ => return Ok(failure),
+impl Failure {
+    /// Whether the step at fault has a list of more than one pass.
+    pub fn has_several_passes(&self) -> bool {
+        self.listed_passes().is_some_and(|all| all.len() > 1)
     }
-    let mut fewer = failure.clone();
-    fewer.setup = Arc::new(failure.setup.with_steps(steps));
-    Ok(passing_over(lab.carry_over(&fewer, failure.case.clone()))?.unwrap_or(failure))
+
+    /// The passes of the step at fault, if it has a list of them and no preset.
+    fn listed_passes(&self) -> Option<&[String]> {
+        match &self.setup.target.steps[self.blamed_step()?] {
+            Step::SpirvOpt(Passes::List(all)) => Some(all),
+            _ => None,
+        }
+    }
+
+    /// This failure, with `passes` in the place of the step at fault.
+    fn with(&self, passes: &[String]) -> Self {
+        let (mut steps, mut moved) = (self.setup.target.steps.clone(), self.clone());
+        if let Some(at) = self.blamed_step() {
+            steps[at] = Step::with_passes(passes.to_vec());
+        }
+        moved.setup = Arc::new(self.setup.with_steps(steps));
+        moved
+    }
+}
+
+/// Whether a fresh process shows `failure` with only `passes`.
+fn is_repeated_with(lab: &Lab, failure: &Failure, passes: &[String]) -> Result<bool, Halt> {
+    Ok(passing_over(lab.repeat(&failure.with(passes), failure.case.clone()))?.is_some())
 }
 
 /// The verdicts of `targets` on the case of `failure`. Its own target is left out, and so is one
@@ -137,23 +187,21 @@ fn opinions(lab: &Lab, failure: &Failure, targets: &[Arc<Setup>]) -> Vec<Opinion
 }
 
 /// The shortest list of the passes of the step at fault with which it still fails, if it has passes.
-fn passes(lab: &Lab, failure: &Failure) -> Result<Option<Vec<String>>, Halt> {
+/// If the search `is_strict`, a fresh process must show each failure too.
+fn passes(lab: &Lab, failure: &Failure, is_strict: bool) -> Result<Option<Vec<String>>, Halt> {
     let (Some(index), None) = (failure.blamed_step(), failure.rate()) else { return Ok(None) };
-    let setup = failure.narrowed();
-    let Some(all) = setup.target.steps[index].passes() else { return Ok(None) };
+    let Some(all) = failure.setup.target.steps[index].passes() else { return Ok(None) };
     let mut seat = lab.seat_for(failure);
     let select = |kept: &[usize]| Vec::from_iter(kept.iter().map(|&at| all[at].clone()));
     let mut fails = |kept: &[usize]| {
         if kept.is_empty() {
             return Ok::<_, Halt>(false);
         }
-        let mut steps = setup.target.steps.clone();
-        steps[index] = Step::with_passes(select(kept));
-        seat.examiner.switch(Arc::new(setup.with_steps(steps)));
-        passing_over(
-            lab.run(&mut seat, &failure.case, Validation::Seeking(&failure.assessment))
-                .map(|it| failure.assessment.is_suggested_by(&it)),
-        )
+        let (passes, sought) = (select(kept), &failure.assessment);
+        seat.examiner.switch(failure.with(&passes).narrowed());
+        let run = lab.run(&mut seat, &failure.case, Validation::Seeking(sought));
+        Ok(passing_over(run.map(|it| sought.is_suggested_by(&it)))?
+            && (!is_strict || is_repeated_with(lab, failure, &passes)?))
     };
     if !fails(&Vec::from_iter(0..all.len()))? {
         return Ok(None);
@@ -163,5 +211,5 @@ fn passes(lab: &Lab, failure: &Failure) -> Result<Option<Vec<String>>, Halt> {
         lab.budget(failure, PASS_RUNS),
         fails,
     )?;
-    Ok(Some(select(&kept.best)))
+    Ok(kept.is_finished.then(|| select(&kept.best)))
 }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{Essence, Failure};
 use crate::interp;
 use crate::oracle::{Signature, Verdict};
+use crate::target::step::Passes;
 use crate::transform::Kind;
 
 /// After this many reductions in a row that find no new bucket, half as many presumed duplicates
@@ -67,11 +68,24 @@ impl Failure {
         if !is_reduced {
             return self.bucket_by("not reduced");
         }
+        if let Some(bucket) = self.bucket_of_pass() {
+            return bucket;
+        }
         let essence = self.essence();
         match self.assessment.added.and_then(misuse).filter(|_| !essence.is_telling()) {
             Some(misuse) => self.bucket_by(&format!("it adds {misuse}")),
             None => self.bucket_by(&format!("with {essence}")),
         }
+    }
+
+    /// The signature of its bucket, if one pass is known to be at fault. A pass goes wrong on all
+    /// sorts of operations, so those of the minimal module would split one bug.
+    pub fn bucket_of_pass(&self) -> Option<Signature> {
+        let pass = Passes::at_fault(self.passes.as_ref()?)?;
+        Some(self.bucket_by(&match self.assessment.added {
+            Some(_) => format!("{pass} adds undefined behaviour"),
+            None => format!("by {pass}"),
+        }))
     }
 
     /// The signature of its bucket, which `mark` completes if it is mute.

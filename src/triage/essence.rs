@@ -9,9 +9,9 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::oracle::Assessment;
-use crate::reduce;
+use crate::reduce::{self, Rarity};
 use crate::scene::{Scene, ShaderId};
-use crate::spirv::Module;
+use crate::spirv::{Id, Module};
 
 /// The names of the operations that tell one cause from another.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -30,8 +30,13 @@ impl Essence {
         let changed = |id: ShaderId| {
             let product = failure.product.as_ref()?;
             let [before, after] = [scene, product].map(|it| it[id].binary.decode().ok());
-            let (before, kept) = (before?, FxHashSet::from_iter(after?.instructions));
-            let changed = reduce::named_operations(&before).filter(|(_, it)| !kept.contains(it));
+            let (before, after) = (before?, after?);
+            let kept = FxHashSet::from_iter(&after.instructions);
+            // What has been folded may be left behind, unused.
+            let dropped = &used(&before) - &used(&after);
+            let changed = reduce::named_operations(&before).filter(|(_, it)| {
+                !kept.contains(it) || it.id.is_some_and(|id| dropped.contains(&id))
+            });
             Some(Vec::from_iter(changed.map(|(name, _)| name)))
         };
         let names = BTreeSet::from_iter(scene.subjects().into_iter().filter_map(changed).flatten());
@@ -55,7 +60,7 @@ impl Essence {
 
     /// Whether one of its operations is so odd that the others do not count.
     pub fn is_telling(&self) -> bool {
-        self.0.iter().any(|it| reduce::is_telling(it))
+        self.rarity() > Rarity::Common
     }
 
     /// Whether `other` has all of these operations that count.
@@ -64,9 +69,18 @@ impl Essence {
     }
 
     fn counting(&self) -> impl Iterator<Item = &str> {
-        let is_telling = self.is_telling();
-        self.0.iter().map(String::as_str).filter(move |it| !is_telling || reduce::is_telling(it))
+        // One odd operation is cause enough.
+        let (rarest, most) = (self.rarity(), if self.is_telling() { 1 } else { usize::MAX });
+        self.0.iter().map(String::as_str).filter(move |it| Rarity::of(it) == rarest).take(most)
     }
+
+    fn rarity(&self) -> Rarity {
+        self.0.iter().map(|it| Rarity::of(it)).max().unwrap_or_default()
+    }
+}
+
+fn used(module: &Module) -> FxHashSet<Id> {
+    module.instructions.iter().flat_map(|it| it.operand_ids()).collect()
 }
 
 impl fmt::Display for Essence {
@@ -75,5 +89,27 @@ impl fmt::Display for Essence {
             [] => f.write_str("loads and stores alone"),
             ref names => f.write_str(&names.join(", ")),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_rarest_operations_count() {
+        let names = [
+            "OpIAdd",
+            "OpNot",
+            "mixed-sign division",
+            "mixed-sign shift",
+            "a loop that never continues",
+            "a switch that continues a loop",
+        ];
+        let of = |count| Essence(names[..count].iter().map(|&it| it.to_owned()).collect());
+        assert_eq!(of(2).to_string(), "OpIAdd, OpNot");
+        assert_eq!(of(4).to_string(), "mixed-sign division");
+        assert_eq!(of(5).to_string(), "a loop that never continues");
+        assert_eq!(of(6).to_string(), "a switch that continues a loop");
     }
 }

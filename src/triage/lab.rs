@@ -31,6 +31,8 @@ pub struct Failure {
     pub assessment: Assessment,
     /// Whether it outlasted the time limit at first, whatever it came to with more time.
     pub is_slow: bool,
+    /// The fewest passes of the step at fault that it takes, once they are [known](Lab::isolate).
+    pub passes: Option<Vec<String>>,
     /// How often fresh processes have failed.
     fresh: Rate,
 }
@@ -58,6 +60,7 @@ impl Failure {
             setup,
             case,
             assessment,
+            passes: None,
             fresh: Rate::default(),
         }
     }

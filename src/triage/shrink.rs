@@ -25,9 +25,15 @@ pub struct Trial<'t> {
     essence: Option<Essence>,
     seat: Seat,
     baseline: Option<Seat>,
+    is_strict: bool,
 }
 
 impl Trial<'_> {
+    /// If `is_strict`, a fresh process must also show each failure: see [`Failure::may_slip`].
+    pub fn strict(self, is_strict: bool) -> Self {
+        Self { is_strict, ..self }
+    }
+
     /// Whether `case` fails in the same way, and passes on the baseline.
     pub fn fails(&mut self, case: &Case) -> Result<bool, Halt> {
         let run = self.lab.run(&mut self.seat, case, Validation::Seeking(&self.failure.assessment));
@@ -57,6 +63,9 @@ impl Trial<'_> {
             .as_ref()
             .is_some_and(|it| Essence::of_failure(&case.scene, run).is_apart_from(it))
         {
+            return Ok(false);
+        }
+        if self.is_strict && self.lab.repeat(self.failure, case.clone())?.is_none() {
             return Ok(false);
         }
         let Some(baseline) = &mut self.baseline else { return Ok(true) };
@@ -97,6 +106,11 @@ impl Failure {
         Arc::new(setup)
     }
 
+    /// Whether a cut may lead to another crash unseen, since only fresh runs get stack frames.
+    pub fn may_slip(&self) -> bool {
+        self.symptom().top_frame().is_some()
+    }
+
     /// Whether a smaller case can be vouched for.
     pub fn is_reducible(&self) -> bool {
         self.demand().is_some()
@@ -129,6 +143,7 @@ impl Lab<'_> {
             essence: failure.is_mute().then(|| failure.essence()),
             seat: self.seat_for(failure),
             baseline,
+            is_strict: false,
         }
     }
 
@@ -160,6 +175,11 @@ impl Lab<'_> {
         let Some(demand) = failure.demand() else {
             return Ok(Reduced::unchanged(failure.clone()));
         };
+        // A pass that is not needed would keep alive all that hides the fault from it.
+        let failure = &match failure.has_several_passes() && runs > 0 {
+            true => self.isolate(failure.clone())?,
+            false => failure.clone(),
+        };
         // Any other compiler may do anything with a module that is not valid.
         let vetting = match (failure.blamed_step(), failure.setup.target.steps.first()) {
             (Some(_), Some(Step::Naga(_) | Step::SpirvOpt(_))) => Vetting::ByTrial,
@@ -167,15 +187,8 @@ impl Lab<'_> {
         };
         let mut attempt = |runs, is_strict: bool| {
             let trial = |_| {
-                let mut trial = self.trial(failure);
-                move |case: &Case| {
-                    let fails = passing_over(trial.fails(case))?;
-                    if fails && is_strict {
-                        passing_over(self.repeat(failure, case.clone())).map(|it| it.is_some())
-                    } else {
-                        Ok(fails)
-                    }
-                }
+                let mut trial = self.trial(failure).strict(is_strict);
+                move |case: &Case| passing_over(trial.fails(case))
             };
             let (mut trials, budget) =
                 (Vec::from_iter((0..jobs).map(trial)), self.budget(failure, runs));
@@ -190,13 +203,15 @@ impl Lab<'_> {
             Ok::<_, Halt>(reduced.map(|_| best))
         };
         let mut reduced = attempt(runs, false)?;
-        // Only fresh runs get stack frames, so a cut may have led to another crash unseen.
-        if reduced.best.is_none() && failure.symptom().top_frame().is_some() {
+        if reduced.best.is_none() && failure.may_slip() {
             let spent = reduced.runs;
             reduced = attempt(runs.saturating_sub(spent), true)?;
             reduced.runs += spent;
         }
         reduced.is_finished &= reduced.best.is_some();
+        if reduced.is_finished && failure.is_mute() {
+            reduced.best = reduced.best.map(|best| self.isolate(best)).transpose()?;
+        }
         Ok(reduced.map(|best| best.unwrap_or_else(|| failure.clone())))
     }
 }

@@ -198,7 +198,8 @@ fn a_seed_gives_the_same_verdicts_with_any_number_of_jobs() {
 #[test]
 fn an_invalid_output_that_runs_well_is_reduced_too() {
     let sandbox = Sandbox::new();
-    let Some(ran) = campaign(&sandbox, "spoil-on-in-bounds", "--tests 31") else { return };
+    // Only one passing test in 15 has its modules validated.
+    let Some(ran) = campaign(&sandbox, "spoil-on-in-bounds", "--tests 91") else { return };
     assert_eq!(reports(&sandbox, ran, "invalid-output").len(), 1);
 }
 

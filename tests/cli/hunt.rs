@@ -71,14 +71,53 @@ fn a_bug_of_naga_that_shows_through_wgpu_is_held_against_naga() {
 }
 
 #[test]
+fn a_wrong_output_of_spirv_opt_is_bucketed_by_its_pass_or_else_by_what_is_folded() {
+    if !has_tools() {
+        return;
+    }
+    for (report, pass, cause) in [
+        (
+            "462a77d440",
+            "loop-invariant-code-motion",
+            "loop-invariant-code-motion adds undefined behaviour",
+        ),
+        ("c70d4cbb6f", "eliminate-dead-inserts", "by eliminate-dead-inserts"),
+        ("b2a2187d4a", "simplify-instructions", "with mixed-sign min, max or clamp"),
+    ] {
+        let (sandbox, case) =
+            (Sandbox::equipped(), ours(&format!("reports/mismatch-spirv-opt-{report}")));
+        let line = format!(
+            "reduce {{}} --target spirv-opt:inline-entry-points-exhaustive,{pass},compact-ids+interp --out out"
+        );
+        sandbox.run(&line, &[&case.join("test.amber")]);
+        assert_eq!(sandbox.report("out")["signature"], format!("mismatch in spirv-opt: {cause}"));
+    }
+}
+
+#[test]
+fn passes_that_a_crash_does_not_need_keep_nothing_in_its_module() {
+    if !has_tools() {
+        return;
+    }
+    let (sandbox, folder) = (Sandbox::equipped(), ours("reports/crash-spirv-opt-e131ca5863"));
+    let passes = "eliminate-dead-code-aggressive,eliminate-dead-members";
+    let line = format!("reduce {{}} --target spirv-opt:{passes}+interp --no-others --out out");
+    sandbox.run(&line, &[&folder.join("reference.amber")]);
+    let report = sandbox.report("out");
+    assert_eq!(report["target"], "spirv-opt:eliminate-dead-members+interp");
+    assert!(report["instructions"]["minimal"].as_u64().unwrap() < 25, "{report}");
+}
+
+#[test]
 fn a_division_that_a_step_makes_undefined_has_one_bucket_whatever_its_opcode() {
     if !has_tools() {
         return;
     }
-    let sandbox = Sandbox::equipped();
-    let line = "reduce {} --target spirv-opt:loop-invariant-code-motion+interp --out out";
-    sandbox.run(line, &[&ours("reports/mismatch-spirv-opt-462a77d440/test.amber")]);
-    let signature = "mismatch in spirv-opt: it adds a division that has no result";
+    let (sandbox, folder) = (Sandbox::equipped(), ours("reports/mismatch-spirv-opt-462a77d440"));
+    let compiler =
+        "spirv-opt --inline-entry-points-exhaustive --loop-invariant-code-motion {in} -o {out}";
+    sandbox.run("reduce {} --compiler {} --out out", &[&folder.join("test.amber"), &compiler]);
+    let signature = "mismatch in cmd: it adds a division that has no result";
     assert_eq!(sandbox.report("out")["signature"], signature);
 }
 

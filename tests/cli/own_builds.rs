@@ -153,6 +153,18 @@ fn a_bridge_that_miscompiles_is_not_held_against_the_step() {
 }
 
 #[test]
+fn an_output_that_a_bridge_leaves_open_is_not_held_against_what_follows() {
+    if !is_available("dawn") {
+        return;
+    }
+    // naga computes this remainder in floats, which do not hold the dividend.
+    let shader = ours("tests/data/large_remainder.amber");
+    let line = Sandbox::equipped().run("run {} -t dawn --json", &[&shader]).json();
+    assert_eq!(line["verdict"], "unsupported", "{line}");
+    assert_eq!(line["detail"], "the bridge leaves room for the wrong output");
+}
+
+#[test]
 fn a_checkout_of_naga_takes_the_place_of_the_built_in_one() {
     let (sandbox, shader) = (example("A checkout of naga"), ours("tests/data/corner.wgsl"));
     put(&sandbox, text_compiler(), "wgpu/target/debug/naga");

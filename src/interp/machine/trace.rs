@@ -55,7 +55,7 @@ pub struct Trace {
     pub doubts_derivatives: bool,
     /// The most back edges that one invocation took.
     pub most_iterations: u64,
-    /// Whether a selection or a logical operation has had an undefined condition.
+    /// Whether an operand that a compiler may turn into a condition has been undefined.
     pub chooses_by_undefined: bool,
     /// By the block that ends in the branch.
     regions: FxHashMap<usize, Rc<Region>>,

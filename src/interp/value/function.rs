@@ -128,10 +128,12 @@ impl Rounding {
 }
 
 impl Function {
-    /// How many of its first operands a compiler may turn into the conditions of branches.
+    /// How many of its first operands a compiler may turn into conditions.
     pub fn conditions(self) -> usize {
         match self {
             Self::Select => 1,
+            // A guard against overflow picks the divisor by the dividend.
+            Self::Integer(Integer::SDiv | Integer::SMod) => 1,
             Self::Logic(Logic::And | Logic::Or) => 2,
             _ => 0,
         }

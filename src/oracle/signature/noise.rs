@@ -48,8 +48,15 @@ static NAMES: LazyLock<Edits> = LazyLock::new(|| {
             r"(?x) (?: Operation\ \w+\ can't\ work\ with\ .*\ and\ | Type\ resolution\ failed:\ (?:Call|Incompatible)
             | Call\ to\ \S+\ is\ invalid:\ Argument\ \d+\ value | The\ \S+\ expression\ .*\ declared\ return\ type
             | Composing\ \S+\ component\ type | The\ type\ of\ \S+\ doesn't\ match
+            | Unable\ to\ bitcast\ the | Type\ resolution\ failed:\ Index\ \S+\ is\ out\ of\ bounds
+            | (?:Atomic\ operation\ is\ invalid:\ Operand|Argument)\ [^:]*\ has\ (?:an\ )?invalid\ type
             | Expected\ selection\ argument\ types ) .*",
             "a value has the wrong type",
+        ),
+        // Likewise for an expression that its constant evaluator has moved.
+        (
+            r"(constant evaluator: ).*(?:already in scope|introduced into the scope|should not cover).*",
+            "${1}an expression is in the wrong scope",
         ),
         // Of a type that naga dumps, only the class stays: a matrix and a vector take different code.
         (r"\b(Scalar|Vector|Matrix|(?:Value)?Pointer|Array|Image) \{(?:[^{}]|\{[^{}]*\})*\}", "$1"),

@@ -146,6 +146,11 @@ fn is_of_another_class(one: &str, other: &str) -> bool {
     one.zip(other).is_some_and(|(one, other)| one != other)
 }
 
+/// Whether a frame's name is an address, which tells the very call and not only its function.
+fn is_place(name: &str) -> bool {
+    name.contains("+0x") || name.contains("+..")
+}
+
 /// The first trace in a log that has something to say.
 #[derive(Debug, Default)]
 pub struct Stack {
@@ -213,11 +218,9 @@ impl Stack {
             let mut names: Vec<&str> = self.compilers().collect();
             names.dedup();
             // The first caller from another class is named. Who has called that is chance.
-            let count = if names.get(1).is_some_and(|it| is_of_another_class(names[0], it)) {
-                2
-            } else {
-                NAMED
-            };
+            let is_enough =
+                |caller: &&str| is_of_another_class(names[0], caller) || is_place(caller);
+            let count = if names.get(1).is_some_and(is_enough) { 2 } else { NAMED };
             names[..names.len().min(count)].join(" < ")
         };
         if frames.is_empty() { message.to_owned() } else { format!("{message} {OPENING}{frames}]") }

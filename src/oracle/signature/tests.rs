@@ -103,6 +103,30 @@ fn a_detail_speaks_where_the_log_does_not() {
 }
 
 #[test]
+fn where_naga_notices_a_fault_does_not_matter() {
+    let cause = |part: &str, message: &str| {
+        let detail = format!("naga's {part}: Function [0] '' is invalid: {message}");
+        Signature::of(&Assessment::new(Verdict::Rejected, detail)).cause
+    };
+    for message in [
+        "Expression [4] is invalid: Unable to bitcast the argument to [1]",
+        "Expression [3] is invalid: Type resolution failed: Index 3 is out of bounds for expression [2]",
+        "Atomic operation is invalid: Operand [6] has invalid type.",
+        "Expression [2] is invalid: Argument [2] to Clamp as expression [1] has an invalid type.",
+    ] {
+        assert_eq!(cause("validator", message), "naga's validator: a value has the wrong type");
+    }
+    for message in [
+        "Expression [3] can't be introduced - it's already in scope",
+        "Emit statement should not cover [3]",
+        "Expression [5] is invalid: Used by a statement before it was introduced into the scope",
+    ] {
+        let expected = "naga's constant evaluator: an expression is in the wrong scope";
+        assert_eq!(cause("constant evaluator", message), expected);
+    }
+}
+
+#[test]
 fn the_encoding_and_what_a_page_adds_do_not_matter() {
     let log = format!(
         "a/lang/msl/p.cc:5 internal compiler error: $B1: {{ # root\n  }}\n\nno café\n{BOX}"

@@ -243,6 +243,8 @@ fn refusal(part: &str, error: &dyn Error) -> Stop {
         "MissingFeatures",
         "MultipleSamplers",
         "UnknownInstruction",
+        // The constant evaluator lacks most functions of doubles.
+        "InvalidMathArg)",
     ];
     // WGSL's rules for constant expressions hold in all of naga, even where they never run.
     let rules_of_wgsl = [
@@ -251,8 +253,12 @@ fn refusal(part: &str, error: &dyn Error) -> Stop {
         "RemainderByZero",
         "IndexOutOfBounds",
         "NegativeIndex",
+        "InvalidAccess(Constant",
         "ShiftAmountTooLarge",
         "ShiftedMoreThan32Bits",
+        "BitfieldRangeTooLarge",
+        "InvalidClamp",
+        "InvalidMathArgValue",
         "Overflow(",
         "Literal(NaN)",
         "Literal(Infinity)",
@@ -309,6 +315,25 @@ mod tests {
             );
             let stop = read(&assemble(&text, None).unwrap().encode()).unwrap_err();
             assert_eq!(stop.fault, Fault::Unsupported);
+        }
+    }
+
+    #[test]
+    fn a_constant_outside_the_domain_of_its_function_is_a_limit_and_no_bug() {
+        for call in ["Log %low", "Acosh %low", "FClamp %low %high %low"] {
+            let text = format!(
+                "OpCapability Shader\n%glsl = OpExtInstImport \"GLSL.std.450\"
+                OpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %main \"main\"
+                OpExecutionMode %main LocalSize 1 1 1\nOpDecorate %low SpecId 0
+                %void = OpTypeVoid\n%fn = OpTypeFunction %void\n%float = OpTypeFloat 32
+                %place = OpTypePointer Private %float\n%out = OpVariable %place Private
+                %low = OpSpecConstant %float -1\n%high = OpConstant %float 1
+                %main = OpFunction %void None %fn\n%entry = OpLabel
+                %x = OpExtInst %float %glsl {call}\nOpStore %out %x\nOpReturn\nOpFunctionEnd"
+            );
+            let stop = round_trip(&assemble(&text, None).unwrap().encode()).unwrap_err();
+            assert_eq!(stop.fault, Fault::Unsupported);
+            assert!(stop.log.contains("constant evaluator"), "{}", stop.log);
         }
     }
 

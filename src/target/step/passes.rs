@@ -55,6 +55,9 @@ const SOUND: [&str; 39] = [
 /// A sound pass that crashes on every other module, and would hide the rest if it came as often.
 const FRAIL: &str = "loop-peeling";
 
+/// The passes that apply the folding rules, of which each is wrong or right by itself.
+const FOLDING: [&str; 3] = ["ccp", "fold-spec-const-op-composite", "simplify-instructions"];
+
 /// The most passes that are drawn.
 const MAX_DRAWN: usize = 30;
 
@@ -83,6 +86,11 @@ impl Passes {
             names.push(name);
         }
         names.into_iter().map(str::to_owned).collect()
+    }
+
+    /// The pass that is at fault if a failure needs all of `fewest`, unless a folding rule is.
+    pub fn at_fault(fewest: &[String]) -> Option<&str> {
+        fewest.last()?.split('=').next().filter(|name| !FOLDING.contains(name))
     }
 
     /// The list that does the same, if the installed version tells.
@@ -162,6 +170,13 @@ mod tests {
     use crate::scene::load::Input;
     use crate::target::step::{Made, Step};
     use crate::target::{Executor, Target};
+
+    #[test]
+    fn the_last_pass_is_at_fault_whatever_its_option_unless_it_folds() {
+        let names = ["ccp", "scalar-replacement=100", "simplify-instructions"].map(str::to_owned);
+        assert_eq!(Passes::at_fault(&names[..2]), Some("scalar-replacement"));
+        assert_eq!(Passes::at_fault(&names), None);
+    }
 
     #[test]
     fn a_preset_and_its_list_give_the_same_module_and_every_drawn_pass_exists() {
