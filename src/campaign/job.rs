@@ -18,7 +18,7 @@ use crate::spirv::Binary;
 use crate::store::{Activity, Count, Counts, Errand, Files, Shelf};
 use crate::target::{Executor, Setup, Target, Unavailable};
 use crate::transform::{Recipe, Transformation};
-use crate::triage::{Failure, Run, Seat};
+use crate::triage::{Failure, NagaSeats, Run, Seat};
 
 /// One test in this many is judged and validated whatever its verdict.
 const VALIDATION_SAMPLE: usize = 15;
@@ -30,8 +30,7 @@ pub const MAX_SAVED: usize = 20;
 pub struct Job<'c> {
     pub campaign: &'c Campaign<'c>,
     pub seats: Vec<Seat>,
-    /// One for naga alone, once wgpu has failed.
-    pub naga: Option<Seat>,
+    pub naga: NagaSeats,
     /// What each target is known not to take.
     avoided: Vec<Avoid>,
     /// Whether each takes all that its device does.
@@ -60,7 +59,7 @@ impl<'c> Job<'c> {
         Self {
             campaign,
             seats: seats.collect(),
-            naga: None,
+            naga: NagaSeats::default(),
             avoided: campaign.plan.targets.iter().map(|it| it.avoid()).collect(),
             free: campaign
                 .plan

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::{Failure, Lab, Seat, passing_over};
 use crate::oracle::{Halt, Signature, Validation, Verdict};
-use crate::target::step::Passes;
-use crate::target::{Executor, Setup, Step, Target};
+use crate::target::step::{Language, Passes};
+use crate::target::{Backend, Executor, Setup, Step, Target};
 
 /// The most lists of passes that are tried.
 const PASS_RUNS: usize = 150;
@@ -46,31 +46,49 @@ impl Dossier {
     }
 }
 
+/// Workers for naga alone, by what it writes. Each is started when it is first needed.
+#[derive(Debug, Default)]
+pub struct NagaSeats {
+    spv: Option<Seat>,
+    glsl: Option<Seat>,
+}
+
 impl Lab<'_> {
-    /// wgpu has naga inside it. If that alone fails a case as wgpu has, this is its failure, so that
-    /// one bug of naga's is not reported again for each driver. `naga` keeps a worker for it.
+    /// If naga alone fails a case as wgpu or `naga:glsl` has, this is its failure, so that one bug of
+    /// naga's is not reported again for each driver. `seats` keeps the workers for it.
     pub fn traced_to_naga(
         &self,
         failure: &Failure,
-        naga: &mut Option<Seat>,
+        seats: &mut NagaSeats,
     ) -> Result<Option<Failure>, Halt> {
         let Target { steps, executor, .. } = &failure.setup.target;
-        let is_direct = steps.is_empty() && matches!(executor, Executor::Wgpu(_));
-        // A baseline must pass what is reported, which says nothing of naga alone.
-        if !is_direct || self.baseline.is_some() || failure.is_disruptive() {
-            return Ok(None);
-        }
-        let seat = match naga {
-            Some(seat) => seat,
-            None => {
-                let setup = Setup::probe(Target::new(vec![Step::NAGA], Executor::Interp))?;
-                naga.insert(self.machine.seat(Arc::new(setup)))
-            }
+        let (spv, glsl) = ((Language::Spv, &mut seats.spv), (Language::Glsl, &mut seats.glsl));
+        let suspects = match (&steps[..], executor) {
+            // A baseline must pass what is reported, which says nothing of naga alone.
+            _ if self.baseline.is_some() || failure.is_disruptive() => vec![],
+            ([], Executor::Wgpu(Backend::Gl)) => vec![spv, glsl],
+            ([], Executor::Wgpu(_)) => vec![spv],
+            // Each run of it starts glslang, which would take most of a reduction's time.
+            ([Step::Naga(Language::Glsl)], _) if failure.blamed_step().is_some() => vec![spv],
+            _ => vec![],
         };
-        let run = self.run(seat, &failure.case, Validation::Screening(None))?;
-        let setup = Arc::clone(&seat.examiner.setup);
-        Ok((run.verdict == failure.assessment.verdict)
-            .then(|| Failure::new(setup, failure.case.clone(), run)))
+        for (language, kept) in suspects {
+            let target = Target::new(vec![Step::Naga(language)], Executor::Interp);
+            let seat = match kept {
+                Some(seat) => seat,
+                None => match Setup::probe(target) {
+                    Ok(setup) => kept.insert(self.machine.seat(Arc::new(setup))),
+                    // Nothing is installed that reads GLSL back.
+                    Err(_) => continue,
+                },
+            };
+            let run = self.run(seat, &failure.case, Validation::Screening(None))?;
+            if run.verdict == failure.assessment.verdict {
+                let setup = Arc::clone(&seat.examiner.setup);
+                return Ok(Some(Failure::new(setup, failure.case.clone(), run)));
+            }
+        }
+        Ok(None)
     }
 
     /// Finds out whose fault a reduced failure is, and asks `others` about it.

@@ -8,10 +8,10 @@ use std::fmt;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::oracle::Assessment;
+use crate::oracle::{Assessment, Verdict};
 use crate::reduce::{self, Rarity};
 use crate::scene::{Scene, ShaderId};
-use crate::spirv::{Id, Module};
+use crate::spirv::{Id, Module, Op};
 
 /// The names of the operations that tell one cause from another.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -20,13 +20,15 @@ pub struct Essence(BTreeSet<String>);
 impl Essence {
     /// That of the shaders that are under test in `scene`.
     pub fn of(scene: &Scene) -> Self {
-        let modules = scene.subjects().into_iter().filter_map(|id| scene[id].binary.decode().ok());
-        Self(modules.flat_map(|module| reduce::essence(&module)).collect())
+        Self(modules(scene).flat_map(|module| reduce::essence(&module)).collect())
     }
 
     /// That of a failure. If a step keeps ids, what it has passed on unchanged only carries the
     /// wrong value to an output, and is left out.
     pub fn of_failure(scene: &Scene, failure: &Assessment) -> Self {
+        if failure.verdict == Verdict::Rejected {
+            return Self::of_refusal(modules(scene)).unwrap_or_else(|| Self::of(scene));
+        }
         let changed = |id: ShaderId| {
             let product = failure.product.as_ref()?;
             let [before, after] = [scene, product].map(|it| it[id].binary.decode().ok());
@@ -41,6 +43,19 @@ impl Essence {
         };
         let names = BTreeSet::from_iter(scene.subjects().into_iter().filter_map(changed).flatten());
         if names.is_empty() { Self::of(scene) } else { Self(names) }
+    }
+
+    /// That of modules that are refused, unless they only branch. An operation is refused also where
+    /// it does not run, and a branch may be there only to keep it from running.
+    fn of_refusal(modules: impl Iterator<Item = Module>) -> Option<Self> {
+        let mut names = BTreeSet::new();
+        for module in modules {
+            let all = reduce::named_operations(&module);
+            let rest =
+                all.filter(|(_, it)| !matches!(it.op, Op::BranchConditional | Op::LoopMerge));
+            names.extend(rest.map(|(name, _)| name));
+        }
+        (!names.is_empty()).then_some(Self(names))
     }
 
     /// The operations of which `after` has more or fewer than `before`.
@@ -79,6 +94,10 @@ impl Essence {
     }
 }
 
+fn modules(scene: &Scene) -> impl Iterator<Item = Module> {
+    scene.subjects().into_iter().filter_map(|id| scene[id].binary.decode().ok())
+}
+
 fn used(module: &Module) -> FxHashSet<Id> {
     module.instructions.iter().flat_map(|it| it.operand_ids()).collect()
 }
@@ -95,6 +114,25 @@ impl fmt::Display for Essence {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::spirv::text::assemble;
+
+    #[test]
+    fn the_branch_that_keeps_a_refused_operation_from_running_does_not_count() {
+        let of = |code: &str| {
+            let text = format!(
+                "OpCapability Shader\nOpMemoryModel Logical GLSL450\n%void = OpTypeVoid
+                %fn = OpTypeFunction %void\n%int = OpTypeInt 32 1\n%zero = OpConstant %int 0
+                %bool = OpTypeBool\n%no = OpConstantFalse %bool
+                %main = OpFunction %void None %fn\n%entry = OpLabel\nOpBranch %loop
+                %loop = OpLabel\nOpLoopMerge %end %next None\nOpBranchConditional %no %body %end
+                %body = OpLabel\n{code}\nOpReturn\n%next = OpLabel\nOpBranch %loop
+                %end = OpLabel\nOpReturn\nOpFunctionEnd"
+            );
+            Essence::of_refusal(assemble(&text, None).into_iter()).map(|it| it.to_string())
+        };
+        assert_eq!(of("%x = OpSMod %int %zero %zero").unwrap(), "OpSMod");
+        assert_eq!(of(""), None);
+    }
 
     #[test]
     fn only_the_rarest_operations_count() {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
+use super::load;
 use crate::oracle::{Assessment, Case, Examiner, Halt, Validation, Verdict};
 use crate::scene::Outputs;
 use crate::store::{Errand, Flight};
@@ -94,6 +95,7 @@ impl Machine {
     }
 
     /// Runs a case in a worker that has seen nothing else, and perhaps with nothing else running.
+    /// Other programs go on running then, so the time limit is stretched to make up for them.
     /// A run that only seeks a failure again spares the debugger and the validation layer.
     pub fn run_afresh(
         &self,
@@ -102,6 +104,8 @@ impl Machine {
         run: Run,
     ) -> Result<Assessment, Halt> {
         self.guarded(setup, is_alone, run, |_| {
+            let slowdown = if is_alone { load::slowdown() } else { 1 };
+            let limits = Limits { time: limits.time.saturating_mul(slowdown), ..limits };
             let mut examiner = match run.validation {
                 Validation::Seeking(_) => Examiner::new(Arc::clone(setup), limits),
                 _ => Examiner::confirming(Arc::clone(setup), limits),

@@ -5,11 +5,12 @@ mod buckets;
 mod essence;
 mod known;
 mod lab;
+mod load;
 pub mod log;
 mod machine;
 mod shrink;
 
-pub use blame::Dossier;
+pub use blame::{Dossier, NagaSeats};
 pub use buckets::{Causes, Clue};
 pub use essence::Essence;
 pub use known::Known;

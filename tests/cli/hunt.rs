@@ -60,14 +60,21 @@ fn the_index_has_a_row_for_each_with_its_verdict_and_size() {
 }
 
 #[test]
-fn a_bug_of_naga_that_shows_through_wgpu_is_held_against_naga() {
-    if !has_tools() || !is_available("wgpu:swiftshader") {
-        return;
+fn a_bug_of_naga_is_held_against_the_least_of_it_that_shows_it() {
+    for (id, target, naga) in [
+        ("c40a3b509a", "wgpu:swiftshader", "naga+interp"),
+        ("c40a3b509a", "naga:glsl+interp", "naga+interp"),
+        ("1ab1c781ff", "wgpu:gl", "naga:glsl+interp"),
+    ] {
+        if !has_tools() || !is_available(target) {
+            continue;
+        }
+        let (sandbox, case) =
+            (Sandbox::equipped(), format!("reports/mismatch-naga-{id}/test.amber"));
+        let line = format!("fuzz {{}} --target {target} --tests 1 --no-others -o out --json");
+        let summary = sandbox.run(&line, &[&ours(&case)]).json();
+        assert_eq!(sandbox.report(summary["report_folders"][0].as_str().unwrap())["target"], naga);
     }
-    let (sandbox, bucket) = (Sandbox::equipped(), "reports/mismatch-naga-c40a3b509a");
-    let line = "fuzz {} --target wgpu:swiftshader --tests 1 --no-others -o out";
-    sandbox.run(line, &[&ours(bucket).join("test.amber")]);
-    assert_eq!(sandbox.report(format!("out/{bucket}"))["target"], "naga+interp");
 }
 
 #[test]
@@ -77,11 +84,11 @@ fn a_wrong_output_of_spirv_opt_is_bucketed_by_its_pass_or_else_by_what_is_folded
     }
     for (report, pass, cause) in [
         (
-            "462a77d440",
+            "35eddcef6d",
             "loop-invariant-code-motion",
             "loop-invariant-code-motion adds undefined behaviour",
         ),
-        ("c70d4cbb6f", "eliminate-dead-inserts", "by eliminate-dead-inserts"),
+        ("6fcf64f90a", "eliminate-dead-inserts", "by eliminate-dead-inserts"),
         ("b2a2187d4a", "simplify-instructions", "with mixed-sign min, max or clamp"),
     ] {
         let (sandbox, case) =
@@ -99,13 +106,29 @@ fn passes_that_a_crash_does_not_need_keep_nothing_in_its_module() {
     if !has_tools() {
         return;
     }
-    let (sandbox, folder) = (Sandbox::equipped(), ours("reports/crash-spirv-opt-e131ca5863"));
-    let passes = "eliminate-dead-code-aggressive,eliminate-dead-members";
+    // The first pass would remove all that reaches no output.
+    let (sandbox, passes) =
+        (Sandbox::equipped(), "eliminate-dead-code-aggressive,eliminate-dead-members");
     let line = format!("reduce {{}} --target spirv-opt:{passes}+interp --no-others --out out");
-    sandbox.run(&line, &[&folder.join("reference.amber")]);
-    let report = sandbox.report("out");
-    assert_eq!(report["target"], "spirv-opt:eliminate-dead-members+interp");
-    assert!(report["instructions"]["minimal"].as_u64().unwrap() < 25, "{report}");
+    sandbox.run(&line, &[&ours("tests/data/dead_member.spvasm")]);
+    assert_eq!(sandbox.report("out")["target"], "spirv-opt:eliminate-dead-members+interp");
+    assert!(!sandbox.text("out/minimal.spvasm").contains("OpStore"));
+}
+
+#[test]
+fn a_pass_that_crashes_on_what_an_earlier_one_has_spoilt_is_not_blamed() {
+    if !has_tools() {
+        return;
+    }
+    let (sandbox, folder) = (Sandbox::equipped(), ours("reports/crash-spirv-opt-6e926dd74d"));
+    let passes = sandbox.report(&folder)["passes"].clone();
+    let passes = serde_json::from_value::<Vec<String>>(passes).unwrap().join(",");
+    let line =
+        format!("fuzz {{}} --target spirv-opt:{passes}+interp --tests 1 --no-others -o out --json");
+    let summary = sandbox.run(&line, &[&folder.join("test.amber")]).json();
+    let report = sandbox.report(summary["report_folders"][0].as_str().unwrap());
+    assert_eq!(report["verdict"], "invalid-output");
+    assert_eq!(report["target"], "spirv-opt:loop-unroll+interp");
 }
 
 #[test]
@@ -113,7 +136,7 @@ fn a_division_that_a_step_makes_undefined_has_one_bucket_whatever_its_opcode() {
     if !has_tools() {
         return;
     }
-    let (sandbox, folder) = (Sandbox::equipped(), ours("reports/mismatch-spirv-opt-462a77d440"));
+    let (sandbox, folder) = (Sandbox::equipped(), ours("reports/mismatch-spirv-opt-35eddcef6d"));
     let compiler =
         "spirv-opt --inline-entry-points-exhaustive --loop-invariant-code-motion {in} -o {out}";
     sandbox.run("reduce {} --compiler {} --out out", &[&folder.join("test.amber"), &compiler]);
