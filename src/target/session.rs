@@ -26,6 +26,11 @@ const LAYER_LOG: &str = "layer.log";
 const NEWER_THAN_THE_LAYER: &str =
     "VUID-VkPhysicalDeviceProperties2-pNext-pNext,VUID-VkPhysicalDeviceFeatures2-pNext-pNext";
 
+/// What a layer says, by either name, of a module whose specialisation constants its own spirv-opt
+/// has folded wrongly. No pipeline is given values for them, so it has nothing else to find.
+const SPECIALISED: &str = "VUID-VkPipelineShaderStageCreateInfo-pSpecializationInfo-06719,\
+    VUID-VkPipelineShaderStageCreateInfo-pSpecializationInfo-06849";
+
 #[derive(Debug)]
 pub struct Session {
     worker: Worker,
@@ -47,7 +52,7 @@ impl Session {
             "khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG\n\
              khronos_validation.report_flags = error\n\
              khronos_validation.check_shaders_caching = false\n\
-             khronos_validation.message_id_filter = {NEWER_THAN_THE_LAYER}\n\
+             khronos_validation.message_id_filter = {NEWER_THAN_THE_LAYER},{SPECIALISED}\n\
              khronos_validation.log_filename = {}\n",
             scratch.path().join(LAYER_LOG).display()
         );

@@ -165,6 +165,17 @@ fn an_output_that_a_bridge_leaves_open_is_not_held_against_what_follows() {
 }
 
 #[test]
+fn an_overflow_that_only_wgsl_forbids_is_not_held_against_dawn() {
+    if !is_available("dawn") {
+        return;
+    }
+    let shader = ours("tests/data/shifted_override.spvasm");
+    let line = Sandbox::equipped().run("run {} -t dawn --json", &[&shader]).json();
+    assert_eq!(line["verdict"], "unsupported", "{line}");
+    assert!(line["detail"].as_str().unwrap().starts_with("Tint, on the bridge's WGSL"), "{line}");
+}
+
+#[test]
 fn a_checkout_of_naga_takes_the_place_of_the_built_in_one() {
     let (sandbox, shader) = (example("A checkout of naga"), ours("tests/data/corner.wgsl"));
     put(&sandbox, text_compiler(), "wgpu/target/debug/naga");

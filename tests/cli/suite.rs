@@ -172,6 +172,8 @@ fn a_misuse_of_vulkan_is_a_failure_of_isoshades_own() {
     );
     let run = |file: &Path| sandbox.run("run {} -t vulkan:lavapipe-current --layer", &[&file]);
     run(&ours("tests/data/corner.wgsl")).ends_with(0);
+    // The layer's own spirv-opt spoils this one.
+    run(&ours("reports/invalid-output-spirv-opt-6dbe02d0d2/test.amber")).ends_with(0);
     let ran = run("unmatched.amber".as_ref()).ends_with(3);
     assert!(ran.stderr.contains("check on itself: the validation layer complains"), "{ran:?}");
 }

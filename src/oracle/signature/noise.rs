@@ -35,6 +35,8 @@ static PLACES: LazyLock<Edits> = LazyLock::new(|| {
         (r"(?:[A-Za-z]:)?[\w.+~-]*(?:[/\\][\w.+~-]+)*[/\\]([\w-]+\.\w+)", "$1"),
         (r"\b[\w.-]+\.(?:spv|spvasm|wgsl|glsl|hlsl|metal|msl|frag|vert|comp|amber)\b", "FILE"),
         (r"'?\d+\[%[^\]]*\]'?|%\w+", "%ID"),
+        // A block, as Mesa's ACO and LLVM name it.
+        (r"\bBB\d+\b", "BBN"),
         // What follows is the way in which this module breaks the rule.
         (r"(\[VUID-[\w-]+\][^,]*), the .*", "$1"),
     ])

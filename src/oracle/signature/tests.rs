@@ -103,6 +103,15 @@ fn a_detail_speaks_where_the_log_does_not() {
 }
 
 #[test]
+fn the_number_of_a_block_does_not_matter() {
+    let [one, other] = ["BB0", "BB12"].map(|block| {
+        let detail = format!("RA error found at instruction in {block}");
+        Signature::of(&Assessment::new(Verdict::Crash, detail))
+    });
+    assert_eq!(one, other);
+}
+
+#[test]
 fn where_naga_notices_a_fault_does_not_matter() {
     let cause = |part: &str, message: &str| {
         let detail = format!("naga's {part}: Function [0] '' is invalid: {message}");

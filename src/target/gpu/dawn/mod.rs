@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::Adapter;
 use crate::scene::{Outputs, Scene};
+use crate::spirv::Op;
 use crate::target::{Driver, Executor, Fault, Stop, step};
 use crate::tool::{Kit, Log, Program, Tools, system};
 
@@ -90,6 +91,10 @@ impl Dawn {
     pub fn run(&mut self, scene: &Scene) -> Result<Outputs, Stop> {
         match self.ask(&job::describe(scene)?)? {
             Answer::Outputs(contents) => Ok(scene.outputs().into_iter().zip(contents).collect()),
+            // WGSL forbids an expression of overrides to overflow, which shows only in a pipeline.
+            Answer::Invalid(why) if points_into_source(&why) && has_overrides(scene) => {
+                Err(self.failure(Answer::Refused(why)))
+            }
             other => Err(self.failure(other)),
         }
     }
@@ -142,6 +147,18 @@ impl Dawn {
         };
         Stop { log: self.log.take() + &stop.log, ..stop }
     }
+}
+
+/// Whether a message has a line such as `:5:16 error: …`.
+fn points_into_source(message: &str) -> bool {
+    message.lines().any(|line| line.starts_with(':') && line.contains(" error: "))
+}
+
+fn has_overrides(scene: &Scene) -> bool {
+    use Op::{SpecConstant, SpecConstantFalse, SpecConstantTrue};
+    let modules = scene.shaders.iter().filter_map(|shader| shader.binary.decode().ok());
+    let mut all = modules.flat_map(|module| module.instructions);
+    all.any(|it| matches!(it.op, SpecConstant | SpecConstantTrue | SpecConstantFalse))
 }
 
 /// The file to load, given the folder of Dawn's package or a `dawn.node`.
