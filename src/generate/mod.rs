@@ -107,6 +107,8 @@ impl Avoid {
                 FallThrough,
                 MixedSignedness,
                 ScalarGeometry,
+                UnreachableLoop,
+                Alignment,
             ],
             sieves: Vec::new(),
         }

@@ -9,6 +9,7 @@ mod grammar;
 mod groups;
 mod instruction;
 mod module;
+mod nulls;
 mod structure;
 pub mod text;
 mod types;

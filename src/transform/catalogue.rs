@@ -94,6 +94,7 @@ catalogue! {
         "dead-exit" dead_exit::DeadExit,
         "dead-store" dead_store::DeadStore,
         "scramble-operand" scramble_operand::ScrambleOperand,
+        "unreachable-code" unreachable_code::UnreachableCode,
     }
     Flow flow {
         "flatten-branch" flatten_branch::FlattenBranch,

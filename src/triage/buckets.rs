@@ -71,6 +71,10 @@ impl Failure {
         if let Some(bucket) = self.bucket_of_pass() {
             return bucket;
         }
+        // A compiler that misreads one does so as the operand of any operation.
+        if self.needs_null {
+            return self.bucket_by("with a null constant");
+        }
         let essence = self.essence();
         match self.assessment.added.and_then(misuse).filter(|_| !essence.is_telling()) {
             Some(misuse) => self.bucket_by(&format!("it adds {misuse}")),

@@ -33,6 +33,8 @@ pub struct Failure {
     pub is_slow: bool,
     /// The fewest passes of the step at fault that it takes, once they are [known](Lab::isolate).
     pub passes: Option<Vec<String>>,
+    /// Whether it is known to pass once its null constants are written out as zeros.
+    pub(super) needs_null: bool,
     /// How often fresh processes have failed.
     fresh: Rate,
 }
@@ -61,6 +63,7 @@ impl Failure {
             case,
             assessment,
             passes: None,
+            needs_null: false,
             fresh: Rate::default(),
         }
     }

@@ -210,8 +210,25 @@ impl Lab<'_> {
         }
         reduced.is_finished &= reduced.best.is_some();
         if reduced.is_finished && failure.is_mute() {
-            reduced.best = reduced.best.map(|best| self.isolate(best)).transpose()?;
+            let narrow = |best| self.try_without_nulls(self.isolate(best)?);
+            reduced.best = reduced.best.map(narrow).transpose()?;
         }
         Ok(reduced.map(|best| best.unwrap_or_else(|| failure.clone())))
+    }
+
+    /// Learns whether a minimal wrong output needs a null constant. Its module does not show that,
+    /// since reduction puts them wherever any value will do.
+    fn try_without_nulls(&self, mut failure: Failure) -> Result<Failure, Halt> {
+        if failure.verdict() != Verdict::Mismatch {
+            return Ok(failure);
+        }
+        for id in failure.case.scene.subjects() {
+            let module = failure.case.scene[id].binary.decode().ok();
+            let Some(plain) = module.and_then(|it| it.without_nulls()) else { continue };
+            let case = Case::new(failure.case.scene.with_binary(id, plain.encode()));
+            let run = self.run(&mut self.seat_for(&failure), &case, Validation::OnFailure);
+            failure.needs_null |= passing_over(run.map(|it| it.verdict == Verdict::Pass))?;
+        }
+        Ok(failure)
     }
 }

@@ -8,3 +8,4 @@ pub mod dead_exit;
 pub mod dead_store;
 mod jump;
 pub mod scramble_operand;
+pub mod unreachable_code;

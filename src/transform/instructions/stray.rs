@@ -82,6 +82,7 @@ pub fn draw(draw: &mut Draw) -> Operation {
                 BitFieldUExtract,
                 VectorExtractDynamic,
                 VectorInsertDynamic,
+                CompositeConstruct,
                 Any,
                 All,
             ]))
@@ -108,7 +109,8 @@ pub fn slots(op: Operation, Sizes { lanes, sides }: Sizes) -> Option<Vec<Slot>> 
     let ([a, b, c], is_vector) = (sides, lanes > 1);
     // The first side is free here, so it picks the type of the components.
     let component = [Lane::Bool, Lane::Int, Lane::Float][usize::from(a) - 2];
-    let (vector, one) = (Just(each(component)), Just(Shape { lane: component, lanes: 1 }));
+    let piece = |lanes| Just(Shape { lane: component, lanes });
+    let (vector, one) = (piece(lanes), piece(1));
     let field = Just(each(if a == 2 { Lane::Int } else { Lane::Uint }));
     Some(match op {
         Core(op) => match op {
@@ -120,6 +122,11 @@ pub fn slots(op: Operation, Sizes { lanes, sides }: Sizes) -> Option<Vec<Slot>> 
             VectorTimesScalar if is_vector => vec![real, real, scalar],
             VectorExtractDynamic if is_vector => vec![one, vector, word],
             VectorInsertDynamic if is_vector => vec![vector, vector, one, word],
+            CompositeConstruct if lanes > 2 => {
+                let first = (b - 1).min(lanes - 1);
+                vec![vector, piece(first), piece(lanes - first)]
+            }
+            CompositeConstruct => [vec![Matrix(a, b)], vec![floats(b); a.into()]].concat(),
             Transpose => vec![Matrix(a, b), Matrix(b, a)],
             OuterProduct => vec![Matrix(a, b), floats(b), floats(a)],
             MatrixTimesScalar => vec![Matrix(a, b), Matrix(a, b), scalar],

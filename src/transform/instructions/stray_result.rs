@@ -156,6 +156,15 @@ mod tests {
     }
 
     #[test]
+    fn joins_a_scalar_and_a_null_vector() {
+        let join = stray(r#"{"core": "CompositeConstruct"}"#, 3, &["null", "constant", "null"]);
+        let diff = diff(&[&join]);
+        let line = |op| diff.lines().find(|it| it.contains(op)).unwrap();
+        let null = line("OpConstantNull").split_whitespace().nth(1).unwrap();
+        assert!(line("OpCompositeConstruct").ends_with(&format!("%true {null}")), "{diff}");
+    }
+
+    #[test]
     fn refuses_a_division_and_a_product_that_needs_a_vector() {
         assert!(refuses(&[&stray(r#"{"core": "SDiv"}"#, 1, &["null"; 3])]));
         assert!(refuses(&[&stray(r#"{"core": "Dot"}"#, 1, &["null"; 3])]));

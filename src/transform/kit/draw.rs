@@ -37,18 +37,24 @@ pub enum Feature {
     ShortIntegers,
     /// `Normalize`, `Reflect` and their like, on scalars.
     ScalarGeometry,
+    /// A loop that nothing branches to.
+    UnreachableLoop,
+    /// The `Aligned` operand of a load or a store.
+    Alignment,
 }
 
 impl Feature {
     /// Those that any kind may bring in, or that many of a kind's draws do. A swarm of kinds seldom
     /// goes without them.
-    pub const PERVASIVE: [Self; 6] = [
+    pub const PERVASIVE: [Self; 8] = [
         Self::MixedSignedness,
         Self::UnsignedNegation,
         Self::EscapingPointer,
         Self::OtherWidths,
         Self::ShortIntegers,
         Self::SpecConstantOp,
+        Self::UnreachableLoop,
+        Self::Alignment,
     ];
 }
 
