@@ -107,7 +107,7 @@ impl Avoid {
                 FallThrough,
                 MixedSignedness,
                 ScalarGeometry,
-                UnreachableLoop,
+                UnreachableCode,
                 Alignment,
             ],
             sieves: Vec::new(),

@@ -1,12 +1,13 @@
-//! Unusual shapes of switches and loops.
+//! Unusual shapes of control flow.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::spirv::{Block, Function, Id, Instruction, Op};
+use crate::spirv::{Block, Function, Id, Instruction, Module, Op};
 
 /// The rarest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Oddity {
+    Orphan,
     BreakOfLoop,
     DefaultFallsThrough,
     CaseFallsThrough,
@@ -18,7 +19,8 @@ pub enum Oddity {
 
 impl Oddity {
     /// In the order of the variants.
-    const NAMES: [(Self, &str); 7] = [
+    const NAMES: [(Self, &str); 8] = [
+        (Self::Orphan, "an unreachable block"),
         (Self::BreakOfLoop, "a switch that breaks out of a loop"),
         (Self::DefaultFallsThrough, "a switch whose default falls through"),
         (Self::CaseFallsThrough, "a switch with a case that falls through"),
@@ -93,6 +95,19 @@ impl Oddity {
         }
         found.into_iter().min()
     }
+}
+
+/// The labels of the blocks that come first in no function, and that no branch or merge names.
+pub fn orphans(module: &Module) -> FxHashSet<Id> {
+    let blocks = module.functions().flat_map(|function| function.blocks().skip(1));
+    let mut orphans = FxHashSet::from_iter(blocks.map(|block| block.label));
+    let is_flow = |it: &&Instruction| {
+        it.is_terminator() || matches!(it.op, Op::SelectionMerge | Op::LoopMerge)
+    };
+    for named in module.instructions.iter().filter(is_flow).flat_map(|it| it.operand_ids()) {
+        orphans.remove(&named);
+    }
+    orphans
 }
 
 fn branches_to(block: &Block, label: Id) -> bool {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::oddities::Oddity;
+use super::oddities::{Oddity, orphans};
 use crate::spirv::{Definitions, GlslStd450Op, Id, Instruction, Module, Op, Scalar};
 
 /// What comes before the name of an operation whose signedness is not that of all its types.
@@ -18,7 +18,7 @@ pub enum Rarity {
     Common,
     /// Its signedness is not that of all its types.
     MixedSign,
-    /// A switch or a loop of an unusual shape, which reduction takes away wherever it can.
+    /// Control flow of an unusual shape, which reduction takes away wherever it can.
     OddShape(Reverse<Oddity>),
 }
 
@@ -41,9 +41,12 @@ pub fn essence(module: &Module) -> BTreeSet<String> {
 
 /// Each such instruction, with its name.
 pub fn named_operations(module: &Module) -> impl Iterator<Item = (String, &Instruction)> {
-    let definitions = Definitions::of(module);
+    let (definitions, orphans) = (Definitions::of(module), orphans(module));
     let code = module.functions().flat_map(|it| it.instructions.iter().map(move |inst| (it, inst)));
     code.filter_map(move |(function, inst)| match inst.op {
+        Op::Label if inst.id.is_some_and(|label| orphans.contains(&label)) => {
+            Some((Oddity::Orphan.name().to_owned(), inst))
+        }
         _ if is_plumbing(inst, &definitions) => None,
         _ if let Some(oddity) = Oddity::of(inst, function) => {
             Some((oddity.name().to_owned(), inst))
@@ -112,6 +115,7 @@ impl Family {
             (_, Some(FindSMsb)) => ("bit scan", Some(true), 1),
             (_, Some(FindUMsb)) => ("bit scan", Some(false), 1),
             (_, Some(FindILsb)) => ("bit scan", None, 1),
+            (BitCount, _) => ("bit count", None, 1),
             (ShiftLeftLogical, _) => ("shift", None, 1),
             (ShiftRightLogical, _) => ("shift", Some(false), 1),
             (ShiftRightArithmetic, _) => ("shift", Some(true), 1),
@@ -167,7 +171,7 @@ mod tests {
     use crate::spirv::text::assemble;
 
     #[test]
-    fn operations_of_mixed_signs_are_named_by_their_family() {
+    fn odd_operations_are_named_by_their_family() {
         let names = |code: &str| {
             let text = format!(
                 "OpCapability Shader\n%glsl = OpExtInstImport \"GLSL.std.450\"
@@ -187,6 +191,8 @@ mod tests {
         assert_eq!(names("OpLogicalAnd %pair %no %no"), names("OpLogicalOr %pair %no %no"));
         assert_eq!(names("OpExtInst %vec2 %glsl UnpackHalf2x16 %i"), ["mixed-sign packing"]);
         assert_eq!(names("OpExtInst %float %glsl Reflect %f %f"), ["geometry of scalars"]);
+        assert_eq!(names("OpBitCount %uint %i"), ["mixed-sign bit count"]);
+        assert_eq!(names("OpUndef %int\nOpReturn\n%orphan = OpLabel"), ["an unreachable block"]);
         assert_eq!(names("OpExtInst %int %glsl SMax %i %i"), ["SMax"]);
         assert_eq!(names("OpExtInst %uint %glsl UMin %u %i"), ["mixed-sign min, max or clamp"]);
     }

@@ -70,7 +70,7 @@ fn a_trial_sees_only_what_is_valid_and_ends() {
     });
     let smallest = module(&best.best.scene);
     assert!(best.is_finished && smallest.instructions.len() <= 24, "{smallest:?}");
-    assert!(essence(&smallest).contains("OpLoopMerge"));
+    assert_eq!(smallest.all(Op::LoopMerge).count(), 1);
 }
 
 #[test]

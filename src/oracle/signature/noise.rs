@@ -60,6 +60,8 @@ static NAMES: LazyLock<Edits> = LazyLock::new(|| {
             r"(constant evaluator: ).*(?:already in scope|introduced into the scope|should not cover).*",
             "${1}an expression is in the wrong scope",
         ),
+        // These share their optional operands.
+        (r"(invalid operand count \d+ for) (?:Load|Store|CopyMemory)\b", "$1 a memory access"),
         // Of a type that naga dumps, only the class stays: a matrix and a vector take different code.
         (r"\b(Scalar|Vector|Matrix|(?:Value)?Pointer|Array|Image) \{(?:[^{}]|\{[^{}]*\})*\}", "$1"),
         (r"\b(Scalar|Atomic)\(Scalar\)", "$1"),

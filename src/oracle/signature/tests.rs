@@ -133,6 +133,10 @@ fn where_naga_notices_a_fault_does_not_matter() {
         let expected = "naga's constant evaluator: an expression is in the wrong scope";
         assert_eq!(cause("constant evaluator", message), expected);
     }
+    for message in ["invalid operand count 6 for Load", "invalid operand count 5 for Store"] {
+        let expected = "naga's reader: invalid operand count N for a memory access";
+        assert_eq!(cause("reader", message), expected);
+    }
 }
 
 #[test]

@@ -22,11 +22,11 @@ enum Form {
 
 impl Rewrite for UnreachableCode {
     const SUMMARY: &str = "Adds blocks that nothing branches to";
+    const NEEDS: Option<Feature> = Some(Feature::UnreachableCode);
     type Plan = (Block, Ty);
 
     fn propose(draw: &mut Draw) -> Option<Self> {
         let form = draw.one_of([Form::Return, Form::Selection, Form::Loop]);
-        (form != Form::Loop || draw.allows(Feature::UnreachableLoop)).then_some(())?;
         Some(Self { after: draw.place()?.1, form })
     }
 

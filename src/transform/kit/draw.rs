@@ -37,15 +37,15 @@ pub enum Feature {
     ShortIntegers,
     /// `Normalize`, `Reflect` and their like, on scalars.
     ScalarGeometry,
-    /// A loop that nothing branches to.
-    UnreachableLoop,
+    /// A block that nothing names.
+    UnreachableCode,
     /// The `Aligned` operand of a load or a store.
     Alignment,
 }
 
 impl Feature {
-    /// Those that any kind may bring in, or that many of a kind's draws do. A swarm of kinds seldom
-    /// goes without them.
+    /// Those that any kind may bring in, that many of a kind's draws do, or that spoil a whole
+    /// function for a compiler that gets them wrong.
     pub const PERVASIVE: [Self; 8] = [
         Self::MixedSignedness,
         Self::UnsignedNegation,
@@ -53,7 +53,7 @@ impl Feature {
         Self::OtherWidths,
         Self::ShortIntegers,
         Self::SpecConstantOp,
-        Self::UnreachableLoop,
+        Self::UnreachableCode,
         Self::Alignment,
     ];
 }
