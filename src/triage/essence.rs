@@ -37,7 +37,10 @@ impl Essence {
             // What has been folded may be left behind, unused.
             let dropped = &used(&before) - &used(&after);
             let changed = reduce::named_operations(&before).filter(|(_, it)| {
-                !kept.contains(it) || it.id.is_some_and(|id| dropped.contains(&id))
+                // Any block that has got its id has the same label.
+                it.op == Op::Label
+                    || !kept.contains(it)
+                    || it.id.is_some_and(|id| dropped.contains(&id))
             });
             Some(Vec::from_iter(changed.map(|(name, _)| name)))
         };

@@ -103,6 +103,16 @@ fn a_wrong_output_of_spirv_opt_is_bucketed_by_its_pass_or_else_by_what_is_folded
 }
 
 #[test]
+fn an_unreachable_block_is_the_cause_whatever_it_cuts_off() {
+    if !has_tools() {
+        return;
+    }
+    let (sandbox, case) = (Sandbox::equipped(), ours("tests/data/unreachable_return.spvasm"));
+    sandbox.run("reduce {} --target naga+interp --no-others --out out", &[&case]);
+    assert_eq!(sandbox.report("out")["signature"], "mismatch in naga: with an unreachable block");
+}
+
+#[test]
 fn passes_that_a_crash_does_not_need_keep_nothing_in_its_module() {
     if !has_tools() {
         return;
