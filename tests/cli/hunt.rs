@@ -90,7 +90,7 @@ fn a_wrong_output_of_spirv_opt_is_bucketed_by_its_pass_or_else_by_what_is_folded
         ),
         ("6fcf64f90a", "eliminate-dead-inserts", "by eliminate-dead-inserts"),
         ("b2a2187d4a", "simplify-instructions", "with mixed-sign min, max or clamp"),
-        ("cfcd6a3697", "ccp", "with a null constant"),
+        ("d2b2bdbc11", "ccp", "with a null constant"),
     ] {
         let (sandbox, case) =
             (Sandbox::equipped(), ours(&format!("reports/mismatch-spirv-opt-{report}")));
