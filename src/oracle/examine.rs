@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::{
-    Assessment, Blame, Case, Change, Deferred, Difference, Halt, Layer, Verdict, tolerance,
+    Assessment, Blame, Case, Change, Deferred, Difference, Halt, Layer, Verdict, glslang, tolerance,
 };
 use crate::interp::{self, Judgement, Options, Refusal};
 use crate::scene::{Outputs, Scene, ShaderId};
@@ -198,6 +198,12 @@ impl Examiner {
                 }
                 Change::Unknown(_) if product.role == Role::Check => {
                     return Ok(unvouched("writes what the judge cannot run"));
+                }
+                Change::Broken { .. }
+                    if outcome.writes(product.phase, Language::Glsl)
+                        && glslang::may_misread(received) =>
+                {
+                    return Ok(unvouched("from GLSL folds `abs` and `sign` only at 32 bits"));
                 }
                 Change::Broken { how, witness, added } => {
                     // What a driver has drawn is better evidence than what it would draw.

@@ -8,6 +8,7 @@ mod corpus_tests;
 mod deferred;
 mod examine;
 mod expectations;
+mod glslang;
 mod pair;
 mod scrutiny;
 mod signature;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::step::{Role, Text};
+use super::step::{Language, Role, Text};
 use crate::scene::{Outputs, Scene, ShaderId};
 
 /// How far a scene came, and what it gave.
@@ -37,6 +37,11 @@ pub struct Product {
 }
 
 impl Outcome {
+    /// Whether the part at `phase` has written `language`.
+    pub fn writes(&self, phase: Phase, language: Language) -> bool {
+        self.writings.iter().any(|(by, _, text)| *by == phase && text.language == language)
+    }
+
     /// Whether a bridge has had a hand in it, which only the judge can vouch for.
     pub fn is_bridged(&self) -> bool {
         self.products.iter().any(|it| it.role.is_bridge())

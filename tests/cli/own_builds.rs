@@ -176,6 +176,17 @@ fn an_overflow_that_only_wgsl_forbids_is_not_held_against_dawn() {
 }
 
 #[test]
+fn a_constant_that_glslang_folds_wrongly_is_not_held_against_the_writer_of_glsl() {
+    if !is_available("spirv-cross+interp") {
+        return;
+    }
+    let shader = ours("tests/data/long_magnitude.spvasm");
+    let line = Sandbox::equipped().run("run {} -t spirv-cross+interp --json", &[&shader]).json();
+    // A glslang that is mended passes it.
+    assert!(matches!(line["verdict"].as_str(), Some("unsupported" | "pass")), "{line}");
+}
+
+#[test]
 fn a_checkout_of_naga_takes_the_place_of_the_built_in_one() {
     let (sandbox, shader) = (example("A checkout of naga"), ours("tests/data/corner.wgsl"));
     put(&sandbox, text_compiler(), "wgpu/target/debug/naga");
