@@ -378,8 +378,7 @@ fn loosened<'j>(
     standard: Cow<'j, Judgement>,
 ) -> Result<Cow<'j, Judgement>, Box<Assessment>> {
     let is_precise = |it: &Instruction| it.word_at(1) == Some(Decoration::NoContraction as u32);
-    let mut modules = scene.shaders.iter().filter_map(|shader| shader.binary.decode().ok());
-    if !modules.any(|module| module.all(Op::Decorate).any(is_precise)) {
+    if !scene.modules().any(|module| module.all(Op::Decorate).any(is_precise)) {
         return Ok(standard);
     }
     let loose = interp::judge(scene, &Options { loose_floats: true, ..Options::default() });

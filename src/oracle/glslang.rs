@@ -6,7 +6,7 @@ use crate::spirv::{Definitions, GlslStd450Op, Instruction, Module, Op, Scalar};
 /// Whether glslang may misread the GLSL that is written for `scene`. It folds `abs` and `sign` of
 /// constant integers as if they had 32 bits. What is constant in the text cannot be told from here.
 pub fn may_misread(scene: &Scene) -> bool {
-    scene.shaders.iter().filter_map(|it| it.binary.decode().ok()).any(|it| has_misfolded(&it))
+    scene.modules().any(|it| has_misfolded(&it))
 }
 
 fn has_misfolded(module: &Module) -> bool {

@@ -7,7 +7,7 @@ use crate::spirv::{Block, Function, Id, Instruction, Module, Op};
 /// The rarest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Oddity {
-    Orphan,
+    UnnamedBlock,
     BreakOfLoop,
     DefaultFallsThrough,
     CaseFallsThrough,
@@ -20,7 +20,7 @@ pub enum Oddity {
 impl Oddity {
     /// In the order of the variants.
     const NAMES: [(Self, &str); 8] = [
-        (Self::Orphan, "an unreachable block"),
+        (Self::UnnamedBlock, "an unreachable block"),
         (Self::BreakOfLoop, "a switch that breaks out of a loop"),
         (Self::DefaultFallsThrough, "a switch whose default falls through"),
         (Self::CaseFallsThrough, "a switch with a case that falls through"),
@@ -98,16 +98,16 @@ impl Oddity {
 }
 
 /// The labels of the blocks that come first in no function, and that no branch or merge names.
-pub fn orphans(module: &Module) -> FxHashSet<Id> {
+pub fn unnamed_blocks(module: &Module) -> FxHashSet<Id> {
     let blocks = module.functions().flat_map(|function| function.blocks().skip(1));
-    let mut orphans = FxHashSet::from_iter(blocks.map(|block| block.label));
+    let mut unnamed = FxHashSet::from_iter(blocks.map(|block| block.label));
     let is_flow = |it: &&Instruction| {
         it.is_terminator() || matches!(it.op, Op::SelectionMerge | Op::LoopMerge)
     };
     for named in module.instructions.iter().filter(is_flow).flat_map(|it| it.operand_ids()) {
-        orphans.remove(&named);
+        unnamed.remove(&named);
     }
-    orphans
+    unnamed
 }
 
 fn branches_to(block: &Block, label: Id) -> bool {

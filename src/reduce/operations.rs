@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::oddities::{Oddity, orphans};
+use super::oddities::{Oddity, unnamed_blocks};
 use crate::spirv::{Definitions, GlslStd450Op, Id, Instruction, Module, Op, Scalar};
 
 /// What comes before the name of an operation whose signedness is not that of all its types.
@@ -41,11 +41,11 @@ pub fn essence(module: &Module) -> BTreeSet<String> {
 
 /// Each such instruction, with its name.
 pub fn named_operations(module: &Module) -> impl Iterator<Item = (String, &Instruction)> {
-    let (definitions, orphans) = (Definitions::of(module), orphans(module));
+    let (definitions, unnamed) = (Definitions::of(module), unnamed_blocks(module));
     let code = module.functions().flat_map(|it| it.instructions.iter().map(move |inst| (it, inst)));
     code.filter_map(move |(function, inst)| match inst.op {
-        Op::Label if inst.id.is_some_and(|label| orphans.contains(&label)) => {
-            Some((Oddity::Orphan.name().to_owned(), inst))
+        Op::Label if inst.id.is_some_and(|label| unnamed.contains(&label)) => {
+            Some((Oddity::UnnamedBlock.name().to_owned(), inst))
         }
         _ if is_plumbing(inst, &definitions) => None,
         _ if let Some(oddity) = Oddity::of(inst, function) => {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Binding, Command, Expectation, Format, Resource, ResourceId, Sampler, SamplerId, Slot, State,
 };
-use crate::spirv::{Binary, ExecutionModel};
+use crate::spirv::{Binary, ExecutionModel, Module};
 
 /// Shaders plus all that running them takes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -245,6 +245,11 @@ impl Scene {
         all.sort();
         all.dedup();
         all
+    }
+
+    /// The modules of all its shaders, as far as they can be decoded.
+    pub fn modules(&self) -> impl Iterator<Item = Module> {
+        self.shaders.iter().filter_map(|shader| shader.binary.decode().ok())
     }
 
     /// This scene with another module in place of one shader's.

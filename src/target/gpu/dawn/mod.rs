@@ -156,8 +156,7 @@ fn points_into_source(message: &str) -> bool {
 
 fn has_overrides(scene: &Scene) -> bool {
     use Op::{SpecConstant, SpecConstantFalse, SpecConstantTrue};
-    let modules = scene.shaders.iter().filter_map(|shader| shader.binary.decode().ok());
-    let mut all = modules.flat_map(|module| module.instructions);
+    let mut all = scene.modules().flat_map(|module| module.instructions);
     all.any(|it| matches!(it.op, SpecConstant | SpecConstantTrue | SpecConstantFalse))
 }
 
