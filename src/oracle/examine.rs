@@ -11,7 +11,8 @@ use crate::scene::{Outputs, Scene, ShaderId};
 use crate::spirv::{Decoration, Instruction, Op};
 use crate::target::step::{Language, Role, Text};
 use crate::target::{
-    Driver, Executor, Extent, Fault, Limits, Outcome, Phase, Runner, Setup, Stop, Unavailable,
+    Driver, Executor, Extent, Fault, Limits, Means, Outcome, Phase, Runner, Setup, Stop,
+    Unavailable,
 };
 
 /// A driver's limit on loop iterations counts those of all the invocations that run together.
@@ -31,6 +32,22 @@ pub enum Validation<'v> {
     /// Only where that decides whether the case fails as this has. Nothing else about the verdict is
     /// to be trusted, and a product that does not end is given up on [early](Change::in_haste).
     Seeking(&'v Assessment),
+}
+
+impl Validation<'_> {
+    /// Whether a failure is yet to be confirmed, so that a quicker way to the verdict will do.
+    pub(super) fn is_provisional(self) -> bool {
+        matches!(self, Self::Screening(_) | Self::Seeking(_))
+    }
+
+    fn means(self) -> Means {
+        match self {
+            // Whether a misuse of memory crashes depends on the process.
+            Self::Seeking(it) if it.verdict == Verdict::Crash => Means::Program,
+            _ if self.is_provisional() => Means::Library,
+            _ => Means::Program,
+        }
+    }
 }
 
 /// What the text that a bridge has written is taken to mean.
@@ -84,11 +101,8 @@ impl Examiner {
     ) -> Result<Assessment, Halt> {
         // What a driver does with undefined behaviour blames nobody, and may never end.
         let extent = if case.is_undefined() { Extent::Steps } else { Extent::Whole };
-        let outcome = self.runner.run(&case.scene, extent)?;
-        let change = match validation {
-            Validation::Screening(_) | Validation::Seeking(_) => Change::in_haste,
-            _ => Change::of,
-        };
+        let outcome = self.runner.run(&case.scene, extent, validation.means())?;
+        let change = if validation.is_provisional() { Change::in_haste } else { Change::of };
         let mut assessment = self.assess(case, baseline, &outcome, change)?;
         if let Validation::Screening(Some(variant)) = validation
             && (assessment.verdict != Verdict::Pass || assessment.is_wider)

@@ -4,9 +4,10 @@ use std::io::ErrorKind;
 
 use super::{Assessment, Case, Examiner, Halt, Validation, Verdict};
 use crate::scene::{Scene, ShaderId, load};
+use crate::spirv::Binary;
 use crate::target::step::Role;
 use crate::target::{Executor, Fault, Outcome, Phase, Product, Unavailable};
-use crate::tool::Validity;
+use crate::tool::{self, Validity};
 
 /// The rule against a layout where none is needed. Breaking it changes no output.
 const NEEDLESS_LAYOUT: &str = "VUID-StandaloneSpirv-None-10684";
@@ -25,7 +26,7 @@ pub enum Layer {
 impl Examiner {
     /// `assessment`, once the validator has seen the case and its products, if that is due.
     pub(super) fn validated(
-        &self,
+        &mut self,
         case: &Case,
         outcome: &Outcome,
         assessment: Assessment,
@@ -43,13 +44,13 @@ impl Examiner {
         if !is_due {
             return Ok(assessment);
         }
-        let assessment = self.with_products_validated(case, outcome, assessment)?;
+        let assessment = self.with_products_validated(case, outcome, assessment, validation)?;
         match validation {
             Validation::Screening(_) => return Ok(assessment),
             Validation::Seeking(it) if !it.is_suggested_by(&assessment) => return Ok(assessment),
             _ => {}
         }
-        match invalidity(&case.scene, &case.scene)? {
+        match self.invalidity(&case.scene, &case.scene, validation)? {
             Some((_, why)) => Err(Halt::SelfCheck(format!("the variant is not valid: {why}"))),
             None => Ok(assessment),
         }
@@ -57,16 +58,19 @@ impl Examiner {
 
     /// The verdict on the first product that the validator refuses; or else `assessment`.
     fn with_products_validated(
-        &self,
+        &mut self,
         case: &Case,
         outcome: &Outcome,
         assessment: Assessment,
+        validation: Validation,
     ) -> Result<Assessment, Halt> {
         // What is only read back for the judge goes to no compiler.
         for Product { phase, role, scene } in
             outcome.products.iter().filter(|it| it.role != Role::Check)
         {
-            let Some((shader, why)) = invalidity(scene, &case.scene)? else { continue };
+            let Some((shader, why)) = self.invalidity(scene, &case.scene, validation)? else {
+                continue;
+            };
             // naga breaks that rule so often that it would hide what else naga gets wrong.
             let blamed = assessment.phase();
             if (assessment.verdict, blamed) == (Verdict::Mismatch, Some(*phase))
@@ -122,23 +126,40 @@ impl Examiner {
         let is_wanted = self.layer == Layer::OnFailure
             && (failure.verdict, matches!(phase, Some(Phase::Step(_)))) == (Verdict::Crash, true)
             && super::Signature::of(failure).is_weak();
-        if is_wanted && crate::tool::debugger::is_there() {
+        if is_wanted && tool::debugger::is_there() {
             failure.log.extend(self.runner.stack(scene).map(|it| format!("\n{it}")));
         }
     }
+
+    /// The first shader of `scene` that the validator refuses, and why. It was made from `source`.
+    fn invalidity(
+        &mut self,
+        scene: &Scene,
+        source: &Scene,
+        validation: Validation,
+    ) -> Result<Option<(ShaderId, String)>, Halt> {
+        // The library may give only a part of the program's words.
+        let needs_words =
+            matches!(validation, Validation::Seeking(it) if it.verdict == Verdict::InvalidOutput);
+        for id in scene.subjects() {
+            let binary = &scene[id].binary;
+            let quick = validation
+                .is_provisional()
+                .then(|| self.runner.validate(binary))
+                .flatten()
+                .filter(|it| *it == Validity::Valid || !needs_words);
+            let validity = quick.map_or_else(|| validity_by_program(binary), Ok)?;
+            if let Validity::Invalid(why) = load::as_made_from(validity, &source[id].binary) {
+                return Ok(Some((id, why)));
+            }
+        }
+        Ok(None)
+    }
 }
 
-/// The first shader of `scene` that the validator refuses, and why. It was made from `source`.
-fn invalidity(scene: &Scene, source: &Scene) -> Result<Option<(ShaderId, String)>, Halt> {
-    for id in scene.subjects() {
-        match load::validity_as_made_from(&scene[id].binary, &source[id].binary) {
-            Ok(Validity::Invalid(why)) => return Ok(Some((id, why))),
-            Ok(_) => {}
-            Err(error) if error.kind() == ErrorKind::InvalidData => {
-                return Err(Halt::SelfCheck(format!("spirv-val failed: {error}")));
-            }
-            Err(error) => return Err(Unavailable(format!("cannot run spirv-val: {error}")).into()),
-        }
-    }
-    Ok(None)
+fn validity_by_program(binary: &Binary) -> Result<Validity, Halt> {
+    tool::validate(&binary.to_bytes(), binary.vulkan_minor()).map_err(|error| match error.kind() {
+        ErrorKind::InvalidData => Halt::SelfCheck(format!("spirv-val failed: {error}")),
+        _ => Unavailable(format!("cannot run spirv-val: {error}")).into(),
+    })
 }

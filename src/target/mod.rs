@@ -20,5 +20,6 @@ pub use outcome::{Fault, Outcome, Phase, Product, Stop, Unavailable};
 pub use own::{Conditions, OwnDriver, OwnStep};
 pub use runner::{Extent, Limits, Runner};
 pub use sections::{DriverSection, StepSection, TargetSection, positive_duration};
+pub use session::Means;
 pub use setup::Setup;
 pub use step::Step;

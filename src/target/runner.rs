@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::session::Session;
+use super::session::{Means, Session};
 use super::step::{Hop, Language, Made, Role, TRACING, Text};
 use super::{Conditions, Fault, Outcome, Phase, Product, Setup, Stop, Unavailable};
 use crate::scene::{Scene, ShaderId};
-
-/// The number of scenes after which a worker is replaced, since drivers leak.
-const WORKER_LIFE: usize = 500;
+use crate::spirv::Binary;
+use crate::tool::Validity;
 
 /// What one phase of one test may take.
 #[derive(Clone, Copy, Debug)]
@@ -41,8 +40,7 @@ pub enum Extent {
 pub struct Runner {
     setup: Arc<Setup>,
     limits: Limits,
-    /// With the number of scenes that it has had.
-    session: Option<(Session, usize)>,
+    session: Option<Session>,
 }
 
 impl Runner {
@@ -61,7 +59,12 @@ impl Runner {
     }
 
     /// Puts `scene` through the target. The executors `none` and `interp` run nothing here.
-    pub fn run(&mut self, scene: &Scene, extent: Extent) -> Result<Outcome, Unavailable> {
+    pub fn run(
+        &mut self,
+        scene: &Scene,
+        extent: Extent,
+        means: Means,
+    ) -> Result<Outcome, Unavailable> {
         let (target, mut outcome) = (&self.setup.target, Outcome::default());
         let runs_device = extent == Extent::Whole && target.executor.has_device();
         let mut hops = match target.route() {
@@ -75,14 +78,15 @@ impl Runner {
         if hops.is_empty() && !runs_device {
             return Ok(outcome);
         }
-        let (mut session, scenes) = match self.session.take() {
+        let mut session = match self.session.take() {
             Some(used) => used,
-            None => (Session::start(target).map_err(cannot_start)?, 0),
+            None => Session::start(target).map_err(cannot_start)?,
         };
+        session.begin_scene();
         let mut texts = BTreeMap::new();
         let mut stop = hops.iter().find_map(|hop| {
             let (shader, stop) =
-                self.take(hop, &mut session, scene, &mut texts, &mut outcome).err()?;
+                self.take((hop, means), &mut session, scene, &mut texts, &mut outcome).err()?;
             outcome.culprit = Some(shader);
             Some((hop.phase, hop.interpret(stop)))
         });
@@ -100,16 +104,21 @@ impl Runner {
             return Err(Unavailable(format!("the target {target} cannot run: {message}")));
         }
         outcome.stop = stop.map(|(phase, stop)| (phase, stop.generalised()));
-        if is_device_sound && session.is_alive() && scenes + 1 < WORKER_LIFE {
-            self.session = Some((session, scenes + 1));
-        }
+        self.session = Some(session).filter(|it| is_device_sound && it.is_fit());
         Ok(outcome)
+    }
+
+    /// What the library of `spirv-val` says of `module`, if the worker of the last run can ask it.
+    pub fn validate(&mut self, module: &Binary) -> Option<Validity> {
+        let validity = self.session.as_mut()?.validate(module, self.limits);
+        self.session.take_if(|it| !it.is_fit());
+        validity
     }
 
     /// Puts each shader through one hop. `texts` has what each was last written as.
     fn take(
         &self,
-        hop: &Hop,
+        (hop, means): (&Hop, Means),
         session: &mut Session,
         scene: &Scene,
         texts: &mut BTreeMap<ShaderId, Text>,
@@ -123,7 +132,10 @@ impl Runner {
             if hop.role == Role::Step || (hop.role, hop.phase) == (Role::Check, Phase::Executor) {
                 outcome.sources.extend(text.map(|text| (hop.phase, id, text.clone())));
             }
-            match session.compile(hop, &product[id], text, limits).map_err(|stop| (id, stop))? {
+            match session
+                .compile(hop, &product[id], text, (limits, means))
+                .map_err(|stop| (id, stop))?
+            {
                 _ if hop.role == Role::Validate => {}
                 Made::Module(binary) => product[id].binary = binary,
                 Made::Text(text) => {
@@ -157,7 +169,10 @@ impl Runner {
         let mut setup = Setup::clone(&self.setup);
         setup.target.conditions.environment.insert(TRACING.to_owned(), "1".to_owned());
         let limits = Limits { time: self.limits.time.max(crate::tool::PATIENCE), ..self.limits };
-        let (_, stop) = Self::new(Arc::new(setup), limits).run(scene, Extent::Steps).ok()?.stop?;
+        let (_, stop) = Self::new(Arc::new(setup), limits)
+            .run(scene, Extent::Steps, Means::Program)
+            .ok()?
+            .stop?;
         (stop.message == TRACING).then_some(stop.log)
     }
 

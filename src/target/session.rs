@@ -6,12 +6,20 @@ use std::{fs, io};
 
 use tempfile::TempDir;
 
-use super::step::{Hop, Made, Text};
+use super::step::{Hop, Made, Text, Tool};
 use super::worker::{Opened, Reply, Request, Worker};
 use super::{Executor, Fault, Limits, Stop, Target};
 use crate::scene::interface::Interface;
 use crate::scene::{Outputs, Scene, Shader};
 use crate::spirv::Binary;
+use crate::tool::{Library, Validity};
+
+/// The number of scenes after which a worker is replaced, since drivers leak.
+const WORKER_LIFE: usize = 500;
+
+/// The number of scenes that a worker leaves to programs after a library has killed the one before
+/// it. Where most scenes crash, each would otherwise cost a new worker.
+const REST: usize = 8;
 
 /// The least time that opening a device gets, however short the limit on a test is.
 const OPENING_TIME: Duration = Duration::from_secs(60);
@@ -31,17 +39,35 @@ const NEWER_THAN_THE_LAYER: &str =
 const SPECIALISED: &str = "VUID-VkPipelineShaderStageCreateInfo-pSpecializationInfo-06719,\
     VUID-VkPipelineShaderStageCreateInfo-pSpecializationInfo-06849";
 
+/// What does the work of `spirv-opt`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Means {
+    /// The program, as in a report.
+    Program,
+    /// Its [library](Library), where a worker can use that. A failure must then be confirmed.
+    Library,
+}
+
 #[derive(Debug)]
 pub struct Session {
     worker: Worker,
     /// Dropped after the worker, which may be writing there.
     scratch: TempDir,
     is_open: bool,
+    /// The number of scenes that it has begun.
+    scenes: usize,
+    /// The number of the first scene for which it may use libraries, if it ever may.
+    libraries_from: Option<usize>,
 }
 
 impl Session {
     pub fn start(target: &Target) -> io::Result<Self> {
-        Self::with(&target.environment(), TempDir::with_prefix("isoshade-")?)
+        let environment = target.environment();
+        // A driver may need another C++ runtime, and variables may choose other programs.
+        let is_plain = !target.executor.has_device() && environment.is_empty();
+        // The first scene is left to programs, since a fresh worker is what confirms a failure.
+        let libraries_from = is_plain.then_some(2);
+        Ok(Self { libraries_from, ..Self::with(&environment, TempDir::with_prefix("isoshade-")?)? })
     }
 
     /// Starts one under the validation layer. That writes to a file, which outlives a crash.
@@ -64,11 +90,17 @@ impl Session {
     }
 
     fn with(environment: &BTreeMap<String, String>, scratch: TempDir) -> io::Result<Self> {
-        Ok(Self { worker: Worker::spawn(environment)?, scratch, is_open: false })
+        let worker = Worker::spawn(environment)?;
+        Ok(Self { worker, scratch, is_open: false, scenes: 0, libraries_from: None })
     }
 
-    pub fn is_alive(&self) -> bool {
-        self.worker.is_alive()
+    pub fn begin_scene(&mut self) {
+        self.scenes += 1;
+    }
+
+    /// Whether it can take another scene.
+    pub fn is_fit(&self) -> bool {
+        self.worker.is_alive() && self.scenes < WORKER_LIFE
     }
 
     /// What the validation layer has complained of.
@@ -95,6 +127,23 @@ impl Session {
         hop: &Hop,
         shader: &Shader,
         text: Option<&Text>,
+        (limits, means): (Limits, Means),
+    ) -> Result<Made, Stop> {
+        let made = match self.optimise(hop, shader, (limits, means))? {
+            Some(binary) => Made::Module(binary),
+            None => self.run_hop(hop, shader, text, limits)?,
+        };
+        if let Made::Module(binary) = &made {
+            fits(shader, binary).map_err(|why| Fault::InvalidOutput.because(why))?;
+        }
+        Ok(made)
+    }
+
+    fn run_hop(
+        &mut self,
+        hop: &Hop,
+        shader: &Shader,
+        text: Option<&Text>,
         limits: Limits,
     ) -> Result<Made, Stop> {
         let request = Request::Compile {
@@ -104,13 +153,62 @@ impl Session {
             scratch: self.scratch.path().into(),
         };
         match self.worker.ask(&request, limits)? {
-            Reply::Compiled(made) => {
-                if let Made::Module(binary) = &made {
-                    fits(shader, binary).map_err(|why| Fault::InvalidOutput.because(why))?;
-                }
-                Ok(made)
-            }
+            Reply::Compiled(made) => Ok(made),
             other => Err(confused(&other)),
+        }
+    }
+
+    /// What the library of `spirv-opt` makes of `shader`, if `hop` is its work and it succeeds. Any
+    /// failure but a hang is left for the program to put into words.
+    fn optimise(
+        &mut self,
+        hop: &Hop,
+        shader: &Shader,
+        (limits, means): (Limits, Means),
+    ) -> Result<Option<Binary>, Stop> {
+        let (Tool::SpirvOpt(passes), None, Means::Library) = (&hop.tool, &hop.own, means) else {
+            return Ok(None);
+        };
+        let request = || {
+            let (library, module) = (Library::optimiser()?.clone(), shader.binary.clone());
+            Some(Request::Optimise { library, module, flags: passes.flags() })
+        };
+        match self.ask_library(request, limits)? {
+            Some(Reply::Optimised(made)) => Ok(made),
+            Some(other) => Err(confused(&other)),
+            None => Ok(None),
+        }
+    }
+
+    /// What the library of `spirv-val` says of `module`, if it can be asked.
+    pub fn validate(&mut self, module: &Binary, limits: Limits) -> Option<Validity> {
+        let request = || {
+            let library = Library::validator()?.clone();
+            Some(Request::Validate { library, module: module.clone() })
+        };
+        match self.ask_library(request, limits) {
+            Ok(Some(Reply::Validated(validity))) => validity,
+            _ => None,
+        }
+    }
+
+    /// The reply, unless libraries may not be used, or one kills the worker, which is then replaced.
+    fn ask_library(
+        &mut self,
+        request: impl FnOnce() -> Option<Request>,
+        limits: Limits,
+    ) -> Result<Option<Reply>, Stop> {
+        let may = self.libraries_from.is_some_and(|first| self.scenes >= first);
+        let Some(request) = may.then(request).flatten() else { return Ok(None) };
+        match self.worker.ask(&request, limits) {
+            Err(stop) if stop.fault == Fault::Crash => {
+                self.libraries_from = Some(self.scenes + 1 + REST);
+                self.worker = Worker::spawn(&BTreeMap::new()).map_err(|error| {
+                    Fault::Environment.because(format!("cannot start a worker: {error}"))
+                })?;
+                Ok(None)
+            }
+            reply => reply.map(Some),
         }
     }
 

@@ -132,7 +132,7 @@ impl Program {
         .as_ref()
     }
 
-    fn path(self) -> Option<&'static PathBuf> {
+    pub(super) fn path(self) -> Option<&'static PathBuf> {
         static FOUND: [OnceLock<Option<PathBuf>>; 5] = [const { OnceLock::new() }; 5];
         FOUND[self as usize].get_or_init(|| self.find()).as_ref()
     }

@@ -195,17 +195,17 @@ fn script(scene: &Scene) -> Result<Scene, Problem> {
 
 /// What the validator says of a module. It cannot speak for one with an unknown opcode.
 pub fn validity(binary: &Binary) -> std::io::Result<Validity> {
-    validity_as_made_from(binary, binary)
+    Ok(as_made_from(tool::validate(&binary.to_bytes(), binary.vulkan_minor())?, binary))
 }
 
-/// The same for a compiler's product, whose unknown opcode is an excuse only if `source` has one.
-pub fn validity_as_made_from(binary: &Binary, source: &Binary) -> std::io::Result<Validity> {
-    Ok(match tool::validate(&binary.to_bytes(), binary.vulkan_minor())? {
+/// The `validity` of a compiler's product, whose unknown opcode is an excuse only if `source` has one.
+pub fn as_made_from(validity: Validity, source: &Binary) -> Validity {
+    match validity {
         Validity::Invalid(_) if source.decode().is_ok_and(|it| it.unknown_opcode().is_some()) => {
             Validity::Unknown
         }
         validity => validity,
-    })
+    }
 }
 
 fn validate(content: &Content) -> Result<(), Problem> {

@@ -110,7 +110,7 @@ impl Passes {
     }
 
     /// The arguments of `spirv-opt`.
-    pub(super) fn flags(&self) -> Vec<String> {
+    pub(in crate::target) fn flags(&self) -> Vec<String> {
         match self {
             Self::Performance => vec!["-O".to_owned()],
             Self::Size => vec!["-Os".to_owned()],

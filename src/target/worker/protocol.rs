@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Opened;
 use crate::scene::{Outputs, Scene, Shader};
-
+use crate::spirv::Binary;
 use crate::target::Executor;
 use crate::target::gpu::Adapter;
 use crate::target::step::{Hop, Made, Text};
+use crate::tool::{Library, Validity};
 
 /// What a worker is asked, once it has been sent the [`Tools`](crate::tool::Tools) to use. It
 /// answers each with a `Result<Reply, Stop>`.
@@ -25,6 +26,10 @@ pub enum Request {
     Compile { hop: Hop, shader: Shader, text: Option<Text>, scratch: PathBuf },
     /// Run a scene.
     Run(Scene),
+    /// Do the work of `spirv-opt` in its library.
+    Optimise { library: Library, module: Binary, flags: Vec<String> },
+    /// Do the work of `spirv-val` in its library.
+    Validate { library: Library, module: Binary },
 }
 
 /// The answer to the request of the same place in [`Request`].
@@ -34,6 +39,10 @@ pub enum Reply {
     Opened(Opened),
     Compiled(Made),
     Ran(Option<Outputs>),
+    /// Nothing, if it takes the program to tell.
+    Optimised(Option<Binary>),
+    /// Nothing, if it takes the program to tell.
+    Validated(Option<Validity>),
 }
 
 /// The bytes of a message: its length, then itself.

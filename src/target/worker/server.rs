@@ -6,8 +6,9 @@ use std::{io, thread};
 
 use super::device::Device;
 use super::protocol::{self, Reply, Request};
+use crate::spirv::Binary;
 use crate::target::{Fault, Stop, gpu};
-use crate::tool::{Panic, Tools, system};
+use crate::tool::{Loader, Panic, Tools, system};
 
 /// The last panic, left by the hook for the code that catches it.
 static PANIC: Mutex<Option<Stop>> = Mutex::new(None);
@@ -35,9 +36,10 @@ pub fn serve() -> io::Result<()> {
     panic::set_hook(Box::new(|info| {
         *PANIC.lock().unwrap_or_else(PoisonError::into_inner) = Some(describe(info));
     }));
-    let mut device = None;
+    let (mut device, mut loader) = (None, Loader::default());
     for request in requests {
-        let reply = panic::catch_unwind(AssertUnwindSafe(|| answer(request, &mut device)));
+        let reply =
+            panic::catch_unwind(AssertUnwindSafe(|| answer(request, &mut device, &mut loader)));
         let reply = reply.unwrap_or_else(|_| {
             let panic = PANIC.lock().unwrap_or_else(PoisonError::into_inner).take();
             Err(panic.unwrap_or_else(|| Fault::Crash.because("panicked")))
@@ -47,7 +49,11 @@ pub fn serve() -> io::Result<()> {
     Ok(())
 }
 
-fn answer(request: Request, device: &mut Option<Device>) -> Result<Reply, Stop> {
+fn answer(
+    request: Request,
+    device: &mut Option<Device>,
+    loader: &mut Loader,
+) -> Result<Reply, Stop> {
     match request {
         Request::Adapters => Ok(Reply::Adapters(gpu::adapters())),
         Request::Open(executor) => {
@@ -64,6 +70,15 @@ fn answer(request: Request, device: &mut Option<Device>) -> Result<Reply, Stop> 
             .ok_or_else(|| Fault::Ours.because("no device is open"))?
             .run(&scene)
             .map(Reply::Ran),
+        Request::Optimise { library, module, flags } => {
+            let made = (loader.load(library))
+                .and_then(|it| it.optimise(module.words(), module.vulkan_minor(), &flags));
+            let bytes = made.map(|it| Vec::from_iter(it.into_iter().flat_map(u32::to_ne_bytes)));
+            Ok(Reply::Optimised(bytes.and_then(|it| Binary::from_bytes(&it).ok())))
+        }
+        Request::Validate { library, module } => Ok(Reply::Validated(
+            loader.load(library).and_then(|it| it.validate(module.words(), module.vulkan_minor())),
+        )),
     }
 }
 
