@@ -17,10 +17,6 @@ use crate::tool::{Library, Validity};
 /// The number of scenes after which a worker is replaced, since drivers leak.
 const WORKER_LIFE: usize = 500;
 
-/// The number of scenes that a worker leaves to programs after a library has killed the one before
-/// it. Where most scenes crash, each would otherwise cost a new worker.
-const REST: usize = 8;
-
 /// The least time that opening a device gets, however short the limit on a test is.
 const OPENING_TIME: Duration = Duration::from_secs(60);
 
@@ -58,6 +54,8 @@ pub struct Session {
     scenes: usize,
     /// The number of the first scene for which it may use libraries, if it ever may.
     libraries_from: Option<usize>,
+    /// The number of workers in a row that a library has killed.
+    deaths: usize,
 }
 
 impl Session {
@@ -91,7 +89,7 @@ impl Session {
 
     fn with(environment: &BTreeMap<String, String>, scratch: TempDir) -> io::Result<Self> {
         let worker = Worker::spawn(environment)?;
-        Ok(Self { worker, scratch, is_open: false, scenes: 0, libraries_from: None })
+        Ok(Self { worker, scratch, is_open: false, scenes: 0, libraries_from: None, deaths: 0 })
     }
 
     pub fn begin_scene(&mut self) {
@@ -202,13 +200,18 @@ impl Session {
         let Some(request) = may.then(request).flatten() else { return Ok(None) };
         match self.worker.ask(&request, limits) {
             Err(stop) if stop.fault == Fault::Crash => {
-                self.libraries_from = Some(self.scenes + 1 + REST);
+                // Where most scenes crash, each would otherwise cost a new worker.
+                self.deaths += 1;
+                self.libraries_from = Some(self.scenes + self.deaths.pow(2));
                 self.worker = Worker::spawn(&BTreeMap::new()).map_err(|error| {
                     Fault::Environment.because(format!("cannot start a worker: {error}"))
                 })?;
                 Ok(None)
             }
-            reply => reply.map(Some),
+            reply => {
+                self.deaths = 0;
+                reply.map(Some)
+            }
         }
     }
 

@@ -219,7 +219,7 @@ impl Lab<'_> {
     /// Learns whether a minimal wrong output needs a null constant. Its module does not show that,
     /// since reduction puts them wherever any value will do.
     fn try_without_nulls(&self, mut failure: Failure) -> Result<Failure, Halt> {
-        if failure.verdict() != Verdict::Mismatch {
+        if failure.verdict() != Verdict::Mismatch || failure.bucket_of_pass().is_some() {
             return Ok(failure);
         }
         for id in failure.case.scene.subjects() {
