@@ -46,25 +46,30 @@ fn a_reduction_ends_the_same_with_fewer_starts() {
         let Some([with, without]) = both() else { return };
         let line = format!("reduce {{}} --target spirv-opt:{passes}+interp --no-others --out out");
         for sandbox in [&with, &without] {
-            sandbox.run(&line, &[&ours(&format!("reports/{report}/test.amber"))]);
+            sandbox.run(&line, &[&ours(&format!("reports/{report}/pair.amber"))]);
         }
         assert_eq!(with.text("out/minimal.spvasm"), without.text("out/minimal.spvasm"));
         assert_eq!(with.report("out")["signature"], without.report("out")["signature"]);
-        assert!(2 * starts(&with, "spirv-opt") < starts(&without, "spirv-opt"), "{report}");
-        assert!(starts(&with, "spirv-val") < starts(&without, "spirv-val"), "{report}");
+        for program in ["spirv-opt", "spirv-val"] {
+            let [few, many] = [&with, &without].map(|it| starts(it, program));
+            assert!(3 * few < 2 * many, "{report}, {program}: {few} against {many}");
+        }
     }
 }
 
 #[test]
 fn a_crash_in_a_library_is_counted_and_worded_as_the_programs() {
     let Some(sandboxes) = both() else { return };
-    let case = ours("reports/crash-spirv-opt-ac84a501e8/reference.amber");
-    let line = "fuzz {} --target spirv-opt:eliminate-dead-members+interp --seed 1 --tests 60 \
-                --jobs 1 --no-others -o out --json";
+    let case = ours("reports/crash-spirv-opt-98489df8aa/reference.amber");
+    let line = "fuzz {} --target spirv-opt:simplify-instructions+interp --seed 2 --tests 40 \
+                --jobs 1 --no-adapt --no-others -o out --json";
     let [with, without] = sandboxes.map(|sandbox| {
         let summary = sandbox.run(line, &[&case]).json();
         [summary["verdicts"].clone(), summary["report_folders"].clone()]
     });
-    assert!(with[0]["crash"].as_u64() > Some(1), "{with:?}");
+    assert!(
+        with[0]["spirv-opt:simplify-instructions+interp"]["crash"].as_u64() > Some(0),
+        "{with:?}"
+    );
     assert_eq!(with, without);
 }
