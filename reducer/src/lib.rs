@@ -14,6 +14,8 @@
 //! assert_eq!(minimise(&needs, Budget::of(100), fails).unwrap().best, [2, 4, 7]);
 //! ```
 
+#![warn(missing_docs)]
+
 mod budget;
 mod list;
 mod passes;

@@ -7,14 +7,14 @@ use super::job::{Job, Test};
 use super::pool::{Entry, Standing};
 use super::weights::Weights;
 use super::{Campaign, Prepared};
-use crate::choice::Choices;
-use crate::generate;
 use crate::oracle::{Assessment, Case, Halt, Validation, Verdict};
-use crate::scene::load::{Input, Loaded};
-use crate::scene::{Outputs, ShaderId};
 use crate::store::Activity;
-use crate::target::Unavailable;
 use crate::triage::Failure;
+use isoshade_choices::Choices;
+use isoshade_mutate::generate;
+use isoshade_scene::load::{Input, Loaded};
+use isoshade_scene::{Outputs, ShaderId};
+use isoshade_targets::Unavailable;
 
 /// One test in this many has a synthesised reference, in a campaign that has them.
 const SYNTHESIS_SHARE: usize = 4;

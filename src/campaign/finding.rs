@@ -8,9 +8,9 @@ use super::weights::Ingredient;
 use crate::oracle::{Case, Halt, Signature, Validation, Verdict};
 use crate::report::{self, Finding};
 use crate::store::{Activity, Count, Files, Shelf};
-use crate::target::Unavailable;
-use crate::transform::{Kind, Transformation};
 use crate::triage::{Dossier, Essence, Failure, Lab, passing_over};
+use isoshade_mutate::transform::{Kind, Transformation};
+use isoshade_targets::Unavailable;
 
 /// What has come of a failure.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -215,7 +215,7 @@ impl Inquiry<'_, '_> {
     fn variant(&self, transformations: &[Transformation]) -> Result<Option<Case>, Halt> {
         let (prepared, shader) = (&self.test.entry.prepared, self.test.shader);
         let module = prepared.reference(shader).map(|it| it.replay(transformations).module);
-        module.map(|module| prepared.case.variant(shader, module.encode())).transpose()
+        Ok(module.map(|module| prepared.case.variant(shader, module.encode())).transpose()?)
     }
 
     pub fn files(&self, dossier: &Dossier) -> Files {

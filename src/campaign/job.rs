@@ -9,16 +9,16 @@ use super::Campaign;
 use super::finding::Fate;
 use super::pool::{Entry, Standing};
 use super::weights::{Ingredient, Weights};
-use crate::choice::Choices;
-use crate::generate::{Avoid, Settings};
 use crate::oracle::{Assessment, Case, Deferred, Halt, Signature, Validation, Verdict};
 use crate::report;
-use crate::scene::{Outputs, ShaderId};
-use crate::spirv::Binary;
 use crate::store::{Activity, Count, Counts, Errand, Files, Shelf};
-use crate::target::{Executor, Setup, Target, Unavailable};
-use crate::transform::{Recipe, Transformation};
 use crate::triage::{Failure, NagaSeats, Run, Seat};
+use isoshade_choices::Choices;
+use isoshade_mutate::generate::{Avoid, Settings};
+use isoshade_mutate::transform::{Recipe, Transformation};
+use isoshade_scene::{Outputs, ShaderId};
+use isoshade_spirv::Binary;
+use isoshade_targets::{Executor, Setup, Target, Unavailable};
 
 /// One test in this many is judged and validated whatever its verdict.
 const VALIDATION_SAMPLE: usize = 15;

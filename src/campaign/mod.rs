@@ -27,8 +27,8 @@ use self::job::Job;
 use self::progress::Progress;
 use self::state::State;
 use crate::store::{Database, Ledger, OpenError, Store};
-use crate::target::{Setup, Unavailable};
 use crate::triage::Machine;
+use isoshade_targets::{Setup, Unavailable};
 
 /// How long reductions that are under way may go on once a campaign's time is up.
 const GRACE: Duration = Duration::from_secs(30);

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Source;
-use crate::generate;
 use crate::store::{self, Identity, Shard};
-use crate::target::{Limits, Setup};
-use crate::tool::Program;
+use isoshade_mutate::generate;
+use isoshade_targets::{Limits, Setup};
+use isoshade_tools::Program;
 
 /// What a campaign does.
 pub struct Plan<'p> {

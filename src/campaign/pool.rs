@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::Prepared;
 use super::weights::Ingredient;
-use crate::generate::Motif;
-use crate::scene::Outputs;
-use crate::scene::load::{self, LoadError, Loaded, Problem};
 use crate::store;
+use isoshade_mutate::generate::Motif;
+use isoshade_scene::Outputs;
+use isoshade_scene::load::{self, LoadError, Loaded, Problem};
 
 /// The most sources that stay prepared.
 const MAX_KEPT: usize = 1000;

@@ -7,7 +7,6 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Plan, State};
 use crate::store::{Ledger, Total};
-use crate::tool;
 
 /// The seconds between the first lines, where there is no terminal.
 const LINE_INTERVAL: u64 = 10;
@@ -73,7 +72,9 @@ impl Progress {
     pub fn show(&self, view: Vec<String>, elapsed: Duration) {
         let seconds = elapsed.as_secs();
         if !self.bar.is_hidden() {
-            let cut = |line: &String| tool::printable(line).chars().take(WIDTH).collect::<String>();
+            let cut = |line: &String| {
+                isoshade_tools::printable(line).chars().take(WIDTH).collect::<String>()
+            };
             self.bar.set_message(Vec::from_iter(view.iter().map(cut)).join("\n"));
             self.bar.tick();
         } else if seconds >= self.due.load(Ordering::Relaxed) {
@@ -85,7 +86,7 @@ impl Progress {
 
     /// Prints a line that stays.
     pub fn say(&self, line: &str) {
-        self.bar.suspend(|| tool::note(line));
+        self.bar.suspend(|| isoshade_tools::note(line));
     }
 
     pub fn finish(&self) {

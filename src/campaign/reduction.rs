@@ -3,11 +3,11 @@
 use super::finding::{Fate, Inquiry};
 use super::job::Test;
 use crate::oracle::{Halt, Signature};
-use crate::reduce::{self, Reduced};
-use crate::spirv::Module;
 use crate::store::Activity;
-use crate::target::Unavailable;
 use crate::triage::{Clue, Dossier, Essence, Failure, passing_over};
+use isoshade_mutate::reduce::{self, Reduced};
+use isoshade_spirv::Module;
+use isoshade_targets::Unavailable;
 
 /// The most runs that reduce a recipe, and the most that then reduce the case.
 const RUNS: [usize; 2] = [400, 1500];
@@ -131,7 +131,9 @@ impl Inquiry<'_, '_> {
         else {
             return Ok(None);
         };
-        let variant = |module: &Module| entry.prepared.case.variant(shader, module.encode());
+        let variant = |module: &Module| {
+            entry.prepared.case.variant(shader, module.encode()).map_err(Halt::from)
+        };
         let (mut trial, mut mistake) = (lab.trial(like).strict(is_strict), None);
         let fails = |module: &Module| match variant(module).and_then(|it| trial.fails(&it)) {
             Err(Halt::SelfCheck(why)) => {

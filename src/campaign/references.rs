@@ -1,12 +1,12 @@
 //! A reference, judged and analysed.
 
-use crate::choice::Choices;
-use crate::generate::{self, Settings, Variant};
-use crate::interp::{Options, judge};
 use crate::oracle::Case;
-use crate::scene::ShaderId;
-use crate::scene::load::Loaded;
-use crate::transform::Reference;
+use isoshade_choices::Choices;
+use isoshade_judge::{Options, judge};
+use isoshade_mutate::generate::{self, Settings, Variant};
+use isoshade_mutate::transform::Reference;
+use isoshade_scene::ShaderId;
+use isoshade_scene::load::Loaded;
 
 /// A scene that is ready to have variants made of it.
 #[derive(Debug)]

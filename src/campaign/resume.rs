@@ -3,7 +3,6 @@
 use super::Plan;
 use crate::report;
 use crate::store::{Count, Database, Ledger, Notes, OpenError, Part, Shelf, Store, Total};
-use crate::tool;
 
 /// What to do in a folder whose campaign had other references, settings or tools.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +25,7 @@ pub fn part(
         let changes = last.identity.changes(&identity).join("\n  ");
         let said = format!("the campaign in {} has changed:\n  {changes}", store.root().display());
         match on_change {
-            OnChange::Accept => tool::note(&said),
+            OnChange::Accept => isoshade_tools::note(&said),
             OnChange::Refuse => {
                 return Err(OpenError::Refused(format!(
                     "{said}\nGive another --out; or --accept-changes, to keep its reports and test anew."
@@ -41,7 +40,7 @@ pub fn part(
         let (seed, test) = (part.identity.seed, part.identity.shard.test(flight.errand.turn));
         let folder = store.shelf(Shelf::Suspects).join(format!("{seed}-{test}"));
         store.add_folder(&folder, &report::suspect(&flight))?;
-        tool::note(&format!(
+        isoshade_tools::note(&format!(
             "the machine went down in test {test}, which is not run again: {}",
             folder.display()
         ));
@@ -60,7 +59,7 @@ pub fn part(
     }
     let part = parts.into_iter().find(|it| it.identity == identity);
     if let Some(part) = &part {
-        tool::note(&format!("resuming after {} tests", Total::of([&part.ledger]).tests));
+        isoshade_tools::note(&format!("resuming after {} tests", Total::of([&part.ledger]).tests));
     }
     let part = part.unwrap_or(Part { identity, ledger: Ledger::default() });
     database.put(&part, &Notes::new())?;

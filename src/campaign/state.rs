@@ -10,8 +10,8 @@ use super::Campaign;
 use super::weights::{EPOCH, Weights, Yields};
 use crate::oracle::Signature;
 use crate::store::{Count, Counts, Database, Ledger, Notes};
-use crate::target::Unavailable;
 use crate::triage::Causes;
+use isoshade_targets::Unavailable;
 
 /// The most reasons for which a target is counted as not taking a test. Others count as one.
 const MAX_REASONS: usize = 40;

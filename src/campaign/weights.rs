@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::choice::{Choices, Weight};
-use crate::generate::Motif;
-use crate::transform::Kind;
+use isoshade_choices::{Choices, Weight};
+use isoshade_mutate::generate::Motif;
+use isoshade_mutate::transform::Kind;
 
 /// The number of a shard's tests that have the same weights.
 pub const EPOCH: u64 = 500;

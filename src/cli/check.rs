@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 use super::status::{Error, Status};
 use super::{Output, inputs};
 use crate::campaign::Prepared;
-use crate::interp::Refusal;
-use crate::scene::load::{LoadError, Loaded, Problem};
-use crate::tool::{self, Program};
+use isoshade_judge::Refusal;
+use isoshade_scene::load::{LoadError, Loaded, Problem};
+use isoshade_tools::Program;
 
 /// The number of scenes that are judged together before their lines are printed.
 const BATCH: usize = 64;
@@ -77,7 +77,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     }
     match arguments.paths[..] {
         [ref only] if !only.is_dir() => {}
-        _ if output.json => tool::note(&counts.table()),
+        _ if output.json => isoshade_tools::note(&counts.table()),
         _ => output.result(&format!("\n{}", counts.table()), &Value::Null)?,
     }
     Ok(status)
@@ -152,7 +152,7 @@ fn describe(prepared: &Prepared) -> Line {
 fn generalised(cause: &str) -> String {
     static OWN: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r#"(^|[\s(\[<])(?:'[^']*'|`[^`]*`|"[^"]*"|%\w+|-?\d+)([\s.,:)\]>]|$)"#;
-        tool::pattern(pattern)
+        isoshade_tools::pattern(pattern)
     });
     let line = cause.lines().next().unwrap_or_default();
     OWN.replace_all(line, "$1…$2").chars().take(REASON_LENGTH).collect()

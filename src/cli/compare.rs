@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use super::status::{Error, Status};
 use super::{Output, inputs, options};
 use crate::oracle::Case;
-use crate::scene::Shader;
-use crate::scene::load::{self, Input};
+use isoshade_scene::Shader;
+use isoshade_scene::load::{self, Input};
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::inputs;
 use super::status::{Error, Status};
-use crate::scene::load::{self, Input};
-use crate::spirv::{self, Binary};
+use isoshade_scene::load::{self, Input};
+use isoshade_spirv::Binary;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -26,7 +26,7 @@ pub fn run(Arguments { file, out, canonical }: &Arguments) -> Result<Status, Err
         if let Some(opcode) = module.unknown_opcode() {
             return Err(refuse(format!("the ids of the unknown opcode {opcode} cannot be found")));
         }
-        *binary = spirv::canonical(&module).encode();
+        *binary = isoshade_spirv::canonical(&module).encode();
         Ok(())
     };
     if inputs::is_script(out) {

@@ -6,8 +6,7 @@ use serde_json::json;
 
 use super::status::{Error, Status};
 use super::{Output, inputs};
-use crate::scene::load::Problem;
-use crate::spirv;
+use isoshade_scene::load::Problem;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -25,7 +24,7 @@ pub fn run(Arguments { a, b, exit_code }: &Arguments, output: Output) -> Result<
         inputs::module(path)?.decode().map_err(|error| Error::from(Problem::from(error).of(path)))
     };
     let names = [a, b].map(|path| path.display().to_string());
-    let diff = spirv::diff(&read(a)?, &read(b)?, [&names[0], &names[1]]);
+    let diff = isoshade_spirv::diff(&read(a)?, &read(b)?, [&names[0], &names[1]]);
     if output.json || !diff.is_empty() {
         let json = json!({ "a": names[0], "b": names[1], "equal": diff.is_empty(), "diff": diff });
         output.result(diff.strip_suffix('\n').unwrap_or(&diff), &json)?;

@@ -7,10 +7,10 @@ use std::time::{Duration, SystemTime};
 use super::status::{Error, Status};
 use super::{Output, interrupt, options, shard, summary};
 use crate::campaign::{self, OnChange, Plan, Pool, Source};
-use crate::scene::corpus;
 use crate::store::{self, Database, Shard, Store, Total};
-use crate::target::Step;
-use crate::tool::{self, Program};
+use isoshade_scene::corpus;
+use isoshade_targets::Step;
+use isoshade_tools::Program;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -75,17 +75,17 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
         limits: arguments.targets.limits(),
         max_resets: arguments.max_resets,
     };
-    let pool = Pool::open(&plan.references, plan.targets.len(), tool::note)?;
+    let pool = Pool::open(&plan.references, plan.targets.len(), isoshade_tools::note)?;
     let store = Store::open(&arguments.out)?;
     if let Err(missing) = Program::SpirvVal.command() {
-        tool::note(&format!(
+        isoshade_tools::note(&format!(
             "warning: nothing will be validated, and no module reduced: {missing}"
         ));
     }
     let targets: Vec<_> = plan.targets.iter().map(|setup| setup.target.to_string()).collect();
     let (count, Plan { seed, jobs, .. }) = (plan.references.len(), &plan);
     let part = if shard == Shard::WHOLE { String::new() } else { format!(", shard {shard}") };
-    tool::note(&format!(
+    isoshade_tools::note(&format!(
         "fuzzing {} with {count} references, seed {seed}{part}, {jobs} jobs",
         targets.join(", ")
     ));
@@ -94,7 +94,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     let end = campaign::run(&plan, &pool, &store, on_change, interrupt::flag())?;
     let total = Total::of([&end.ledger]);
     if end.ran_dry {
-        tool::note("the campaign has ended early: no reference is left to transform");
+        isoshade_tools::note("the campaign has ended early: no reference is left to transform");
     }
     let status = summary::conclude(&store, &total, Some(plan.seed), output);
     end.failure.map_or(Ok(()), Err)?;
@@ -140,7 +140,7 @@ fn references(paths: &[PathBuf]) -> Result<Vec<Source>, Error> {
         .into_iter()
         .for_each(|file| file.map_or_else(|it| bad.push(it), |it| files.push(it)));
     let fatal = if files.is_empty() { bad.pop() } else { None };
-    bad.iter().for_each(|error| tool::note(&format!("skipped {error}")));
+    bad.iter().for_each(|error| isoshade_tools::note(&format!("skipped {error}")));
     files.sort();
     files.dedup();
     fatal.map_or(Ok(files.into_iter().map(Source::file).collect()), |error| Err(error.into()))

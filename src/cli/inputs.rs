@@ -7,10 +7,10 @@ use rayon::prelude::*;
 use super::status::Error;
 use crate::campaign::Prepared;
 use crate::oracle::Case;
-use crate::scene::load::{self, LoadError, Loaded, Problem};
-use crate::scene::{Scene, Shader, amber};
-use crate::spirv::{Binary, text};
 use crate::store;
+use isoshade_scene::load::{self, LoadError, Loaded, Problem};
+use isoshade_scene::{Scene, Shader, amber};
+use isoshade_spirv::{Binary, text};
 
 /// The files that `paths` stand for. A campaign inside one of those folders is passed over, since
 /// `fuzz .` would otherwise find its own reports when it resumes.

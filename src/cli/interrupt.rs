@@ -2,8 +2,6 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::tool;
-
 /// What a shell reports for a program that Ctrl-C has ended.
 const INTERRUPTED: i32 = 130;
 
@@ -15,7 +13,7 @@ pub fn flag() -> &'static AtomicBool {
         if STOP.swap(true, Ordering::Relaxed) {
             std::process::exit(INTERRUPTED);
         }
-        tool::note("stopping after the runs in flight; interrupt again to stop at once");
+        isoshade_tools::note("stopping after the runs in flight; interrupt again to stop at once");
     });
     &STOP
 }

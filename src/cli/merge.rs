@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use super::status::{Error, Status};
 use super::{Output, summary};
 use crate::store::{Database, Part, Store, Total};
-use crate::tool;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -37,7 +36,7 @@ fn warn_of_missing_shards(parts: &[Part]) {
         let missing: Vec<_> = identity.shard.siblings().filter(|it| !has(it)).take(10).collect();
         if !missing.is_empty() && !parts[..at].iter().any(|it| is_related(&it)) {
             let missing = Vec::from_iter(missing.iter().map(ToString::to_string)).join(", ");
-            tool::note(&format!(
+            isoshade_tools::note(&format!(
                 "warning: the campaign with seed {} lacks shard {missing}",
                 identity.seed
             ));

@@ -33,7 +33,7 @@ use clap::{Parser, Subcommand};
 use self::output::Output;
 use self::status::{Error, Status};
 use crate::config::Config;
-use crate::target::{Unavailable, worker};
+use isoshade_targets::{Unavailable, worker};
 
 /// Finds bugs in shader compilers, and reduces each to a small report.
 #[derive(Debug, Parser)]

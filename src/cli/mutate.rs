@@ -6,11 +6,10 @@ use serde_json::json;
 
 use super::status::{Error, Status};
 use super::{Output, inputs, options};
-use crate::choice::Choices;
-use crate::scene::{amber, load};
 use crate::store::write_file;
-use crate::tool;
-use crate::transform::Recipe;
+use isoshade_choices::Choices;
+use isoshade_mutate::transform::Recipe;
+use isoshade_scene::{amber, load};
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -38,9 +37,9 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     let scene = &prepared.case.scene;
     match amber::write(scene, "The reference's scene. Each N.spv takes the place of one shader.") {
         Ok(script) => write_file(&out.join("scene.amber"), script.as_bytes())?,
-        Err(what) => {
-            tool::note(&format!("there is no scene.amber, since Amber cannot express {what}"))
-        }
+        Err(what) => isoshade_tools::note(&format!(
+            "there is no scene.amber, since Amber cannot express {what}"
+        )),
     }
     let (fingerprint, mut settings) = (scene.fingerprint(), arguments.variants.settings());
     if let Some(name) = &arguments.target {

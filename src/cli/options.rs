@@ -8,13 +8,13 @@ use clap::{Args, value_parser};
 
 use super::config;
 use super::status::Error;
-use crate::choice::Choices;
-use crate::generate::Settings;
 use crate::oracle::Examiner;
-pub use crate::target::positive_duration;
-use crate::target::{Executor, Limits, Setup, Step, Target};
-use crate::tool::{self, CommandLine};
-use crate::transform::Kind;
+use isoshade_choices::Choices;
+use isoshade_mutate::generate::Settings;
+use isoshade_mutate::transform::Kind;
+pub use isoshade_targets::positive_duration;
+use isoshade_targets::{Executor, Limits, Setup, Step, Target};
+use isoshade_tools::CommandLine;
 
 /// How often a hardware device may be reset, unless the user says otherwise.
 pub const MAX_RESETS: u32 = 20;
@@ -78,7 +78,7 @@ impl Targets {
             }
             None if targets.is_empty() => {
                 let (adapters, advice) = config().catalogue.software_adapters();
-                advice.iter().for_each(|line| tool::note(line));
+                advice.iter().for_each(|line| isoshade_tools::note(line));
                 targets.push(Target::new(default_steps.to_vec(), Executor::Interp));
                 targets.extend(adapters.into_iter().map(|it| Target::new(Vec::new(), it)));
             }

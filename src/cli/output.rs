@@ -7,9 +7,8 @@ use serde_json::{Value, json};
 use super::config;
 use super::status::{Error, Status};
 use crate::oracle::{Assessment, Signature, Verdict};
-use crate::scene::{Outputs, Resource, Scene};
-use crate::target::{Target, Unavailable};
-use crate::tool;
+use isoshade_scene::{Outputs, Resource, Scene};
+use isoshade_targets::{Target, Unavailable};
 
 /// The most values of a buffer that a summary shows.
 const SHOWN_VALUES: usize = 8;
@@ -23,7 +22,7 @@ pub struct Output {
 impl Output {
     /// Prints one result.
     pub fn result(self, text: &str, json: &Value) -> Result<(), Error> {
-        let line = if self.json { json.to_string() } else { tool::printable(text) };
+        let line = if self.json { json.to_string() } else { isoshade_tools::printable(text) };
         match writeln!(io::stdout(), "{line}") {
             // A reader that has seen enough does not change the verdicts.
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {

@@ -7,9 +7,9 @@ use serde_json::json;
 use super::status::{Error, Status};
 use super::{Output, inputs};
 use crate::oracle::INPUT_SETS;
-use crate::scene::load::{self, Input};
-use crate::scene::{self, Scene};
-use crate::transform::{Recipe, Reference};
+use isoshade_mutate::transform::{Recipe, Reference};
+use isoshade_scene::Scene;
+use isoshade_scene::load::{self, Input};
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -32,9 +32,9 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     let is_its_scene = |scene: &Scene| scene.fingerprint() == recipe.scene;
     let scene = match &loaded.input {
         Input::Script(scene) => Some(scene.clone()).filter(is_its_scene),
-        Input::Bare(shader) => {
-            (0..INPUT_SETS).filter_map(|set| scene::reflect(shader, set).ok()).find(is_its_scene)
-        }
+        Input::Bare(shader) => (0..INPUT_SETS)
+            .filter_map(|set| isoshade_scene::reflect(shader, set).ok())
+            .find(is_its_scene),
     };
     let scene = scene
         .ok_or_else(|| refuse(format!("it was made for another scene than {}", loaded.name)))?;

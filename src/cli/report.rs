@@ -8,7 +8,6 @@ use super::Output;
 use super::status::{Error, Status};
 use crate::report::site;
 use crate::store::{Shelf, Store};
-use crate::tool;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -31,7 +30,7 @@ pub fn run(Arguments { folder }: &Arguments, output: Output) -> Result<Status, E
 
 /// Writes the pages at the end of a campaign, whose outcome does not depend on them.
 pub fn write_pages(store: &Store) {
-    tool::note(&match site::write(store, &super::config().known) {
+    isoshade_tools::note(&match site::write(store, &super::config().known) {
         Ok(index) => format!("the campaign's pages: {}", index.display()),
         Err(error) => format!("warning: {error}"),
     });

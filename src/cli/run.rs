@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use super::status::{Error, Status};
 use super::{Output, inputs, options};
 use crate::oracle::{Assessment, Case, Examiner, Layer, Verdict};
-use crate::scene::load::{LoadError, Problem};
-use crate::scene::{Outputs, Scene};
-use crate::target::Unavailable;
-use crate::tool::system;
 use crate::{report, store};
+use isoshade_scene::load::{LoadError, Problem};
+use isoshade_scene::{Outputs, Scene};
+use isoshade_targets::Unavailable;
+use isoshade_tools::system;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {

@@ -2,10 +2,9 @@
 
 use crate::config::ConfigError;
 use crate::oracle::Halt;
-use crate::scene::load::{LoadError, Problem};
 use crate::store::OpenError;
-use crate::target::Unavailable;
-use crate::tool;
+use isoshade_scene::load::{LoadError, Problem};
+use isoshade_targets::Unavailable;
 
 pub const HELP: &str = "Exit status: 0 nothing failed; 1 a failing verdict or finding; \
     2 wrong usage or unreadable input; 3 the environment is at fault.";
@@ -54,7 +53,7 @@ impl From<OpenError> for Error {
 impl Error {
     /// Prints it, and gives the status that it leads to.
     pub fn report(self) -> Status {
-        tool::note(&format!("error: {self}"));
+        isoshade_tools::note(&format!("error: {self}"));
         match self {
             Self::Load(LoadError { problem: Problem::Environment(_), .. }) => Status::Environment,
             Self::Usage(_) | Self::Config(_) | Self::Load(_) => Status::BadInput,

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::Output;
 use super::status::{Error, Status};
-use crate::target::Availability;
+use isoshade_targets::Availability;
 
 pub fn run(output: Output) -> Result<Status, Error> {
     let all = super::config().catalogue.survey();

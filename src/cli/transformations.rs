@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::Output;
 use super::status::{Error, Status};
-use crate::transform::Kind;
+use isoshade_mutate::transform::Kind;
 
 pub fn run(output: Output) -> Result<Status, Error> {
     let width = Kind::ALL.iter().map(|kind| kind.name().len()).max().unwrap_or(0);

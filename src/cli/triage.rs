@@ -10,12 +10,13 @@ use serde_json::json;
 
 use super::status::{Error, Status};
 use super::{Output, inputs, options};
+use crate::config;
 use crate::oracle::{Case, Halt};
-use crate::scene::load::{LoadError, Problem};
+use crate::store;
 use crate::store::Errand;
 use crate::triage::log::{Apart, Member, Pile, Sorter};
 use crate::triage::{Known, Lab, Machine};
-use crate::{config, store, tool};
+use isoshade_scene::load::{LoadError, Problem};
 
 /// The most files of one bucket that are listed for people, unless they ask for all.
 const SHOWN_FILES: usize = 5;
@@ -81,7 +82,7 @@ fn run_shaders(pile: &mut Pile, arguments: &Arguments) -> Result<Status, Error> 
         };
         match case.map(|case| sorter.sort(&name, &case, pile)) {
             Some(Err(halt @ Halt::SelfCheck(_))) => {
-                tool::note(&format!("{name}: {halt}"));
+                isoshade_tools::note(&format!("{name}: {halt}"));
                 pile.set_apart(Apart::NotRun, name);
             }
             Some(sorted) => sorted?,
@@ -138,14 +139,14 @@ fn print(pile: &Pile, lists_all: bool, output: Output) -> Result<(), Error> {
         let text = listed(format!("{why} ({})", names.len()), names);
         // Unless a script asks for more, each of its lines is a bucket.
         if output.json && !lists_all {
-            tool::note(&text);
+            isoshade_tools::note(&text);
         } else {
             let json =
                 json!({ "signature": null, "apart": why, "count": names.len(), "files": names });
             output.result(&text, &json)?;
         }
     }
-    tool::note(&format!("buckets: {}", pile.buckets.len()));
+    isoshade_tools::note(&format!("buckets: {}", pile.buckets.len()));
     Ok(())
 }
 
@@ -154,7 +155,7 @@ fn accept(pile: &Pile, link: &str) -> Result<(), Error> {
     let unknown = pile.buckets.keys().filter(|it| config.known.matching(it).is_none());
     let (weak, new): (Vec<_>, Vec<_>) = unknown.partition(|it| it.is_weak());
     for signature in weak {
-        tool::note(&format!("not accepted, since it would hide other bugs: {signature}"));
+        isoshade_tools::note(&format!("not accepted, since it would hide other bugs: {signature}"));
     }
     let file = config.file.as_deref().unwrap_or(Path::new(config::FILE_NAME));
     if !new.is_empty() {
@@ -165,6 +166,6 @@ fn accept(pile: &Pile, link: &str) -> Result<(), Error> {
         let after = Known::added_to(&before, &new, link).map_err(|it| refuse(it.to_string()))?;
         store::write_file(file, after.as_bytes())?;
     }
-    tool::note(&format!("known bugs added to {}: {}", file.display(), new.len()));
+    isoshade_tools::note(&format!("known bugs added to {}: {}", file.display(), new.len()));
     Ok(())
 }

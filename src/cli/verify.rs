@@ -12,10 +12,9 @@ use super::{Output, config, inputs, options, retry};
 use crate::oracle::{Assessment, Examiner, Signature, Verdict};
 use crate::report::junit::{self, Outcome, TestCase};
 use crate::report::portable;
-use crate::scene::load;
 use crate::store::{self, REPORT_JSON, Shelf, Store, StoredReport};
-use crate::target::{Limits, Phase, Setup, Unavailable};
-use crate::tool;
+use isoshade_scene::load;
+use isoshade_targets::{Limits, Phase, Setup, Unavailable};
 
 /// The runs that a flaky report gets to fail in.
 const FLAKY_RUNS: usize = 30;
@@ -163,7 +162,7 @@ fn setups(report: &StoredReport, targets: &options::Targets) -> Result<Vec<Arc<S
         .transpose()
         .map_err(Error::Usage)?;
     if let Some(line) = &compiler {
-        tool::note(&format!("running the report's compiler: {line}"));
+        isoshade_tools::note(&format!("running the report's compiler: {line}"));
     }
     let target = portable::restore(&report.target, |it| it.into());
     let setup = targets.named(&target, compiler.as_ref())?;

@@ -9,10 +9,10 @@ use serde::Deserialize;
 
 pub use self::mistake::ConfigError;
 use crate::oracle::Rules;
-use crate::scene::load;
-use crate::target::{Catalogue, DriverSection, StepSection, TargetSection};
-use crate::tool::Tools;
 use crate::triage::Known;
+use isoshade_scene::load;
+use isoshade_targets::{Catalogue, DriverSection, StepSection, TargetSection};
+use isoshade_tools::Tools;
 
 /// The name of the file that is looked for.
 pub const FILE_NAME: &str = "isoshade.toml";

@@ -2,10 +2,10 @@
 
 use super::{Harness, Test};
 use crate::oracle::{Assessment, Case, Change, Signature, Verdict};
-use crate::scene::{Scene, Shader, load};
-use crate::spirv::{Binary, Module};
-use crate::tool::{self, Panic, Validity};
 use crate::triage::Known;
+use isoshade_scene::{Scene, Shader, load};
+use isoshade_spirv::{Binary, Module};
+use isoshade_tools::{Panic, Validity};
 
 /// Says whether a variant is worth keeping, or how it fails.
 pub type Check<'c> = &'c dyn Fn(&Candidate) -> Result<bool, Failure>;
@@ -58,7 +58,7 @@ impl<'c> Candidate<'c> {
     pub fn survives<T>(&self, work: impl FnOnce() -> T) -> Result<Option<T>, Failure> {
         let crash =
             |panic: Panic| Failure::new(Verdict::Crash, self.harness.blames(), panic.to_string());
-        match tool::catch(work).map_err(crash) {
+        match isoshade_tools::catch(work).map_err(crash) {
             Err(failure) if self.known.matching(&failure.signature).is_some() => Ok(None),
             result => result.map(Some),
         }

@@ -6,10 +6,11 @@ use clap::ValueEnum;
 
 use super::Harness;
 use super::check::{Candidate, Check, Failure};
+use crate::config;
 use crate::oracle::{Assessment, Signature, Verdict};
-use crate::transform::{Kind, Transformation};
 use crate::triage::Known;
-use crate::{config, reduce, spirv};
+use isoshade_mutate::reduce;
+use isoshade_mutate::transform::{Kind, Transformation};
 
 /// The most runs that a recipe is reduced in.
 const RUNS: usize = 400;
@@ -82,7 +83,7 @@ pub fn explain(whole: &Candidate, check: Check, mut failure: Failure) -> Result<
         "{signature}\n{detail}\n\n{}, with the transformations [{}]:\n{}\n{}",
         test.prepared.name,
         kinds.join(", "),
-        spirv::diff(&replayed(&[]), &module, ["reference", "variant"]),
+        isoshade_spirv::diff(&replayed(&[]), &module, ["reference", "variant"]),
         advice(whole.harness, &signature),
     ))
 }

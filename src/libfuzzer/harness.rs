@@ -9,11 +9,11 @@ use super::check::{Candidate, Check};
 use super::failure;
 use crate::campaign::Prepared;
 use crate::config::Config;
-use crate::generate::{self, Avoid, Variant};
-use crate::scene::load::Loaded;
-use crate::scene::{ShaderId, corpus::corpus};
-use crate::transform::{Feature, Recipe, Reference, Transformation};
 use crate::triage::Known;
+use isoshade_mutate::generate::{self, Avoid, Variant};
+use isoshade_mutate::transform::{Feature, Recipe, Reference, Transformation};
+use isoshade_scene::load::Loaded;
+use isoshade_scene::{ShaderId, corpus::corpus};
 
 /// Bytes beyond these are not read, so that a variant has at most about 100 transformations.
 const MAX_BYTES: usize = 400;

@@ -18,7 +18,7 @@ mod tests;
 pub(crate) use check::Candidate;
 pub(crate) use harness::{Harness, Test};
 
-use crate::target::step::{Language, naga};
+use isoshade_targets::step::{Language, naga};
 
 /// Tests a compiler pass from SPIR-V to SPIR-V.
 ///

@@ -3,10 +3,10 @@ use std::path::Path;
 
 use super::check::Check;
 use super::*;
-use crate::choice::Choices;
 use crate::config::Config;
-use crate::spirv::{Binary, Op};
-use crate::transform::Kind;
+use isoshade_choices::Choices;
+use isoshade_mutate::transform::Kind;
+use isoshade_spirv::{Binary, Op};
 
 fn random_bytes(seed: u64, count: usize) -> Vec<u8> {
     let mut choices = Choices::seeded("bytes", &[seed]);
@@ -86,7 +86,7 @@ fn variants_are_faithful_and_use_every_reference_and_nearly_every_kind() {
         assert_eq!(replayed.module, test.variant.module);
         assert!(seed >= 64 || transformations(&bytes));
     }
-    assert_eq!(references.len(), crate::scene::corpus::corpus().unwrap().len());
+    assert_eq!(references.len(), isoshade_scene::corpus::corpus().unwrap().len());
     let missing: Vec<_> = Kind::ALL.iter().filter(|it| !kinds.contains(it)).collect();
     // A kind that needs another before it in its strand is rare among random bytes.
     assert!(missing.len() <= 3, "{missing:?}");

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::{Case, Examiner, Halt, Validation};
-use crate::scene::load;
+use isoshade_scene::load;
 
 const SOURCES: [&str; 2] = [
     "@group(0) @binding(0) var<storage, read_write> out: u32;

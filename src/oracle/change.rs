@@ -1,7 +1,7 @@
 //! What a compiler has done to the meaning of a scene.
 
-use crate::interp::{self, Cause, Judgement, Options, Refusal, Relation};
-use crate::scene::{Outputs, Scene};
+use isoshade_judge::{Cause, Judgement, Options, Refusal, Relation};
+use isoshade_scene::{Outputs, Scene};
 
 /// How many times longer than before a shader must run for a step to be blamed for it.
 const FUEL_MARGIN: u64 = 64;
@@ -43,7 +43,7 @@ impl Change {
 
     fn under(options: &Options, standard: &Judgement, product: &Scene) -> Self {
         let broken = |how, added| Self::Broken { how, witness: None, added };
-        let later = match interp::judge(product, options) {
+        let later = match isoshade_judge::judge(product, options) {
             Ok(later) => later,
             // In text, `?:` and `&&` may be branches, and a division may get a guard. Either way of
             // such a choice is harmless.
@@ -64,7 +64,7 @@ impl Change {
             }
             Err(refusal) => return Self::Unknown(refusal),
         };
-        match interp::compare(standard, &later) {
+        match isoshade_judge::compare(standard, &later) {
             Relation::Broken(how) => {
                 Self::Broken { how: how.to_string(), witness: Some(later.witness()), added: None }
             }
@@ -77,7 +77,7 @@ impl Change {
 mod tests {
     use super::*;
     use crate::oracle::Case;
-    use crate::scene::load;
+    use isoshade_scene::load;
 
     fn case(code: &str) -> Case {
         let text = format!(

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::interp::{Options, judge};
-use crate::scene::load::Input;
-use crate::scene::{Shader, Stage, corpus, reflect};
-use crate::target::step::naga;
-use crate::testing;
-use crate::tool::{self, Validity};
+use isoshade_judge::{Options, judge};
+use isoshade_scene::load::Input;
+use isoshade_scene::{Shader, Stage, corpus, reflect};
+use isoshade_targets::step::naga;
+use isoshade_tools::Validity;
 
 fn references() -> Vec<(String, Shader)> {
     let bare = corpus::corpus().unwrap().into_iter().map(|loaded| match loaded.input {
@@ -33,10 +32,11 @@ fn the_table_lists_every_reference() {
 
 #[test]
 fn references_are_valid() {
-    let Some(_) = testing::program("spirv-val") else { return };
+    let Some(_) = isoshade_testing::program("spirv-val") else { return };
     for (name, Shader { binary, .. }) in references() {
         let bytes = binary.to_bytes();
-        let validity = tool::validate(&bytes, binary.version().unwrap().vulkan_minor()).unwrap();
+        let validity =
+            isoshade_tools::validate(&bytes, binary.version().unwrap().vulkan_minor()).unwrap();
         assert_eq!(validity, Validity::Valid, "{name}");
     }
 }

@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use super::{Case, Halt};
-use crate::scene::ShaderId;
-use crate::spirv::Binary;
+use isoshade_scene::ShaderId;
+use isoshade_spirv::Binary;
 
 /// A run that meets the reference's standard has passed, whatever the judge would say of the variant.
 #[derive(Debug)]
@@ -28,7 +28,7 @@ impl<'r> Deferred<'r> {
     pub fn judged(&self) -> Result<&Case, Halt> {
         let binary = &self.provisional.scene[self.shader].binary;
         let judged =
-            self.judged.get_or_init(|| self.reference.variant(self.shader, binary.clone()));
+            self.judged.get_or_init(|| Ok(self.reference.variant(self.shader, binary.clone())?));
         judged.as_ref().map_err(Halt::clone)
     }
 }

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use super::{
     Assessment, Blame, Case, Change, Deferred, Difference, Halt, Layer, Verdict, glslang, tolerance,
 };
-use crate::interp::{self, Judgement, Options, Refusal};
-use crate::scene::{Outputs, Scene, ShaderId};
-use crate::spirv::{Decoration, Instruction, Op};
-use crate::target::step::{Language, Role, Text};
-use crate::target::{
+use isoshade_judge::{Judgement, Options, Refusal};
+use isoshade_scene::{Outputs, Scene, ShaderId};
+use isoshade_spirv::{Decoration, Instruction, Op};
+use isoshade_targets::step::{Language, Role, Text};
+use isoshade_targets::{
     Driver, Executor, Extent, Fault, Limits, Means, Outcome, Phase, Runner, Setup, Stop,
     Unavailable,
 };
@@ -395,7 +395,7 @@ fn loosened<'j>(
     if !scene.modules().any(|module| module.all(Op::Decorate).any(is_precise)) {
         return Ok(standard);
     }
-    let loose = interp::judge(scene, &Options { loose_floats: true, ..Options::default() });
+    let loose = isoshade_judge::judge(scene, &Options { loose_floats: true, ..Options::default() });
     loose.map(Cow::Owned).map_err(|why| {
         Assessment::new(Verdict::Unsupported, format!("without NoContraction, {why}")).into()
     })

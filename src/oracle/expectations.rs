@@ -1,9 +1,9 @@
 //! Holding a scene to its own `EXPECT` lines, as Amber does.
 
 use super::{Assessment, Case, Examiner, Halt, Validation, Verdict};
-use crate::interp::{Allowed, Cause, Judgement, Refusal};
-use crate::scene::{Outputs, Requirement};
-use crate::target::Executor;
+use isoshade_judge::{Allowed, Cause, Judgement, Refusal};
+use isoshade_scene::{Outputs, Requirement};
+use isoshade_targets::Executor;
 
 impl Examiner {
     /// The verdict on `case`, by the judge and by its expectations.
@@ -68,7 +68,7 @@ impl Examiner {
 
     fn examine_outputs(&mut self, case: &Case, expect_only: bool) -> Result<Assessment, Halt> {
         if expect_only && self.setup.target.executor != Executor::Interp {
-            let standard = Err(crate::interp::Refusal::Unsupported("--expect-only".to_owned()));
+            let standard = Err(isoshade_judge::Refusal::Unsupported("--expect-only".to_owned()));
             let mut assessment = self.examine(
                 &Case { scene: case.scene.clone(), standard },
                 None,

@@ -1,7 +1,7 @@
 //! What glslang gets wrong when it reads a step's GLSL back, which must not be held against the step.
 
-use crate::scene::Scene;
-use crate::spirv::{Definitions, GlslStd450Op, Instruction, Module, Op, Scalar};
+use isoshade_scene::Scene;
+use isoshade_spirv::{Definitions, GlslStd450Op, Instruction, Module, Op, Scalar};
 
 /// Whether glslang may misread the GLSL that is written for `scene`. It folds `abs` and `sign` of
 /// constant integers as if they had 32 bits. What is constant in the text cannot be told from here.

@@ -1,7 +1,6 @@
 //! Comparisons, verdicts and failure signatures: from what happened to whose fault it is.
 
 mod canary;
-mod case;
 mod change;
 #[cfg(test)]
 mod corpus_tests;
@@ -15,10 +14,10 @@ mod signature;
 mod tolerance;
 mod verdict;
 
-pub use case::{Case, INPUT_SETS, Standard};
 pub use change::Change;
 pub use deferred::Deferred;
 pub use examine::{Examiner, Validation};
+pub use isoshade_judge::{Case, INPUT_SETS};
 pub use scrutiny::Layer;
 pub use signature::{Reading, Rules, Signature};
 pub use tolerance::{TOLERANCE, slack};

@@ -1,7 +1,7 @@
 //! Comparing two scenes that a user says are equivalent.
 
 use super::{Assessment, Case, Examiner, Halt, Validation, Verdict};
-use crate::interp::{self, Relation};
+use isoshade_judge::Relation;
 
 impl Examiner {
     /// The verdict on two named cases that must give the same outputs.
@@ -14,7 +14,7 @@ impl Examiner {
             ..it
         };
         let relation = match (&a.standard, &b.standard) {
-            (Ok(a), Ok(b)) => Some(interp::compare(a, b)),
+            (Ok(a), Ok(b)) => Some(isoshade_judge::compare(a, b)),
             _ => None,
         };
         if let Some(Relation::Broken(how)) = relation {

@@ -3,11 +3,11 @@
 use std::io::ErrorKind;
 
 use super::{Assessment, Case, Examiner, Halt, Validation, Verdict};
-use crate::scene::{Scene, ShaderId, load};
-use crate::spirv::Binary;
-use crate::target::step::Role;
-use crate::target::{Executor, Fault, Outcome, Phase, Product, Unavailable};
-use crate::tool::{self, Validity};
+use isoshade_scene::{Scene, ShaderId, load};
+use isoshade_spirv::Binary;
+use isoshade_targets::step::Role;
+use isoshade_targets::{Executor, Fault, Outcome, Phase, Product, Unavailable};
+use isoshade_tools::Validity;
 
 /// The rule against a layout where none is needed. Breaking it changes no output.
 const NEEDLESS_LAYOUT: &str = "VUID-StandaloneSpirv-None-10684";
@@ -126,7 +126,7 @@ impl Examiner {
         let is_wanted = self.layer == Layer::OnFailure
             && (failure.verdict, matches!(phase, Some(Phase::Step(_)))) == (Verdict::Crash, true)
             && super::Signature::of(failure).is_weak();
-        if is_wanted && tool::debugger::is_there() {
+        if is_wanted && isoshade_tools::debugger::is_there() {
             failure.log.extend(self.runner.stack(scene).map(|it| format!("\n{it}")));
         }
     }
@@ -158,7 +158,9 @@ impl Examiner {
 }
 
 fn validity_by_program(binary: &Binary) -> Result<Validity, Halt> {
-    tool::validate(&binary.to_bytes(), binary.vulkan_minor()).map_err(|error| match error.kind() {
+    isoshade_tools::validate(&binary.to_bytes(), binary.vulkan_minor()).map_err(|error| match error
+        .kind()
+    {
         ErrorKind::InvalidData => Halt::SelfCheck(format!("spirv-val failed: {error}")),
         _ => Unavailable(format!("cannot run spirv-val: {error}")).into(),
     })

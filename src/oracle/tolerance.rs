@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::Difference;
-use crate::scene::interface::Interface;
-use crate::scene::{
+use isoshade_scene::interface::Interface;
+use isoshade_scene::{
     Binding, Bound, Channel, Encoding, Format, Outputs, ResourceId, Scene, View, layout,
 };
 
@@ -91,7 +91,7 @@ fn as_declared(scene: &Scene, id: ResourceId) -> Option<Vec<(usize, Channel)>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::scene::load::{self, Input};
+    use isoshade_scene::load::{self, Input};
 
     #[test]
     fn floats_and_integers_in_one_buffer_each_have_their_rule() {
@@ -103,7 +103,7 @@ mod tests {
         else {
             panic!("a bare shader was expected")
         };
-        let scene = crate::scene::reflect(&shader, 0).unwrap();
+        let scene = isoshade_scene::reflect(&shader, 0).unwrap();
         let expected = Outputs::from([(ResourceId(0), scene.resources[0].data.clone())]);
         let wrong_after_flipping = |offsets: Vec<usize>| {
             let mut data = scene.resources[0].data.clone();

@@ -6,9 +6,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::Signature;
-use crate::interp::Cause;
-use crate::scene::{Outputs, ResourceId, Scene, ShaderId};
-use crate::target::{Phase, Unavailable};
+use isoshade_judge::Cause;
+use isoshade_scene::{Outputs, ResourceId, Scene, ShaderId};
+use isoshade_targets::{Phase, Unavailable};
 
 /// The outcome of one scene on one target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -164,4 +164,10 @@ pub enum Halt {
     /// The environment is at fault.
     #[error(transparent)]
     Unavailable(#[from] Unavailable),
+}
+
+impl From<isoshade_judge::NotEquivalent> for Halt {
+    fn from(how: isoshade_judge::NotEquivalent) -> Self {
+        Self::SelfCheck(how.0)
+    }
 }

@@ -1,8 +1,8 @@
 //! What outputs may be, as Amber's `EXPECT` lines.
 
-use crate::interp::{Allowed, Judgement};
 use crate::oracle::{Difference, slack};
-use crate::scene::{
+use isoshade_judge::{Allowed, Judgement};
+use isoshade_scene::{
     Channel, Check, Comparison, Expectation, Format, Number, Region, Resource, ResourceId, Scene,
     Tolerance,
 };
@@ -174,7 +174,7 @@ fn colour_checks(resource: &Resource, spans: &mut [Option<Span>]) -> Vec<Check> 
 mod tests {
     use super::*;
     use crate::oracle::Case;
-    use crate::scene::{amber, corpus};
+    use isoshade_scene::{amber, corpus};
 
     #[test]
     fn expectations_take_what_the_judge_allows_and_refuse_a_wrong_component() {

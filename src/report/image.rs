@@ -1,8 +1,8 @@
 //! Outputs as PNG files.
 
 use crate::oracle::Difference;
-use crate::scene::{Channel, Resource};
 use crate::store::Files;
+use isoshade_scene::{Channel, Resource};
 
 /// The images of a report are enlarged until they are at least this wide or high.
 const VISIBLE_SIZE: u32 = 256;

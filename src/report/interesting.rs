@@ -5,9 +5,9 @@ use serde_json::json;
 use super::markdown::{block, code};
 use super::{instructions, json, module, survivor};
 use crate::oracle::Case;
-use crate::scene::{Scene, amber};
 use crate::store::Files;
-use crate::tool::{self, CommandLine};
+use isoshade_scene::{Scene, amber};
+use isoshade_tools::CommandLine;
 
 /// A reduction under the user's command.
 pub struct Reduction<'r> {
@@ -46,7 +46,7 @@ pub fn files(reduction: &Reduction) -> Files {
     let readme = [
         format!("# {} reduced from {before} instructions to {after}", code(origin)),
         format!("{meaning}{stopped} In this folder, this command exits with 0:"),
-        block("sh", &tool::quote(command.anchored().command(&[]).arg(file))),
+        block("sh", &isoshade_tools::quote(command.anchored().command(&[]).arg(file))),
     ];
     files.push(("README.md".to_owned(), (readme.join("\n\n") + "\n").into()));
     let report = json!({

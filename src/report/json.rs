@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use super::{Finding, instructions};
 use crate::store::{Files, REPORT_JSON, REPORT_VERSION};
-use crate::target::Setup;
-use crate::tool::Program;
 use crate::triage::{Dossier, Failure};
+use isoshade_targets::Setup;
+use isoshade_tools::Program;
 
 pub fn report(finding: &Finding) -> Value {
     let Finding { dossier, limits, recipe, .. } = finding;

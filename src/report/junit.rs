@@ -2,8 +2,6 @@
 
 use minijinja::{Environment, Value, context};
 
-use crate::tool;
-
 const TEMPLATE: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
 {%- set totals %} name="{{ suite }}" tests="{{ cases|length }}"
 {%- for key, tag in [("failures", "failure"), ("errors", "error"), ("skipped", "skipped")] %} {{ key }}="{{ cases|selectattr("tag", "eq", tag)|length }}"
@@ -75,7 +73,8 @@ pub fn junit(suite: &str, cases: &[TestCase]) -> String {
 
 /// `text` without the characters that XML cannot hold even when they are escaped.
 fn legal(text: &str) -> String {
-    tool::printable(&text.replace("\r\n", "\n")).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+    isoshade_tools::printable(&text.replace("\r\n", "\n"))
+        .replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Markdown in which a compiler's messages and a user's names stay text.
 
-use crate::tool::printable;
+use isoshade_tools::printable;
 
 /// More backticks than any run of them in `text`, and at least `least`.
 fn fence(text: &str, least: usize) -> String {

@@ -13,13 +13,13 @@ mod scripts;
 pub mod site;
 
 use crate::oracle::Case;
-use crate::scene::{Scene, Shader, ShaderId, amber};
-use crate::spirv::{Binary, text};
 use crate::store::{Files, Flight};
-use crate::target::step::naga;
-use crate::target::{Limits, Setup, gpu};
-use crate::transform::Recipe;
 use crate::triage::{Dossier, Failure};
+use isoshade_mutate::transform::Recipe;
+use isoshade_scene::{Scene, Shader, ShaderId, amber};
+use isoshade_spirv::{Binary, text};
+use isoshade_targets::step::naga;
+use isoshade_targets::{Limits, Setup, gpu};
 
 /// All that is known of the first finding of a bucket.
 #[derive(Clone, Copy, Debug)]

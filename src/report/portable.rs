@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::store::{Files, REPORT_JSON};
-use crate::tool::{Kit, Tools};
+use isoshade_tools::{Kit, Tools};
 
 /// Writes the set-up script's folder as its variable, and isoshade's own path as its name.
 pub fn make(files: &mut Files) {

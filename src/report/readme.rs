@@ -4,11 +4,10 @@ use super::markdown::{block, cell, code};
 use super::reproduce::reproduction;
 use super::{Finding, assembly, instructions, json};
 use crate::oracle::{Assessment, TOLERANCE, Verdict};
-use crate::spirv;
 use crate::store::Files;
-use crate::target::Executor;
-use crate::tool::Program;
 use crate::triage::{Dossier, Failure};
+use isoshade_targets::Executor;
+use isoshade_tools::Program;
 
 /// The most lines of a shader, a diff or a log that are quoted.
 const MAX_LINES: usize = 80;
@@ -177,7 +176,7 @@ fn origin(finding: &Finding) -> Vec<String> {
     let kinds =
         transformations.iter().map(|it| format!("- `{}`: {}", it.kind(), it.kind().summary()));
     let [reference, variant, _] = finding.binaries().map(|binary| binary.decode().ok());
-    let diff = |(a, b)| spirv::diff(&a, &b, ["reference.spvasm", "variant.spvasm"]);
+    let diff = |(a, b)| isoshade_spirv::diff(&a, &b, ["reference.spvasm", "variant.spvasm"]);
     vec![
         format!(
             "`reference.spvasm` ({origin}) does not fail, and `variant.spvasm` does. They differ by \

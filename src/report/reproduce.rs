@@ -6,11 +6,10 @@ use std::process::Command;
 use super::markdown::block;
 use super::{Finding, portable};
 use crate::oracle::{Assessment, Verdict};
-use crate::scene::Shader;
-use crate::target::step::{Hop, Language, Role, Tool};
-use crate::target::{Executor, Limits, Phase, Setup};
-use crate::tool;
 use crate::triage::Failure;
+use isoshade_scene::Shader;
+use isoshade_targets::step::{Hop, Language, Role, Tool};
+use isoshade_targets::{Executor, Limits, Phase, Setup};
 
 /// The file of the report that holds the module that fails.
 const MODULE: &str = "minimal.spv";
@@ -144,7 +143,7 @@ fn typed(command: &Command) -> String {
     let assignments = command.get_envs().filter_map(|(name, value)| {
         Some(format!("{}={} ", name.display(), shell_words::quote(&value?.to_string_lossy())))
     });
-    assignments.collect::<String>() + &tool::quote(command)
+    assignments.collect::<String>() + &isoshade_tools::quote(command)
 }
 
 fn run_command(setup: &Setup, limits: Limits, file: &str) -> Command {

@@ -2,8 +2,8 @@
 
 use super::{Finding, expect};
 use crate::oracle::Case;
-use crate::scene::{Check, Expectation, Measure, ResourceId, Scene, amber};
 use crate::triage::Dossier;
+use isoshade_scene::{Check, Expectation, Measure, ResourceId, Scene, amber};
 
 /// Each script with its name; and, if there is no `test.amber`, what its scene has that Amber lacks.
 pub fn all(finding: &Finding) -> (Vec<(String, String)>, Option<String>) {

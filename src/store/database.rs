@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 
 use super::history::Moment;
 use super::{Identity, Ledger, OpenError};
-use crate::target::Unavailable;
+use isoshade_targets::Unavailable;
 
 /// The name of the file in a campaign's folder.
 pub const FILE_NAME: &str = "campaign.sqlite";

@@ -9,9 +9,8 @@ use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
 use super::{Store, failed, snapshot};
-use crate::scene::Scene;
-use crate::target::Unavailable;
-use crate::tool;
+use isoshade_scene::Scene;
+use isoshade_targets::Unavailable;
 
 /// The test on whose behalf something is run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -72,7 +71,9 @@ impl Store {
                 return None;
             }
             let flight = snapshot::read::<Flight>(&file.path()).unwrap_or_else(|why| {
-                tool::note(&format!("warning: a test that was in flight is passed over: {why}"));
+                isoshade_tools::note(&format!(
+                    "warning: a test that was in flight is passed over: {why}"
+                ));
                 None
             });
             Some((file.path(), flight?))

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Database, Files, OpenError, Part, Shelf, Store, StoredReport, Total, failed};
-use crate::target::Unavailable;
+use isoshade_targets::Unavailable;
 
 impl Store {
     /// Takes in the campaigns in `sources`, and gives all the parts that it then has.

@@ -23,7 +23,7 @@ pub use self::identity::{Identity, Shard, hash, hash_file};
 pub use self::ledger::{Activity, Count, Counts, Ledger, Total};
 pub use self::reports::{REPORT_JSON, REPORT_VERSION, StoredReport};
 use crate::oracle::Signature;
-use crate::target::Unavailable;
+use isoshade_targets::Unavailable;
 
 /// How the folders are named in which others are put together.
 const PARTIAL: &str = ".partial-";

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::{Part, Shelf, Store, Total, write_file};
 use crate::oracle::{Signature, Verdict};
-use crate::target::Unavailable;
+use isoshade_targets::Unavailable;
 
 /// The file of a report that programs read.
 pub const REPORT_JSON: &str = "report.json";
@@ -68,7 +68,7 @@ impl StoredReport {
 
 fn json(path: &Path) -> Result<Value, String> {
     let bytes = fs::read(path).map_err(|error| format!("cannot read it: {error}"))?;
-    serde_json::from_str(&crate::scene::load::decode(&bytes)).map_err(|error| error.to_string())
+    serde_json::from_str(&isoshade_scene::load::decode(&bytes)).map_err(|error| error.to_string())
 }
 
 impl Store {

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::{Failure, Lab, Seat, passing_over};
 use crate::oracle::{Halt, Signature, Validation, Verdict};
-use crate::target::step::{Language, Passes};
-use crate::target::{Backend, Executor, Setup, Step, Target};
+use isoshade_targets::step::{Language, Passes};
+use isoshade_targets::{Backend, Executor, Setup, Step, Target};
 
 /// The most lists of passes that are tried.
 const PASS_RUNS: usize = 150;

@@ -8,10 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Essence, Failure};
-use crate::interp;
 use crate::oracle::{Signature, Verdict};
-use crate::target::step::Passes;
-use crate::transform::Kind;
+use isoshade_mutate::transform::Kind;
+use isoshade_targets::step::Passes;
 
 /// After this many reductions in a row that find no new bucket, half as many presumed duplicates
 /// are reduced.
@@ -106,8 +105,8 @@ impl Failure {
 
 /// The name of undefined behaviour that a step adds by treating an operation as harmless. It does
 /// so for all the operations of a family, so those of the minimal module would split one bug.
-fn misuse(added: interp::Cause) -> Option<&'static str> {
-    use interp::Cause::*;
+fn misuse(added: isoshade_judge::Cause) -> Option<&'static str> {
+    use isoshade_judge::Cause::*;
     match added {
         DivisionByZero | DivisionOverflow => Some("a division that has no result"),
         DivisionByUndefined => Some("a division by an undefined value"),

@@ -9,9 +9,9 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::oracle::{Assessment, Verdict};
-use crate::reduce::{self, Rarity};
-use crate::scene::{Scene, ShaderId};
-use crate::spirv::{Id, Module, Op};
+use isoshade_mutate::reduce::{self, Rarity};
+use isoshade_scene::{Scene, ShaderId};
+use isoshade_spirv::{Id, Module, Op};
 
 /// The names of the operations that tell one cause from another.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -117,7 +117,7 @@ impl fmt::Display for Essence {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::spirv::text::assemble;
+    use isoshade_spirv::text::assemble;
 
     #[test]
     fn the_branch_that_keeps_a_refused_operation_from_running_does_not_count() {

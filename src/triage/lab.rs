@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use super::machine::{self, Machine, Run, Seat};
 use crate::oracle::{Assessment, Case, Halt, Signature, Validation, Verdict};
-use crate::scene::Outputs;
 use crate::store::Errand;
-use crate::target::Setup;
+use isoshade_scene::Outputs;
+use isoshade_targets::Setup;
 
 /// A hang is confirmed with this many times the time limit.
 const HANG_PATIENCE: u32 = 3;

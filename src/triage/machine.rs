@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use super::load;
 use crate::oracle::{Assessment, Case, Examiner, Halt, Validation, Verdict};
-use crate::scene::Outputs;
 use crate::store::{Errand, Flight};
-use crate::target::{Limits, Phase, Setup, Unavailable};
+use isoshade_scene::Outputs;
+use isoshade_targets::{Limits, Phase, Setup, Unavailable};
 
 /// A lost device has this many times the time limit to come back.
 const RECOVERY_PATIENCE: u32 = 12;

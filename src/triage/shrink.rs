@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::{Essence, Failure, Lab, Seat};
 use crate::oracle::{Assessment, Case, Halt, Validation, Verdict};
-use crate::reduce::{self, Budget, Demand, Reduced, Vetting};
-use crate::target::{Executor, Phase, Setup, Step};
+use isoshade_mutate::reduce::{self, Budget, Demand, Reduced, Vetting};
+use isoshade_targets::{Executor, Phase, Setup, Step};
 
 /// The share of a flaky candidate's failures that its votes may miss.
 const MISS_RATE: f64 = 0.1;

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use crate::harness::{self, Ran, Sandbox, ours};
-use crate::testing;
+use isoshade_testing as testing;
 
 /// The option of `vulkan:` that picks the newest lavapipe there is, and whether that is a recent one.
 fn lavapipe() -> Option<(String, bool)> {

@@ -1,7 +1,7 @@
 //! `isoshade reduce` on the files that libFuzzer saves.
 
 use crate::harness::{Ran, Sandbox, faulty_compiler};
-use crate::testing;
+use isoshade_testing as testing;
 
 const NO_FAILURE: &str = "shows no failure that is not known";
 

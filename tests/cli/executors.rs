@@ -3,7 +3,7 @@
 use crate::harness::{
     Ran, Sandbox, executors, has_tools, lavapipe, ours, sound_drivers, swiftshader,
 };
-use crate::testing::shared;
+use isoshade_testing::shared;
 
 #[test]
 fn both_shaders_of_the_sample_pair_are_red() {
@@ -135,7 +135,7 @@ fn the_corpus_passes_and_the_validation_layer_is_silent() {
     ran.lines().iter().for_each(|line| assert_eq!(line["verdict"], "pass", "{line}"));
     match std::fs::read_to_string(sandbox.path("layer.log")) {
         Ok(log) => assert_eq!(log, ""),
-        Err(_) => crate::testing::skip_without("the Khronos validation layer"),
+        Err(_) => isoshade_testing::skip_without("the Khronos validation layer"),
     }
 }
 

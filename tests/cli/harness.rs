@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::testing;
+use isoshade_testing as testing;
 
 /// A folder to run the program in.
 pub struct Sandbox {
@@ -111,7 +111,7 @@ pub fn ours(path: &str) -> PathBuf {
 /// The files of the built-in references, sorted.
 pub fn corpus() -> Vec<PathBuf> {
     let mut all: Vec<_> = ours("corpus").read_dir().unwrap().map(|it| it.unwrap().path()).collect();
-    all.retain(|path| path.extension().is_some_and(|it| it != "md"));
+    all.retain(|path| path.extension().is_some_and(|it| it == "wgsl" || it == "spvasm"));
     all.sort();
     all
 }

@@ -1,7 +1,7 @@
 //! The files that users bring are taken as they are.
 
 use crate::harness::{Ran, Sandbox, has_tools, ours};
-use crate::testing;
+use isoshade_testing as testing;
 
 const LOOP: &str = "#version 450
 layout(location = 0) out vec4 colour;

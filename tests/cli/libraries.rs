@@ -5,7 +5,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use crate::harness::{Sandbox, ours};
-use crate::testing;
+use isoshade_testing as testing;
 
 /// A sandbox whose `spirv-val` and `spirv-opt` are scripts that log their starts. Each script has
 /// `remark` in it, and so seems linked to a library if that names one.

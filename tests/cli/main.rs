@@ -19,7 +19,3 @@ mod suite;
 mod triage;
 mod triage_loop;
 mod workers;
-
-#[path = "../../src/testing.rs"]
-#[expect(dead_code, reason = "the unit tests use more of it")]
-mod testing;

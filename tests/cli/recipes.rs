@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::harness::{Ran, Sandbox, corpus, has_tools, ours};
-use crate::testing::shared_files;
+use isoshade_testing::shared_files;
 
 const VARIANTS: usize = 2000;
 

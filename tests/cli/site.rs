@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::harness::{Ran, Sandbox, ours};
-use crate::testing;
+use isoshade_testing as testing;
 
 /// It would run, or fetch something, wherever it was not kept as text.
 const HOSTILE: &str =

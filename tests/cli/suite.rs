@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::harness::{Ran, Sandbox, corpus, is_available, ours};
-use crate::testing::{shared, skip_without};
+use isoshade_testing::{shared, skip_without};
 
 /// Shaders of every stage and with every kind of resource, which no compiler here gets wrong.
 const SCENES: [&str; 7] = [

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::{Ran, Sandbox, faulty_compiler, has_tools, ours};
-use crate::testing;
+use isoshade_testing as testing;
 
 fn crash(place: &str, message: &str) -> String {
     format!("{place} internal compiler error: $B1: {{\n}}\n{message}\n********\n")

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use crate::harness::{Ran, Sandbox, faulty_compiler, has_tools, lavapipe, ours, swiftshader};
-use crate::testing;
+use isoshade_testing as testing;
 
 /// The faulty compiler's `drop-not` gets this wrong.
 const NEGATION: &str = "

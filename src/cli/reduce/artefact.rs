@@ -11,12 +11,12 @@ use crate::cli::config;
 use crate::cli::status::Error;
 use crate::libfuzzer::{Candidate, Harness, Test};
 use crate::oracle::{Case, Examiner, Halt, Signature, Validation, Verdict};
-use crate::reduce::{self, Budget};
-use crate::scene::load;
-use crate::spirv::Module;
-use crate::target::{Setup, Unavailable};
-use crate::transform::{Recipe, Transformation};
 use crate::{report, store};
+use isoshade_mutate::reduce::{self, Budget};
+use isoshade_mutate::transform::{Recipe, Transformation};
+use isoshade_scene::load;
+use isoshade_spirv::Module;
+use isoshade_targets::{Setup, Unavailable};
 
 /// The most runs that reduce the recipe.
 const RUNS: usize = 400;
@@ -45,7 +45,9 @@ pub fn open(arguments: &Arguments, harness: Harness) -> Result<Artefact, Error> 
     if whole.is_faithful(true).is_err() {
         return Err(self_check(&whole, &arguments.out)?.into());
     }
-    let case = |module: &Module| test.prepared.case.variant(test.shader, module.encode());
+    let case = |module: &Module| {
+        test.prepared.case.variant(test.shader, module.encode()).map_err(Halt::from)
+    };
     let replayed = |recipe: &[Transformation]| case(&test.reference.replay(recipe).module);
     for mut examiner in examiners(arguments, harness)? {
         // The kinds that are known to give wrong outputs are kept for failures of other sorts.

@@ -10,12 +10,12 @@ use super::folder::Folder;
 use crate::cli::retry;
 use crate::cli::status::Error;
 use crate::oracle::{Case, Halt};
-use crate::reduce::{self, Budget, Demand};
 use crate::report::{self, interesting};
-use crate::scene::amber;
 use crate::store::{self, Files};
-use crate::target::Unavailable;
-use crate::tool::{self, CommandLine, system};
+use isoshade_mutate::reduce::{self, Budget, Demand};
+use isoshade_scene::amber;
+use isoshade_targets::Unavailable;
+use isoshade_tools::{CommandLine, system};
 
 /// How a candidate is given to the command.
 #[derive(Clone, Copy)]
@@ -60,7 +60,7 @@ impl Trial<'_> {
         store::write_file(&path, &contents)?;
         let mut command = self.command.command(&[]);
         command.arg(&path);
-        match tool::run_within(command, Vec::new(), self.limit) {
+        match isoshade_tools::run_within(command, Vec::new(), self.limit) {
             Ok(it) if it.status.success() => Ok(Ok(it.log)),
             Ok(it) => Ok(Err(format!("{}\n{}", system::describe_exit(it.status), it.log)
                 .trim()

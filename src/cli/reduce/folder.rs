@@ -10,10 +10,9 @@ use super::Task;
 use crate::cli::status::Error;
 use crate::oracle::Case;
 use crate::report;
-use crate::scene::{Scene, amber};
 use crate::store::{self, Files, REPORT_JSON, snapshot};
-use crate::target::Unavailable;
-use crate::tool;
+use isoshade_scene::{Scene, amber};
+use isoshade_targets::Unavailable;
 
 /// The file that says whose the folder is, and from which a reduction is resumed.
 /// Only the version that wrote it reads it.
@@ -70,7 +69,7 @@ impl Folder {
     pub fn best(&self) -> Option<Case> {
         let (_, scene) =
             progress(&self.path).ok()?.filter(|_| self.path.join("minimal.spv").exists())?;
-        tool::note(&format!("resuming from {} instructions", size(&scene)));
+        isoshade_tools::note(&format!("resuming from {} instructions", size(&scene)));
         Some(Case::new(scene))
     }
 
@@ -83,7 +82,7 @@ impl Folder {
         self.write(&files)?;
         if self.last_line.elapsed() >= LINE_INTERVAL {
             self.last_line = Instant::now();
-            tool::note(&format!("down to {} instructions", size(scene)));
+            isoshade_tools::note(&format!("down to {} instructions", size(scene)));
         }
         Ok(())
     }

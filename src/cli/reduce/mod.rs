@@ -17,9 +17,9 @@ use super::status::{Error, Status};
 use super::{Output, inputs, interrupt, options};
 use crate::libfuzzer::Harness;
 use crate::oracle::Case;
-use crate::scene::load;
 use crate::store::{Files, REPORT_JSON};
-use crate::tool::{self, CommandLine, Program};
+use isoshade_scene::load;
+use isoshade_tools::{CommandLine, Program};
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("names", |it| it.help("Keep the way in which it fails on this target")))]
@@ -83,7 +83,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
         None => read(arguments)?,
     };
     if let Err(missing) = Program::SpirvVal.command() {
-        tool::note(&format!(
+        isoshade_tools::note(&format!(
             "warning: only the scene will be reduced, and not its modules: {missing}"
         ));
     }

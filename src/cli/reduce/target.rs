@@ -9,9 +9,9 @@ use crate::cli::{options, retry};
 use crate::oracle::{Assessment, Validation, Verdict};
 use crate::report::{self, Finding};
 use crate::store::{Errand, Files};
-use crate::target::Setup;
-use crate::transform::Recipe;
 use crate::triage::{Failure, Lab, Machine};
+use isoshade_mutate::transform::Recipe;
+use isoshade_targets::Setup;
 
 /// The runs that a case gets to fail in.
 const FIRST_RUNS: usize = 4;

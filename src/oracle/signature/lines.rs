@@ -8,7 +8,7 @@ use encoding_rs::{UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use regex::Regex;
 
-use crate::tool::pattern;
+use isoshade_tools::pattern;
 
 /// A longer line is read in pieces of this many bytes.
 const MAX_LINE: u64 = 16 << 10;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::one_line;
-use crate::tool::pattern;
+use isoshade_tools::pattern;
 
 /// The most characters of a message that a cause keeps.
 const MAX_LENGTH: usize = 200;

@@ -9,7 +9,7 @@ use super::shapes::{self, Clue, Crash, Style};
 use super::stack::{Frame, Stack};
 use super::{Rules, Signature, lines, noise};
 use crate::oracle::{Assessment, Verdict};
-use crate::tool::pattern;
+use isoshade_tools::pattern;
 
 /// A sentence with no other sign of failure counts only in a log of at most this many lines.
 const TERSE: u64 = 5;

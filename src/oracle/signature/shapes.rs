@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::stack;
 use crate::oracle::Verdict;
-use crate::tool::pattern;
+use isoshade_tools::pattern;
 
 /// What one line says.
 #[derive(Debug)]

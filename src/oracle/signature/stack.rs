@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::noise;
-use crate::tool::pattern;
+use isoshade_tools::pattern;
 
 /// What comes before the frames in a cause.
 pub const OPENING: &str = "[in ";

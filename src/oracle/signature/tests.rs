@@ -2,7 +2,6 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::oracle::Blame;
-use crate::testing;
 
 const BOX: &str =
     "********\n*  The tint shader compiler has encountered an unexpected error.  *\n********\n";
@@ -167,7 +166,7 @@ fn the_encoding_and_what_a_page_adds_do_not_matter() {
 
 #[test]
 fn tints_crash_has_one_signature_without_its_dump() {
-    let Some(samples) = testing::shared("samples") else { return };
+    let Some(samples) = isoshade_testing::shared("samples") else { return };
     let [log, pasted] = ["tint-ice.log", "pasted/tint-ice.txt"]
         .map(|name| std::fs::read_to_string(samples.join(name)).unwrap());
     let elsewhere = (log.replace("../../src/tint/lang/msl/", r"C:\a b\src\tint\lang\msl\"))
@@ -247,7 +246,7 @@ fn a_panic_that_says_nothing_is_told_apart_by_its_line() {
 }
 
 proptest! {
-    #![proptest_config(testing::seeded(300))]
+    #![proptest_config(isoshade_testing::seeded(300))]
 
     #[test]
     fn a_signature_is_read_back_from_its_text(blame in "[ :\nin]{0,6}", cause in "[ :\nin]{0,6}") {

@@ -10,9 +10,9 @@ use serde::Serialize;
 use super::listing::{Listing, Syntax};
 use super::{entries, name_of, start_of};
 use crate::oracle::Verdict;
-use crate::spirv::{self, Binary};
 use crate::store::StoredReport;
 use crate::triage::Known;
+use isoshade_spirv::Binary;
 
 /// The most bytes of one file that are read.
 const MAX_BYTES: u64 = 1 << 20;
@@ -102,7 +102,7 @@ pub fn read(folder: &Path, known: &Known) -> Result<(Row, Value), String> {
 fn diff(folder: &Path) -> Option<Listing> {
     let module = |name| Binary::from_bytes(&fs::read(folder.join(name)).ok()?).ok()?.decode().ok();
     let (reference, variant) = (module("reference.spv")?, module("variant.spv")?);
-    let diff = spirv::diff(&reference, &variant, ["reference", "variant"]);
+    let diff = isoshade_spirv::diff(&reference, &variant, ["reference", "variant"]);
     let hunks = &diff[diff.find("@@")?..];
     Some(Listing::new("variant.spvasm", hunks, Syntax::Diff))
 }

@@ -5,8 +5,6 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::Serialize;
 
-use crate::tool;
-
 /// The most lines of a listing that a page shows.
 const MAX_LINES: usize = 1500;
 
@@ -63,7 +61,7 @@ fn pieces(line: &str) -> Vec<(&'static str, String)> {
             | (?<keyword> \bOp[A-Z]\w* | ^\#\w+ | \b(?:fn|var|let|const|struct|if|else|for|while|do|loop
                 |continuing|switch|case|default|break|continue|return|discard|layout|uniform|void)\b )
             | (?<literal> "[^"]*" | \b\d[\w.]* | \b(?:true|false)\b )"#;
-        tool::pattern(source)
+        isoshade_tools::pattern(source)
     });
     let (mut pieces, mut end) = (Vec::new(), 0);
     for found in TOKEN.captures_iter(line) {

@@ -14,11 +14,10 @@ use minijinja::{Environment, UndefinedBehavior, Value, context};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use self::bucket::Row;
-use crate::scene::load;
 use crate::store::{self, Database, Shelf, Store, write_file};
-use crate::target::Unavailable;
-use crate::tool;
 use crate::triage::Known;
+use isoshade_scene::load;
+use isoshade_targets::Unavailable;
 
 /// The folder of all but the index.
 const PAGES: &str = "pages";
@@ -62,7 +61,7 @@ pub fn write(store: &Store, known: &Known) -> Result<PathBuf, Unavailable> {
     // The reports are worth showing even without their counts.
     let parts = Database::open(store.root()).and_then(|it| it.parts()).unwrap_or_else(|error| {
         if store::is_campaign(store.root()) {
-            tool::note(&format!("warning: the pages have no charts: {error}"));
+            isoshade_tools::note(&format!("warning: the pages have no charts: {error}"));
         }
         Vec::new()
     });
@@ -106,7 +105,7 @@ fn templates() -> Environment<'static> {
 
 fn render(templates: &Environment, name: &str, values: Value) -> Result<String, String> {
     let html = templates.get_template(name).and_then(|template| template.render(values));
-    html.map(|html| tool::printable(&html.replace("\r\n", "\n")) + "\n")
+    html.map(|html| isoshade_tools::printable(&html.replace("\r\n", "\n")) + "\n")
         .map_err(|it| it.to_string())
 }
 

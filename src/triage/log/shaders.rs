@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::{Apart, Member, Pile};
 use crate::oracle::{Case, Halt, Signature, Validation, Verdict};
-use crate::target::Setup;
 use crate::triage::{Failure, Lab, Seat};
+use isoshade_targets::Setup;
 
 /// Runs shaders on each of some targets.
 pub struct Sorter<'s> {

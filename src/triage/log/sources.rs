@@ -9,8 +9,8 @@ use walkdir::WalkDir;
 
 use super::Apart;
 use crate::oracle::{Reading, Signature};
-use crate::scene::load;
 use crate::store::{self, REPORT_JSON, StoredReport};
+use isoshade_scene::load;
 
 /// The name of standard input.
 const STDIN: &str = "-";

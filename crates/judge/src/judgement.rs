@@ -1,0 +1,323 @@
+//! What a scene is allowed to output, and how outputs and other judgements stand to that.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::memory::Contents;
+use super::{Allowed, Options, Profile};
+use isoshade_scene::{Channel, Format, ImageShape, Outputs, ResourceId};
+
+/// What a scene is allowed to output.
+#[derive(Clone, Debug)]
+pub struct Judgement {
+    pub(super) outputs: BTreeMap<ResourceId, Output>,
+    pub(super) blocks: Blocks,
+    pub(super) max_loop_iterations: u64,
+    pub(super) chooses_by_undefined: bool,
+    /// The least `fuel` and `scene_fuel` that would have been enough.
+    pub(super) fuel_used: (u64, u64),
+    pub(super) profile: Option<Profile>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Output {
+    pub name: String,
+    pub image: Option<ImageShape>,
+    pub format: Format,
+    pub contents: Contents,
+}
+
+/// How many blocks of the shaders under test ran.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Blocks {
+    /// Those that the judge ran.
+    pub executed: usize,
+    /// Those that it did not, though they may run: they lie behind a branch too close to call.
+    pub undecided: usize,
+    /// All of them.
+    pub total: usize,
+}
+
+/// How many components of the outputs the judge can hold a driver to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Constrained {
+    /// Those that a shader or a clear writes, or may write.
+    pub written: usize,
+    /// Those of the written that have an exact value or a range.
+    pub constrained: usize,
+    /// All of them. Those not written must keep their values.
+    pub total: usize,
+}
+
+/// Components of one output that hold what they may not.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Violation {
+    /// The first output that is wrong.
+    pub resource: ResourceId,
+    /// Its name.
+    pub name: String,
+    /// The byte offset of its first wrong component.
+    pub offset: usize,
+    /// In an image, that component's pixel and layer.
+    pub pixel: Option<[u32; 3]>,
+    /// How that component is stored.
+    pub channel: Channel,
+    /// What is allowed: in that component of a buffer, or in each of that pixel's, red first.
+    pub allowed: Vec<Allowed>,
+    /// What was found in the same.
+    pub found: Vec<Allowed>,
+    /// The byte offsets of all the output's wrong components, in order.
+    pub offsets: Vec<usize>,
+}
+
+/// How the judgement of a module stands to that of the module it was made from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Relation {
+    /// It allows nothing that the earlier one does not.
+    Within,
+    /// It allows more, but the two can still agree. This blames nobody.
+    Wider,
+    /// The two cannot agree, or a defined output has become an undefined value.
+    Broken(Box<Violation>),
+}
+
+/// How one component stands to another. Later variants are worse.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    Within,
+    Wider,
+    Broken,
+}
+
+fn fit(earlier: Allowed, later: Allowed, channel: Channel) -> Fit {
+    match (earlier, later) {
+        _ if earlier == later => Fit::Within,
+        (Allowed::Undefined, _) => Fit::Within,
+        (Allowed::Unconstrained, Allowed::Undefined) => Fit::Wider,
+        (Allowed::Unconstrained, _) => Fit::Within,
+        (_, Allowed::Undefined) => Fit::Broken,
+        // Zeros of opposite signs differ in their bits only, and drivers may ignore the sign.
+        (Allowed::Exact(_), Allowed::Exact(_)) if !matches!(channel, Channel::Float(_)) => {
+            Fit::Broken
+        }
+        _ => match (earlier.bounds(channel), later.bounds(channel)) {
+            (Some((lo, hi)), Some((least, most))) if lo <= least && most <= hi => Fit::Within,
+            (Some((lo, hi)), Some((least, most))) if lo <= most && least <= hi => Fit::Wider,
+            (_, Some(_)) => Fit::Broken,
+            (_, None) => Fit::Wider,
+        },
+    }
+}
+
+impl Output {
+    /// The violation whose wrong components start at `offsets`, the first being a `channel`.
+    fn violation(
+        &self,
+        resource: ResourceId,
+        channel: Channel,
+        offsets: Vec<usize>,
+        found: impl Fn(usize, Channel) -> Allowed,
+    ) -> Option<Violation> {
+        let offset = *offsets.first()?;
+        let texel = offset / self.format.bytes();
+        let pixel = self.image.map(|ImageShape { width, height, .. }| {
+            let (width, height) = (width.max(1) as usize, height.max(1) as usize);
+            [texel % width, texel / width % height, texel / width / height].map(|at| at as u32)
+        });
+        let (channel, shown) = match pixel {
+            Some(_) => {
+                let all = (0..self.format.count.into())
+                    .map(|at| texel * self.format.bytes() + self.format.offset(at));
+                (
+                    self.format.channel,
+                    all.filter(|&at| self.contents.holds(at, self.format.channel)).collect(),
+                )
+            }
+            None => (channel, vec![offset]),
+        };
+        let allowed = shown.iter().map(|&at| self.contents.get(at, channel)).collect();
+        let found = shown.iter().map(|&at| found(at, channel)).collect();
+        Some(Violation {
+            resource,
+            name: self.name.clone(),
+            offset,
+            pixel,
+            channel,
+            allowed,
+            found,
+            offsets,
+        })
+    }
+}
+
+impl Judgement {
+    /// Whether the usual fuel is enough for a scene that takes `times` as long.
+    pub fn leaves_room_for(&self, times: u64) -> bool {
+        let (usual, (batch, scene)) = (Options::default(), self.fuel_used);
+        batch <= usual.fuel / times && scene <= usual.scene_fuel / times
+    }
+
+    /// The first of `outputs` that holds what it may not. A missing byte is wrong.
+    pub fn check(&self, outputs: &Outputs) -> Option<Violation> {
+        self.outputs.iter().find_map(|(&id, output)| {
+            let data = outputs.get(&id).map_or(&[][..], Vec::as_slice);
+            let found = |offset: usize, channel: Channel| match data
+                .get(offset..offset + channel.bytes())
+            {
+                Some(bytes) => Allowed::Exact(channel.load(bytes)),
+                None => Allowed::Undefined,
+            };
+            let is_wrong = |&(offset, channel, allowed): &_| {
+                fit(allowed, found(offset, channel), channel) == Fit::Broken
+            };
+            let mut wrong = output.contents.components().filter(is_wrong).peekable();
+            let &(_, channel, _) = wrong.peek()?;
+            output.violation(id, channel, wrong.map(|(offset, ..)| offset).collect(), found)
+        })
+    }
+
+    /// One result that is allowed: the middle of each range, and zero where anything is allowed.
+    pub fn witness(&self) -> Outputs {
+        let data = |output: &Output| {
+            let mut data = vec![0; output.contents.size()];
+            for (offset, channel, allowed) in output.contents.components() {
+                match allowed {
+                    Allowed::Exact(bits) => data[offset..][..channel.bytes()]
+                        .copy_from_slice(&bits.to_le_bytes()[..channel.bytes()]),
+                    Allowed::Range(lo, hi) => channel.write(lo.midpoint(hi), &mut data[offset..]),
+                    Allowed::Unconstrained | Allowed::Undefined => {}
+                }
+            }
+            data
+        };
+        self.outputs.iter().map(|(&id, output)| (id, data(output))).collect()
+    }
+
+    /// The components of an output in order, each with its byte offset.
+    ///
+    /// Those of a buffer are typed as a shader wrote them, or else by the buffer's format.
+    pub fn components(
+        &self,
+        resource: ResourceId,
+    ) -> impl Iterator<Item = (usize, Channel, Allowed)> {
+        self.outputs.get(&resource).into_iter().flat_map(|output| output.contents.components())
+    }
+
+    /// How many components are constrained.
+    pub fn constrained(&self) -> Constrained {
+        let mut counts = Constrained::default();
+        for Output { contents, .. } in self.outputs.values() {
+            for (offset, _, allowed) in contents.components() {
+                let is_written = contents.is_written(offset);
+                counts.total += 1;
+                counts.written += usize::from(is_written);
+                counts.constrained += usize::from(
+                    is_written && matches!(allowed, Allowed::Exact(_) | Allowed::Range(..)),
+                );
+            }
+        }
+        counts
+    }
+
+    /// How many blocks of the shaders under test ran.
+    pub fn blocks(&self) -> Blocks {
+        self.blocks
+    }
+
+    /// The most back edges that any one invocation took, in all its loops together.
+    pub fn max_loop_iterations(&self) -> u64 {
+        self.max_loop_iterations
+    }
+
+    /// Whether an operand that a compiler may turn into a condition has been undefined.
+    pub fn chooses_by_undefined(&self) -> bool {
+        self.chooses_by_undefined
+    }
+
+    /// The profile of the shader that [`Options::profile`](super::Options::profile) named.
+    pub fn profile(&self) -> Option<&Profile> {
+        self.profile.as_ref()
+    }
+}
+
+/// Holds the judgement of a scene against that of the scene that it was made from.
+pub fn compare(earlier: &Judgement, later: &Judgement) -> Relation {
+    let mut worst = Fit::Within;
+    for (&id, old) in &earlier.outputs {
+        let Some(new) =
+            later.outputs.get(&id).filter(|new| new.contents.size() == old.contents.size())
+        else {
+            worst = Fit::Wider;
+            continue;
+        };
+        if old.contents == new.contents {
+            continue;
+        }
+        // The two may have written the same bytes as different types. A range has meaning in its own.
+        let ranges =
+            new.contents.components().filter(|(.., allowed)| matches!(allowed, Allowed::Range(..)));
+        let mut wrong = BTreeSet::new();
+        let mut first = None;
+        for (offset, channel, _) in old.contents.components().chain(ranges) {
+            let fit =
+                fit(old.contents.get(offset, channel), new.contents.get(offset, channel), channel);
+            worst = worst.max(fit);
+            if fit == Fit::Broken && wrong.insert(offset) && wrong.first() == Some(&offset) {
+                first = Some(channel);
+            }
+        }
+        let found = |offset, channel| new.contents.get(offset, channel);
+        if let Some(violation) =
+            first.and_then(|channel| old.violation(id, channel, wrong.into_iter().collect(), found))
+        {
+            return Relation::Broken(violation.into());
+        }
+    }
+    if worst == Fit::Within { Relation::Within } else { Relation::Wider }
+}
+
+impl Violation {
+    fn describe(&self, components: &[Allowed]) -> String {
+        let number = |x: f64| {
+            if matches!(self.channel, Channel::Float(16 | 32)) {
+                (x as f32).to_string()
+            } else {
+                x.to_string()
+            }
+        };
+        let one = |allowed: &Allowed| match (*allowed, allowed.bounds(self.channel)) {
+            (Allowed::Exact(bits), _) if self.channel == Channel::Uint(64) => bits.to_string(),
+            (Allowed::Exact(bits), _) if self.channel == Channel::Sint(64) => {
+                (bits as i64).to_string()
+            }
+            (_, Some((lo, hi))) if lo < hi => format!("{} to {}", number(lo), number(hi)),
+            (_, Some((x, _))) => number(x),
+            (Allowed::Undefined, _) => "undefined".into(),
+            _ => "anything".into(),
+        };
+        let all = components.iter().map(one).collect::<Vec<_>>().join(", ");
+        if components.len() == 1 { all } else { format!("({all})") }
+    }
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.pixel {
+            Some([x, y, 0]) => write!(f, "`{}` at ({x}, {y})", self.name)?,
+            Some([x, y, z]) => write!(f, "`{}` at ({x}, {y}, {z})", self.name)?,
+            None => write!(f, "`{}` at byte {}", self.name, self.offset)?,
+        }
+        write!(
+            f,
+            ": expected {}, got {}",
+            self.describe(&self.allowed),
+            self.describe(&self.found)
+        )?;
+        match self.offsets.len() {
+            1 => Ok(()),
+            count => write!(f, "; {count} components are wrong"),
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! The judge: an interpreter that knows what a scene is allowed to output.
+//!
+//! Each command's shaders are lowered to a [`program`] of scalar steps, which a [`machine`] runs
+//! for many invocations in lockstep, on [`value`]s that are exact, ranges, unknown or undefined.
+//! `docs/judge.md` states the model and its limits.
+
+mod case;
+mod judgement;
+mod limits;
+mod lower;
+mod machine;
+mod memory;
+mod profile;
+mod program;
+mod refusal;
+mod sampling;
+mod stage;
+#[cfg(test)]
+mod tests;
+mod value;
+
+use std::collections::BTreeMap;
+
+pub use case::{Case, INPUT_SETS, NotEquivalent, Standard};
+pub use judgement::{Blocks, Judgement, Relation, compare};
+pub use memory::Allowed;
+pub use profile::Profile;
+pub use refusal::{Cause, Invocation, Refusal, Undefined};
+
+use judgement::Output;
+use lower::{Setting, lower};
+use machine::{Fuel, Reach, World};
+use memory::{Class, Contents, Memories};
+use profile::Seen;
+use stage::Running;
+
+use isoshade_scene::{Bound, Command, Program, Scene, ShaderId};
+use isoshade_spirv::{Id, Module, Op};
+
+/// How to judge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// The most scalar steps that one invocation takes, with those of the up to 63 that run in
+    /// lockstep with it and branch otherwise.
+    pub fuel: u64,
+    /// The most steps in the whole scene, each for eight invocations.
+    pub scene_fuel: u64,
+    /// The shader to take a [`Profile`] of.
+    pub profile: Option<ShaderId>,
+    /// Whether to ignore `NoContraction`, as a route through another language may.
+    pub loose_floats: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { fuel: 1 << 22, scene_fuel: 1 << 31, profile: None, loose_floats: false }
+    }
+}
+
+impl Options {
+    /// The usual options, with fuel for a scene that takes `times` as long as the one of `judgement`.
+    /// That is rounded up to a power of two, and is never more than the usual.
+    pub fn for_times(times: u64, judgement: &Judgement) -> Self {
+        /// The usual fuel is halved at most this often.
+        const MAX_SHIFT: u32 = 9;
+        let (usual, (batch, scene)) = (Self::default(), judgement.fuel_used);
+        let is_enough = |shift: &u32| {
+            usual.fuel >> shift >= batch.saturating_mul(times)
+                && usual.scene_fuel >> shift >= scene.saturating_mul(times)
+        };
+        let shift = (0..=MAX_SHIFT).rfind(is_enough).unwrap_or(0);
+        Self { fuel: usual.fuel >> shift, scene_fuel: usual.scene_fuel >> shift, ..usual }
+    }
+}
+
+/// Finds what `scene` is allowed to output.
+pub fn judge(scene: &Scene, options: &Options) -> Result<Judgement, Refusal> {
+    let decoded = scene.shaders.iter().map(|shader| {
+        shader.binary.decode().map_err(|error| {
+            Refusal::unsupported(format!("`{}`, which is not a module: {error}", shader.name))
+        })
+    });
+    let modules = decoded.collect::<Result<Vec<_>, _>>()?;
+    let mut memories = Memories::new(
+        scene
+            .resources
+            .iter()
+            .map(|resource| Contents::new(&resource.data, resource.format.channel)),
+    );
+    let mut fuel = Fuel { per_batch: options.fuel, left: options.scene_fuel, most: 0 };
+    let mut record = Record::default();
+    for &command in &scene.commands {
+        let mut world = World { memories: &mut memories, fuel: &mut fuel, epochs: [0; 3] };
+        let pipeline = match command {
+            Command::Copy { from, to } => {
+                world.fuel.burn(scene[from].data.len() as u64 / 64)?;
+                world.memories.copy(from.into(), to.into());
+                continue;
+            }
+            Command::Clear { pipeline, .. }
+            | Command::Draw { pipeline, .. }
+            | Command::Dispatch { pipeline, .. } => &scene[pipeline],
+        };
+        limits::check_attachments(scene, pipeline)?;
+        if !matches!(command, Command::Clear { .. }) {
+            limits::check_aliases(scene, pipeline)?;
+        }
+        for bound in pipeline.bindings.iter().map(|binding| binding.bound) {
+            let class =
+                if matches!(bound, Bound::Storage(_)) { Class::Buffer } else { Class::Image };
+            bound.stored().inspect(|&id| world.memories[id.into()].class = class);
+        }
+        let mut lowered = |shader: ShaderId| {
+            let program = lower(
+                Setting { scene, pipeline, memories: world.memories, options },
+                shader,
+                &modules[shader.0],
+            )?;
+            world.fuel.burn(16 * program.registers.len() as u64).map(|()| program)
+        };
+        match (command, &pipeline.program) {
+            (Command::Clear { colour, depth, .. }, _) => {
+                stage::clear(scene, pipeline, colour, depth, &mut world)?
+            }
+            (Command::Draw { vertices, .. }, &Program::Graphics { vertex, fragment, .. }) => {
+                limits::check_draw(scene, pipeline, vertices)?;
+                let programs = [lowered(vertex)?, lowered(fragment)?];
+                let mut running = programs.each_ref().map(Running::new);
+                stage::draw(scene, pipeline, running.each_mut(), vertices, &mut world)?;
+                running.iter().for_each(|running| record.add(running));
+            }
+            (Command::Dispatch { groups, .. }, &Program::Compute { shader }) => {
+                let program = lowered(shader)?;
+                let mut running = Running::new(&program);
+                stage::dispatch(&mut running, groups, &mut world)?;
+                record.add(&running);
+            }
+            _ => {
+                return Err(Refusal::unsupported(format!(
+                    "a command that `{}` is the wrong kind of pipeline for",
+                    pipeline.name
+                )));
+            }
+        }
+    }
+    let outputs = scene.outputs().into_iter().map(|id| {
+        let contents = std::mem::replace(&mut memories[id.into()].contents, Contents::undefined(0));
+        (
+            id,
+            Output {
+                name: scene[id].name.clone(),
+                image: scene[id].image(),
+                format: scene[id].format,
+                contents,
+            },
+        )
+    });
+    Ok(Judgement {
+        outputs: outputs.collect(),
+        blocks: record.blocks(scene, &modules),
+        max_loop_iterations: record.most_iterations,
+        chooses_by_undefined: record.chooses_by_undefined,
+        fuel_used: (fuel.most, options.scene_fuel - fuel.left),
+        profile: options
+            .profile
+            .and_then(|shader| Some(record.profile(shader, modules.get(shader.0)?))),
+    })
+}
+
+/// What all the commands have shown of their shaders, by the modules' own ids.
+#[derive(Default)]
+struct Record {
+    /// The blocks that may run.
+    reach: BTreeMap<(ShaderId, Id), Reach>,
+    /// The components of the values of the shader that is profiled.
+    seen: BTreeMap<Id, Vec<Seen>>,
+    most_iterations: u64,
+    chooses_by_undefined: bool,
+}
+
+impl Record {
+    fn add(&mut self, Running { program, trace }: &Running) {
+        for (block, &reach) in program.blocks.iter().zip(&trace.reach) {
+            if let Some(label) = block.label.filter(|_| reach != Reach::Never) {
+                let known = self.reach.entry((program.shader, label)).or_insert(reach);
+                *known = reach.max(*known);
+            }
+        }
+        for (&(id, component), &seen) in program.probes.iter().zip(&trace.seen) {
+            let all = self.seen.entry(id).or_default();
+            all.resize(all.len().max(component + 1), Seen::Nothing);
+            all[component] = all[component].with(seen);
+        }
+        self.most_iterations = self.most_iterations.max(trace.most_iterations);
+        self.chooses_by_undefined |= trace.chooses_by_undefined;
+    }
+
+    fn reach_of(&self, shader: ShaderId, module: &Module) -> impl Iterator<Item = (Id, Reach)> {
+        let labels = module.all(Op::Label).filter_map(|inst| inst.id);
+        labels.map(move |label| {
+            (label, self.reach.get(&(shader, label)).copied().unwrap_or(Reach::Never))
+        })
+    }
+
+    fn blocks(&self, scene: &Scene, modules: &[Module]) -> Blocks {
+        let mut blocks = Blocks::default();
+        for (_, reach) in scene
+            .subjects()
+            .into_iter()
+            .flat_map(|shader| self.reach_of(shader, &modules[shader.0]))
+        {
+            blocks.total += 1;
+            blocks.executed += usize::from(reach == Reach::Surely);
+            blocks.undecided += usize::from(reach == Reach::Perhaps);
+        }
+        blocks
+    }
+
+    fn profile(&self, shader: ShaderId, module: &Module) -> Profile {
+        let dead = self.reach_of(shader, module).filter(|&(_, reach)| reach == Reach::Never);
+        Profile::new(dead.map(|(label, _)| label).collect(), &self.seen)
+    }
+}

@@ -1,0 +1,319 @@
+//! Turns one entry point of a module into a [`Program`], for one command.
+//!
+//! Nothing here trusts the module to be valid.
+
+mod arithmetic;
+mod builder;
+mod composite;
+mod control;
+mod extended;
+mod globals;
+mod image;
+mod layout;
+mod linear;
+mod pointer;
+mod tidy;
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use builder::{Builder, Regs};
+use image::Handle;
+use layout::Layout;
+use pointer::Pointer;
+
+use super::memory::Memories;
+use super::program::{Action, Exit, Program, Reg};
+use super::value::Function;
+use super::{Options, Refusal};
+use isoshade_scene::{Pipeline, ResourceId, Scene, ShaderId, Stage};
+use isoshade_spirv::{Decoration, Definitions, Id, Instruction, Module, Op, Scalar};
+
+/// Why lowering stops.
+#[derive(Clone, Debug)]
+enum Stop {
+    /// The instruction breaks a rule of SPIR-V.
+    Invalid,
+    /// It needs what is named.
+    Lacks(String),
+    /// A resource does not fit it.
+    Misfit(String),
+}
+
+use Stop::Invalid;
+
+type Lowered<T = ()> = Result<T, Stop>;
+
+fn lacks<T>(what: impl Into<String>) -> Lowered<T> {
+    Err(Stop::Lacks(what.into()))
+}
+
+/// What an id stands for.
+#[derive(Clone, Debug)]
+enum Item {
+    Value(Regs),
+    Pointer(Box<Pointer>),
+    Handle(Handle),
+    /// A global that cannot be had, which matters only if it is used.
+    Missing(Stop),
+}
+
+/// What a shader is lowered for.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    /// The scene.
+    pub scene: &'a Scene,
+    /// The pipeline of the command.
+    pub pipeline: &'a Pipeline,
+    /// What memory holds when the command starts.
+    pub memories: &'a Memories,
+    /// The judge's options.
+    pub options: &'a Options,
+}
+
+struct Lowerer<'a, 'm> {
+    setting: Setting<'a>,
+    stage: Stage,
+    module: &'m Module,
+    definitions: &'a Definitions<'m>,
+    layout: Layout<'a, 'm>,
+    functions: FxHashMap<Id, isoshade_spirv::Function<'m>>,
+    /// The reachable blocks of each function, in structured order.
+    orders: FxHashMap<Id, Rc<[isoshade_spirv::Block<'m>]>>,
+    /// The names of the extended instruction sets.
+    imports: FxHashMap<Id, String>,
+    /// The resources that the command may write.
+    writable: Vec<ResourceId>,
+    /// A function's ids are given new items each time that it is inlined.
+    items: FxHashMap<Id, Item>,
+    /// The number of calls being inlined.
+    depth: usize,
+    code: Builder<'m>,
+}
+
+/// Lowers `shader`, whose module is `module`.
+pub fn lower<'m>(
+    setting: Setting,
+    shader: ShaderId,
+    module: &'m Module,
+) -> Result<Program<'m>, Refusal> {
+    if let Some(opcode) = module.unknown_opcode() {
+        return Err(Refusal::unsupported(format!("the unknown instruction with opcode {opcode}")));
+    }
+    let definitions = Definitions::of(module);
+    let imports = module.all(Op::ExtInstImport);
+    let mut lowerer = Lowerer {
+        setting,
+        stage: setting.scene[shader].stage,
+        module,
+        definitions: &definitions,
+        layout: Layout::new(&definitions),
+        functions: module.functions().map(|function| (function.id, function)).collect(),
+        orders: FxHashMap::default(),
+        imports: imports.filter_map(|inst| Some((inst.id?, inst.string_at(0).0))).collect(),
+        writable: setting.pipeline.outputs().collect(),
+        items: FxHashMap::default(),
+        depth: 0,
+        code: Builder::new(shader, module),
+    };
+    match lowerer.entry_point(&setting.scene[shader].entry) {
+        Ok(()) => Ok(lowerer.code.finish()),
+        Err(Stop::Lacks(what)) => Err(Refusal::Unsupported(what)),
+        Err(Stop::Misfit(what)) => Err(Refusal::Misfit(what)),
+        Err(Invalid) => {
+            let at = lowerer.code.source as usize;
+            let op = module.instructions[at].op;
+            Err(Refusal::unsupported(format!("an invalid Op{op:?} (instruction {at})")))
+        }
+    }
+}
+
+impl<'m> Lowerer<'_, 'm> {
+    fn entry_point(&mut self, name: &str) -> Lowered {
+        let mut all = self.module.entry_points();
+        let Some(entry) =
+            all.find(|entry| entry.name == name && Stage::of(entry.model) == Some(self.stage))
+        else {
+            return lacks(format!("a module without the {} entry point `{name}`", self.stage));
+        };
+        self.globals(&entry)?;
+        self.inline(entry.function, Vec::new())?;
+        self.code.end_block(Exit::Finish);
+        Ok(())
+    }
+
+    /// Makes `inst` the one that is being lowered.
+    fn enter(&mut self, inst: &Instruction) -> Lowered {
+        self.code.source = self.module.instructions.element_offset(inst).unwrap_or(0) as u32;
+        let has = |kind| inst.id.is_some_and(|id| self.definitions.has(id, kind));
+        self.code.is_relaxed = has(Decoration::RelaxedPrecision);
+        self.code.is_precise = !self.setting.options.loose_floats && has(Decoration::NoContraction);
+        self.code.spend(inst.operands.len())
+    }
+
+    /// Lowers an instruction that is not about control flow.
+    fn instruction(&mut self, inst: &Instruction) -> Lowered {
+        let item = match inst.op {
+            Op::Nop | Op::Line | Op::NoLine | Op::SelectionMerge | Op::LoopMerge => return Ok(()),
+            Op::Store | Op::CopyMemory | Op::AtomicStore => return self.write(inst),
+            Op::ImageWrite => return self.image_write(inst),
+            Op::ControlBarrier | Op::MemoryBarrier => return self.barrier(inst),
+            Op::DemoteToHelperInvocation if self.stage == Stage::Fragment => {
+                self.code.push(Action::Demote);
+                return Ok(());
+            }
+            Op::Variable => Item::Pointer(self.variable(inst)?.into()),
+            Op::AccessChain | Op::InBoundsAccessChain => {
+                Item::Pointer(self.access_chain(inst)?.into())
+            }
+            Op::ImageTexelPointer => Item::Pointer(self.texel_pointer(inst)?.into()),
+            Op::Load => self.load(&self.pointer(inst, 0)?)?,
+            Op::CopyObject | Op::CopyLogical => self.item(inst, 0)?.clone(),
+            Op::SampledImage | Op::Image => Item::Handle(self.combine(inst)?),
+            Op::ExtInst => match self.imports.get(&id_at(inst, 0)?).ok_or(Invalid)? {
+                set if set == "GLSL.std.450" => Item::Value(self.extended(inst)?),
+                set if set.starts_with("NonSemantic.") => return Ok(()),
+                set => return lacks(format!("the instruction set {set}")),
+            },
+            _ => Item::Value(self.value(inst)?),
+        };
+        self.define(inst, item)
+    }
+
+    /// Lowers an instruction that yields a plain value.
+    fn value(&mut self, inst: &Instruction) -> Lowered<Regs> {
+        type Family<'a, 'm> = fn(&mut Lowerer<'a, 'm>, &Instruction) -> Lowered<Option<Regs>>;
+        let families: [Family; 5] =
+            [Self::composite, Self::arithmetic, Self::linear, Self::shared, Self::image];
+        for family in families {
+            if let Some(regs) = family(self, inst)? {
+                return Ok(regs);
+            }
+        }
+        lacks(format!("Op{:?}", inst.op))
+    }
+
+    /// Gives the result of `inst`, which has been entered, its item.
+    fn define(&mut self, inst: &Instruction, mut item: Item) -> Lowered {
+        let (id, ty) = inst.id.zip(inst.ty).ok_or(Invalid)?;
+        if let Item::Value(regs) = &mut item {
+            if regs.len() != self.layout.count(ty)? {
+                return Err(Invalid);
+            }
+            self.code.spend(regs.len())?;
+            if self.code.is_relaxed {
+                self.relax(regs, ty)?;
+            }
+            let is_profiled = self.setting.options.profile == Some(self.code.program.shader);
+            if is_profiled && self.depth > 0 && self.definitions.components(ty).is_some() {
+                for (component, &from) in regs.iter().enumerate() {
+                    self.code.push(Action::Observe { probe: self.code.program.probes.len(), from });
+                    self.code.program.probes.push((id, component));
+                }
+            }
+        }
+        self.items.insert(id, item);
+        Ok(())
+    }
+
+    /// Lets a value of type `ty` lose what `RelaxedPrecision` allows.
+    fn relax(&mut self, regs: &mut Regs, ty: Id) -> Lowered {
+        for (reg, scalar) in regs.iter_mut().zip(self.layout.scalars(ty)?) {
+            *reg = self.code.relax(*reg, scalar);
+        }
+        Ok(())
+    }
+
+    fn item_of(&self, id: Id) -> Lowered<&Item> {
+        match self.items.get(&id).ok_or(Invalid)? {
+            Item::Missing(stop) => Err(stop.clone()),
+            item => Ok(item),
+        }
+    }
+
+    fn item(&self, inst: &Instruction, at: usize) -> Lowered<&Item> {
+        self.item_of(id_at(inst, at)?)
+    }
+
+    fn regs_of(&self, id: Id) -> Lowered<Regs> {
+        match self.item_of(id)? {
+            Item::Value(regs) => Ok(regs.clone()),
+            _ => lacks("a pointer or an image that is chosen at run time"),
+        }
+    }
+
+    /// The registers of an operand, as they are.
+    fn regs(&self, inst: &Instruction, at: usize) -> Lowered<Regs> {
+        self.regs_of(id_at(inst, at)?)
+    }
+
+    /// The registers of an operand of arithmetic, at the instruction's precision. Never empty.
+    fn operand(&mut self, inst: &Instruction, at: usize) -> Lowered<Regs> {
+        let mut regs = self.regs(inst, at)?;
+        if !(1..=16).contains(&regs.len()) {
+            return Err(Invalid);
+        }
+        if self.code.is_relaxed {
+            self.relax(&mut regs, self.type_at(inst, at)?)?;
+        }
+        Ok(regs)
+    }
+
+    /// The register of a scalar operand.
+    fn scalar(&self, inst: &Instruction, at: usize) -> Lowered<Reg> {
+        match self.regs(inst, at)?[..] {
+            [reg] => Ok(reg),
+            _ => Err(Invalid),
+        }
+    }
+
+    /// The value of an operand that must be a constant integer.
+    fn literal(&self, inst: &Instruction, at: usize) -> Lowered<u32> {
+        let bits = self.code.bits(self.scalar(inst, at)?).ok_or(Invalid)?;
+        bits.try_into().or(Err(Invalid))
+    }
+
+    fn type_at(&self, inst: &Instruction, at: usize) -> Lowered<Id> {
+        self.definitions.type_of(id_at(inst, at)?).ok_or(Invalid)
+    }
+
+    /// The component type and the number of components of a scalar or vector result.
+    fn result(&self, inst: &Instruction) -> Lowered<(Scalar, usize)> {
+        match inst.ty.and_then(|ty| self.definitions.components(ty)) {
+            Some((scalar, count @ 1..=4)) => Ok((scalar, count as usize)),
+            _ => Err(Invalid),
+        }
+    }
+
+    /// Applies `each` to the components of `N` operands from `first`. A scalar stands for all.
+    fn map<const N: usize>(
+        &mut self,
+        inst: &Instruction,
+        first: usize,
+        mut each: impl FnMut(&mut Builder<'m>, [Reg; N]) -> Reg,
+    ) -> Lowered<Regs> {
+        let mut operands: [Regs; N] = std::array::from_fn(|_| Regs::new());
+        for (at, regs) in operands.iter_mut().enumerate() {
+            *regs = self.operand(inst, first + at)?;
+        }
+        let count = operands.iter().map(Regs::len).max().unwrap_or(0);
+        let component = |at: usize| operands.each_ref().map(|regs| regs[at.min(regs.len() - 1)]);
+        Ok((0..count).map(|at| each(&mut self.code, component(at))).collect())
+    }
+
+    /// Applies `function` to the components of `N` operands from `first`.
+    fn apply<const N: usize>(
+        &mut self,
+        inst: &Instruction,
+        first: usize,
+        function: Function,
+    ) -> Lowered<Regs> {
+        let (to, _) = self.result(inst)?;
+        self.map::<N>(inst, first, |code, operands| code.compute(function, to, &operands))
+    }
+}
+
+fn id_at(inst: &Instruction, at: usize) -> Lowered<Id> {
+    inst.id_at(at).ok_or(Invalid)
+}

@@ -1,0 +1,42 @@
+//! The variant that a fuzzer's bytes spell out.
+//!
+//! A fuzzer gets on by small changes, so these must leave most of a variant as it was. If each
+//! transformation were drawn on what the earlier ones had made, one change would move the sites of
+//! all that follow. So the bytes are cut into *strands*. Each is drawn on the reference alone, and
+//! then replayed by its handles after the strands before it.
+//!
+//! A strand ends at a byte's value and not at a length, so a byte that is put in or taken out shifts
+//! nothing beyond its own strand. In a strand, one byte picks a kind and two seed its choices.
+
+use super::{CORPUS_DONORS, Variant};
+use crate::transform::{Feature, Kind, Palette, Reference};
+use isoshade_choices::Choices;
+
+/// A byte from this one up ends a strand.
+const FIRST_SEPARATOR: u8 = 0xf0;
+
+const _: () = assert!(Kind::ALL.len() <= FIRST_SEPARATOR as usize, "a byte must name any kind");
+
+/// How many proposals of a kind are drawn before it is given up.
+const TRIES: usize = 4;
+
+/// The variant of `reference` that `bytes` spell out, which has none of the features in `avoid`.
+pub fn spelt(reference: &Reference, avoid: &[Feature], bytes: &[u8]) -> Variant {
+    let (mut whole, mut transformations, mut serial) = (reference.draft(), Vec::new(), 0);
+    for strand in bytes.split(|&byte| byte >= FIRST_SEPARATOR).filter(|it| !it.is_empty()) {
+        let (mut spelling, mut alone) = (Choices::from_bytes(strand), reference.draft_from(serial));
+        while !spelling.is_exhausted() {
+            let kind = Kind::ALL[spelling.below(Kind::ALL.len())];
+            let mut choices = Choices::seeded(kind.name(), &[spelling.below(1 << 16) as u64]);
+            if kind.needs().is_some_and(|it| avoid.contains(&it)) {
+                continue;
+            }
+            let palette = Palette { avoid, focus: choices.between(1, 5), donors: &CORPUS_DONORS };
+            if let Some(it) = (0..TRIES).find_map(|_| alone.try_kind(kind, palette, &mut choices)) {
+                serial += 1;
+                transformations.extend(whole.apply(&it).then_some(it));
+            }
+        }
+    }
+    Variant { module: whole.to_module(), transformations }
+}

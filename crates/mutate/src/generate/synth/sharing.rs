@@ -1,0 +1,90 @@
+//! What the invocations of a compute shader do together, with results that no order can change.
+
+use std::rc::Rc;
+
+use ::spirv::{MemorySemantics, Scope};
+
+use super::Synth;
+use super::builder::ids;
+use super::stage::LANES;
+use super::ty::{Basic, Kind, Ty, UINT};
+use isoshade_spirv::{Id, Op, StorageClass};
+
+/// The variables that invocations share, each declared when it is first used.
+#[derive(Default)]
+pub struct Shared {
+    /// A buffer with a counter for each invocation, then one for each commutative operation, and
+    /// the type of those counters.
+    counters: Option<(Id, Basic)>,
+    /// An array in workgroup memory with a place for each invocation.
+    mailboxes: Option<Id>,
+}
+
+/// The operations that commute with themselves, on counters of the kind `kind`.
+fn commutative(kind: Kind) -> [Op; 6] {
+    use Op::*;
+    let [min, max] =
+        if kind == Kind::Int { [AtomicSMin, AtomicSMax] } else { [AtomicUMin, AtomicUMax] };
+    [AtomicIAdd, AtomicISub, AtomicXor, AtomicOr, min, max]
+}
+
+impl Synth<'_, '_> {
+    /// Any atomic operation on the invocation's own counter, or a contended one whose result is
+    /// not used.
+    pub(super) fn atomic(&mut self) {
+        let (buffer, ty) = self.shared.counters.unwrap_or_else(|| {
+            let ty = self.integer_kind().times(1);
+            let length = LANES + commutative(ty.kind).len() as u32;
+            (self.ports.buffer(&mut self.out, ty, &[length]), ty)
+        });
+        self.shared.counters = Some((buffer, ty));
+        let ops = commutative(ty.kind);
+        let at = self.choices.below(ops.len());
+        let is_own = self.choices.chance(2, 3);
+        let (op, index) = if is_own {
+            let others = [Op::AtomicAnd, Op::AtomicExchange, Op::AtomicCompareExchange];
+            let other = self.choices.one_of(others);
+            (self.choices.one_of([ops[at], ops[at], other]), self.lane())
+        } else {
+            (ops[at], self.out.constant(UINT, LANES + at as u32))
+        };
+        let [zero, device] = [0, Scope::Device as u32].map(|bits| self.out.constant(UINT, bits));
+        let value = self.expression(ty, self.style.height);
+        let pointer = self.out.chain(self.ports.storage, ty, buffer, &[zero, index]);
+        let operands = match op {
+            Op::AtomicCompareExchange => {
+                vec![pointer, device, zero, zero, value, self.expression(ty, 0)]
+            }
+            _ => vec![pointer, device, zero, value],
+        };
+        let old = self.out.op(op, ty, &operands);
+        if is_own {
+            self.fold(&ty.into(), old);
+        }
+    }
+
+    /// Folds in another invocation's hash. Every invocation must come here.
+    pub(super) fn exchange(&mut self) {
+        let class = StorageClass::Workgroup;
+        let mailboxes = *self.shared.mailboxes.get_or_insert_with(|| {
+            let ty = self.out.ty(Ty::Array(Rc::new(UINT.into()), LANES));
+            self.out.variable(class, ty, None)
+        });
+        let (hash, lane) = (self.hash(), self.lane());
+        let own = self.out.chain(class, UINT, mailboxes, &[lane]);
+        self.out.effect(Op::Store, ids(&[own, hash]));
+        self.barrier();
+        let sender = self.index(LANES);
+        let other = self.out.chain(class, UINT, mailboxes, &[sender]);
+        let received = self.out.op(Op::Load, UINT, &[other]);
+        self.barrier();
+        self.fold(&UINT.into(), received);
+    }
+
+    fn barrier(&mut self) {
+        let semantics = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
+        let words = [Scope::Workgroup as u32, Scope::Workgroup as u32, semantics.bits()];
+        let operands = words.map(|bits| self.out.constant(UINT, bits));
+        self.out.effect(Op::ControlBarrier, ids(&operands));
+    }
+}

@@ -1,0 +1,112 @@
+//! What a candidate must be before a test may see it.
+
+use std::io::ErrorKind;
+
+use isoshade_judge::{Case, Standard};
+use isoshade_judge::{Options, Refusal};
+use isoshade_scene::interface::Interface;
+use isoshade_scene::{Program, Scene, ShaderId};
+use isoshade_spirv::{Binary, StorageClass};
+use isoshade_tools::Unavailable;
+use isoshade_tools::Validity;
+
+/// What every candidate must be, besides failing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Demand {
+    /// Valid. Only steps or a user's command see it.
+    Valid,
+    /// An executor runs it, so it also gains no undefined behaviour and no endless loop.
+    Defined,
+    /// It shows a mismatch, so the judge must also run it to its end.
+    Judged,
+}
+
+impl Demand {
+    /// Whether the judge's word on `candidate` lets it take the place of `best`.
+    pub(super) fn is_met(self, candidate: &Case, best: &Case) -> bool {
+        let is_sound = match (self, &candidate.standard, &best.standard) {
+            (Self::Valid, ..) => return true,
+            (Self::Judged, Ok(judgement), _) => {
+                // No run can show an output to be wrong that may be anything.
+                let outputs = judgement.constrained();
+                outputs.constrained > 0 || outputs.written == 0
+            }
+            (Self::Judged, Err(_), _) => false,
+            (_, Ok(_), _) | (_, _, Err(Refusal::Undefined(_))) => true,
+            (_, Err(new), Err(old)) => std::mem::discriminant(new) == std::mem::discriminant(old),
+            (_, Err(_), Ok(_)) => false,
+        };
+        is_sound && (is_linked(&candidate.scene) || !is_linked(&best.scene))
+    }
+}
+
+/// Who makes sure that a candidate is valid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vetting {
+    /// The search, before a trial sees it.
+    First,
+    /// The trial, once it has seen the candidate fail. Most do not, and a run of a step costs less
+    /// than one of the validator.
+    ByTrial,
+}
+
+/// Whether each vertex shader declares all that its fragment shader takes in.
+fn is_linked(scene: &Scene) -> bool {
+    let locations = |id: ShaderId, class| {
+        let module = scene[id].binary.decode().ok()?;
+        let varyings = Interface::of_shader(&module, &scene[id]).ok()?.varyings(class);
+        Some(Vec::from_iter(varyings.iter().map(|varying| varying.location)))
+    };
+    scene.pipelines.iter().all(|pipeline| {
+        let Program::Graphics { vertex, fragment, .. } = pipeline.program else { return true };
+        let ends =
+            locations(vertex, StorageClass::Output).zip(locations(fragment, StorageClass::Input));
+        ends.is_some_and(|(given, taken)| taken.iter().all(|it| given.contains(it)))
+    })
+}
+
+/// What the validator says. A module that makes it die counts as not valid.
+pub fn validity(binary: &Binary) -> Result<Validity, Unavailable> {
+    match isoshade_tools::validate(&binary.to_bytes(), binary.vulkan_minor()) {
+        Ok(validity) => Ok(validity),
+        Err(error) if error.kind() == ErrorKind::InvalidData => {
+            Ok(Validity::Invalid(error.to_string()))
+        }
+        Err(error) => Err(Unavailable(format!("cannot run spirv-val: {error}"))),
+    }
+}
+
+/// The judge, on not much more fuel than a start needs: many cuts make a loop endless.
+pub struct Judge(Options);
+
+impl Judge {
+    /// How many times longer than the start a candidate may take.
+    const MARGIN: u64 = 8;
+    /// A start that the judge cannot run is cut with the usual fuel divided by this, if only its
+    /// validity matters.
+    const THRIFT: u64 = 512;
+
+    pub fn for_cuts_of(start: &Case, demand: Demand) -> Self {
+        let usual = Options::default();
+        Self(match (&start.standard, demand) {
+            (Ok(judgement), _) => Options::for_times(Self::MARGIN, judgement),
+            (Err(_), Demand::Valid) => Options {
+                fuel: usual.fuel / Self::THRIFT,
+                scene_fuel: usual.scene_fuel / Self::THRIFT,
+                ..usual
+            },
+            (Err(_), _) => usual,
+        })
+    }
+
+    pub fn standard(&self, scene: &Scene) -> Standard {
+        isoshade_judge::judge(scene, &self.0)
+    }
+
+    /// What is certain of a shader; nothing, if the judge cannot run it.
+    pub fn profile(&self, case: &Case, shader: ShaderId) -> isoshade_judge::Profile {
+        let options = Options { profile: Some(shader), ..self.0 };
+        let judged = case.standard.is_ok().then(|| isoshade_judge::judge(&case.scene, &options));
+        judged.and_then(|it| it.ok()?.profile().cloned()).unwrap_or_default()
+    }
+}

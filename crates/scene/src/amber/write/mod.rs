@@ -1,0 +1,79 @@
+//! Scene to script.
+
+mod pipeline;
+mod resources;
+mod steps;
+
+use super::keywords::REQUIREMENTS;
+use super::needs;
+use crate::reflect::partner;
+use crate::{ImageKind, Requirement, Scene, Shader};
+use isoshade_spirv::text;
+
+const ABOUT_LAYERS: &str =
+    "# Only isoshade reads DIM_2D_ARRAY and DIM_CUBE: Amber itself has no images with layers.";
+
+/// A self-contained script that opens with `comment`, or what the scene has that Amber lacks.
+pub fn write(scene: &Scene, comment: &str) -> Result<String, String> {
+    let comment = comment.lines().map(|line| format!("# {line}").trim_end().to_owned());
+    let mut paragraphs = vec!["#!amber".to_owned(), lines(comment)];
+    let mut shapes = scene.resources.iter().filter_map(|resource| resource.image());
+    if shapes.any(|shape| matches!(shape.kind, ImageKind::D2Array | ImageKind::Cube)) {
+        paragraphs.push(ABOUT_LAYERS.to_owned());
+    }
+    paragraphs.push(lines(needs::of(scene).union(&scene.requirements).map(requirement)));
+    let passthrough = partner::passthrough();
+    for it in &scene.shaders {
+        paragraphs.push(match it.binary == passthrough.binary {
+            true => format!("SHADER vertex {} PASSTHROUGH", it.name),
+            false => shader(it)?,
+        });
+    }
+    for resource in &scene.resources {
+        paragraphs.push(resources::resource(resource)?);
+    }
+    paragraphs.push(lines(scene.samplers.iter().map(resources::sampler)));
+    for it in &scene.pipelines {
+        paragraphs.push(pipeline::pipeline(scene, it)?);
+    }
+    paragraphs.push(lines(steps::all(scene)));
+    paragraphs.retain(|paragraph| !paragraph.is_empty());
+    Ok(paragraphs.join("\n\n") + "\n")
+}
+
+fn lines(lines: impl IntoIterator<Item = String>) -> String {
+    lines.into_iter().collect::<Vec<_>>().join("\n")
+}
+
+fn spaced(words: impl IntoIterator<Item = impl ToString>) -> String {
+    words.into_iter().map(|word| word.to_string()).collect::<Vec<_>>().join(" ")
+}
+
+/// A float as Amber takes it: with a point, and an infinity as a number that overflows.
+fn float(value: impl ToString) -> String {
+    match value.to_string() {
+        text if text.ends_with("inf") => text.replace("inf", "1.0e999"),
+        text if text == "NaN" || text.contains('.') => text,
+        text => text + ".0",
+    }
+}
+
+fn requirement(it: &Requirement) -> String {
+    let (Requirement::InstanceExtension(name)
+    | Requirement::DeviceExtension(name)
+    | Requirement::Feature(name)
+    | Requirement::Property(name)) = it;
+    let keyword = REQUIREMENTS.iter().find(|(_, kind)| kind(name.clone()) == *it);
+    format!("{} {name}", keyword.map_or("", |it| it.0))
+}
+
+fn shader(shader: &Shader) -> Result<String, String> {
+    let Shader { name, stage, entry, binary, .. } = shader;
+    let module = binary.decode().map_err(|error| error.to_string())?;
+    if entry.is_empty() || entry.contains(|c: char| c.is_whitespace() || "#,\"".contains(c)) {
+        return Err(format!("an entry point named {entry:?}"));
+    }
+    // Amber ends a shader at these letters wherever they stand, which can only be in a string.
+    let source = text::disassemble(&module).replace("END", "EN\\D");
+    Ok(format!("SHADER {stage} {name} SPIRV-ASM TARGET_ENV spv{}\n{source}END", module.version))
+}

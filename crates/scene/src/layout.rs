@@ -1,0 +1,118 @@
+//! Where the scalars of a block lie in its buffer.
+
+use isoshade_spirv::{Decoration, Definitions, Id, Scalar, Type};
+
+/// The largest buffer that reflection makes, in bytes.
+pub const MAX_BYTES: usize = 16 << 20;
+
+/// The deepest nesting of structures that SPIR-V obliges a consumer to take.
+const MAX_DEPTH: usize = 255;
+
+/// One scalar in a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Field {
+    /// In bytes.
+    pub offset: usize,
+    /// Its type.
+    pub scalar: Scalar,
+    /// Its column and row, if it is part of a matrix.
+    pub in_matrix: Option<(u32, u32)>,
+}
+
+/// The scalars of a block, and the bytes that it takes.
+#[derive(Debug, Default)]
+pub struct Layout {
+    /// In the order of their declaration.
+    pub fields: Vec<Field>,
+    /// A multiple of 16, unless the block ends in a runtime array, whose length the size decides.
+    pub size: usize,
+}
+
+/// Lays out the block `ty`, with `runtime_length` elements in a runtime array at its end.
+pub fn lay_out(defs: &Definitions, ty: Id, runtime_length: usize) -> Result<Layout, String> {
+    let mut walk = Walk { defs, runtime_length, fields: Vec::new(), runtime_end: None, steps: 0 };
+    walk.visit(ty, 0, None, 0)?;
+    let end =
+        walk.fields.iter().map(|field| field.offset + field.scalar.bytes()).max().unwrap_or(1);
+    let size =
+        walk.runtime_end.map_or(end.next_multiple_of(16), |at| at.max(end).next_multiple_of(4));
+    if size > MAX_BYTES {
+        return Err(too_large());
+    }
+    Ok(Layout { fields: walk.fields, size })
+}
+
+fn too_large() -> String {
+    format!("a buffer of more than {} MiB", MAX_BYTES >> 20)
+}
+
+/// The distances between the columns and between the rows of a matrix; `None` is tight.
+type Strides = (Option<usize>, Option<usize>);
+
+struct Walk<'d> {
+    defs: &'d Definitions<'d>,
+    runtime_length: usize,
+    fields: Vec<Field>,
+    runtime_end: Option<usize>,
+    steps: usize,
+}
+
+impl Walk<'_> {
+    fn visit(
+        &mut self,
+        ty: Id,
+        at: usize,
+        matrix: Option<Strides>,
+        depth: usize,
+    ) -> Result<(), String> {
+        let defs = self.defs;
+        self.steps += 1;
+        if at > MAX_BYTES || self.steps > MAX_BYTES || depth > MAX_DEPTH {
+            return Err(too_large());
+        }
+        let lacks = |what: &str| format!("the type {ty} in a buffer, which has no {what}");
+        let (element, length) = match *defs.ty(ty).ok_or_else(|| lacks("declaration"))? {
+            Type::Struct { ref members } => {
+                for (member, &member_ty) in (0..).zip(members) {
+                    let word = |kind| defs.member_decoration(ty, member, kind).map(|n| n as usize);
+                    let offset = word(Decoration::Offset).ok_or_else(|| lacks("Offset"))?;
+                    let is_row_major = defs.member_has(ty, member, Decoration::RowMajor);
+                    let strides = word(Decoration::MatrixStride)
+                        .map(|n| if is_row_major { (None, Some(n)) } else { (Some(n), None) });
+                    self.visit(member_ty, at + offset, strides, depth + 1)?;
+                }
+                return Ok(());
+            }
+            Type::Matrix { column, count } => {
+                let (scalar, rows) = defs.components(column).ok_or_else(|| lacks("columns"))?;
+                let (across, down) = matrix.ok_or_else(|| lacks("MatrixStride"))?;
+                let [across, down] = [across, down].map(|n| n.unwrap_or(scalar.bytes()));
+                for (column, row) in
+                    (0..count.min(4)).flat_map(|c| (0..rows.min(4)).map(move |r| (c, r)))
+                {
+                    let offset = at + column as usize * across + row as usize * down;
+                    self.fields.push(Field { offset, scalar, in_matrix: Some((column, row)) });
+                }
+                return Ok(());
+            }
+            Type::Array { element, length } => (
+                element,
+                Some(defs.constant(length).ok_or_else(|| lacks("plain length"))? as usize),
+            ),
+            Type::RuntimeArray { element } => (element, None),
+            _ => {
+                let (scalar, count) = defs.components(ty).ok_or_else(|| lacks("layout"))?;
+                let offsets = (0..count.min(4) as usize).map(|n| at + n * scalar.bytes());
+                self.fields.extend(offsets.map(|offset| Field { offset, scalar, in_matrix: None }));
+                return Ok(());
+            }
+        };
+        let stride = defs.decoration(ty, Decoration::ArrayStride);
+        let stride = stride.ok_or_else(|| lacks("ArrayStride"))? as usize;
+        if length.is_none() {
+            self.runtime_end = Some(at + self.runtime_length * stride);
+        }
+        (0..length.unwrap_or(self.runtime_length))
+            .try_for_each(|index| self.visit(element, at + index * stride, matrix, depth + 1))
+    }
+}

@@ -1,0 +1,113 @@
+//! GLSL, through glslangValidator.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use super::front_end::{self, Options};
+use super::{Place, Problem};
+use crate::Stage;
+use isoshade_spirv::{Binary, Version};
+use isoshade_tools::Program;
+
+/// The extension by which glslang knows each stage.
+pub fn extension(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Vertex => "vert",
+        Stage::Fragment => "frag",
+        Stage::Compute => "comp",
+    }
+}
+
+/// Compiles GLSL for Vulkan.
+pub fn compile(source: &str, stage: Stage, version: Version) -> Result<Binary, Problem> {
+    run(source, stage, version, &Options::default())
+}
+
+/// Compiles GLSL that was written for Vulkan, or else for OpenGL.
+pub(super) fn compile_any(
+    source: &str,
+    stage: Stage,
+    folder: Option<&Path>,
+    mut options: Options,
+) -> Result<Binary, Problem> {
+    if let Some(folder) = folder.and_then(|it| std::path::absolute(it.join(".")).ok()) {
+        options.include(&folder);
+    }
+    run(source, stage, Version::V1_3, &options).or_else(|problem| {
+        if !matches!(&problem, Problem::Invalid { cause, .. } if cause.starts_with(REFUSAL)) {
+            return Err(problem);
+        }
+        // The relaxed rules gather loose uniforms into a block.
+        options.arguments.push("-R".into());
+        run(&modernised(source, stage), stage, Version::V1_3, &options)
+    })
+}
+
+fn run(source: &str, stage: Stage, version: Version, options: &Options) -> Result<Binary, Problem> {
+    let mut command =
+        Program::Glslang.command().map_err(|it| Problem::Environment(it.to_string()))?;
+    let command = |scratch: &Path| {
+        let input = format!("shader.{}", extension(stage));
+        std::fs::write(scratch.join(&input), source)?;
+        command.current_dir(scratch).args(["--auto-map-locations", "--auto-map-bindings"]);
+        command.args(["--target-env", &format!("vulkan1.{}", version.vulkan_minor())]);
+        command.args(["--target-env", &format!("spirv{version}"), "-o", front_end::OUTPUT, &input]);
+        Ok(command)
+    };
+    front_end::run(command, options, first_error)
+}
+
+/// How the cause starts when glslang finds fault with the source.
+const REFUSAL: &str = "glslang: ";
+
+fn first_error(log: &str) -> Problem {
+    static ERROR: LazyLock<Regex> =
+        LazyLock::new(|| isoshade_tools::pattern(r"(?m)^ERROR: (?:shader\.\w+:(\d+): )?(.*)"));
+    let found = ERROR.captures(log);
+    let line = found.as_ref().and_then(|found| found.get(1)?.as_str().parse().ok());
+    let cause = found.as_ref().map_or(log, |found| &found[2]).trim();
+    let place = line.map_or(Place::Whole, |line| Place::Line(line, None));
+    Problem::Invalid { place, cause: format!("{REFUSAL}{cause}") }
+}
+
+/// `source` in a version that glslang compiles for Vulkan, with `#include` allowed. Lines keep
+/// their numbers.
+pub(super) fn modernised(source: &str, stage: Stage) -> String {
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [
+            r"(?m)^[ \t]*#[ \t]*version[ \t]+(\d+).*\n?",
+            r"\b(?:attribute|varying|sample|texture(?:(?:[23]D|Cube)((?:Proj)?(?:Lod)?))?|gl_FragColor)\b",
+        ]
+        .map(isoshade_tools::pattern)
+    });
+    let [version_line, old_word] = &*PATTERNS;
+    let found = version_line.captures(source);
+    let unstated = if source.contains("precision ") { 100 } else { 110 };
+    let version = found.as_ref().and_then(|it| it[1].parse().ok()).unwrap_or(unstated);
+    let (start, end) = found.map_or((0, 0), |it| (it.get_match().start(), it.get_match().end()));
+    let mut head = match version {
+        100 | 300 => "#version 310 es",
+        ..140 => "#version 450",
+        _ => source[start..end].trim_end(),
+    }
+    .to_owned();
+    head += "\n#extension GL_GOOGLE_include_directive : enable\n";
+    let body = old_word.replace_all(&source[end..], |word: &Captures| match &word[0] {
+        same if version >= 140 || version == 130 && same == "texture" => same.to_owned(),
+        "varying" if stage == Stage::Vertex => "out".to_owned(),
+        "attribute" | "varying" => "in".to_owned(),
+        "gl_FragColor" => "frag_color_".to_owned(),
+        // These were not yet taken.
+        name @ ("sample" | "texture") => format!("{name}_"),
+        _ => format!("texture{}", word.get(1).map_or("", |suffix| suffix.as_str())),
+    });
+    if body.contains("frag_color_") {
+        head += "layout(location = 0) out mediump vec4 frag_color_;\n";
+    }
+    // Before version 330, `#line` numbers its own line.
+    let next_line =
+        source[..end].matches('\n').count() + usize::from(!(140..300).contains(&version));
+    format!("{head}#line {next_line}\n{body}")
+}

@@ -1,0 +1,226 @@
+//! From files to scenes.
+
+mod adapt;
+mod beside;
+mod content;
+mod files;
+mod front_end;
+#[cfg(feature = "internals")]
+pub mod fuzzed;
+pub(super) mod glsl;
+mod language;
+mod pasted;
+mod problem;
+#[cfg(test)]
+mod tests;
+mod wgsl;
+
+use std::path::Path;
+
+use rustc_hash::FxHashMap;
+
+pub use self::files::{decode, files, has_shader_name, read, read_start};
+pub use self::front_end::{FrontEnd, FrontEndSection};
+pub use self::glsl::extension as glsl_extension;
+pub use self::problem::{LoadError, Place, Problem};
+
+use self::beside::Beside;
+use self::content::Content;
+use super::interface::Interface;
+use super::reflect::given::Given;
+use super::{Scene, Shader, Stage};
+use isoshade_spirv::Binary;
+use isoshade_tools::Validity;
+
+/// The most entry points in a file. Each is a scene, which costs as much as the whole module.
+const MAX_ENTRY_POINTS: usize = 1024;
+
+/// What a file holds.
+#[derive(Clone, Debug)]
+pub enum Input {
+    /// A whole scene.
+    Script(Scene),
+    /// One entry point, which gets its scene by reflection.
+    Bare(Shader),
+}
+
+/// An input, and what to call it.
+#[derive(Clone, Debug)]
+pub struct Loaded {
+    /// The file; followed by `#` and the entry point, if it has several.
+    pub name: String,
+    /// What it holds.
+    pub input: Input,
+}
+
+/// Reads a file, with the inputs that a file beside it gives, and validates its modules.
+pub fn file(path: &Path) -> Result<Vec<Loaded>, LoadError> {
+    open(path, validate)
+}
+
+/// Reads a file as [`file`] does. Its modules have a sound structure, but need not be valid.
+pub fn unvalidated_file(path: &Path) -> Result<Vec<Loaded>, LoadError> {
+    open(path, |_| Ok(()))
+}
+
+/// Reads the contents of a file named `path`, without validating its modules.
+pub fn contents(path: &Path, bytes: &[u8]) -> Result<Vec<Loaded>, LoadError> {
+    let content = Content::of_bytes(path, bytes, Default::default(), &Given::default());
+    content.and_then(|content| inputs(path, &content)).map_err(|problem| problem.of(path))
+}
+
+/// The modules of a file, of any stage and unchanged. Each is named as in [`Loaded`], by its first
+/// entry point or by what its script calls it.
+pub fn modules(path: &Path) -> Result<Vec<(String, Binary)>, LoadError> {
+    let first_entry = |binary: &Binary| Some(binary.decode().ok()?.entry_points().next()?.name);
+    let (parts, binaries): (Vec<_>, Vec<_>) = match Content::of_file(path, &Given::default())? {
+        Content::Script(scene) => {
+            let shaders = scene.subjects().into_iter().map(|id| &scene[id]);
+            shaders.map(|shader| (shader.name.clone(), shader.binary.clone())).unzip()
+        }
+        Content::Modules(all) => {
+            all.into_iter().map(|it| (first_entry(&it).unwrap_or_default(), it)).unzip()
+        }
+    };
+    Ok(names(path, &parts).into_iter().zip(binaries).collect())
+}
+
+/// All that decides the scenes of a file, but for what it includes: its contents, its inputs, and
+/// how it is compiled.
+pub fn provenance(path: &Path) -> Result<Vec<u8>, LoadError> {
+    let mut bytes = read(path)?;
+    beside::shaders_of(path)
+        .iter()
+        .try_for_each(|shader| provenance(shader).map(|it| bytes.extend(it)))?;
+    bytes.extend(beside::find(path)?.map(|beside| beside.text).unwrap_or_default().bytes());
+    bytes.extend(front_end::for_file(path).flat_map(|front_end| front_end.spelling.bytes()));
+    Ok(bytes)
+}
+
+fn open(path: &Path, check: fn(&Content) -> Result<(), Problem>) -> Result<Vec<Loaded>, LoadError> {
+    let shaders = beside::shaders_of(path);
+    if !shaders.is_empty() {
+        let each: Result<Vec<_>, _> = shaders.iter().map(|shader| open(shader, check)).collect();
+        return each.map(|all| all.concat());
+    }
+    let beside = beside::find(path)?;
+    let given = beside.as_ref().map(Beside::given).transpose()?.unwrap_or_default();
+    let content = Content::of_file(path, &given)?;
+    let all = inputs(path, &content).and_then(|all| check(&content).map(|()| all));
+    let mut all = all.map_err(|problem| problem.of(path))?;
+    if let Some(Beside { file, .. }) = beside {
+        give(&mut all, &given).map_err(|cause| Problem::invalid(cause).of(&file))?;
+    }
+    Ok(all)
+}
+
+/// Makes a scene of each bare shader. One that is unsupported stays bare, and says so later.
+fn give(all: &mut [Loaded], given: &Given) -> Result<(), String> {
+    for Loaded { input, .. } in all.iter_mut() {
+        if let Input::Bare(shader) = input
+            && let Some(scene) = given.scene(shader)?
+        {
+            *input = Input::Script(scene);
+        }
+    }
+    match given.unmet() {
+        Some(name) if all.iter().all(|loaded| matches!(loaded.input, Input::Script(_))) => {
+            Err(format!("the shader has no input `{name}`"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The name of each of the `parts` of a file. Those that are called the same are numbered.
+fn names(path: &Path, parts: &[String]) -> Vec<String> {
+    let (file, mut counts) = (path.display(), FxHashMap::default());
+    let name = |part| match *counts.entry(part).and_modify(|count| *count += 1).or_insert(1) {
+        _ if parts.len() == 1 => file.to_string(),
+        1 => format!("{file}#{part}"),
+        count => format!("{file}#{part}.{count}"),
+    };
+    parts.iter().map(name).collect()
+}
+
+fn inputs(path: &Path, content: &Content) -> Result<Vec<Loaded>, Problem> {
+    let (entries, inputs): (Vec<_>, Vec<_>) = match content {
+        Content::Script(scene) => (vec![String::new()], vec![Input::Script(script(scene)?)]),
+        Content::Modules(all) => {
+            shaders(all)?.into_iter().map(|it| (it.entry.clone(), Input::Bare(it))).unzip()
+        }
+    };
+    let named = names(path, &entries).into_iter().zip(inputs);
+    Ok(named.map(|(name, input)| Loaded { name, input }).collect())
+}
+
+fn shaders(modules: &[Binary]) -> Result<Vec<Shader>, Problem> {
+    let (mut shaders, mut other_model) = (Vec::new(), None);
+    for binary in modules {
+        let (module, binary) = adapt::flattened(binary)?;
+        check_entry_count(shaders.len() + module.entry_points().count())?;
+        for entry in module.entry_points() {
+            let Some(stage) = Stage::of(entry.model) else {
+                other_model = Some(entry.model);
+                continue;
+            };
+            let (name, binary) = (format!("{stage}_shader"), binary.clone());
+            let mut shader = Shader { name, stage, entry: entry.name, binary, is_partner: false };
+            adapt::separate_bindings(&module, &mut shader)?;
+            shaders.push(shader);
+        }
+    }
+    match other_model {
+        _ if !shaders.is_empty() => Ok(shaders),
+        Some(model) => Err(Problem::Unsupported(format!("a {model:?} shader"))),
+        None => Err(Problem::invalid("it has no entry point")),
+    }
+}
+
+fn check_entry_count(count: usize) -> Result<(), Problem> {
+    let cause = || format!("it has more entry points than the limit of {MAX_ENTRY_POINTS}");
+    if count > MAX_ENTRY_POINTS { Err(Problem::invalid(cause())) } else { Ok(()) }
+}
+
+fn script(scene: &Scene) -> Result<Scene, Problem> {
+    let mut scene = scene.clone();
+    for id in scene.subjects() {
+        let shader = &mut scene[id];
+        let (module, binary) = adapt::flattened(&shader.binary)?;
+        Interface::of_shader(&module, shader)
+            .map_err(|cause| Problem::invalid(format!("in the shader {}, {cause}", shader.name)))?;
+        shader.binary = binary;
+    }
+    Ok(scene)
+}
+
+/// What the validator says of a module. It cannot speak for one with an unknown opcode.
+pub fn validity(binary: &Binary) -> std::io::Result<Validity> {
+    Ok(as_made_from(isoshade_tools::validate(&binary.to_bytes(), binary.vulkan_minor())?, binary))
+}
+
+/// The `validity` of a compiler's product, whose unknown opcode is an excuse only if `source` has one.
+pub fn as_made_from(validity: Validity, source: &Binary) -> Validity {
+    match validity {
+        Validity::Invalid(_) if source.decode().is_ok_and(|it| it.unknown_opcode().is_some()) => {
+            Validity::Unknown
+        }
+        validity => validity,
+    }
+}
+
+fn validate(content: &Content) -> Result<(), Problem> {
+    let check = |what: &str, binary| match validity(binary) {
+        // The decoder has found the capability in its own grammar.
+        Ok(Validity::Invalid(why)) if why.contains("Invalid capability operand") => {
+            Err(Problem::Unsupported("a capability that is newer than spirv-val".to_owned()))
+        }
+        Ok(Validity::Invalid(why)) => Err(Problem::invalid(format!("{what} is not valid: {why}"))),
+        Ok(_) => Ok(()),
+        Err(error) => Err(Problem::Environment(format!("cannot run spirv-val: {error}"))),
+    };
+    match content {
+        Content::Script(scene) => (scene.shaders.iter())
+            .try_for_each(|shader| check(&format!("the shader {}", shader.name), &shader.binary)),
+        Content::Modules(all) => all.iter().try_for_each(|binary| check("it", binary)),
+    }
+}

@@ -1,0 +1,152 @@
+//! The features of SPIR-V that some compilers lack or get wrong.
+
+use crate::Module;
+
+/// Something valid that a compiler is known not to take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feature {
+    /// `OpIAddCarry` and the other instructions that yield a pair.
+    CarryArithmetic,
+    /// An operation whose signedness is not that of its operands.
+    MixedSignedness,
+    /// A case of a switch that falls through.
+    FallThrough,
+    /// A break from a loop, from within a switch.
+    BreakThroughSwitch,
+    /// `OpSpecConstantOp`.
+    SpecConstantOp,
+    /// `OpCopyLogical`.
+    CopyLogical,
+    /// `OpSelect` on a matrix, an array or a struct.
+    AggregateSelect,
+    /// `OpTerminateInvocation`.
+    TerminateInvocation,
+    /// `OpSNegate` of an unsigned type.
+    UnsignedNegation,
+    /// A pointer or an image that is used after the construct that defines it.
+    EscapingPointer,
+    /// Many values that each use the one before twice. Written as one expression, they double each time.
+    LongChain,
+    /// Numbers that are not of 32 bits.
+    OtherWidths,
+    /// Integers of 8 or 16 bits.
+    ShortIntegers,
+    /// `Normalize`, `Reflect` and their like, on scalars.
+    ScalarGeometry,
+    /// A block that nothing names.
+    UnreachableCode,
+    /// The `Aligned` operand of a load or a store.
+    Alignment,
+}
+
+impl Feature {
+    /// Those that any kind may bring in, that many of a kind's draws do, or that spoil a whole
+    /// function for a compiler that gets them wrong.
+    pub const PERVASIVE: [Self; 8] = [
+        Self::MixedSignedness,
+        Self::UnsignedNegation,
+        Self::EscapingPointer,
+        Self::OtherWidths,
+        Self::ShortIntegers,
+        Self::SpecConstantOp,
+        Self::UnreachableCode,
+        Self::Alignment,
+    ];
+}
+
+/// Features that transformations are not to bring in.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Avoid {
+    /// What the target says that it lacks.
+    pub always: Vec<Feature>,
+    /// What it is known to get wrong. One variant in 32 may have each, so that the fault is
+    /// still reported and does not hide all others.
+    pub mostly: Vec<Feature>,
+    /// What no feature names, and only trying shows.
+    pub sieves: Vec<Sieve>,
+}
+
+/// Tries whether a translator takes a module. A variant that it does not is cut until it does, but
+/// for one in 32.
+#[derive(Clone, Copy, Debug)]
+pub struct Sieve {
+    /// What tells it from others.
+    pub name: &'static str,
+    /// It never panics.
+    pub takes: fn(&Module) -> bool,
+}
+
+impl PartialEq for Sieve {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Sieve {}
+
+impl Avoid {
+    /// The known limits and faults of naga's SPIR-V reader.
+    pub fn naga() -> Self {
+        use Feature::*;
+        Self {
+            always: vec![
+                CarryArithmetic,
+                SpecConstantOp,
+                CopyLogical,
+                AggregateSelect,
+                TerminateInvocation,
+                ShortIntegers,
+            ],
+            mostly: vec![
+                UnsignedNegation,
+                EscapingPointer,
+                BreakThroughSwitch,
+                FallThrough,
+                MixedSignedness,
+                ScalarGeometry,
+                UnreachableCode,
+                Alignment,
+            ],
+            sieves: Vec::new(),
+        }
+    }
+
+    /// Those, and those of naga's writers of text.
+    pub fn naga_to_text() -> Self {
+        let (always, mostly) =
+            (vec![Feature::FallThrough, Feature::OtherWidths], vec![Feature::LongChain]);
+        Self::naga().with(&Self { always, mostly, ..Self::default() })
+    }
+
+    /// What a device without `features` does not take.
+    pub fn without(features: &[Feature]) -> Self {
+        Self { always: features.to_vec(), ..Self::default() }
+    }
+
+    /// What suits both this target and `other`.
+    pub fn with(mut self, other: &Self) -> Self {
+        fn add<T: Copy + PartialEq>(ours: &mut Vec<T>, theirs: &[T]) {
+            let new: Vec<_> = theirs.iter().filter(|it| !ours.contains(it)).collect();
+            ours.extend(new);
+        }
+        add(&mut self.always, &other.always);
+        add(&mut self.mostly, &other.mostly);
+        add(&mut self.sieves, &other.sieves);
+        self
+    }
+
+    /// What `sieve` does not take.
+    pub fn sifted_by(sieve: Sieve) -> Self {
+        Self { sieves: vec![sieve], ..Self::default() }
+    }
+
+    /// What the target lacks.
+    pub fn lacking(&self) -> Vec<Feature> {
+        self.always.clone()
+    }
+
+    /// That, and what it gets wrong.
+    pub fn all(&self) -> Vec<Feature> {
+        [&self.always[..], &self.mostly].concat()
+    }
+}

@@ -1,0 +1,28 @@
+//! SPIR-V: the module, its binary and text forms, and its analyses.
+
+mod binary;
+mod canonical;
+mod debug;
+mod definitions;
+pub mod edit;
+mod features;
+mod grammar;
+mod groups;
+mod instruction;
+mod module;
+mod nulls;
+mod structure;
+pub mod text;
+mod types;
+
+pub use ::spirv::{
+    BuiltIn, Capability, Decoration, Dim, ExecutionMode, ExecutionModel, GlslStd450Op, ImageFormat,
+    Op, StorageClass,
+};
+pub use binary::{Binary, BinaryError};
+pub use canonical::{canonical, diff, numbered_in_order};
+pub use definitions::Definitions;
+pub use features::{Avoid, Feature, Sieve};
+pub use instruction::{Id, Instruction, Operand};
+pub use module::{Block, EntryPoint, Function, Module, Section, Version};
+pub use types::{ImageType, Scalar, Type, ones, signed};

@@ -1,0 +1,264 @@
+//! From names to targets: the built-in steps and executors, and those that are configured.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::sections::{DriverSection, StepSection, TargetSection};
+use super::step::{Language, Passes, Step, Tool};
+use super::{Backend, Conditions, Driver, Executor, OwnDriver, OwnStep, Target};
+use isoshade_tools::{CommandLine, Kit};
+
+/// The family that `radv` alone stands for.
+const USUAL_FAMILY: &str = "navi21";
+
+/// The executors' names, without their options.
+const EXECUTORS: [&str; 6] = ["none", "interp", "vulkan", "wgpu", "dawn", "radv"];
+
+/// The built-in steps' names, without their options.
+const STEPS: [&str; 4] = ["naga", "spirv-opt", "spirv-cross", "cmd"];
+
+/// The names that are known beside the built-in ones.
+#[derive(Clone, Debug, Default)]
+pub struct Catalogue {
+    pub(super) steps: BTreeMap<String, Arc<OwnStep>>,
+    pub(super) drivers: BTreeMap<String, Arc<OwnDriver>>,
+    /// Each target's pipeline, and what it runs under.
+    pub(super) targets: BTreeMap<String, (String, Conditions)>,
+}
+
+impl Catalogue {
+    /// Checks the sections of a configuration, whose paths start from `folder`.
+    pub fn new(
+        steps: &BTreeMap<String, StepSection>,
+        drivers: &BTreeMap<String, DriverSection>,
+        targets: &BTreeMap<String, TargetSection>,
+        folder: &Path,
+    ) -> Result<Self, String> {
+        let mut this = Self::default();
+        for (name, section) in steps {
+            // A checkout of naga may take the place of the built-in one.
+            let taken = [&EXECUTORS[..], &STEPS[1..]].concat();
+            let step = check_name(name, &taken).and_then(|()| section.resolve(name, folder));
+            let step = step.map_err(|why| format!("[steps.{name}]: {why}"))?;
+            this.steps.insert(name.clone(), Arc::new(step));
+        }
+        for (name, section) in drivers {
+            let driver = check_name(name, &["gl", "metal", "dx12"])
+                .and_then(|()| section.resolve(name, folder))
+                .map_err(|why| format!("[drivers.{name}]: {why}"))?;
+            this.drivers.insert(name.clone(), Arc::new(driver));
+        }
+        let any_compiler = "cc {in} {out}".parse().ok();
+        for (name, section) in targets {
+            let conditions = check_name(name, &EXECUTORS)
+                .and_then(|()| this.pipeline(&section.pipeline, any_compiler.as_ref()))
+                .and_then(|_| section.conditions(folder))
+                .map_err(|why| format!("[targets.{name}]: {why}"))?;
+            this.targets.insert(name.clone(), (section.pipeline.clone(), conditions));
+        }
+        Ok(this)
+    }
+
+    /// Adds the drivers of `kit`, under the names that are still free.
+    pub fn add_drivers(&mut self, kit: &Kit) {
+        for (name, manifest) in kit.drivers() {
+            self.drivers.entry(name.to_owned()).or_insert(Arc::new(OwnDriver {
+                name: name.to_owned(),
+                manifest: Some(manifest),
+                adapter: None,
+                dawn: None,
+                is_from_kit: true,
+                has_robust_access: true,
+                conditions: Conditions::default(),
+            }));
+        }
+    }
+
+    /// Reads a target's name. `compiler` is what the step `cmd` stands for.
+    pub fn target(&self, name: &str, compiler: Option<&CommandLine>) -> Result<Target, String> {
+        let Some((pipeline, conditions)) = self.targets.get(name) else {
+            return self.pipeline(name, compiler);
+        };
+        let (alias, conditions) = (Some(name.to_owned()), conditions.clone());
+        Ok(Target { alias, conditions, ..self.pipeline(pipeline, compiler)? })
+    }
+
+    fn pipeline(&self, name: &str, compiler: Option<&CommandLine>) -> Result<Target, String> {
+        let mut steps = Vec::new();
+        let mut rest = name;
+        // The executor's option may be a path with a `+` in it.
+        let executor = loop {
+            if let Some(executor) = self.executor(rest) {
+                break executor;
+            }
+            let (first, later) = rest.split_once('+').unwrap_or((rest, ""));
+            if self.executor(first).is_some() {
+                return Err(format!("the executor `{first}` must come last in `{name}`"));
+            }
+            let step = self.step(first, compiler)?;
+            if later.is_empty() {
+                let name = name.trim_end_matches('+');
+                let examples = match step.tool().output().has_reader() {
+                    true => format!("`{name}+interp` or `{name}+vulkan`"),
+                    false => format!("`{name}+none`"),
+                };
+                return Err(format!("`{name}` lacks an executor, as in {examples}"));
+            }
+            steps.push(step);
+            rest = later;
+        };
+        let target = Target::new(steps, executor);
+        match target.compiler() {
+            Some(line) if !line.mentions("{in}") => {
+                Err("--compiler does not mention {in}".to_owned())
+            }
+            Some(line) if !line.mentions("{out}") && target.route().is_err() => {
+                Err("--compiler does not mention {out}, so only `cmd+none` can use it".to_owned())
+            }
+            _ => target.route().map(|_| target),
+        }
+    }
+
+    /// Reads a step's name.
+    pub fn step(&self, name: &str, compiler: Option<&CommandLine>) -> Result<Step, String> {
+        let (stem, option) = split(name);
+        let writer = |option: &str| {
+            Language::TEXTS
+                .into_iter()
+                .find(|it| it.key() == option)
+                .ok_or_else(|| format!("`{name}`: naga's writers are wgsl, glsl, hlsl and msl"))
+        };
+        let own = |step| Step::Own(Arc::new(step));
+        Ok(match (self.steps.get(stem), stem, option) {
+            (Some(step), _, None) => Step::Own(Arc::clone(step)),
+            (Some(step), _, Some(option)) => {
+                let Tool::Naga { program, from, .. } = step.tool.clone() else {
+                    return Err(format!("the step `{stem}` has no options"));
+                };
+                let tool = Tool::Naga { program, from, to: writer(option)? };
+                // Its validator is for the language that it was configured with.
+                let validate = step.validate.clone().filter(|_| tool == step.tool);
+                own(OwnStep { name: name.to_owned(), tool, validate, ..OwnStep::clone(step) })
+            }
+            (None, "naga", _) => Step::Naga(option.map_or(Ok(Language::Spv), writer)?),
+            (None, "spirv-opt", _) => {
+                Step::SpirvOpt(option.map_or(Ok(Passes::Performance), str::parse)?)
+            }
+            (None, "spirv-cross", None) => Step::SpirvCross,
+            (None, "cmd", None) => {
+                let line =
+                    compiler.ok_or("the step `cmd` needs --compiler 'PROGRAM {in} {out}'")?;
+                own(OwnStep::new(stem, Tool::command(line.clone(), Language::Spv, Language::Spv)))
+            }
+            _ => return Err(self.unknown(name)),
+        })
+    }
+
+    fn executor(&self, name: &str) -> Option<Executor> {
+        let driver = |option: Option<&str>| match option {
+            None => Some(Driver::Any),
+            Some(path) if path.ends_with(".json") => Some(Driver::Manifest(path.into())),
+            Some(name) if name.is_empty() || name.contains('+') => None,
+            Some(name) => Some(
+                (self.drivers.get(name).cloned())
+                    .map_or_else(|| Driver::Named(name.to_owned()), Driver::Own),
+            ),
+        };
+        Some(match split(name) {
+            ("none", None) => Executor::None,
+            ("interp", None) => Executor::Interp,
+            ("vulkan", option) => Executor::Vulkan(driver(option)?),
+            ("wgpu", Some("gl")) => Executor::Wgpu(Backend::Gl),
+            ("wgpu", Some("metal")) => Executor::Wgpu(Backend::Metal),
+            ("wgpu", Some("dx12")) => Executor::Wgpu(Backend::Dx12),
+            ("wgpu", option) => Executor::Wgpu(Backend::Native(driver(option)?)),
+            ("dawn", option) => Executor::Dawn(driver(option)?),
+            ("radv", option) => {
+                let (family, option) = split(option.unwrap_or(USUAL_FAMILY));
+                check_name(family, &[]).ok()?;
+                Executor::Radv { family: family.to_owned(), driver: driver(option)? }
+            }
+            _ => return None,
+        })
+    }
+
+    fn unknown(&self, name: &str) -> String {
+        let own = self.steps.keys().chain(self.targets.keys()).map(String::as_str);
+        let distance = |it: &&str| strsim::damerau_levenshtein(split(name).0, it);
+        let nearest = own.chain(STEPS).chain(EXECUTORS).min_by_key(distance);
+        let hint = nearest.filter(|it| (1..=2).contains(&distance(it)));
+        let hint = hint.map(|it| format!("the nearest is `{it}`, and ")).unwrap_or_default();
+        format!("`{name}` is no step or executor; {hint}`isoshade targets` lists them")
+    }
+}
+
+/// A name, and the option that follows its first colon.
+fn split(name: &str) -> (&str, Option<&str>) {
+    name.split_once(':').map_or((name, None), |(stem, option)| (stem, Some(option)))
+}
+
+fn check_name(name: &str, taken: &[&str]) -> Result<(), String> {
+    let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+    match () {
+        () if name.is_empty() || !name.chars().all(is_plain) || name.ends_with(".json") => {
+            Err("a name is made of letters, digits, `-`, `_` and `.`, and is not a .json file's"
+                .to_owned())
+        }
+        () if taken.contains(&name) => Err("that name is built in".to_owned()),
+        () => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(name: &str, compiler: &str) -> Result<Target, String> {
+        Catalogue::default().target(name, compiler.parse().ok().as_ref())
+    }
+
+    #[test]
+    fn a_name_is_written_as_it_was_read() {
+        for name in [
+            "none",
+            "spirv-opt+naga+vulkan",
+            "spirv-opt:ccp,scalar-replacement=100+spirv-opt:none+spirv-opt:random+interp",
+            "spirv-cross+naga:wgsl+naga:msl+none",
+            "cmd+wgpu:gl",
+            "naga+vulkan:/c++/icd.json",
+            "wgpu:llvmpipe",
+            "dawn:swiftshader",
+            "radv:vega10:build/icd.json",
+        ] {
+            assert_eq!(parse(name, "cc {in} {out}").unwrap().to_string(), name);
+        }
+    }
+
+    #[test]
+    fn an_anchored_target_has_no_relative_paths() {
+        let here = std::env::current_dir().unwrap();
+        let anchored = |line: &str| parse("cmd+vulkan:icd.json", line).unwrap().anchored();
+        let target = anchored("build/cc Cargo.toml src {in} {out}");
+        assert_eq!(target.executor, Executor::Vulkan(Driver::Manifest(here.join("icd.json"))));
+        let command = target.compiler().unwrap().command(&[]);
+        assert_eq!(command.get_program(), here.join("build").join("cc"));
+        assert!(command.get_args().take(2).eq([here.join("Cargo.toml"), "src".into()].iter()));
+        assert_eq!(anchored("cc {in} {out}").compiler().unwrap().command(&[]).get_program(), "cc");
+    }
+
+    #[test]
+    fn a_wrong_name_says_what_is_wrong() {
+        let error = |name| parse(name, "").unwrap_err();
+        assert_eq!(error("naga"), "`naga` lacks an executor, as in `naga+interp` or `naga+vulkan`");
+        assert_eq!(error("naga:msl"), "`naga:msl` lacks an executor, as in `naga:msl+none`");
+        assert_eq!(error("vulkan+naga"), "the executor `vulkan` must come last in `vulkan+naga`");
+        assert!(
+            error("nagga+none")
+                .starts_with("`nagga` is no step or executor; the nearest is `naga`")
+        );
+        assert!(error("cmd+none").contains("needs --compiler"));
+        assert!(error("naga:hlsl+interp").contains("nothing leads back from the HLSL"));
+        assert!(error("spirv-opt:--ccp+none").contains("is not the name of a pass"));
+    }
+}

@@ -1,0 +1,45 @@
+//! A scene's commands on a device.
+
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+
+use super::pipeline::Compiled;
+use super::resources::Resources;
+use super::{Gpu, support};
+use crate::Stop;
+use isoshade_scene::{Command, Outputs, Scene};
+
+/// The most commands that wait to be submitted.
+const BATCH: usize = 256;
+
+impl Gpu {
+    /// Runs `scene` in this process, which a driver's fault may end or block for ever.
+    pub fn run(&self, scene: &Scene) -> Result<Outputs, Stop> {
+        support::check_requirements(self, scene)?;
+        let mut resources = Resources::new(self, scene);
+        let mut pipelines = FxHashMap::default();
+        for (done, &command) in (1usize..).zip(&scene.commands) {
+            match command {
+                Command::Copy { from, to } => resources.copy(from, to)?,
+                Command::Clear { pipeline, colour: [r, g, b, a], depth, stencil } => {
+                    let values = (wgpu::Color { r, g, b, a }, depth, stencil.into());
+                    resources.begin_pass(&scene[pipeline], Some(values))?;
+                }
+                Command::Draw { pipeline, .. } | Command::Dispatch { pipeline, .. } => {
+                    let compiled = match pipelines.entry(pipeline) {
+                        Entry::Occupied(known) => known.into_mut(),
+                        Entry::Vacant(new) => {
+                            new.insert(Compiled::new(self, scene, &scene[pipeline])?)
+                        }
+                    };
+                    compiled.run(&mut resources, command)?;
+                }
+            }
+            if done.is_multiple_of(BATCH) {
+                resources.submit()?;
+            }
+        }
+        resources.into_outputs()
+    }
+}

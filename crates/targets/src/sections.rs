@@ -1,0 +1,137 @@
+//! The sections of `isoshade.toml` that name steps, drivers and targets.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use super::step::{Language, Patterns, Tool};
+use super::{Conditions, OwnDriver, OwnStep};
+use isoshade_tools::CommandLine;
+
+type Variables = BTreeMap<String, String>;
+
+/// `[steps.NAME]`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StepSection {
+    command: Option<CommandLine>,
+    naga: Option<CommandLine>,
+    input: Option<Language>,
+    output: Option<Language>,
+    validate: Option<CommandLine>,
+    version: Option<CommandLine>,
+    crash: Option<String>,
+    rejected: Option<String>,
+    unsupported: Option<String>,
+    #[serde(default)]
+    env: Variables,
+    timeout: Option<String>,
+}
+
+/// `[drivers.NAME]`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DriverSection {
+    manifest: Option<PathBuf>,
+    adapter: Option<String>,
+    dawn: Option<PathBuf>,
+    robust_access: Option<bool>,
+    #[serde(default)]
+    env: Variables,
+    timeout: Option<String>,
+}
+
+/// `[targets.NAME]`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TargetSection {
+    pub(super) pipeline: String,
+    #[serde(default)]
+    env: Variables,
+    timeout: Option<String>,
+}
+
+impl StepSection {
+    /// The step, with its paths starting from `folder`.
+    pub(super) fn resolve(&self, name: &str, folder: &Path) -> Result<OwnStep, String> {
+        let anchor = |line: &Option<CommandLine>| line.as_ref().map(|it| it.anchored_in(folder));
+        let output = self.output.unwrap_or(Language::Spv);
+        let tool = match (anchor(&self.command), anchor(&self.naga)) {
+            (Some(_), Some(_)) => return Err("it has both `command` and `naga`".to_owned()),
+            (Some(line), None) if !line.mentions("{in}") => {
+                return Err("its `command` does not mention {in}".to_owned());
+            }
+            (Some(line), None) if !line.mentions("{out}") && self.output.is_some() => {
+                return Err("it has an `output`, but its `command` has no {out}".to_owned());
+            }
+            (Some(line), None) => Tool::command(line, self.input.unwrap_or(Language::Spv), output),
+            (None, _) if self.input.is_some() => {
+                return Err("`input` goes only with `command`".to_owned());
+            }
+            (None, _) if output == Language::Opaque => {
+                return Err("naga has no writer for `opaque`".to_owned());
+            }
+            (None, None) if self.output.is_none() => {
+                return Err("it needs a `command`, a `naga`, or an `output` for the built-in naga"
+                    .to_owned());
+            }
+            (None, program) => Tool::Naga { program, from: Language::Spv, to: output },
+        };
+        if self.validate.as_ref().is_some_and(|line| !line.mentions("{in}")) {
+            return Err("its `validate` does not mention {in}".to_owned());
+        }
+        Ok(OwnStep {
+            name: name.to_owned(),
+            tool,
+            validate: anchor(&self.validate),
+            version: anchor(&self.version),
+            patterns: Patterns::new(&self.crash, &self.rejected, &self.unsupported)?,
+            conditions: conditions(&self.env, self.timeout.as_deref(), folder)?,
+        })
+    }
+}
+
+impl DriverSection {
+    /// The driver, with its paths starting from `folder`.
+    pub(super) fn resolve(&self, name: &str, folder: &Path) -> Result<OwnDriver, String> {
+        Ok(OwnDriver {
+            name: name.to_owned(),
+            manifest: self.manifest.as_ref().map(|path| folder.join(path)),
+            adapter: self.adapter.clone(),
+            dawn: self.dawn.as_ref().map(|path| folder.join(path)),
+            is_from_kit: false,
+            has_robust_access: self.robust_access.unwrap_or(true),
+            conditions: conditions(&self.env, self.timeout.as_deref(), folder)?,
+        })
+    }
+}
+
+impl TargetSection {
+    pub(super) fn conditions(&self, folder: &Path) -> Result<Conditions, String> {
+        conditions(&self.env, self.timeout.as_deref(), folder)
+    }
+}
+
+fn conditions(env: &Variables, time: Option<&str>, folder: &Path) -> Result<Conditions, String> {
+    let is_wrong = |(name, value): &(&String, &String)| {
+        name.is_empty() || name.contains(['=', '\0']) || value.contains('\0')
+    };
+    if let Some((name, _)) = env.iter().find(is_wrong) {
+        return Err(format!("{name:?} cannot be a variable of the environment"));
+    }
+    let time =
+        time.map(positive_duration).transpose().map_err(|why| format!("`timeout`: {why}"))?;
+    let folder = folder.display().to_string();
+    let filled = env.iter().map(|(name, value)| (name.clone(), value.replace("{folder}", &folder)));
+    Ok(Conditions { environment: filled.collect(), time })
+}
+
+/// Reads a time such as `90s` or `8h`.
+pub fn positive_duration(text: &str) -> Result<Duration, String> {
+    match humantime::parse_duration(text) {
+        Ok(Duration::ZERO) => Err("it must be more than zero".to_owned()),
+        other => other.map_err(|error| format!("{error}; write it as in 90s, 10m or 8h")),
+    }
+}

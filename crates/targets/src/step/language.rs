@@ -1,0 +1,123 @@
+//! The languages that compilers read and write.
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+use serde::{Deserialize, Serialize};
+
+use isoshade_scene::Stage;
+use isoshade_tools::pattern;
+
+/// What a compiler reads or writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    /// Binary SPIR-V.
+    Spv,
+    /// WebGPU's language.
+    Wgsl,
+    /// GLSL for Vulkan; but naga writes it for OpenGL.
+    Glsl,
+    /// Direct3D's language.
+    Hlsl,
+    /// Metal's language.
+    Msl,
+    /// Anything else.
+    Opaque,
+}
+
+impl Language {
+    /// Those that people write.
+    pub const TEXTS: [Self; 4] = [Self::Wgsl, Self::Glsl, Self::Hlsl, Self::Msl];
+
+    /// Its name in a target or in the configuration.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Spv => "spv",
+            Self::Wgsl => "wgsl",
+            Self::Glsl => "glsl",
+            Self::Hlsl => "hlsl",
+            Self::Msl => "msl",
+            Self::Opaque => "opaque",
+        }
+    }
+
+    /// Whether what any compiler writes in it can be turned back into SPIR-V.
+    pub fn has_reader(self) -> bool {
+        matches!(self, Self::Spv | Self::Wgsl | Self::Glsl)
+    }
+
+    /// The name of the first entry point of `stage` in a text, where the text shows it.
+    pub fn entry_name(self, bytes: &[u8], stage: Stage) -> Option<String> {
+        static WGSL: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"@(vertex|fragment|compute)\b[^{]*?\bfn\s+(\w+)"));
+        static MSL: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"\b(vertex|fragment|kernel)\s+[\w:]+\s+(\w+)\s*\("));
+        let declaration = match self {
+            Self::Glsl => return Some("main".to_owned()),
+            Self::Wgsl => &WGSL,
+            Self::Msl => &MSL,
+            _ => return None,
+        };
+        let text = String::from_utf8_lossy(bytes);
+        let is_it = |it: &Captures| it[1].replace("kernel", "compute") == stage.to_string();
+        declaration.captures_iter(&text).find(is_it).map(|found| found[2].to_owned())
+    }
+
+    /// The name of a file, with the extension by which compilers know the language.
+    pub fn file_name(self, stem: &str, stage: Stage) -> String {
+        let extension = match self {
+            Self::Glsl => isoshade_scene::load::glsl_extension(stage),
+            Self::Msl => "metal",
+            Self::Opaque => "bin",
+            _ => self.key(),
+        };
+        format!("{stem}.{extension}")
+    }
+}
+
+impl fmt::Display for Language {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Spv => f.write_str("SPIR-V"),
+            Self::Opaque => f.write_str("opaque output"),
+            _ => f.write_str(&self.key().to_uppercase()),
+        }
+    }
+}
+
+/// A shader in another language than SPIR-V.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Text {
+    /// Which.
+    pub language: Language,
+    /// The contents of its file.
+    #[serde(with = "serde_bytes")]
+    pub bytes: Vec<u8>,
+    /// What the entry point is called there.
+    pub entry: String,
+}
+
+impl Text {
+    /// The contents as a string.
+    pub fn as_str(&self) -> std::borrow::Cow<'_, str> {
+        String::from_utf8_lossy(&self.bytes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entry_point_is_found_by_its_stage() {
+        let wgsl = b"fn f() {} @vertex fn v() {} @compute @workgroup_size(1, 2) \nfn main_1() {}";
+        assert_eq!(Language::Wgsl.entry_name(wgsl, Stage::Compute).unwrap(), "main_1");
+        assert_eq!(Language::Wgsl.entry_name(wgsl, Stage::Fragment), None);
+        assert_eq!(
+            Language::Msl.entry_name(b"kernel void main_(", Stage::Compute).unwrap(),
+            "main_"
+        );
+    }
+}

@@ -1,0 +1,30 @@
+//! Finding and running programs, and all that differs between systems.
+
+mod causes;
+mod command_line;
+pub mod debugger;
+mod kit;
+mod library;
+mod limits;
+mod output;
+mod pattern;
+mod program;
+mod quietly;
+pub mod stop;
+pub mod system;
+mod terminal;
+mod unavailable;
+mod validate;
+
+pub use causes::causes;
+pub use command_line::{CommandLine, quote};
+pub use kit::Kit;
+pub use library::{Library, Loader};
+pub use limits::Limits;
+pub use output::{Finished, Log, PATIENCE, run, run_within};
+pub use pattern::pattern;
+pub use program::{Program, Tools, first_line};
+pub use quietly::{Panic, catch, quietly, sheltered};
+pub use terminal::{note, printable};
+pub use unavailable::Unavailable;
+pub use validate::{Validity, validate};

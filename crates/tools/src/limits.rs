@@ -1,0 +1,33 @@
+//! `--timeout` and `--memory`.
+
+use std::sync::OnceLock;
+use std::time::Duration;
+
+/// What one piece of work may take: a step, a run, a front end, or the judge on one scene.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// The time.
+    pub time: Duration,
+    /// Resident bytes, of a process and all that it started.
+    pub memory: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { time: Duration::from_secs(10), memory: 4 << 30 }
+    }
+}
+
+static INSTALLED: OnceLock<Limits> = OnceLock::new();
+
+impl Limits {
+    /// Holds the judge and the front ends of this process to these limits. Only the first call counts.
+    pub fn install(self) {
+        INSTALLED.get_or_init(|| self);
+    }
+
+    /// The limits of this process. A library's user and a unit test have none.
+    pub fn installed() -> Option<Self> {
+        INSTALLED.get().copied()
+    }
+}
