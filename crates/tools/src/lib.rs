@@ -15,6 +15,7 @@ pub mod system;
 mod terminal;
 mod unavailable;
 mod validate;
+mod watch;
 
 pub use causes::causes;
 pub use command_line::{CommandLine, quote};
@@ -28,3 +29,4 @@ pub use quietly::{Panic, catch, quietly, sheltered};
 pub use terminal::{note, printable};
 pub use unavailable::Unavailable;
 pub use validate::{Validity, validate};
+pub use watch::{Excess, Watch};

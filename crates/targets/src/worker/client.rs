@@ -86,7 +86,7 @@ impl Worker {
                 Err(RecvTimeoutError::Disconnected) => return Err(self.died()),
                 Err(RecvTimeoutError::Timeout) => {}
             }
-            if self.family.resident_bytes() > limits.memory {
+            if self.family.usage().resident > limits.memory {
                 let message = format!("it took more than {} MiB of memory", limits.memory >> 20);
                 return Err(self.end(Fault::Crash, message));
             }

@@ -66,11 +66,11 @@ impl Family {
         self.leader.try_wait().ok().flatten()
     }
 
-    /// The resident memory of them all, in bytes. This looks at every process of the machine.
-    pub fn resident_bytes(&self) -> u64 {
-        let Ok(mut system) = System::new() else { return 0 };
-        let memory = ProcessRefreshKind::nothing().with_memory().without_tasks();
-        system.refresh_processes_specifics(ProcessesToUpdate::All, true, memory);
+    /// What they all have taken. This looks at every process of the machine.
+    pub fn usage(&self) -> Usage {
+        let Ok(mut system) = System::new() else { return Usage::default() };
+        let wanted = ProcessRefreshKind::nothing().with_memory().with_cpu().without_tasks();
+        system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
         let leader = Pid::from_u32(self.leader.id());
         let is_member = |pid: Pid| {
             let ancestors = std::iter::successors(Some(pid), |&pid| system.process(pid)?.parent());
@@ -78,8 +78,23 @@ impl Family {
             ancestors.take(64).any(|pid| pid == leader)
         };
         let members = system.processes().iter().filter(|(pid, _)| is_member(**pid));
-        members.map(|(_, process)| process.memory()).sum()
+        members.fold(Usage::default(), |sum, (_, process)| Usage {
+            cpu: sum.cpu + Duration::from_millis(process.accumulated_cpu_time()),
+            resident: sum.resident + process.memory(),
+            is_runnable: sum.is_runnable || process.status() == sysinfo::ProcessStatus::Run,
+        })
     }
+}
+
+/// What the processes of a [`Family`] have taken together.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Usage {
+    /// CPU time, since they started.
+    pub cpu: Duration,
+    /// Resident bytes.
+    pub resident: u64,
+    /// Whether any of their threads is running, or waiting for a core.
+    pub is_runnable: bool,
 }
 
 impl Drop for Family {
