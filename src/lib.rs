@@ -44,5 +44,5 @@ pub mod internals {
     pub use isoshade_targets::step::naga::round_trip;
     pub use isoshade_targets::worker::SUBCOMMAND as WORKER;
     pub use isoshade_targets::{Backend, Executor, Limits, Setup};
-    pub use isoshade_tools::run_within;
+    pub use isoshade_tools::{RunError, run_within};
 }

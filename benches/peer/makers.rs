@@ -1,12 +1,12 @@
 //! The makers of variants, each with its default settings.
 
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
 use std::process::Command;
 use std::time::Duration;
 
 use isoshade::internals::{
-    Avoid, Binary, Choices, Input, Loaded, Prepared, Scene, Settings, run_within, synthesise,
+    Avoid, Binary, Choices, Input, Limits, Loaded, Prepared, RunError, Scene, Settings, run_within,
+    synthesise,
 };
 
 use crate::Trouble;
@@ -78,9 +78,9 @@ fn spirv_fuzz(
         format!("--seed={}", choices.below(1 << 31)),
         format!("--fuzzing-target={}", if is_for_wgsl { "wgsl" } else { "spir-v" }),
     ]);
-    match run_within(command, Vec::new(), PATIENCE) {
+    match run_within(command, Vec::new(), Limits { time: PATIENCE, ..Limits::default() }) {
         Ok(finished) if finished.status.success() => {}
-        Err(error) if error.kind() != ErrorKind::TimedOut => {
+        Err(RunError::Io(error)) => {
             return Err(format!("cannot run {}: {error}", field.spirv_fuzz.display()).into());
         }
         _ => return Ok(None),

@@ -31,3 +31,32 @@ impl Limits {
         INSTALLED.get().copied()
     }
 }
+
+/// The limits that the user has given. Each kind of work has its own defaults for the others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct GivenLimits {
+    /// `--timeout`.
+    pub time: Option<Duration>,
+    /// `--memory`, in bytes.
+    pub memory: Option<u64>,
+}
+
+static GIVEN: OnceLock<GivenLimits> = OnceLock::new();
+
+impl GivenLimits {
+    /// Records these as the user's. Only the first call counts.
+    pub fn install(self) {
+        GIVEN.get_or_init(|| self);
+    }
+
+    /// Those of this process.
+    pub fn installed() -> Self {
+        GIVEN.get().copied().unwrap_or_default()
+    }
+
+    /// These, with `defaults` for the ones that were not given.
+    pub fn or(self, defaults: Limits) -> Limits {
+        let Self { time, memory } = self;
+        Limits { time: time.unwrap_or(defaults.time), memory: memory.unwrap_or(defaults.memory) }
+    }
+}

@@ -8,13 +8,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::system::Family;
+use super::system::{self, Family};
+use super::{Excess, Limits, Watch};
 
 /// How long a validator or a front end may take, unless the user says otherwise.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
-/// How often a running program is looked at.
-const POLL: Duration = Duration::from_millis(50);
+/// How long a program that is asked a question may go on once all work must stop. A report that is
+/// cut short still needs the versions of its tools.
+const GRACE: Duration = Duration::from_secs(1);
 
 /// At most [`Tail::LIMIT`] of the bytes that were written to it: a few of the first, and the last.
 #[derive(Debug, Default)]
@@ -92,7 +94,24 @@ pub struct Finished {
     pub log: String,
 }
 
-/// Runs a program to its end, with nothing on its standard input.
+/// Why a program did not run to its end.
+#[derive(Debug, thiserror::Error)]
+pub enum RunError {
+    /// The program was killed, with all that it started.
+    #[error("{excess}")]
+    Exceeded {
+        /// Why.
+        excess: Excess,
+        /// What it had printed.
+        log: String,
+    },
+    /// The program could not be started, or waited for.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// Runs a program to its end, with nothing on its standard input. This is for a worker, whose parent
+/// holds it to the limits.
 pub fn run(mut command: Command) -> io::Result<Finished> {
     let (reader, writer) = io::pipe()?;
     let mut child =
@@ -103,10 +122,26 @@ pub fn run(mut command: Command) -> io::Result<Finished> {
     Ok(Finished { status: child.wait()?, log: log.finish() })
 }
 
-/// Runs a program on `input`. After `limit` it is killed, with all that it started, and the error
-/// is of the kind `TimedOut`.
-pub fn run_within(mut command: Command, input: Vec<u8>, limit: Duration) -> io::Result<Finished> {
-    let (start, (reader, writer)) = (Instant::now(), io::pipe()?);
+/// Runs a program on `input`, until it ends, exceeds `limits`, or all work must stop.
+pub fn run_within(command: Command, input: Vec<u8>, limits: Limits) -> Result<Finished, RunError> {
+    watch(command, input, limits, Duration::ZERO)
+}
+
+/// Runs a program that only answers a question, such as `--version`. Limits that were lowered for
+/// the work under test do not hold for it.
+pub fn ask(command: Command) -> Result<Finished, RunError> {
+    let (usual, own) = (Limits::default(), Limits::installed().unwrap_or_default());
+    let limits = Limits { time: own.time.max(usual.time), memory: own.memory.max(usual.memory) };
+    watch(command, Vec::new(), limits, GRACE)
+}
+
+fn watch(
+    command: Command,
+    input: Vec<u8>,
+    limits: Limits,
+    grace: Duration,
+) -> Result<Finished, RunError> {
+    let (mut command, (reader, writer)) = (system::kept(command)?, io::pipe()?);
     command.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer);
     let mut family = Family::spawn(&mut command)?;
     drop(command);
@@ -114,19 +149,27 @@ pub fn run_within(mut command: Command, input: Vec<u8>, limit: Duration) -> io::
     if let Some(mut stdin) = family.leader.stdin.take().filter(|_| !input.is_empty()) {
         thread::Builder::new().spawn(move || stdin.write_all(&input))?;
     }
-    let mut pause = Duration::from_micros(20);
-    while start.elapsed() < limit {
+    let (start, mut watch) = (Instant::now(), Watch::start(limits));
+    let (mut last_look, mut pause) = (start, Duration::from_micros(20));
+    loop {
         // The pipe nearly always ends a moment before the program does.
-        if log.end.recv_timeout(POLL) == Err(RecvTimeoutError::Disconnected) {
+        if log.end.recv_timeout(watch.interval()) == Err(RecvTimeoutError::Disconnected) {
             thread::sleep(pause);
-            pause = POLL.min(2 * pause);
+            pause = watch.interval().min(2 * pause);
         }
         if let Some(status) = family.try_wait()? {
-            return Ok(Finished { status, log: log.finish() });
+            let finished = Finished { status, log: log.finish() };
+            return system::failure_to_start(&finished).map_or(Ok(finished), |it| Err(it.into()));
+        }
+        if last_look.elapsed() >= watch.interval() {
+            last_look = Instant::now();
+            let counts = |excess: &Excess| *excess != Excess::Stopped || start.elapsed() >= grace;
+            if let Some(excess) = watch.look(&family).filter(counts) {
+                family.kill();
+                return Err(RunError::Exceeded { excess, log: log.finish() });
+            }
         }
     }
-    let cause = format!("it did not end within {}", humantime::format_duration(limit));
-    Err(io::Error::new(io::ErrorKind::TimedOut, cause))
 }
 
 #[cfg(test)]
@@ -136,11 +179,13 @@ mod tests {
     #[test]
     #[cfg(unix)]
     fn a_program_gets_its_input_and_no_more_than_its_time() {
-        let echoed = run_within(Command::new("cat"), vec![b'x'; 100_000], PATIENCE).unwrap();
+        let echoed =
+            run_within(Command::new("cat"), vec![b'x'; 100_000], Limits::default()).unwrap();
         assert!(echoed.status.success() && echoed.log.len() == 100_000);
         let mut sleep = Command::new("sleep");
         sleep.arg("1000");
-        let error = run_within(sleep, Vec::new(), Duration::from_millis(1)).unwrap_err();
+        let limits = Limits { time: Duration::from_millis(1), ..Limits::default() };
+        let error = run_within(sleep, Vec::new(), limits).unwrap_err();
         assert_eq!(error.to_string(), "it did not end within 1ms");
     }
 

@@ -160,7 +160,7 @@ impl Program {
 
     fn version_of(self, mut command: Command) -> Option<String> {
         command.arg(if self == Self::SpirvCross { "--revision" } else { "--version" });
-        let line = super::run(command).ok()?.log.lines().next()?.trim().to_owned();
+        let line = super::ask(command).ok()?.log.lines().next()?.trim().to_owned();
         // Debian's build says no more than that.
         let package = (line == "(Debian package)").then(|| {
             let mut query = Command::new("dpkg-query");
@@ -192,7 +192,7 @@ impl Program {
 
 /// The first line that a command prints, if it succeeds.
 pub fn first_line(command: Command) -> Option<String> {
-    let finished = super::run(command).ok().filter(|it| it.status.success())?;
+    let finished = super::ask(command).ok().filter(|it| it.status.success())?;
     Some(finished.log.trim().lines().next()?.trim().to_owned())
 }
 

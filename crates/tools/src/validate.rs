@@ -4,7 +4,7 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Finished, PATIENCE, Program, run_within, system};
+use super::{Excess, Finished, Limits, PATIENCE, Program, RunError, run_within, system};
 
 /// What the validator said.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,17 +19,23 @@ pub enum Validity {
 
 /// Validates the contents of a `.spv` file for Vulkan `1.vulkan_minor`.
 ///
-/// A validator that dies or hangs gives an error of the kind `InvalidData`.
+/// A validator that dies or hangs gives an error of the kind `InvalidData`, and a stop one of
+/// the kind `Interrupted`.
 pub fn validate(module: &[u8], vulkan_minor: u32) -> io::Result<Validity> {
     let Ok(mut command) = Program::SpirvVal.command() else { return Ok(Validity::Unknown) };
     command.args(["--target-env", &format!("vulkan1.{vulkan_minor}"), "-"]);
     let no_answer = |why: String| {
         io::Error::new(io::ErrorKind::InvalidData, format!("it gave no answer: {why}"))
     };
-    let Finished { status, log } = match run_within(command, module.to_vec(), PATIENCE) {
-        Err(error) if error.kind() == io::ErrorKind::TimedOut => Err(no_answer(error.to_string())),
-        ran => ran,
-    }?;
+    let limits = Limits { time: PATIENCE, ..Limits::default() };
+    let Finished { status, log } =
+        run_within(command, module.to_vec(), limits).map_err(|error| match error {
+            RunError::Exceeded { excess: Excess::Stopped, .. } => {
+                io::Error::new(io::ErrorKind::Interrupted, error)
+            }
+            RunError::Exceeded { excess, .. } => no_answer(excess.to_string()),
+            RunError::Io(error) => error,
+        })?;
     match status.code() {
         Some(0) => Ok(Validity::Valid),
         Some(1) if log.contains("error: ") => {

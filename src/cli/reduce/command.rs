@@ -1,8 +1,5 @@
 //! Reducing a case that the user's own command finds interesting.
 
-use std::io::ErrorKind;
-use std::time::Duration;
-
 use tempfile::TempDir;
 
 use super::Task;
@@ -15,7 +12,7 @@ use crate::store::{self, Files};
 use isoshade_mutate::reduce::{self, Budget, Demand};
 use isoshade_scene::amber;
 use isoshade_targets::Unavailable;
-use isoshade_tools::{CommandLine, system};
+use isoshade_tools::{CommandLine, Excess, Limits, RunError, system};
 
 /// How a candidate is given to the command.
 #[derive(Clone, Copy)]
@@ -40,7 +37,7 @@ impl Form {
 struct Trial<'t> {
     command: &'t CommandLine,
     form: Form,
-    limit: Duration,
+    limits: Limits,
     scratch: TempDir,
 }
 
@@ -60,14 +57,16 @@ impl Trial<'_> {
         store::write_file(&path, &contents)?;
         let mut command = self.command.command(&[]);
         command.arg(&path);
-        match isoshade_tools::run_within(command, Vec::new(), self.limit) {
+        match isoshade_tools::run_within(command, Vec::new(), self.limits) {
             Ok(it) if it.status.success() => Ok(Ok(it.log)),
             Ok(it) => Ok(Err(format!("{}\n{}", system::describe_exit(it.status), it.log)
                 .trim()
                 .to_owned())),
-            Err(error) if error.kind() == ErrorKind::TimedOut => {
-                Ok(Err(format!("{error}; see --timeout")))
-            }
+            Err(RunError::Exceeded { excess, .. }) => Ok(Err(match excess {
+                Excess::Time(_) => format!("{excess}; see --timeout"),
+                Excess::Memory(_) => format!("{excess}; see --memory"),
+                Excess::Stopped => excess.to_string(),
+            })),
             Err(error) => {
                 Err(Unavailable(format!("cannot run `{}`: {error}", self.command)).into())
             }
@@ -90,7 +89,7 @@ pub fn reduce(task: &Task, command: &CommandLine) -> Result<(Files, usize), Erro
     };
     let trial = || {
         let scratch = TempDir::with_prefix("isoshade-").map_err(Unavailable::from)?;
-        Ok::<_, Error>(Trial { command, form, limit: arguments.targets.limits().time, scratch })
+        Ok::<_, Error>(Trial { command, form, limits: arguments.targets.limits(), scratch })
     };
     let (first, votes) = (trial()?, arguments.votes.get());
     let vote = |case: &Case| retry::until(votes, || first.ask(case), Result::is_ok);

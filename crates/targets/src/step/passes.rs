@@ -98,7 +98,7 @@ impl Passes {
         static HELP: LazyLock<Option<String>> = LazyLock::new(|| {
             let mut command = Program::SpirvOpt.command().ok()?;
             command.arg("--help");
-            Some(isoshade_tools::run(command).ok()?.log)
+            Some(isoshade_tools::ask(command).ok()?.log)
         });
         match self {
             Self::Performance => listed_under(HELP.as_ref()?, "-O"),

@@ -1,10 +1,20 @@
 //! Process control: the only code that differs between Linux, macOS and Windows.
 
 #[cfg(unix)]
+mod keeper;
+#[cfg(not(target_os = "linux"))]
+mod listing;
+#[cfg(target_os = "linux")]
+mod procfs;
+#[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;
 
+#[cfg(not(target_os = "linux"))]
+use listing::Tree;
+#[cfg(target_os = "linux")]
+use procfs::Tree;
 #[cfg(unix)]
 use unix as native;
 #[cfg(windows)]
@@ -13,11 +23,15 @@ use windows as native;
 use std::io;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+use crate::Finished;
 
-pub use native::{crash_name, end_own_family, take_stdout};
+pub use native::{
+    crash_name, end_own_family, go_on_under_keeper, is_ignored, take_stdout, use_keepers,
+};
+pub(crate) use native::{failure_to_start, kept};
 
 /// What a process that has faulted prints before its stack frames.
 pub const STACK_FOLLOWS: &str = "\nStack:\n";
@@ -38,16 +52,17 @@ pub struct Family {
     /// The first of them.
     pub leader: Child,
     group: Option<native::Group>,
+    tree: Mutex<Tree>,
 }
 
 impl Family {
     /// Starts `command`, out of reach of the terminal's Ctrl-C.
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
         let (leader, group) = native::Group::spawn(command)?;
-        Ok(Self { leader, group: Some(group) })
+        Ok(Self { tree: Mutex::new(Tree::of(leader.id())), leader, group: Some(group) })
     }
 
-    /// The leader's status, if it has ended. Its id is then free again, so the rest are let go.
+    /// The leader's status, if it has ended. A keeper has then ended the rest.
     pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
         let status = self.leader.try_wait()?;
         self.group.take_if(|_| status.is_some());
@@ -57,7 +72,7 @@ impl Family {
     /// Kills them all. The status is the leader's own if it had already ended.
     pub fn kill(&mut self) -> Option<ExitStatus> {
         if let Some(group) = self.group.take() {
-            group.kill();
+            group.kill(&mut self.leader);
             let start = Instant::now();
             while matches!(self.leader.try_wait(), Ok(None)) && start.elapsed() < KILL_PATIENCE {
                 std::thread::sleep(Duration::from_millis(1));
@@ -66,30 +81,16 @@ impl Family {
         self.leader.try_wait().ok().flatten()
     }
 
-    /// What they all have taken. This looks at every process of the machine.
+    /// What they all have taken.
     pub fn usage(&self) -> Usage {
-        let Ok(mut system) = System::new() else { return Usage::default() };
-        let wanted = ProcessRefreshKind::nothing().with_memory().with_cpu().without_tasks();
-        system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
-        let leader = Pid::from_u32(self.leader.id());
-        let is_member = |pid: Pid| {
-            let ancestors = std::iter::successors(Some(pid), |&pid| system.process(pid)?.parent());
-            // Windows reuses the ids of parents that have ended, so the chain can be a loop.
-            ancestors.take(64).any(|pid| pid == leader)
-        };
-        let members = system.processes().iter().filter(|(pid, _)| is_member(**pid));
-        members.fold(Usage::default(), |sum, (_, process)| Usage {
-            cpu: sum.cpu + Duration::from_millis(process.accumulated_cpu_time()),
-            resident: sum.resident + process.memory(),
-            is_runnable: sum.is_runnable || process.status() == sysinfo::ProcessStatus::Run,
-        })
+        self.tree.lock().unwrap_or_else(PoisonError::into_inner).usage()
     }
 }
 
 /// What the processes of a [`Family`] have taken together.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Usage {
-    /// CPU time, since they started.
+    /// CPU time, since they started. On Linux it includes that of members that have ended.
     pub cpu: Duration,
     /// Resident bytes.
     pub resident: u64,

@@ -1,4 +1,4 @@
-//! Linux and macOS: a family is a process group.
+//! Linux and macOS: a family is a process, its group and its descendants.
 #![expect(unsafe_code, reason = "the standard library has no process groups and no `dup2`")]
 
 use std::fs::File;
@@ -6,6 +6,14 @@ use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+use super::Tree;
+pub(crate) use super::keeper::{failure_to_start, kept};
+pub use super::keeper::{go_on_under_keeper, use_keepers};
+
+/// How long a leader whose descendants were killed gets to reap them, and to end as a keeper does.
+const REAPING_PATIENCE: Duration = Duration::from_millis(250);
 
 #[derive(Debug)]
 pub struct Group(libc::pid_t);
@@ -17,10 +25,57 @@ impl Group {
         Ok((child, group))
     }
 
-    pub fn kill(self) {
+    pub fn kill(self, leader: &mut Child) {
+        // The leader goes last, since its orphans could no longer be found.
+        if kill_descendants(leader.id()) {
+            let start = Instant::now();
+            while !has_ended(self.0) && start.elapsed() < REAPING_PATIENCE {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+        }
         // SAFETY: this touches no memory. The leader has not been waited for, so the group's id
         // cannot have passed to another process.
         unsafe { libc::killpg(self.0, libc::SIGKILL) };
+    }
+}
+
+/// Whether a child has ended. It is not reaped.
+fn has_ended(child: libc::pid_t) -> bool {
+    let options = libc::WEXITED | libc::WNOHANG | libc::WNOWAIT;
+    // SAFETY: zeros are a valid `siginfo_t`, and the pointer is to a local.
+    unsafe {
+        let mut ended: libc::siginfo_t = std::mem::zeroed();
+        libc::waitid(libc::P_PID, child as libc::id_t, &mut ended, options) != 0
+            || ended.si_pid() != 0
+    }
+}
+
+/// Kills every process below `root`, and says whether there was one.
+pub(super) fn kill_descendants(root: u32) -> bool {
+    let (mut tree, mut killed) = (Tree::of(root), std::collections::HashSet::new());
+    // A process may start another before it is killed. A root that lives on may do so for ever.
+    for _ in 0..64 {
+        let mut found = tree.descendants();
+        found.retain(|&id| killed.insert(id));
+        if found.is_empty() {
+            break;
+        }
+        for id in found {
+            // SAFETY: this touches no memory. Ids are given out in turn, so one that was listed a
+            // moment ago has not passed to another process.
+            unsafe { libc::kill(id as libc::pid_t, libc::SIGKILL) };
+        }
+    }
+    !killed.is_empty()
+}
+
+/// Whether this process ignores `signal`, as it does SIGHUP under `nohup`.
+pub fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: zeros are a valid `sigaction`, and with no new action this only reads the present one.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
     }
 }
 
@@ -29,8 +84,9 @@ fn shield(command: &mut Command) -> &mut Command {
     command.process_group(0)
 }
 
-/// Ends this process, which leads a [`Family`](super::Family), and all that it started.
+/// Ends this process, which is a worker, and all that it started.
 pub fn end_own_family() -> ! {
+    kill_descendants(std::process::id());
     // SAFETY: these touch no memory. The group has this process's id only if it leads one.
     unsafe {
         libc::killpg(libc::getpid(), libc::SIGKILL);

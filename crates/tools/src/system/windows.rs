@@ -8,6 +8,8 @@ use std::os::windows::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
 use std::ptr;
 
+use super::Finished;
+
 use windows_sys::Win32::System::Console::{STD_OUTPUT_HANDLE, SetStdHandle};
 use windows_sys::Win32::System::JobObjects as jobs;
 use windows_sys::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP;
@@ -43,7 +45,7 @@ impl Group {
         Ok((child, group))
     }
 
-    pub fn kill(self) {
+    pub fn kill(self, _leader: &mut Child) {
         // SAFETY: the handle is open.
         unsafe { jobs::TerminateJobObject(self.0.as_raw_handle(), 1) };
     }
@@ -52,6 +54,27 @@ impl Group {
 /// Keeps the terminal's Ctrl-C from `command`.
 fn shield(command: &mut Command) -> &mut Command {
     command.creation_flags(CREATE_NEW_PROCESS_GROUP)
+}
+
+/// A job needs no keeper.
+pub fn use_keepers() {}
+
+/// A job needs no keeper.
+pub fn go_on_under_keeper() -> io::Result<()> {
+    Ok(())
+}
+
+pub(crate) fn kept(command: Command) -> io::Result<Command> {
+    Ok(command)
+}
+
+pub(crate) fn failure_to_start(_finished: &Finished) -> Option<io::Error> {
+    None
+}
+
+/// A process that has inherited the order to ignore Ctrl-C is not sent it, whatever its handlers.
+pub fn is_ignored(_signal: i32) -> bool {
+    false
 }
 
 /// Ends this process. Its job ends the rest of the [`Family`](super::Family).
