@@ -91,7 +91,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     ));
 
     let on_change = if arguments.accept_changes { OnChange::Accept } else { OnChange::Refuse };
-    let end = campaign::run(&plan, &pool, &store, on_change, interrupt::flag())?;
+    let end = campaign::run(&plan, &pool, &store, on_change, interrupt::catch())?;
     let total = Total::of([&end.ledger]);
     if end.ran_dry {
         isoshade_tools::note("the campaign has ended early: no reference is left to transform");

@@ -87,7 +87,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
             "warning: only the scene will be reduced, and not its modules: {missing}"
         ));
     }
-    let (interrupted, started) = (interrupt::flag(), Instant::now());
+    let (interrupted, started) = (interrupt::catch(), Instant::now());
     let is_stopped = &|| {
         interrupted.load(Ordering::Relaxed)
             || arguments.duration.is_some_and(|it| started.elapsed() >= it)
