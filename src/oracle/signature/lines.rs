@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Read};
 use std::sync::LazyLock;
 
-use encoding_rs::{UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use regex::Regex;
 
@@ -13,19 +12,19 @@ use isoshade_tools::pattern;
 /// A longer line is read in pieces of this many bytes.
 const MAX_LINE: u64 = 16 << 10;
 
-/// Gives `take` each line. False if `log` is not text, which is then left unread.
+/// A file is not text if one of this many characters at its start is NUL.
+const TEXT_START: u64 = 32;
+
+/// Gives `take` each line of a log in UTF-8, or in what its byte-order mark says. False if `log` is
+/// not text, which is then left unread.
 pub fn each(log: impl Read, mut take: impl FnMut(&str)) -> io::Result<bool> {
-    let mut log = BufReader::new(log);
-    // A byte-order mark overrides this guess.
-    let encoding = match log.fill_buf()? {
-        [1..=0x7f, 0, 1..=0x7f, 0, ..] => Some(UTF_16LE),
-        [0, 1..=0x7f, 0, 1..=0x7f, ..] => Some(UTF_16BE),
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => None,
-        start if start.iter().take(32).any(|&byte| byte == 0) => return Ok(false),
-        _ => None,
-    };
-    let decoded = DecodeReaderBytesBuilder::new().encoding(encoding).bom_override(true).build(log);
-    let (mut decoded, mut line) = (BufReader::new(decoded), Vec::new());
+    let mut decoded = DecodeReaderBytesBuilder::new().bom_override(true).build(log);
+    let mut start = Vec::new();
+    decoded.by_ref().take(TEXT_START).read_to_end(&mut start)?;
+    if start.contains(&0) {
+        return Ok(false);
+    }
+    let (mut decoded, mut line) = (BufReader::new(start.chain(decoded)), Vec::new());
     while decoded.by_ref().take(MAX_LINE).read_until(b'\n', &mut line)? > 0 {
         String::from_utf8_lossy(&line).trim_end().split('\r').for_each(&mut take);
         line.clear();

@@ -157,7 +157,6 @@ fn the_encoding_and_what_a_page_adds_do_not_matter() {
         [b"\xff\xc0 ".repeat(20_000), b"\n".into(), log.clone().into()].concat(),
         utf16("\u{feff}", u16::to_le_bytes),
         utf16("\u{feff}", u16::to_be_bytes),
-        utf16("", u16::to_le_bytes),
     ] {
         assert_eq!(signature(form).to_string(), expected);
     }

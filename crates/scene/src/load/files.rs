@@ -67,7 +67,7 @@ fn is_shader(path: &Path) -> bool {
     if Binary::has_magic(&bytes) {
         return true;
     }
-    let decoded = decode(&bytes);
+    let decoded = pasted::with_line_feeds(decode(&bytes));
     let text = pasted::clean(&decoded);
     if text.contains('\0') {
         return false;
@@ -99,12 +99,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>, LoadError> {
         .of(path))
 }
 
-/// The text of a file: UTF-8, or what its byte-order mark says. Lines end in a line feed.
+/// The text of a file: UTF-8, or what its byte-order mark says.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let text = encoding_rs::UTF_8.decode(bytes).0;
-    match (text.contains('\r'), text.contains('\n')) {
-        (false, _) => text,
-        (true, true) => text.replace("\r\n", "\n").into(),
-        (true, false) => text.replace('\r', "\n").into(),
-    }
+    encoding_rs::UTF_8.decode(bytes).0
 }

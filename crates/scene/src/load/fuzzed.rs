@@ -8,7 +8,7 @@ use crate::{Shader, Stage};
 
 /// Does to `bytes` all that comes before a language's own reader.
 pub fn recognise(bytes: &[u8]) {
-    let decoded = decode(bytes);
+    let decoded = pasted::with_line_feeds(decode(bytes));
     let text = pasted::clean(&decoded);
     assert_eq!(text.lines().count(), decoded.lines().count(), "lines keep their numbers");
     let parts = pasted::modules(&text);

@@ -5,6 +5,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+/// `text` with a line feed at the end of each line. Where lines have those, a lone carriage return is
+/// part of a string, and stays.
+pub fn with_line_feeds(text: Cow<'_, str>) -> Cow<'_, str> {
+    let line_end = if text.contains('\n') { "\r\n" } else { "\r" };
+    if text.contains(line_end) { text.replace(line_end, "\n").into() } else { text }
+}
+
 /// `text` without what a page has put around it: a path on the first line, a block of bare line
 /// numbers, a `| … |` around each line, or a Markdown fence. Lines keep their numbers.
 pub fn clean(text: &str) -> Cow<'_, str> {
