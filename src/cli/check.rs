@@ -97,8 +97,8 @@ fn unusable(LoadError { file, problem }: &LoadError) -> Line {
     let detail = problem.to_string();
     let (status, valid, cause) = match problem {
         Problem::Invalid { cause, .. } => (Status::BadInput, Some(false), cause),
-        Problem::Unsupported(_) => (Status::Failed, None, &detail),
-        Problem::Environment(_) => (Status::Environment, None, &detail),
+        Problem::Unsupported(_) | Problem::FrontEnd(_) => (Status::Failed, None, &detail),
+        Problem::Environment(_) | Problem::Stopped => (Status::Environment, None, &detail),
     };
     let (reason, json) = (Some(generalised(cause)), json!({ "valid": valid }));
     Line { file: file.clone(), fitness: Fitness::Unusable, reason, detail, json, status }

@@ -27,13 +27,16 @@ mod verify;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::OnceLock;
+use std::time::Duration;
 
-use clap::{Parser, Subcommand};
+use clap::{Parser, Subcommand, value_parser};
 
 use self::output::Output;
 use self::status::{Error, Status};
 use crate::config::Config;
-use isoshade_targets::{Unavailable, worker};
+use isoshade_scene::load::wgsl_child;
+use isoshade_targets::{Unavailable, positive_duration, worker};
+use isoshade_tools::{GivenLimits, Limits, system};
 
 /// Finds bugs in shader compilers, and reduces each to a small report.
 #[derive(Debug, Parser)]
@@ -44,6 +47,14 @@ struct Arguments {
     /// The configuration [default: the nearest isoshade.toml, in this folder or above]
     #[arg(long, global = true, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// The time that one step, one run, one front end or the judge may take [default: 10s; for a
+    /// front end, 60s]
+    #[arg(long, global = true, help_heading = "Limits", value_name = "TIME", value_parser = positive_duration)]
+    timeout: Option<Duration>,
+    /// The resident memory that each of them may take, with its children, in MiB [default: 4096; for
+    /// reading WGSL, 1024]
+    #[arg(long, global = true, help_heading = "Limits", value_name = "MIB", value_parser = value_parser!(u32).range(1..))]
+    memory: Option<u32>,
     /// Write results as JSON Lines
     #[arg(long, global = true, help_heading = "Output")]
     json: bool,
@@ -86,6 +97,8 @@ enum Command {
     Transformations,
     #[command(name = worker::SUBCOMMAND, hide = true)]
     Worker,
+    #[command(name = wgsl_child::SUBCOMMAND, hide = true)]
+    ReadWgsl { reply: PathBuf },
 }
 
 static CONFIG: OnceLock<Config> = OnceLock::new();
@@ -97,6 +110,7 @@ fn config() -> &'static Config {
 
 /// Runs the `isoshade` program on this process's arguments.
 pub fn main() -> ExitCode {
+    system::use_keepers();
     let arguments = Arguments::parse();
     let exit_zero = arguments.exit_zero;
     let is_bisecting = matches!(&arguments.command, Command::Verify(it) if it.bisect);
@@ -110,9 +124,15 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(Arguments { command, config, json, .. }: Arguments) -> Result<Status, Error> {
-    // A worker is told all that it needs.
-    if !matches!(command, Command::Worker) {
+fn run(
+    Arguments { command, config, timeout, memory, json, .. }: Arguments,
+) -> Result<Status, Error> {
+    // A child is told all that it needs, and is held to the limits from outside.
+    if !matches!(command, Command::Worker | Command::ReadWgsl { .. }) {
+        let given = GivenLimits { time: timeout, memory: memory.map(|it| u64::from(it) << 20) };
+        given.install();
+        given.or(Limits::default()).install();
+        wgsl_child::install();
         let mut found = Config::find(config.as_deref())?;
         found.equip();
         CONFIG.get_or_init(|| found).signatures.install();
@@ -134,8 +154,11 @@ fn run(Arguments { command, config, json, .. }: Arguments) -> Result<Status, Err
         Command::Diff(arguments) => diff::run(&arguments, output),
         Command::Targets => targets::run(output),
         Command::Transformations => transformations::run(output),
-        Command::Worker => {
-            worker::serve().map(|()| Status::Fine).map_err(|it| Unavailable::from(it).into())
-        }
+        Command::Worker => served(system::go_on_under_keeper().and_then(|()| worker::serve())),
+        Command::ReadWgsl { reply } => served(wgsl_child::serve(&reply)),
     }
+}
+
+fn served(result: std::io::Result<()>) -> Result<Status, Error> {
+    result.map(|()| Status::Fine).map_err(|it| Unavailable::from(it).into())
 }

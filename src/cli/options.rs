@@ -2,9 +2,8 @@
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
-use std::time::Duration;
 
-use clap::{Args, value_parser};
+use clap::Args;
 
 use super::config;
 use super::status::Error;
@@ -30,12 +29,6 @@ pub struct Targets {
     /// Your compiler, which is the step `cmd`: 'PROGRAM ARGS {in} {out}'. No shell runs it
     #[arg(long, value_name = "COMMAND")]
     compiler: Option<CommandLine>,
-    /// The time that one step or one run may take
-    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = positive_duration)]
-    timeout: Duration,
-    /// The resident memory that a worker and its children may take, in MiB
-    #[arg(long, value_name = "MIB", default_value_t = 4096, value_parser = value_parser!(u32).range(1..))]
-    memory: u32,
 }
 
 impl Targets {
@@ -55,7 +48,7 @@ impl Targets {
     }
 
     pub fn limits(&self) -> Limits {
-        Limits { time: self.timeout, memory: u64::from(self.memory) << 20 }
+        Limits::installed().unwrap_or_default()
     }
 
     /// The targets, each checked to be there. With none named, the interpreter gets `default_steps`.
@@ -104,7 +97,7 @@ impl Targets {
     fn setup(&self, target: Target) -> Result<Arc<Setup>, Error> {
         let is_configured = target.is_configured() || config().tools.names_any();
         let config = config().file.clone().filter(|_| is_configured);
-        Ok(Arc::new(Setup { config, usual_time: self.timeout, ..Setup::probe(target)? }))
+        Ok(Arc::new(Setup { config, usual_time: self.limits().time, ..Setup::probe(target)? }))
     }
 
     /// An examiner for each target. `spirv-opt:random` is one list, which the verdicts name.

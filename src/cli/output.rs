@@ -48,7 +48,8 @@ impl Output {
         }
         let blame = blame.as_ref().filter(|_| verdict.is_failure()).map(|blame| &blame.name);
         let mut text = format!("{file} on {target}: {verdict}");
-        text.extend(blame.filter(|_| !target.steps.is_empty()).map(|name| format!(" in {name}")));
+        let is_plain = target.steps.is_empty() && assessment.phase().is_some();
+        text.extend(blame.filter(|_| !is_plain).map(|name| format!(" in {name}")));
         text.extend((!detail.is_empty()).then(|| format!(": {detail}")));
         let known = verdict
             .is_failure()

@@ -24,10 +24,14 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     let refuse = |why: String| Error::Usage(format!("{}: {why}", arguments.recipe.display()));
-    let bytes = std::fs::read(&arguments.recipe)
-        .map_err(|error| refuse(format!("cannot read it: {error}")))?;
+    let bytes = load::read(&arguments.recipe)?;
     let recipe =
         Recipe::from_json(&load::decode(&bytes)).map_err(|error| refuse(error.to_string()))?;
+    let beside = ["scene.amber", "reference.amber"]
+        .into_iter()
+        .map(|name| arguments.recipe.with_file_name(name))
+        .find(|it| it.is_file() && it.canonicalize().ok() != arguments.file.canonicalize().ok());
+    let advice = beside.map(|it| format!("; replay it on {}, which lies beside it", it.display()));
     let loaded = inputs::one(&arguments.file, load::unvalidated_file)?;
     let is_its_scene = |scene: &Scene| scene.fingerprint() == recipe.scene;
     let scene = match &loaded.input {
@@ -36,8 +40,10 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
             .filter_map(|set| isoshade_scene::reflect(shader, set).ok())
             .find(is_its_scene),
     };
-    let scene = scene
-        .ok_or_else(|| refuse(format!("it was made for another scene than {}", loaded.name)))?;
+    let scene = scene.ok_or_else(|| {
+        let advice = advice.unwrap_or_default();
+        refuse(format!("it was made for another scene than {}{advice}", loaded.name))
+    })?;
     let shader = scene.shaders.get(recipe.shader.0);
     let shader =
         shader.ok_or_else(|| refuse(format!("the scene has no shader {}", recipe.shader.0)))?;

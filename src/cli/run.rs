@@ -35,10 +35,14 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
         examiners = examiners.into_iter().map(under_layer).collect::<Result<_, _>>()?;
     }
     let (mut status, mut results) = (Status::Fine, 0);
+    let unsupported = |what| Assessment::new(Verdict::Unsupported, what);
     for input in inputs::all(&arguments.paths) {
         let (file, case) = match input {
-            Ok(loaded) => (loaded.name, Case::of(&loaded.input)),
-            Err(LoadError { file, problem: Problem::Unsupported(what) }) => (file, Err(what)),
+            Ok(loaded) => (loaded.name, Case::of(&loaded.input).map_err(unsupported)),
+            Err(LoadError { file, problem: Problem::Unsupported(what) }) => {
+                (file, Err(unsupported(what)))
+            }
+            Err(LoadError { file, problem: Problem::FrontEnd(it) }) => (file, Err((&*it).into())),
             Err(error) => {
                 status = status.max(Error::from(error).report());
                 continue;
@@ -47,7 +51,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
         for examiner in &mut examiners {
             let assessment = match &case {
                 Ok(case) => examiner.examine_script(case, arguments.expect_only)?,
-                Err(what) => Assessment::new(Verdict::Unsupported, what),
+                Err(assessment) => assessment.clone(),
             };
             let scene = case.as_ref().ok().map(|case| &case.scene);
             if let (Some(folder), Some(scene), Some(outputs)) =

@@ -55,8 +55,12 @@ impl Error {
     pub fn report(self) -> Status {
         isoshade_tools::note(&format!("error: {self}"));
         match self {
-            Self::Load(LoadError { problem: Problem::Environment(_), .. }) => Status::Environment,
-            Self::Usage(_) | Self::Config(_) | Self::Load(_) => Status::BadInput,
+            Self::Load(error) => match error.problem {
+                Problem::Invalid { .. } | Problem::Unsupported(_) => Status::BadInput,
+                Problem::FrontEnd(_) => Status::Failed,
+                Problem::Environment(_) | Problem::Stopped => Status::Environment,
+            },
+            Self::Usage(_) | Self::Config(_) => Status::BadInput,
             Self::Unavailable(_) | Self::Halt(_) => Status::Environment,
         }
     }

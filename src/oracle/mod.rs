@@ -7,6 +7,7 @@ mod corpus_tests;
 mod deferred;
 mod examine;
 mod expectations;
+mod front_end;
 mod glslang;
 mod pair;
 mod scrutiny;

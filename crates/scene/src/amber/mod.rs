@@ -8,5 +8,5 @@ mod tests;
 mod write;
 
 pub use read::read;
-pub use read::read_in;
+pub(crate) use read::read_in;
 pub use write::write;

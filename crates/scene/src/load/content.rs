@@ -2,43 +2,59 @@
 
 use std::path::Path;
 
+use super::compilation::Compiled;
 use super::front_end::{self, Options};
 use super::language::{self, Language};
-use super::{LoadError, Place, Problem, files, glsl, pasted, wgsl};
+use super::{LoadError, Place, Problem, files, glsl, pasted, wgsl, wgsl_child};
 use crate::reflect::given::Given;
 use crate::{Scene, amber};
 use isoshade_spirv::{Binary, text};
 
 /// What a file holds, as it is.
 #[derive(Debug)]
-pub enum Content {
+pub struct Content {
+    pub form: Form,
+    /// Those of its modules that front ends have made, and that its author did not write.
+    pub compiled: Vec<Compiled>,
+}
+
+#[derive(Debug)]
+pub enum Form {
     Script(Scene),
     /// Each has a sound structure.
     Modules(Vec<Binary>),
 }
 
 impl Content {
+    fn written(modules: Vec<Binary>) -> Self {
+        Self { form: Form::Modules(modules), compiled: Vec::new() }
+    }
+
+    fn compiled(compiled: Compiled) -> Self {
+        Self { form: Form::Modules(compiled.modules.clone()), compiled: vec![compiled] }
+    }
+
     /// Reads a file, through each front end that is configured for it.
     pub fn of_file(path: &Path, given: &Given) -> Result<Self, LoadError> {
         let bytes = files::read(path)?;
-        let mut modules = Vec::new();
+        let (mut modules, mut compiled) = (Vec::new(), Vec::new());
         for front_end in front_end::for_file(path) {
-            let made = match front_end.compile(path) {
-                Some(binary) => binary.map(|binary| Self::Modules(vec![binary])),
+            let made = match front_end.compile(path, &bytes) {
+                Some(made) => made.map(Self::compiled),
                 None => Self::of_bytes(path, &bytes, front_end.options.clone(), given),
             };
-            match made.map_err(|problem| problem.of(path))? {
-                Self::Modules(more) => modules.extend(more),
-                script => return Ok(script),
-            }
+            let made = made.map_err(|problem| problem.of(path))?;
+            let Form::Modules(more) = made.form else { return Ok(made) };
+            modules.extend(more);
+            compiled.extend(made.compiled);
         }
         if modules.is_empty() {
-            return Self::of_bytes(path, &bytes, Options::default(), given)
+            return Self::of_bytes(path, &bytes, Options::of_file(), given)
                 .map_err(|it| it.of(path));
         }
         // A pattern may take in files on which defines have no effect.
         modules.dedup();
-        Ok(Self::Modules(modules))
+        Ok(Self { form: Form::Modules(modules), compiled })
     }
 
     /// Reads the contents of a file named `path`.
@@ -53,12 +69,14 @@ impl Content {
             return Err(Problem::Invalid { place: Place::Byte(0), cause });
         }
         if Binary::has_magic(bytes) {
-            return binary(bytes).map(Self::Modules);
+            return binary(bytes).map(Self::written);
         }
-        let decoded = files::decode(bytes);
+        let decoded = pasted::with_line_feeds(files::decode(bytes));
         let read = |text: &str| Self::of_text(path, &pasted::clean(text), &options, given);
-        read(&decoded)
-            .or_else(|problem| pasted::plain(&decoded).map_or(Err(problem), |it| read(&it)))
+        read(&decoded).or_else(|problem| match pasted::plain(&decoded) {
+            Some(plain) if is_of_the_text(&problem) => read(&plain),
+            _ => Err(problem),
+        })
     }
 
     fn of_text(
@@ -75,18 +93,22 @@ impl Content {
             }
             named => named.or_else(|| Language::of_text(source)),
         };
-        let modules = match language {
+        let content = match language {
             Some(Language::Amber) => {
-                return amber::read_in(source, path.parent()).map(Self::Script);
+                let (scene, compiled) = amber::read_in(source, path.parent())?;
+                return Ok(Self { form: Form::Script(scene), compiled });
             }
-            Some(Language::Binary) => binary(source.as_bytes()),
-            Some(Language::Assembly) => assembly(source),
+            Some(Language::Binary) => binary(source.as_bytes()).map(Self::written),
+            Some(Language::Assembly) => assembly(source).map(Self::written),
             Some(Language::Listing) => {
-                text::read_listing(source).map(|it| vec![it]).map_err(Into::into)
+                text::read_listing(source).map(|it| Self::written(vec![it])).map_err(Into::into)
             }
-            Some(Language::Wgsl) => wgsl::compile(source, given),
+            Some(Language::Wgsl) if options.is_of_file && wgsl_child::is_installed() => {
+                wgsl_child::compile(source, given, options).map(Self::compiled)
+            }
+            Some(Language::Wgsl) => wgsl::compile(source, given).map(Self::compiled),
             Some(Language::Glsl(stage)) => {
-                glsl::compile_any(source, stage, path.parent(), options.clone()).map(|it| vec![it])
+                glsl::compile_any(source, stage, path.parent(), options.clone()).map(Self::compiled)
             }
             Some(Language::OtherStage(it)) => Err(Problem::Unsupported(format!("a .{it} shader"))),
             None => Err(Problem::invalid(format!(
@@ -95,11 +117,16 @@ impl Content {
             ))),
         };
         // A log may quote a shader, and Tint saves logs under the names of its outputs.
-        let explain = |problem| {
-            if language::is_log(source) { Problem::invalid(language::LOG) } else { problem }
-        };
-        modules.map(Self::Modules).map_err(explain)
+        content.map_err(|problem| match problem {
+            Problem::FrontEnd(_) | Problem::Stopped => problem,
+            _ if language::is_log(source) => Problem::invalid(language::LOG),
+            _ => problem,
+        })
     }
+}
+
+fn is_of_the_text(problem: &Problem) -> bool {
+    matches!(problem, Problem::Invalid { .. } | Problem::Unsupported(_))
 }
 
 fn binary(bytes: &[u8]) -> Result<Vec<Binary>, Problem> {

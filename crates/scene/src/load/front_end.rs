@@ -1,18 +1,16 @@
 //! The user's own front ends: the `[[front_ends]]` of `isoshade.toml`.
 
 use std::ffi::OsString;
-use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use globset::{GlobBuilder, GlobMatcher};
 use serde::Deserialize;
 
+use super::compilation::{Compilation, Compiled, Compiler, OUTPUT};
 use super::{Problem, files};
-use isoshade_spirv::Binary;
-use isoshade_tools::{CommandLine, Finished, system};
+use isoshade_tools::{CommandLine, GivenLimits, Limits};
 
 /// The most lines of a front end's complaint that are shown.
 const SHOWN_LINES: usize = 10;
@@ -45,20 +43,29 @@ pub struct FrontEnd {
 }
 
 /// What any front end is given.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Options {
     /// `-I` and `-D`, which dxc, slangc, glslc and glslang all spell alike.
     pub arguments: Vec<OsString>,
-    pub timeout: Duration,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { arguments: Vec::new(), timeout: isoshade_tools::PATIENCE }
-    }
+    /// The configured limit, which comes before `--timeout`.
+    timeout: Option<Duration>,
+    /// Whether the contents are a file's, and so may cost anything to read.
+    pub is_of_file: bool,
 }
 
 impl Options {
+    /// The options for a file that no entry matches.
+    pub fn of_file() -> Self {
+        Self { is_of_file: true, ..Self::default() }
+    }
+
+    /// The limits of a front end that may take `memory`, unless the user says otherwise.
+    pub fn limits(&self, memory: u64) -> Limits {
+        let given = GivenLimits::installed();
+        GivenLimits { time: self.timeout.or(given.time), ..given }
+            .or(Limits { time: isoshade_tools::PATIENCE, memory })
+    }
+
     /// Adds a folder in which includes are looked for.
     pub fn include(&mut self, folder: &Path) {
         let mut argument = OsString::from("-I");
@@ -76,12 +83,12 @@ impl FrontEnd {
         if let Some(placeholder) = ["{in}", "{out}"].into_iter().find(lacks) {
             return Err(mistake(format!("its command has no {placeholder}")));
         }
-        let mut options = Options::default();
+        let mut options = Options::of_file();
         includes.iter().for_each(|include| options.include(&folder.join(include)));
         options.arguments.extend(defines.iter().map(|define| format!("-D{define}").into()));
         if let Some(text) = timeout {
-            options.timeout = humantime::parse_duration(text)
-                .map_err(|error| mistake(format!("its timeout: {error}")))?;
+            let time = humantime::parse_duration(text);
+            options.timeout = Some(time.map_err(|error| mistake(format!("its timeout: {error}")))?);
         }
         Ok(Self {
             files: matcher(files, folder).map_err(|error| mistake(error.kind().to_string()))?,
@@ -97,20 +104,29 @@ impl FrontEnd {
         INSTALLED.get_or_init(|| all);
     }
 
-    /// What its command makes of `path`, if it has a command.
-    pub(super) fn compile(&self, path: &Path) -> Option<Result<Binary, Problem>> {
+    /// What its command makes of `path`, which holds `bytes`, if it has a command.
+    pub(super) fn compile(&self, path: &Path, bytes: &[u8]) -> Option<Result<Compiled, Problem>> {
         let line = self.command.as_ref()?;
-        let command = |scratch: &Path| {
-            let (input, output) = (std::path::absolute(path)?, scratch.join(OUTPUT));
+        let spell = |input: &Path, output: &Path| {
             let mut command = line.command(&[("{in}", input.as_ref()), ("{out}", output.as_ref())]);
-            command.current_dir(&self.folder);
-            Ok(command)
+            command.args(&self.options.arguments).current_dir(&self.folder);
+            command
         };
+        let input = Path::new("input").with_extension(path.extension().unwrap_or_default());
+        let alone = spell(&input, OUTPUT.as_ref());
+        let program = Path::new(alone.get_program()).file_name().unwrap_or_default();
+        let compilation = Compilation {
+            compiler: Compiler::Configured(program.display().to_string()),
+            command: isoshade_tools::quote(&alone),
+            input: (input.display().to_string(), files::decode(bytes).into_owned()),
+        };
+        let command =
+            |scratch: &Path| Ok(spell(&std::path::absolute(path)?, &scratch.join(OUTPUT)));
         let complaint = |log: &str| {
             let lines: Vec<_> = log.trim().lines().take(SHOWN_LINES).collect();
             Problem::invalid(format!("its front end refuses it: {}", lines.join("\n")))
         };
-        Some(run(command, &self.options, complaint))
+        Some(compilation.module(command, self.options.limits(Limits::default().memory), complaint))
     }
 }
 
@@ -140,40 +156,6 @@ pub fn for_file(path: &Path) -> impl Iterator<Item = &'static FrontEnd> {
     let parts = path.parent().zip(path.file_name()).filter(|_| !all.is_empty());
     let path = parts.map(|(folder, name)| real(folder).join(name));
     all.iter().filter(move |it| path.as_ref().is_some_and(|path| it.files.is_match(path)))
-}
-
-/// The file that a front end writes, in its scratch folder.
-pub const OUTPUT: &str = "out.spv";
-
-/// Runs the `command` that writes [`OUTPUT`] into a scratch folder. `complaint` reads its log if it
-/// fails.
-pub fn run(
-    command: impl FnOnce(&Path) -> io::Result<Command>,
-    options: &Options,
-    complaint: impl FnOnce(&str) -> Problem,
-) -> Result<Binary, Problem> {
-    let unprepared = |error| Problem::Environment(format!("cannot prepare to compile it: {error}"));
-    let scratch = tempfile::tempdir().map_err(unprepared)?;
-    let mut command = command(scratch.path()).map_err(unprepared)?;
-    command.args(&options.arguments);
-    let program = Path::new(command.get_program()).file_name().unwrap_or_default();
-    let name = program.display().to_string();
-    let Finished { status, log } = isoshade_tools::run_within(command, Vec::new(), options.timeout)
-        .map_err(|error| match error.kind() {
-            io::ErrorKind::TimedOut => Problem::invalid(format!("{name} was stopped: {error}")),
-            _ => Problem::Environment(format!("cannot run {name}: {error}")),
-        })?;
-    if !status.success() {
-        let is_mute = system::crash_name(status).is_some() || log.trim().is_empty();
-        let ending =
-            || Problem::invalid(format!("{name} ends with {}", system::describe_exit(status)));
-        return Err(if is_mute { ending() } else { complaint(&log) });
-    }
-    let bad_output =
-        |problem: Problem| Problem::invalid(format!("the output of {name}: {problem}"));
-    let bytes = files::read(&scratch.path().join(OUTPUT)).map_err(|it| bad_output(it.problem))?;
-    let binary = Binary::from_bytes(&bytes).and_then(|binary| binary.decode().map(|_| binary));
-    binary.map_err(|error| bad_output(error.into()))
 }
 
 #[cfg(test)]

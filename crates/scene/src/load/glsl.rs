@@ -5,11 +5,12 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::front_end::{self, Options};
+use super::compilation::{Compilation, Compiled, Compiler, OUTPUT};
+use super::front_end::Options;
 use super::{Place, Problem};
 use crate::Stage;
-use isoshade_spirv::{Binary, Version};
-use isoshade_tools::Program;
+use isoshade_spirv::Version;
+use isoshade_tools::{Limits, Program};
 
 /// The extension by which glslang knows each stage.
 pub fn extension(stage: Stage) -> &'static str {
@@ -21,7 +22,7 @@ pub fn extension(stage: Stage) -> &'static str {
 }
 
 /// Compiles GLSL for Vulkan.
-pub fn compile(source: &str, stage: Stage, version: Version) -> Result<Binary, Problem> {
+pub fn compile(source: &str, stage: Stage, version: Version) -> Result<Compiled, Problem> {
     run(source, stage, version, &Options::default())
 }
 
@@ -31,7 +32,7 @@ pub(super) fn compile_any(
     stage: Stage,
     folder: Option<&Path>,
     mut options: Options,
-) -> Result<Binary, Problem> {
+) -> Result<Compiled, Problem> {
     if let Some(folder) = folder.and_then(|it| std::path::absolute(it.join(".")).ok()) {
         options.include(&folder);
     }
@@ -45,18 +46,31 @@ pub(super) fn compile_any(
     })
 }
 
-fn run(source: &str, stage: Stage, version: Version, options: &Options) -> Result<Binary, Problem> {
+fn run(
+    source: &str,
+    stage: Stage,
+    version: Version,
+    options: &Options,
+) -> Result<Compiled, Problem> {
     let mut command =
         Program::Glslang.command().map_err(|it| Problem::Environment(it.to_string()))?;
+    let input = format!("input.{}", extension(stage));
+    let mut alone = Program::Glslang.as_typed();
+    alone.args(["--auto-map-locations", "--auto-map-bindings"]);
+    alone.args(["--target-env", &format!("vulkan1.{}", version.vulkan_minor())]);
+    alone.args(["--target-env", &format!("spirv{version}"), "-o", OUTPUT, &input]);
+    alone.args(&options.arguments);
+    let compilation = Compilation {
+        compiler: Compiler::Glslang,
+        command: isoshade_tools::quote(&alone),
+        input: (input.clone(), source.to_owned()),
+    };
     let command = |scratch: &Path| {
-        let input = format!("shader.{}", extension(stage));
         std::fs::write(scratch.join(&input), source)?;
-        command.current_dir(scratch).args(["--auto-map-locations", "--auto-map-bindings"]);
-        command.args(["--target-env", &format!("vulkan1.{}", version.vulkan_minor())]);
-        command.args(["--target-env", &format!("spirv{version}"), "-o", front_end::OUTPUT, &input]);
+        command.current_dir(scratch).args(alone.get_args());
         Ok(command)
     };
-    front_end::run(command, options, first_error)
+    compilation.module(command, options.limits(Limits::default().memory), first_error)
 }
 
 /// How the cause starts when glslang finds fault with the source.
@@ -64,7 +78,7 @@ const REFUSAL: &str = "glslang: ";
 
 fn first_error(log: &str) -> Problem {
     static ERROR: LazyLock<Regex> =
-        LazyLock::new(|| isoshade_tools::pattern(r"(?m)^ERROR: (?:shader\.\w+:(\d+): )?(.*)"));
+        LazyLock::new(|| isoshade_tools::pattern(r"(?m)^ERROR: (?:input\.\w+:(\d+): )?(.*)"));
     let found = ERROR.captures(log);
     let line = found.as_ref().and_then(|found| found.get(1)?.as_str().parse().ok());
     let cause = found.as_ref().map_or(log, |found| &found[2]).trim();

@@ -2,6 +2,7 @@
 
 mod adapt;
 mod beside;
+pub(super) mod compilation;
 mod content;
 mod files;
 mod front_end;
@@ -14,6 +15,7 @@ mod problem;
 #[cfg(test)]
 mod tests;
 mod wgsl;
+pub mod wgsl_child;
 
 use std::path::Path;
 
@@ -22,10 +24,12 @@ use rustc_hash::FxHashMap;
 pub use self::files::{decode, files, has_shader_name, read, read_start};
 pub use self::front_end::{FrontEnd, FrontEndSection};
 pub use self::glsl::extension as glsl_extension;
-pub use self::problem::{LoadError, Place, Problem};
+pub(super) use self::pasted::with_line_feeds;
+pub use self::problem::{FrontEndFailure, FrontEndFault, LoadError, Place, Problem};
 
 use self::beside::Beside;
-use self::content::Content;
+use self::compilation::Compiled;
+use self::content::{Content, Form};
 use super::interface::Interface;
 use super::reflect::given::Given;
 use super::{Scene, Shader, Stage};
@@ -73,12 +77,13 @@ pub fn contents(path: &Path, bytes: &[u8]) -> Result<Vec<Loaded>, LoadError> {
 /// entry point or by what its script calls it.
 pub fn modules(path: &Path) -> Result<Vec<(String, Binary)>, LoadError> {
     let first_entry = |binary: &Binary| Some(binary.decode().ok()?.entry_points().next()?.name);
-    let (parts, binaries): (Vec<_>, Vec<_>) = match Content::of_file(path, &Given::default())? {
-        Content::Script(scene) => {
+    let (parts, binaries): (Vec<_>, Vec<_>) = match Content::of_file(path, &Given::default())?.form
+    {
+        Form::Script(scene) => {
             let shaders = scene.subjects().into_iter().map(|id| &scene[id]);
             shaders.map(|shader| (shader.name.clone(), shader.binary.clone())).unzip()
         }
-        Content::Modules(all) => {
+        Form::Modules(all) => {
             all.into_iter().map(|it| (first_entry(&it).unwrap_or_default(), it)).unzip()
         }
     };
@@ -143,9 +148,9 @@ fn names(path: &Path, parts: &[String]) -> Vec<String> {
 }
 
 fn inputs(path: &Path, content: &Content) -> Result<Vec<Loaded>, Problem> {
-    let (entries, inputs): (Vec<_>, Vec<_>) = match content {
-        Content::Script(scene) => (vec![String::new()], vec![Input::Script(script(scene)?)]),
-        Content::Modules(all) => {
+    let (entries, inputs): (Vec<_>, Vec<_>) = match &content.form {
+        Form::Script(scene) => (vec![String::new()], vec![Input::Script(script(scene)?)]),
+        Form::Modules(all) => {
             shaders(all)?.into_iter().map(|it| (it.entry.clone(), Input::Bare(it))).unzip()
         }
     };
@@ -208,19 +213,45 @@ pub fn as_made_from(validity: Validity, source: &Binary) -> Validity {
     }
 }
 
-fn validate(content: &Content) -> Result<(), Problem> {
-    let check = |what: &str, binary| match validity(binary) {
+/// Why the validator refuses a module, if it does.
+fn fault_in(binary: &Binary) -> Result<Option<String>, Problem> {
+    if isoshade_tools::stop::is_due() {
+        return Err(Problem::Stopped);
+    }
+    match validity(binary) {
         // The decoder has found the capability in its own grammar.
         Ok(Validity::Invalid(why)) if why.contains("Invalid capability operand") => {
             Err(Problem::Unsupported("a capability that is newer than spirv-val".to_owned()))
         }
-        Ok(Validity::Invalid(why)) => Err(Problem::invalid(format!("{what} is not valid: {why}"))),
-        Ok(_) => Ok(()),
+        Ok(Validity::Invalid(why)) => Ok(Some(why)),
+        Ok(_) => Ok(None),
+        Err(error) if error.kind() == std::io::ErrorKind::Interrupted => Err(Problem::Stopped),
         Err(error) => Err(Problem::Environment(format!("cannot run spirv-val: {error}"))),
+    }
+}
+
+/// Fails if a front end has made an invalid module.
+fn validate_compiled(Compiled { modules, by }: &Compiled) -> Result<(), Problem> {
+    // With these, the source spells instructions and decorations itself.
+    if ["GL_EXT_spirv_intrinsics", "vk::ext_", "spirv_asm"].iter().any(|it| by.input.1.contains(it))
+    {
+        return Ok(());
+    }
+    modules.iter().try_for_each(|module| {
+        fault_in(module)?.map_or(Ok(()), |why| Err(by.made_invalid(module, &why)))
+    })
+}
+
+fn validate(content: &Content) -> Result<(), Problem> {
+    let check = |what: &str, binary| {
+        let Some(why) = fault_in(binary)? else { return Ok(()) };
+        // A script may have specialised a module since, so each is asked about as it was made.
+        content.compiled.iter().try_for_each(validate_compiled)?;
+        Err(Problem::invalid(format!("{what} is not valid: {why}")))
     };
-    match content {
-        Content::Script(scene) => (scene.shaders.iter())
+    match &content.form {
+        Form::Script(scene) => (scene.shaders.iter())
             .try_for_each(|shader| check(&format!("the shader {}", shader.name), &shader.binary)),
-        Content::Modules(all) => all.iter().try_for_each(|binary| check("it", binary)),
+        Form::Modules(all) => all.iter().try_for_each(|binary| check("it", binary)),
     }
 }

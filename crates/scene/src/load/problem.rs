@@ -3,11 +3,13 @@
 use std::fmt;
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
 use isoshade_spirv::BinaryError;
 use isoshade_spirv::text::TextError;
 
 /// A place in a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Place {
     /// None in particular.
     Whole,
@@ -18,7 +20,7 @@ pub enum Place {
 }
 
 /// Why some contents give no scene.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Problem {
     /// They are wrong.
     Invalid { place: Place, cause: String },
@@ -26,6 +28,51 @@ pub enum Problem {
     Unsupported(String),
     /// Reading them takes a tool that is missing or broken.
     Environment(String),
+    /// Their front end is at fault, and not they.
+    FrontEnd(Box<FrontEndFailure>),
+    /// All work had to stop before they were read.
+    Stopped,
+}
+
+/// A finding against a front end.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FrontEndFailure {
+    /// `glslang`, `naga`, or the file name of a configured program.
+    pub name: String,
+    /// The version, if the front end is one that isoshade knows.
+    pub version: Option<String>,
+    /// How the front end failed.
+    pub kind: FrontEndFault,
+    /// The cause, in one line.
+    pub message: String,
+    /// What the front end printed; or the validator, of an invalid output.
+    pub log: String,
+    /// The command that repeats the failure without isoshade, in a folder that has `input`.
+    pub command: Option<String>,
+    /// The name, `input.EXT`, and the text of what the front end read.
+    pub input: (String, String),
+}
+
+/// How a front end fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FrontEndFault {
+    /// It died, reported an error in itself, or took too much memory.
+    Crash,
+    /// It took too much time.
+    Hang,
+    /// It succeeded, but gave no valid module.
+    InvalidOutput,
+}
+
+impl fmt::Display for FrontEndFailure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = match self.kind {
+            FrontEndFault::Crash => "crash",
+            FrontEndFault::Hang => "hang",
+            FrontEndFault::InvalidOutput => "invalid-output",
+        };
+        write!(f, "{kind} in {}: {}", self.name, self.message)
+    }
 }
 
 impl Problem {
@@ -97,6 +144,8 @@ impl fmt::Display for Problem {
                 f.write_str(cause)
             }
             Self::Unsupported(what) => write!(f, "unsupported: {what}"),
+            Self::FrontEnd(failure) => failure.fmt(f),
+            Self::Stopped => f.write_str("isoshade was stopped before it had read it"),
         }
     }
 }

@@ -9,7 +9,8 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
-use super::{Place, Problem};
+use super::compilation::{Compilation, Compiled, Compiler, OUTPUT};
+use super::{FrontEndFault, Place, Problem};
 use crate::Channel;
 use crate::reflect::given::Given;
 use isoshade_spirv::text::TextError;
@@ -19,12 +20,26 @@ use isoshade_spirv::{Binary, Decoration, Definitions, Id, Module, Op, StorageCla
 const MAX_CHAIN: usize = 4096;
 
 /// One module for each entry point. An `override` has the value that is `given`, or its own, or 1.
-pub fn compile(source: &str, given: &Given) -> Result<Vec<Binary>, Problem> {
+pub fn compile(source: &str, given: &Given) -> Result<Compiled, Problem> {
     check_chains(source)?;
+    let by = compilation(source);
     // naga is built with its assertions on, and is not free of faults.
-    isoshade_tools::sheltered(|| translate(source, given))
-        .map_err(|error| Problem::Environment(format!("cannot start a thread: {error}")))?
-        .unwrap_or_else(|| Err(Problem::Unsupported("WGSL on which naga panics".to_owned())))
+    let outcome = isoshade_tools::sheltered(|| isoshade_tools::catch(|| translate(source, given)))
+        .map_err(|error| Problem::Environment(format!("cannot start a thread: {error}")))?;
+    match outcome.unwrap_or_else(|| Err(Default::default())) {
+        Ok(modules) => Ok(Compiled { modules: modules?, by }),
+        Err(panic) => Err(by.failed(FrontEndFault::Crash, &panic.to_string(), &panic.to_string())),
+    }
+}
+
+/// naga, on `source`.
+pub fn compilation(source: &str) -> Compilation {
+    let command = format!(
+        "naga --spirv-version 1.3 --keep-coordinate-space --index-bounds-check-policy Restrict \
+         input.wgsl {OUTPUT}"
+    );
+    let input = ("input.wgsl".to_owned(), source.to_owned());
+    Compilation { compiler: Compiler::Naga, command, input }
 }
 
 fn check_chains(source: &str) -> Result<(), Problem> {
@@ -97,7 +112,10 @@ fn translate(source: &str, given: &Given) -> Result<Vec<Binary>, Problem> {
         .map_err(|error| unsupported(&error))?;
         let only = spv::PipelineOptions { shader_stage: stage, entry_point: name.to_owned() };
         let words = spv::write_vec(&module, &info, &options, Some(&only));
-        let mut module = Binary::from(words.map_err(|error| unsupported(&error))?).decode()?;
+        let module = Binary::from(words.map_err(|error| unsupported(&error))?).decode();
+        let mut module = module.map_err(|error| {
+            compilation(source).failed(FrontEndFault::InvalidOutput, &error.cause, "")
+        })?;
         drop_workgroup_layout(&mut module);
         Ok(module.encode())
     };
@@ -152,8 +170,8 @@ mod tests {
         let source = "var<workgroup> tile: array<vec4u, 4>;
             @group(0) @binding(0) var<storage, read_write> out: array<u32, 8>;
             @compute @workgroup_size(1) fn main() { out[0] = tile[1].x; }";
-        let text =
-            disassemble(&super::compile(source, &Default::default()).unwrap()[0].decode().unwrap());
+        let compiled = super::compile(source, &Default::default()).unwrap();
+        let text = disassemble(&compiled.modules[0].decode().unwrap());
         assert!(text.contains("ArrayStride 4\n") && !text.contains("ArrayStride 16"), "{text}");
     }
 }

@@ -21,6 +21,7 @@ use self::words::{Position, Words};
 use super::keywords::REQUIREMENTS;
 use super::needs;
 use crate::load::Problem;
+use crate::load::compilation::Compiled;
 use crate::{Command, PipelineId, Requirement, ResourceId, SamplerId, Scene};
 
 /// The most memory that a script may ask for, in bytes.
@@ -28,18 +29,24 @@ const MAX_BYTES: usize = 256 << 20;
 
 /// Reads a script that stands alone: it can name no file.
 pub fn read(script: &str) -> Result<Scene, Problem> {
-    read_in(script, None)
+    read_in(script, None).map(|(scene, _)| scene)
 }
 
-/// Reads a script whose files are in `folder`.
-pub fn read_in(script: &str, folder: Option<&Path>) -> Result<Scene, Problem> {
+/// Reads a script whose files are in `folder`. Also gives the modules that glslang has made for it.
+pub(crate) fn read_in(
+    script: &str,
+    folder: Option<&Path>,
+) -> Result<(Scene, Vec<Compiled>), Problem> {
     if script.lines().any(|line| line.trim_end() == "[test]") {
         return Err(Problem::Unsupported("VkScript".to_owned()));
     }
     let mut reader = Reader { words: Words::new(script), folder, ..Reader::default() };
     loop {
         match reader.words.take_across_lines() {
-            "" => return reader.finish(),
+            "" => {
+                let compiled = std::mem::take(&mut reader.compiled);
+                return Ok((reader.finish()?, compiled));
+            }
             "SHADER" => reader.shader()?,
             "VIRTUAL_FILE" => reader.virtual_file()?,
             "STRUCT" => reader.structure()?,
@@ -102,6 +109,7 @@ struct Reader<'t> {
     scene: Scene,
     names: FxHashMap<(Named, &'t str), usize>,
     shaders: shaders::Shaders<'t>,
+    compiled: Vec<Compiled>,
     structs: Vec<types::Struct>,
     /// What was said of each pipeline, for those that derive from it.
     parts: Vec<pipeline::Parts>,

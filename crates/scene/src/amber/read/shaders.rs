@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::words::Position;
 use super::{Named, Reader};
 use crate::amber::keywords::STAGES;
+use crate::load::compilation::Compiled;
 use crate::load::{self, Problem};
 use crate::reflect::partner;
 use crate::{Shader, ShaderId, Stage};
@@ -81,14 +82,13 @@ impl Reader<'_> {
             (Cow::Borrowed(source.as_bytes()), Some(start))
         };
         self.spend(source.len() * MODULE_COST)?;
-        let binary = compile(language, &source, stage, version).map_err(|problem| {
-            match (start, problem) {
-                (Some(start), problem) => problem.after_lines(self.words.lines_before(start)),
-                (None, problem @ Problem::Invalid { .. }) => {
-                    self.words.error(format!("in this file, {problem}"))
-                }
-                (None, problem) => problem,
+        let binary = compile(language, &source, stage, version, &mut self.compiled);
+        let binary = binary.map_err(|problem| match (start, problem) {
+            (Some(start), problem) => problem.after_lines(self.words.lines_before(start)),
+            (None, problem @ Problem::Invalid { .. }) => {
+                self.words.error(format!("in this file, {problem}"))
             }
+            (None, problem) => problem,
         })?;
         let is_partner = name.starts_with(partner::NAME_PREFIX);
         self.add_shader(Shader { name, stage, entry: "main".to_owned(), binary, is_partner })
@@ -199,14 +199,18 @@ fn compile(
     source: &[u8],
     stage: Stage,
     version: Option<Version>,
+    compiled: &mut Vec<Compiled>,
 ) -> Result<Binary, Problem> {
-    let text = || String::from_utf8_lossy(source);
+    let text = || load::with_line_feeds(load::decode(source));
     match language {
         Language::Glsl => {
             let text = text();
             let usual =
                 if text.contains("GL_KHR_shader_subgroup") { Version::V1_3 } else { Version::V1_0 };
-            load::glsl::compile(&text, stage, version.unwrap_or(usual))
+            let made = load::glsl::compile(&text, stage, version.unwrap_or(usual))?;
+            let binary = made.modules[0].clone();
+            compiled.push(made);
+            Ok(binary)
         }
         Language::Assembly => {
             let text = text();

@@ -5,6 +5,8 @@ mod place;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use serde::{Deserialize, Serialize};
+
 use self::names::Names;
 use super::{Extent, build};
 use crate::interface::Interface;
@@ -12,7 +14,7 @@ use crate::{Channel, Number, Scene, Shader, Stage};
 use isoshade_spirv::{Decoration, Definitions, Module, Scalar};
 
 /// What a file beside a shader says.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Given {
     /// A later one overrides an earlier one.
     pub settings: Vec<Setting>,
@@ -23,7 +25,7 @@ pub struct Given {
 }
 
 /// The value of one input, or of a part of one.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Setting {
     /// As in `lights[2].colour`.
     pub name: String,
@@ -37,7 +39,7 @@ pub struct Setting {
 }
 
 /// What an input is set to.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Value {
     /// One number for every component.
     Fill(Number),
