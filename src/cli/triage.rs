@@ -161,6 +161,9 @@ fn accept(pile: &Pile, link: &str) -> Result<(), Error> {
     if !new.is_empty() {
         let refuse =
             |cause: String| config::ConfigError::new(file, format!("cannot edit it: {cause}"));
+        if config.file.is_none() && file.exists() {
+            return Err(refuse("it was passed over; name it with --config".to_owned()).into());
+        }
         let before = config.file.as_ref().map_or(Ok(String::new()), fs::read_to_string);
         let before = before.map_err(|error| refuse(error.to_string()))?;
         let after = Known::added_to(&before, &new, link).map_err(|it| refuse(it.to_string()))?;

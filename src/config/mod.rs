@@ -17,6 +17,9 @@ use isoshade_tools::Tools;
 /// The name of the file that is looked for.
 pub const FILE_NAME: &str = "isoshade.toml";
 
+/// The variable that names the file for a fuzz target.
+const VARIABLE: &str = "ISOSHADE_CONFIG";
+
 /// The newest version of the format. A new key needs a new one, since an unknown key is an error.
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -49,15 +52,27 @@ pub struct Config {
 }
 
 impl Config {
-    /// Reads `named`; or else the nearest `isoshade.toml`, in this folder or one above it.
+    /// Reads `named`; or else the nearest `isoshade.toml`, in this folder or one above it, that is no
+    /// stranger's.
     pub fn find(named: Option<&Path>) -> Result<Self, ConfigError> {
+        Self::find_or_advise(named, "--config ")
+    }
+
+    /// The same for a fuzz target, whose command line is libFuzzer's.
+    pub fn of_fuzz_target() -> Result<Self, ConfigError> {
+        let named = std::env::var_os(VARIABLE).filter(|it| !it.is_empty()).map(PathBuf::from);
+        Self::find_or_advise(named.as_deref(), &format!("{VARIABLE}="))
+    }
+
+    fn find_or_advise(named: Option<&Path>, allow: &str) -> Result<Self, ConfigError> {
         let here = std::env::current_dir().unwrap_or_default();
-        let nearest = || here.ancestors().map(|it| it.join(FILE_NAME)).find(|it| it.exists());
+        let is_it = |it: &PathBuf| it.exists() && isoshade_tools::is_trusted(it, None, allow);
+        let nearest = || here.ancestors().map(|it| it.join(FILE_NAME)).find(is_it);
         let Some(file) = named.map(Path::to_owned).or_else(nearest) else {
             return Ok(Self::default());
         };
-        let bytes = std::fs::read(&file)
-            .map_err(|error| ConfigError::new(&file, format!("cannot read it: {error}")))?;
+        let bytes =
+            load::read(&file).map_err(|it| ConfigError::new(&file, it.problem.to_string()))?;
         Self::parse(&here.join(file), &load::decode(&bytes))
     }
 

@@ -27,7 +27,7 @@ static CORPUS: LazyLock<Vec<(Loaded, OnceLock<Prepared>)>> = LazyLock::new(|| {
 });
 
 static CONFIG: LazyLock<Config> = LazyLock::new(|| {
-    Config::find(None).unwrap_or_else(|error| {
+    Config::of_fuzz_target().unwrap_or_else(|error| {
         // A panic would be saved as the fault of an input.
         eprintln!("error: {error}");
         std::process::exit(2)

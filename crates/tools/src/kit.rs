@@ -19,14 +19,24 @@ impl Kit {
     /// How to fill it.
     pub const ADVICE: &str = "run scripts/setup of isoshade's sources";
 
-    /// The nearest one at or above `folder`, or else above this program.
+    /// The nearest one at or above `folder`, or else above this program, that is no stranger's.
     pub fn find(folder: &Path) -> Option<Self> {
         if let Some(named) = env::var_os(Self::VARIABLE) {
             return std::path::absolute(named).ok().map(Self);
         }
-        let starts = [std::path::absolute(folder), env::current_exe()];
-        let above = starts.iter().flatten().flat_map(|start| start.ancestors());
-        above.map(|it| it.join(FOLDER_NAME)).find(|it| it.is_dir()).map(Self)
+        let (folder, program) = (std::path::absolute(folder).ok(), env::current_exe().ok());
+        // The owner of this program decides what runs in any case.
+        let installer = program.as_ref().and_then(|it| super::system::owner(&it.metadata().ok()?));
+        let is_above =
+            |start: &Option<PathBuf>, it| start.as_ref().is_some_and(|at| at.starts_with(it));
+        let above_folder = folder.iter().flat_map(|start| start.ancestors());
+        let above_program = program.iter().flat_map(|start| start.ancestors());
+        let mut above = above_folder.chain(above_program.filter(|it| !is_above(&folder, *it)));
+        above.find_map(|above| {
+            let (found, allow) = (above.join(FOLDER_NAME), format!("{}=", Self::VARIABLE));
+            let installer = installer.filter(|_| is_above(&program, above));
+            (found.is_dir() && super::is_trusted(&found, installer, &allow)).then_some(Self(found))
+        })
     }
 
     /// Where it is.

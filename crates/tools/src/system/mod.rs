@@ -29,7 +29,8 @@ use std::time::{Duration, Instant};
 use crate::Finished;
 
 pub use native::{
-    crash_name, end_own_family, go_on_under_keeper, is_ignored, take_stdout, use_keepers,
+    crash_name, end_own_family, give_owner, go_on_under_keeper, has_record_locks, is_ignored,
+    own_users, owner, take_stdout, use_keepers,
 };
 pub(crate) use native::{failure_to_start, kept};
 

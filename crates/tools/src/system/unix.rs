@@ -1,9 +1,10 @@
 //! Linux and macOS: a family is a process, its group and its descendants.
 #![expect(unsafe_code, reason = "the standard library has no process groups and no `dup2`")]
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
@@ -77,6 +78,42 @@ pub fn is_ignored(signal: libc::c_int) -> bool {
         libc::sigaction(signal, std::ptr::null(), &mut action) == 0
             && action.sa_sigaction == libc::SIG_IGN
     }
+}
+
+/// The user who owns a file.
+pub fn owner(file: &Metadata) -> Option<u32> {
+    Some(file.uid())
+}
+
+/// This process's user; and, for root, the one who has called `sudo`.
+pub fn own_users() -> Vec<u32> {
+    // SAFETY: this touches no memory.
+    let user = unsafe { libc::geteuid() };
+    let caller = std::env::var("SUDO_UID").ok().and_then(|it| it.parse().ok());
+    [user].into_iter().chain(caller.filter(|_| user == 0)).collect()
+}
+
+/// Gives `file` the owner and the group of `model`.
+pub fn give_owner(file: &File, model: &Metadata) -> io::Result<()> {
+    let own = file.metadata()?;
+    if (own.uid(), own.gid()) == (model.uid(), model.gid()) {
+        return Ok(());
+    }
+    std::os::unix::fs::fchown(file, Some(model.uid()), Some(model.gid()))
+}
+
+/// Whether the file system of `file` has the locks of `fcntl`. Closing the file lets go of the one
+/// that this takes.
+pub fn has_record_locks(file: File) -> bool {
+    // SAFETY: zeros are a valid `flock`, which covers the whole file; the descriptor is open.
+    let status = unsafe {
+        let mut lock: libc::flock = std::mem::zeroed();
+        lock.l_type = libc::F_RDLCK as _;
+        libc::fcntl(file.as_raw_fd(), libc::F_SETLK, &lock)
+    };
+    let is_held =
+        |error: io::Error| matches!(error.raw_os_error(), Some(libc::EAGAIN | libc::EACCES));
+    status == 0 || is_held(io::Error::last_os_error())
 }
 
 /// Keeps the terminal's Ctrl-C from `command`.

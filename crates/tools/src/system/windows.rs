@@ -1,7 +1,7 @@
 //! Windows: a family is a job object, which dies with its last handle.
 #![expect(unsafe_code, reason = "the standard library has no job objects")]
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io;
 use std::os::windows::io::{AsHandle, AsRawHandle, FromRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
@@ -75,6 +75,26 @@ pub(crate) fn failure_to_start(_finished: &Finished) -> Option<io::Error> {
 /// A process that has inherited the order to ignore Ctrl-C is not sent it, whatever its handlers.
 pub fn is_ignored(_signal: i32) -> bool {
     false
+}
+
+/// A file's metadata names no owner here.
+pub fn owner(_file: &Metadata) -> Option<u32> {
+    None
+}
+
+/// No user has a number here.
+pub fn own_users() -> Vec<u32> {
+    Vec::new()
+}
+
+/// A new file takes its rights from its folder here.
+pub fn give_owner(_file: &File, _model: &Metadata) -> io::Result<()> {
+    Ok(())
+}
+
+/// Whether the file system of `file` has locks.
+pub fn has_record_locks(file: File) -> bool {
+    !matches!(file.try_lock_shared(), Err(std::fs::TryLockError::Error(_)))
 }
 
 /// Ends this process. Its job ends the rest of the [`Family`](super::Family).
