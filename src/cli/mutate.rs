@@ -1,15 +1,22 @@
 //! `isoshade mutate`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
 use super::status::{Error, Status};
 use super::{Output, inputs, options};
-use crate::store::write_file;
+use crate::store::OutFolder;
 use isoshade_choices::Choices;
-use isoshade_mutate::transform::Recipe;
-use isoshade_scene::{amber, load};
+use isoshade_mutate::transform::{Recipe, Reference};
+use isoshade_scene::load::{self, Input};
+use isoshade_scene::{Scene, amber};
+
+/// The script of the reference's scene.
+const SCRIPT: &str = "scene.amber";
+
+/// The comment at its top.
+const HEADING: &str = "The reference's scene. Each N.spv takes the place of one shader.";
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -35,26 +42,73 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     let Arguments { out, seed, count, .. } = arguments;
     let prepared = inputs::transformable(&inputs::one(&arguments.file, load::file)?)?;
     let scene = &prepared.case.scene;
-    match amber::write(scene, "The reference's scene. Each N.spv takes the place of one shader.") {
-        Ok(script) => write_file(&out.join("scene.amber"), script.as_bytes())?,
-        Err(what) => isoshade_tools::note(&format!(
-            "there is no scene.amber, since Amber cannot express {what}"
-        )),
-    }
     let (fingerprint, mut settings) = (scene.fingerprint(), arguments.variants.settings());
     if let Some(name) = &arguments.target {
         settings.avoid = options::parse(name, None)?.avoid();
     }
+    let mut folder = OutFolder::open(out, || recognised(out));
+    for entry in std::fs::read_dir(out).into_iter().flatten().flatten() {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let index = name.split('.').next().and_then(|it| it.parse().ok());
+        if index.is_some_and(|index| index < *count && names(index).contains(&name)) {
+            folder.check(&name)?;
+        }
+    }
+    match amber::write(scene, HEADING) {
+        Ok(script) => folder.write(&[(SCRIPT.to_owned(), script.into())])?,
+        Err(what) => {
+            folder.remove(SCRIPT);
+            isoshade_tools::note(&format!(
+                "there is no {SCRIPT}, since Amber cannot express {what}"
+            ));
+        }
+    }
     for index in 0..*count {
         let mut choices = Choices::seeded("mutate", &[*seed, index]);
         let Some((shader, variant)) = prepared.variant(&settings, &mut choices) else { break };
-        let (file, length) = (out.join(format!("{index}.spv")), variant.transformations.len());
-        write_file(&file, &variant.module.encode().to_bytes())?;
+        let ([module_name, recipe_name], length) = (names(index), variant.transformations.len());
+        let file = out.join(&module_name).display().to_string();
         let recipe = Recipe::new(fingerprint.clone(), shader, variant.transformations);
-        write_file(&file.with_extension("recipe.json"), recipe.to_json().as_bytes())?;
-        let (file, shader) = (file.display().to_string(), &scene[shader].name);
+        let module = variant.module.encode().to_bytes();
+        folder.write(&[(module_name, module), (recipe_name, recipe.to_json().into())])?;
+        let shader = &scene[shader].name;
         let json = json!({ "file": file, "shader": shader, "transformations": length });
         output.result(&format!("{file}: {length} transformations of {shader}"), &json)?;
     }
     Ok(Status::Fine)
+}
+
+/// The files of a variant's module and recipe.
+fn names(index: u64) -> [String; 2] {
+    [format!("{index}.spv"), format!("{index}.recipe.json")]
+}
+
+/// The files that `mutate` has written in a folder that has no list of them: the script if it is the
+/// scene of a recipe, and each recipe with the module that it gives.
+fn recognised(out: &Path) -> Vec<String> {
+    let read = |name: &str| {
+        Some(out.join(name)).filter(|it| it.is_file()).and_then(|it| load::read(&it).ok())
+    };
+    let script = read(SCRIPT).filter(|it| load::decode(it).contains(HEADING));
+    let loaded = script.and_then(|it| load::contents(SCRIPT.as_ref(), &it).ok()?.pop());
+    let scene =
+        loaded.and_then(|it| if let Input::Script(it) = it.input { Some(it) } else { None });
+    let fingerprint = scene.as_ref().map(Scene::fingerprint);
+    let mut own = Vec::new();
+    for [module_name, recipe_name] in (0..).map(names) {
+        let Some((module, text)) = read(&module_name).zip(read(&recipe_name)) else { break };
+        let Ok(recipe) = Recipe::from_json(&load::decode(&text)) else { continue };
+        // A recipe for another scene is left from an earlier run with more variants.
+        let scene = scene.as_ref().filter(|_| fingerprint.as_ref() == Some(&recipe.scene));
+        own.extend(scene.filter(|_| own.is_empty()).map(|_| SCRIPT.to_owned()));
+        if scene.is_none_or(|scene| replayed(scene, &recipe) == Some(module)) {
+            own.extend([module_name, recipe_name]);
+        }
+    }
+    own
+}
+
+fn replayed(scene: &Scene, recipe: &Recipe) -> Option<Vec<u8>> {
+    let module = scene.shaders.get(recipe.shader.0)?.binary.decode().ok()?;
+    Some(Reference::new(&module).ok()?.replay(&recipe.transformations).module.encode().to_bytes())
 }

@@ -1,11 +1,12 @@
 //! `isoshade run`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::status::{Error, Status};
 use super::{Output, inputs, options};
 use crate::oracle::{Assessment, Case, Examiner, Layer, Verdict};
-use crate::{report, store};
+use crate::report;
+use crate::store::{Files, OutFolder};
 use isoshade_scene::load::{LoadError, Problem};
 use isoshade_scene::{Outputs, Scene};
 use isoshade_targets::Unavailable;
@@ -35,6 +36,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
         examiners = examiners.into_iter().map(under_layer).collect::<Result<_, _>>()?;
     }
     let (mut status, mut results) = (Status::Fine, 0);
+    let mut out = arguments.out.as_ref().map(|it| OutFolder::open(it, Vec::new));
     let unsupported = |what| Assessment::new(Verdict::Unsupported, what);
     for input in inputs::all(&arguments.paths) {
         let (file, case) = match input {
@@ -55,9 +57,9 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
             };
             let scene = case.as_ref().ok().map(|case| &case.scene);
             if let (Some(folder), Some(scene), Some(outputs)) =
-                (&arguments.out, scene, &assessment.outputs)
+                (&mut out, scene, &assessment.outputs)
             {
-                save(&folder.join(results.to_string()), scene, outputs)?;
+                folder.write(&files(results, scene, outputs))?;
             }
             status =
                 status.max(output.verdict(&file, &examiner.setup.target, scene, &assessment)?);
@@ -77,7 +79,9 @@ fn under_layer(examiner: Examiner) -> Result<Examiner, Unavailable> {
     Ok(examiner.with_layer(Layer::Always))
 }
 
-fn save(folder: &Path, scene: &Scene, outputs: &Outputs) -> Result<(), Error> {
+/// The files of the result with this `number`.
+fn files(number: usize, scene: &Scene, outputs: &Outputs) -> Files {
+    let mut files = Files::new();
     for (&id, data) in outputs {
         let resource = &scene[id];
         // A script's names are its author's, and must not lead out of the folder.
@@ -86,10 +90,9 @@ fn save(folder: &Path, scene: &Scene, outputs: &Outputs) -> Result<(), Error> {
             name if name == resource.name => name,
             name => format!("{name}.{}", id.0),
         };
-        store::write_file(&folder.join(format!("{name}.bin")), data)?;
-        if let Some(png) = report::image::png(resource, data) {
-            store::write_file(&folder.join(format!("{name}.png")), &png)?;
-        }
+        files.push((format!("{number}/{name}.bin"), data.clone()));
+        let png = report::image::png(resource, data);
+        files.extend(png.map(|png| (format!("{number}/{name}.png"), png)));
     }
-    Ok(())
+    files
 }

@@ -1,22 +1,29 @@
 //! `campaign.sqlite`: the identity and the ledger of each part of a campaign.
 
 use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rusqlite::types::Type;
 use rusqlite::{Connection, OpenFlags, Params, Row, params};
 use serde::de::DeserializeOwned;
+use tempfile::TempDir;
 
 use super::history::Moment;
 use super::{Identity, Ledger, OpenError};
 use isoshade_targets::Unavailable;
+use isoshade_tools::system;
 
 /// The name of the file in a campaign's folder.
 pub const FILE_NAME: &str = "campaign.sqlite";
 
 /// The version of the format, which is SQLite's `user_version`.
 const FORMAT_VERSION: u32 = 1;
+
+/// SQLite's way to use files without locking them.
+const WITHOUT_LOCKS: &str = if cfg!(windows) { "win32-none" } else { "unix-none" };
 
 /// The tables in which a part's ledger is kept.
 const LEDGER_TABLES: [&str; 6] =
@@ -39,15 +46,17 @@ pub type Notes = BTreeMap<String, String>;
 pub struct Database {
     path: PathBuf,
     connection: Connection,
+    /// The folder of the copy that is read in the store's place, where there are no locks.
+    _copy: Option<TempDir>,
 }
 
 impl Database {
-    /// Opens the store in `folder`, or makes it.
+    /// Opens the store in `folder`, or makes it. The caller has the folder to itself.
     pub fn create(folder: &Path) -> Result<Self, OpenError> {
-        Self::open_with(folder, OpenFlags::default())
+        Self::open_with(folder, OpenFlags::default(), has_locks(folder), None)
     }
 
-    /// Opens the store that `folder` has.
+    /// Opens the store that `folder` has, to read it.
     pub fn open(folder: &Path) -> Result<Self, OpenError> {
         if !super::is_campaign(folder) {
             let folder = folder.display();
@@ -56,18 +65,35 @@ impl Database {
             )));
         }
         // Not read-only, since SQLite must undo what a killed process left half done.
-        Self::open_with(folder, OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE)
+        let flags = OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE;
+        if has_locks(folder) {
+            return Self::open_with(folder, flags, true, None);
+        }
+        // Without locks, SQLite would take a running campaign's journal for a killed one's, and undo it.
+        let copy = steady_copy(folder).map_err(|error| {
+            Unavailable(format!("cannot copy {}: {error}", folder.join(FILE_NAME).display()))
+        })?;
+        Self::open_with(folder, flags, false, Some(copy))
     }
 
-    fn open_with(folder: &Path, flags: OpenFlags) -> Result<Self, OpenError> {
-        let path = folder.join(FILE_NAME);
+    fn open_with(
+        folder: &Path,
+        flags: OpenFlags,
+        has_locks: bool,
+        copy: Option<TempDir>,
+    ) -> Result<Self, OpenError> {
+        let (path, flags) = (folder.join(FILE_NAME), flags - OpenFlags::SQLITE_OPEN_URI);
+        let opened = copy.as_ref().map_or(folder, TempDir::path).join(FILE_NAME);
         let open = || {
-            let connection =
-                Connection::open_with_flags(&path, flags - OpenFlags::SQLITE_OPEN_URI)?;
+            let connection = match has_locks {
+                true => Connection::open_with_flags(&opened, flags)?,
+                false => Connection::open_with_flags_and_vfs(&opened, flags, WITHOUT_LOCKS)?,
+            };
             connection.busy_timeout(Duration::from_secs(30))?;
             let mut version =
                 connection.pragma_query_value(None, "user_version", |it| it.get(0))?;
-            if version == 0 {
+            let tables = "SELECT count(*) FROM sqlite_schema";
+            if version == 0 && connection.query_row(tables, [], |it| it.get::<_, u64>(0))? == 0 {
                 let schema = include_str!("schema.sql");
                 let stamp = format!("PRAGMA user_version = {FORMAT_VERSION};");
                 connection.execute_batch(&format!("BEGIN; {schema} {stamp} COMMIT;"))?;
@@ -76,13 +102,17 @@ impl Database {
             Ok((connection, version))
         };
         let (connection, version): (_, u32) = open().map_err(|error| unreadable(&path, error))?;
+        if version == 0 {
+            let path = path.display();
+            return Err(OpenError::Refused(format!("{path} is another program's database")));
+        }
         if version > FORMAT_VERSION {
             return Err(OpenError::Refused(format!(
                 "{}: its format version is {version}; this isoshade reads {FORMAT_VERSION}",
                 path.display()
             )));
         }
-        Ok(Self { path, connection })
+        Ok(Self { path, connection, _copy: copy })
     }
 
     /// The parts. The one that was opened last comes last.
@@ -244,6 +274,30 @@ impl Database {
         written
             .map_err(|error| Unavailable(format!("cannot write {}: {error}", self.path.display())))
     }
+}
+
+/// Whether the file system of `folder` has the locks that SQLite takes. The store itself is not tried,
+/// since closing a file lets go of every such lock that the process has on it.
+fn has_locks(folder: &Path) -> bool {
+    let file =
+        tempfile::tempfile_in(folder).or_else(|_| File::open(folder.join(super::lock::LOCK)));
+    file.map_or(true, system::has_record_locks)
+}
+
+/// A copy of the store and its journal as they were at one moment.
+fn steady_copy(folder: &Path) -> io::Result<TempDir> {
+    let (copy, journal_name) = (tempfile::tempdir()?, format!("{FILE_NAME}-journal"));
+    for _ in 0..100 {
+        let store = fs::read(folder.join(FILE_NAME))?;
+        let journal = fs::read(folder.join(&journal_name));
+        if store == fs::read(folder.join(FILE_NAME))? {
+            fs::write(copy.path().join(FILE_NAME), store)?;
+            journal.map_or(Ok(()), |it| fs::write(copy.path().join(journal_name), it))?;
+            return Ok(copy);
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    Err(io::Error::other("it keeps changing"))
 }
 
 fn parsed<T: std::str::FromStr<Err: ToString>>(row: &Row, at: usize) -> rusqlite::Result<T> {

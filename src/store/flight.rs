@@ -12,6 +12,9 @@ use super::{Store, failed, snapshot};
 use isoshade_scene::Scene;
 use isoshade_targets::Unavailable;
 
+/// How the file of a flight is named.
+const PREFIX: &str = "flight-";
+
 /// The test on whose behalf something is run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Errand {
@@ -41,7 +44,7 @@ impl Flight {
     pub fn record(&self, folder: &Path) -> Result<NamedTempFile, Unavailable> {
         let write = || {
             fs::create_dir_all(folder)?;
-            let mut file = NamedTempFile::with_prefix_in("flight-", folder)?;
+            let mut file = NamedTempFile::with_prefix_in(PREFIX, folder)?;
             file.write_all(&snapshot::encode(self)?)?;
             file.as_file().sync_all()?;
             // Not every system can do this to a folder.
@@ -65,6 +68,10 @@ impl Store {
         // The uptime is in whole seconds.
         let boot = SystemTime::now() - since_boot - Duration::from_secs(1);
         let files = fs::read_dir(self.flights()).into_iter().flatten().flatten();
+        let files = files.filter(|it| {
+            it.file_name().to_string_lossy().starts_with(PREFIX)
+                && snapshot::has_heading(&it.path())
+        });
         let read = |file: fs::DirEntry| {
             if file.metadata().and_then(|it| it.modified()).ok()? >= boot {
                 let _ = fs::remove_file(file.path());

@@ -3,14 +3,15 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Database, Files, OpenError, Part, Shelf, Store, StoredReport, Total, failed};
+use super::reports::Condition;
+use super::{Database, Files, OpenError, Part, Shelf, Store, Total, failed};
 use isoshade_targets::Unavailable;
 
 impl Store {
     /// Takes in the campaigns in `sources`, and gives all the parts that it then has.
     ///
     /// Of a part that several have, the one that has gone furthest is kept; of a report, the first
-    /// that is not cut short. So merging one again changes nothing.
+    /// that is neither damaged nor cut short. So merging one again changes nothing.
     pub fn merge(&self, sources: &[PathBuf]) -> Result<Vec<Part>, OpenError> {
         let database = Database::create(&self.root)?;
         let mut parts = database.parts()?;
@@ -31,13 +32,10 @@ impl Store {
     }
 
     fn take_folders(&self, source: &Store) -> Result<(), Unavailable> {
-        let is_cut_short = |folder: &Path| StoredReport::read(folder).ok().map(|it| it.cut_short);
         for shelf in Shelf::ALL {
             for theirs in source.folders(shelf) {
                 let ours = self.shelf(shelf).join(theirs.file_name().unwrap_or_default());
-                let is_better =
-                    || (is_cut_short(&ours), is_cut_short(&theirs)) == (Some(true), Some(false));
-                if !ours.exists() || is_better() {
+                if !ours.exists() || Condition::of(&ours) < Condition::of(&theirs) {
                     self.add_folder(&ours, &files(&theirs).map_err(failed(&ours))?)?;
                 }
             }

@@ -1,7 +1,6 @@
 //! Reports that are on disk.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -67,15 +66,43 @@ impl StoredReport {
 }
 
 fn json(path: &Path) -> Result<Value, String> {
-    let bytes = fs::read(path).map_err(|error| format!("cannot read it: {error}"))?;
+    let bytes = isoshade_scene::load::read(path).map_err(|error| error.problem.to_string())?;
     serde_json::from_str(&isoshade_scene::load::decode(&bytes)).map_err(|error| error.to_string())
 }
 
+/// The names of isoshade's own files in the folder of a report, if its `report.json` can be read.
+pub(super) fn own_files(folder: &Path) -> Option<Vec<String>> {
+    let json = json(&folder.join(REPORT_JSON)).ok()?;
+    let listed = Vec::<String>::deserialize(json.get("files")?).ok()?;
+    Some([REPORT_JSON.to_owned()].into_iter().chain(listed).collect())
+}
+
+/// How much a folder has of a report, from the least to the most.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Condition {
+    /// Its `report.json` is missing, or cannot be read.
+    Damaged,
+    CutShort,
+    Whole,
+}
+
+impl Condition {
+    pub(super) fn of(folder: &Path) -> Self {
+        let version = || json(&folder.join(REPORT_JSON)).ok()?.get("format_version")?.as_u64();
+        match StoredReport::read(folder) {
+            Ok(report) if report.cut_short => Self::CutShort,
+            Ok(_) => Self::Whole,
+            // What a later isoshade wrote is not damage.
+            Err(_) if version() > Some(REPORT_VERSION.into()) => Self::Whole,
+            Err(_) => Self::Damaged,
+        }
+    }
+}
+
 impl Store {
-    /// Whether a bucket has a report, other than one whose reduction was cut short.
+    /// Whether a bucket has a report, other than one that is damaged or was cut short.
     pub fn has_report(&self, signature: &Signature) -> bool {
-        let folder = self.report(signature);
-        folder.exists() && !StoredReport::read(&folder).is_ok_and(|it| it.cut_short)
+        Condition::of(&self.report(signature)) == Condition::Whole
     }
 
     /// Brings the reports in line with all the `parts` of the campaign: gives each its count of

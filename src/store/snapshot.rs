@@ -18,6 +18,13 @@ pub fn encode(value: &impl Serialize) -> io::Result<Vec<u8>> {
     Ok([format!("{HEADING}{VERSION}\n").into_bytes(), body].concat())
 }
 
+/// Whether some version of isoshade wrote a file, as far as its first line shows.
+pub fn has_heading(path: &Path) -> bool {
+    let start = path.is_file().then(|| isoshade_scene::load::read_start(path, 64).ok()).flatten();
+    let heading = isoshade_tools::pattern(&format!(r"^{HEADING}\d+\.\d+\.\d+\S*\n"));
+    start.is_some_and(|start| heading.is_match(&String::from_utf8_lossy(&start)))
+}
+
 /// What a file holds, unless it is missing or damaged. The error names another version that wrote it.
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, String> {
     let bytes = fs::read(path).unwrap_or_default();

@@ -101,7 +101,7 @@ fn examiners(arguments: &Arguments, harness: Harness) -> Result<Vec<Examiner>, E
 }
 
 /// Saves a short recipe whose variant is wrong itself, and says so.
-fn self_check(whole: &Candidate, folder: &Path) -> Result<Halt, Unavailable> {
+fn self_check(whole: &Candidate, folder: &Path) -> Result<Halt, Error> {
     let Test { prepared, reference, variant, .. } = whole.test;
     let fault = |module: &Module| whole.with(module).is_faithful(true).err();
     let kept = reduce::subsequence(&variant.transformations, Budget::of(RUNS), |recipe| {
@@ -110,11 +110,7 @@ fn self_check(whole: &Candidate, folder: &Path) -> Result<Halt, Unavailable> {
     let module = reference.replay(&kept.best).module;
     let why = fault(&module).map(|it| it.detail).unwrap_or_default();
     let recipe = whole.test.recipe(kept.best);
-    std::fs::create_dir_all(folder)?;
-    for (name, contents) in
-        report::self_check(&prepared.case.scene, &recipe, Some(&module.encode()), &why)
-    {
-        store::write_file(&folder.join(name), &contents)?;
-    }
+    let files = report::self_check(&prepared.case.scene, &recipe, Some(&module.encode()), &why);
+    store::OutFolder::open(folder, Vec::new).write(&files)?;
     Ok(Halt::SelfCheck(format!("{why}; the recipe is in {}", folder.display())))
 }

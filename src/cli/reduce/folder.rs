@@ -1,6 +1,6 @@
 //! The folder of a reduction, which has the best result so far at every moment.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -10,7 +10,7 @@ use super::Task;
 use crate::cli::status::Error;
 use crate::oracle::Case;
 use crate::report;
-use crate::store::{self, Files, REPORT_JSON, snapshot};
+use crate::store::{self, Files, Lock, OutFolder, REPORT_JSON, snapshot};
 use isoshade_scene::{Scene, amber};
 use isoshade_targets::Unavailable;
 
@@ -28,7 +28,8 @@ pub struct Folder {
     /// The files of the report that an earlier reduction of this input has left.
     earlier: Vec<String>,
     last_line: Instant,
-    _lock: File,
+    files: OutFolder,
+    lock: Lock,
 }
 
 impl Folder {
@@ -50,19 +51,20 @@ impl Folder {
                 "{path} holds other files; give --out a folder of its own"
             )));
         }
-        let earlier =
-            report.and_then(|mut it| serde_json::from_value(it.get_mut("files")?.take()).ok());
-        let _lock = store::lock(&path)?;
+        let earlier: Vec<String> = report
+            .and_then(|mut it| serde_json::from_value(it.get_mut("files")?.take()).ok())
+            .unwrap_or_default();
+        let lock = Lock::take(&path)?;
+        let mut files = OutFolder::open(&path, || {
+            let kept = [PROGRESS, REPORT_JSON, "minimal.spv", "minimal.spvasm", "test.amber"];
+            let names = kept.map(str::to_owned).into_iter().chain(earlier.clone());
+            if snapshot::has_heading(&path.join(PROGRESS)) { names.collect() } else { Vec::new() }
+        });
+        earlier.iter().try_for_each(|name| files.check(name))?;
         if !is_ours {
-            store::write_file(&path.join(PROGRESS), &saved(&key, &task.start.scene)?)?;
+            files.write(&[(PROGRESS.to_owned(), saved(&key, &task.start.scene)?)])?;
         }
-        Ok(Self {
-            path,
-            key,
-            earlier: earlier.unwrap_or_default(),
-            last_line: Instant::now(),
-            _lock,
-        })
+        Ok(Self { path, key, earlier, last_line: Instant::now(), files, lock })
     }
 
     /// The best case of a reduction that was stopped.
@@ -88,21 +90,16 @@ impl Folder {
     }
 
     /// Writes the report.
-    pub fn finish(self, files: &Files) -> Result<(), Unavailable> {
+    pub fn finish(mut self, files: &Files) -> Result<(), Unavailable> {
         self.write(files)?;
-        let is_stale = |old: &&str| files.iter().all(|(name, _)| name != old);
-        let is_plain = |name: &&str| Path::new(name).file_name().is_some_and(|it| it == *name);
-        let stale = self.earlier.iter().map(String::as_str).filter(is_stale).filter(is_plain);
-        for name in stale.chain([store::LOCK]) {
-            let _ = fs::remove_file(self.path.join(name));
-        }
+        let is_stale = |old: &&String| files.iter().all(|(name, _)| name != *old);
+        self.earlier.iter().filter(is_stale).for_each(|name| self.files.remove(name));
+        self.lock.remove();
         Ok(())
     }
 
-    fn write(&self, files: &Files) -> Result<(), Unavailable> {
-        files
-            .iter()
-            .try_for_each(|(name, contents)| store::write_file(&self.path.join(name), contents))
+    fn write(&mut self, files: &Files) -> Result<(), Unavailable> {
+        self.files.write(files).map_err(|error| Unavailable(error.to_string()))
     }
 }
 

@@ -25,14 +25,21 @@ const PAGES: &str = "pages";
 /// Near the top of every page, so that no file of the user's is taken for one.
 const MARK: &str = r#"<meta name="generator" content="isoshade">"#;
 
+/// The style sheet and the script: each name, its text, and the hash of the version that has no mark.
+const ASSETS: [(&str, &str, &str); 2] = [
+    ("site.css", include_str!("site.css"), "4ea062dc8cc38484105b"),
+    ("site.js", include_str!("site.js"), "28968d13c711a74bb08a"),
+];
+
 /// Writes the pages anew, and gives the path of the index.
 pub fn write(store: &Store, known: &Known) -> Result<PathBuf, Unavailable> {
     let (index, pages) = (store.root().join("index.html"), store.root().join(PAGES));
-    if index.exists() && !is_ours(&index) {
-        let index = index.display();
-        return Err(Unavailable(format!(
-            "cannot write {index}: isoshade did not write what is there"
-        )));
+    check(&index)?;
+    for (name, _, unmarked) in ASSETS {
+        let path = pages.join(name);
+        if !(path.is_file() && load::read(&path).is_ok_and(|it| store::hash(&it) == unmarked)) {
+            check(&path)?;
+        }
     }
     let templates = templates();
     let campaign = std::path::absolute(store.root())?;
@@ -47,6 +54,7 @@ pub fn write(store: &Store, known: &Known) -> Result<PathBuf, Unavailable> {
             });
             match page {
                 Ok((row, html)) => {
+                    check(&pages.join(&row.page))?;
                     write_file(&pages.join(&row.page), html.as_bytes())?;
                     written.insert(pages.join(&row.page));
                     rows.push(row);
@@ -74,12 +82,35 @@ pub fn write(store: &Store, known: &Known) -> Result<PathBuf, Unavailable> {
         charts => Serde(chart::all(&history)),
         duration => chart::duration(&history),
     );
-    write_file(&pages.join("site.css"), include_bytes!("site.css"))?;
-    write_file(&pages.join("site.js"), include_bytes!("site.js"))?;
+    for (name, text, _) in ASSETS {
+        write_file(&pages.join(name), format!("/* {MARK} */\n{text}").as_bytes())?;
+    }
+    // A user's copy of a page has the mark too, but the last index had no link to it.
+    let last_index = start_of(&index, u64::MAX).unwrap_or_default();
+    let was_linked = |page: &Path| {
+        last_index.contains(&format!("<a href=\"{PAGES}/{}\"", segment(&name_of(page))))
+    };
+    let is_stale = |page: &PathBuf| !written.contains(page) && was_linked(page) && is_ours(page);
+    entries(&pages).into_iter().filter(is_stale).try_for_each(fs::remove_file)?;
     write_file(&index, render(&templates, "index.html", values).map_err(Unavailable)?.as_bytes())?;
-    let mut stale = entries(&pages).into_iter().filter(|it| !written.contains(it) && is_ours(it));
-    stale.try_for_each(fs::remove_file)?;
     Ok(index)
+}
+
+/// Fails if writing `page` would replace a file of the user's.
+fn check(page: &Path) -> Result<(), Unavailable> {
+    if page.symlink_metadata().is_err() || is_ours(page) {
+        return Ok(());
+    }
+    Err(Unavailable(format!(
+        "cannot write {}: isoshade did not write what is there",
+        page.display()
+    )))
+}
+
+/// `name` as one segment of an address.
+fn segment(name: &str) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+    utf8_percent_encode(name, RESERVED).to_string()
 }
 
 /// The names' ending turns escaping on.
@@ -88,10 +119,7 @@ fn templates() -> Environment<'static> {
     // A report need not have every key.
     all.set_undefined_behavior(UndefinedBehavior::Chainable);
     all.add_global("mark", Value::from_safe_string(MARK.to_owned()));
-    all.add_filter("segment", |name: &str| {
-        const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
-        utf8_percent_encode(name, RESERVED).to_string()
-    });
+    all.add_filter("segment", segment);
     for (name, source) in [
         ("base.html", include_str!("base.html")),
         ("parts.html", include_str!("parts.html")),
