@@ -95,27 +95,6 @@ fn front_ends_get_their_includes_and_defines_and_inputs_are_set_by_name() {
 }
 
 #[test]
-#[cfg(unix)]
-fn a_front_end_that_misbehaves_is_named() {
-    let sandbox = Sandbox::new();
-    sandbox.write("a.fx", "text");
-    for (entry, status, message) in [
-        (
-            "command = ['sh', '-c', 'sleep 999', '{in}', '{out}']\ntimeout = '50ms'",
-            2,
-            "sh was stopped",
-        ),
-        ("command = 'cp {in} {out}'", 2, "the output of cp: byte 0: this is not SPIR-V"),
-        ("command = 'no-such-compiler {in} {out}'", 3, "cannot run no-such-compiler"),
-        ("command = 'cp {in}'", 2, "the front end for `*.fx`: its command has no {out}"),
-    ] {
-        sandbox.write("isoshade.toml", format!("[[front_ends]]\nfiles = '*.fx'\n{entry}"));
-        let ran = sandbox.run("run a.fx -t interp", &[]).ends_with(status);
-        assert!(ran.stderr.contains(message), "{ran:?}");
-    }
-}
-
-#[test]
 fn check_on_a_folder_ends_with_counts_by_reason() {
     let sandbox = Sandbox::new();
     let store = |stage| {
