@@ -73,7 +73,7 @@ impl Config {
         };
         let bytes =
             load::read(&file).map_err(|it| ConfigError::new(&file, it.problem.to_string()))?;
-        Self::parse(&here.join(file), &load::decode(&bytes))
+        Self::parse(&here.join(file), &load::with_line_feeds(load::decode(&bytes)))
     }
 
     /// Reads the text of the file at the absolute path `file`.

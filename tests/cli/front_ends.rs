@@ -139,10 +139,27 @@ fn a_file_that_a_script_names_may_have_a_byte_order_mark() {
 }
 
 #[test]
-fn a_recipe_that_does_not_fit_points_to_the_scene_beside_it() {
+fn glsl_is_not_cut_off_at_a_nul() {
     let sandbox = Sandbox::new();
-    sandbox.write("other.wgsl", "@compute @workgroup_size(1) fn main() {}");
-    sandbox.run("mutate {} --out made", &[&ours("tests/data/corner.wgsl")]).ends_with(0);
-    let ran = sandbox.run("replay other.wgsl made/0.recipe.json -o a.spv", &[]).ends_with(2);
-    assert!(ran.stderr.contains("replay it on made/scene.amber"), "{ran:?}");
+    sandbox.write("a.comp", format!("{COMPUTE}\0 the rest"));
+    let ran = sandbox.run("run a.comp -t interp", &[]).ends_with(2);
+    assert!(ran.stderr.contains("a.comp:3:1: this is a NUL character"), "{ran:?}");
+}
+
+#[test]
+fn a_campaign_notices_a_change_to_what_a_shader_includes() {
+    if !has_tools() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("isoshade.toml", "[[front_ends]]\nfiles = '*.frag'\nincludes = ['common']");
+    let main = "out vec4 c; void main() { c = vec4(RED); }";
+    sandbox.write("a.frag", format!("#version 330\n#include \"outer.h\"\n{main}"));
+    sandbox.write("common/outer.h", "#include \"inner.h\"\n");
+    let fuzz = |red: &str| {
+        sandbox.write("common/inner.h", format!("#define RED {red}\n"));
+        sandbox.run("fuzz a.frag -t interp --tests 1 --transformations 3", &[])
+    };
+    (0..2).for_each(|_| _ = fuzz("0").ends_with(0));
+    assert!(fuzz("1").ends_with(2).stderr.contains("a.frag has changed"));
 }

@@ -86,7 +86,11 @@ fn a_recipe_is_refused_for_another_scene() {
     sandbox.write("b.wgsl", source.replace("4.0", "5.0"));
     sandbox.run("mutate a.wgsl --out v", &[]).ends_with(0);
     let ran = sandbox.run("replay b.wgsl v/0.recipe.json -o b.spv", &[]).ends_with(2);
-    assert_eq!(ran.stderr, "error: v/0.recipe.json: it was made for another scene than b.wgsl\n");
+    assert_eq!(
+        ran.stderr,
+        "error: v/0.recipe.json: it was made for another scene than b.wgsl; \
+         replay it on v/scene.amber, which lies beside it\n"
+    );
     assert!(!sandbox.path("b.spv").exists());
 }
 

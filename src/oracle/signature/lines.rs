@@ -39,8 +39,8 @@ pub fn bare(line: &str) -> Cow<'_, str> {
     });
     let line = line.trim();
     let line = line.strip_prefix('|').and_then(|it| it.strip_suffix('|')).map_or(line, str::trim);
-    if line.contains('\x1b') || line.starts_with(['2', '[']) {
-        ADDED.replace_all(line, "").trim().to_owned().into()
+    if line.contains(['\x1b', '\u{a0}']) || line.starts_with(['2', '[']) {
+        ADDED.replace_all(&line.replace('\u{a0}', " "), "").trim().to_owned().into()
     } else {
         line.into()
     }

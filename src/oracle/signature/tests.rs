@@ -152,6 +152,7 @@ fn the_encoding_and_what_a_page_adds_do_not_matter() {
         format!("\u{feff}{log}").into_bytes(),
         log.replace('\n', "\r\n").into(),
         log.replace('\n', "\r").into(),
+        log.replace(' ', "\u{a0}").into(),
         each_line(|line| format!("| {line} |\n")).into(),
         each_line(|line| format!("2026-01-02T03:04:05.678Z \x1b[1;31m{line}\x1b[0m\n")).into(),
         [b"\xff\xc0 ".repeat(20_000), b"\n".into(), log.clone().into()].concat(),

@@ -47,6 +47,8 @@ pub struct FrontEnd {
 pub struct Options {
     /// `-I` and `-D`, which dxc, slangc, glslc and glslang all spell alike.
     pub arguments: Vec<OsString>,
+    /// The folders of `-I`.
+    folders: Vec<PathBuf>,
     /// The configured limit, which comes before `--timeout`.
     timeout: Option<Duration>,
     /// Whether the contents are a file's, and so may cost anything to read.
@@ -71,6 +73,12 @@ impl Options {
         let mut argument = OsString::from("-I");
         argument.push(folder);
         self.arguments.push(argument);
+        self.folders.push(folder.to_owned());
+    }
+
+    /// The folders in which includes are looked for.
+    pub fn folders(&self) -> impl Iterator<Item = &Path> {
+        self.folders.iter().map(PathBuf::as_path)
     }
 }
 

@@ -10,6 +10,7 @@ use super::front_end::Options;
 use super::{Place, Problem};
 use crate::Stage;
 use isoshade_spirv::Version;
+use isoshade_spirv::text::TextError;
 use isoshade_tools::{Limits, Program};
 
 /// The extension by which glslang knows each stage.
@@ -52,6 +53,10 @@ fn run(
     version: Version,
     options: &Options,
 ) -> Result<Compiled, Problem> {
+    // glslang would stop reading there, and say nothing.
+    if let Some(at) = source.find('\0') {
+        return Err(TextError::at(source, at, "this is a NUL character".to_owned()).into());
+    }
     let mut command =
         Program::Glslang.command().map_err(|it| Problem::Environment(it.to_string()))?;
     let input = format!("input.{}", extension(stage));

@@ -9,6 +9,7 @@ mod front_end;
 #[cfg(feature = "internals")]
 pub mod fuzzed;
 pub(super) mod glsl;
+mod includes;
 mod language;
 mod pasted;
 mod problem;
@@ -24,7 +25,7 @@ use rustc_hash::FxHashMap;
 pub use self::files::{decode, files, has_shader_name, read, read_start};
 pub use self::front_end::{FrontEnd, FrontEndSection};
 pub use self::glsl::extension as glsl_extension;
-pub(super) use self::pasted::with_line_feeds;
+pub use self::pasted::with_line_feeds;
 pub use self::problem::{FrontEndFailure, FrontEndFault, LoadError, Place, Problem};
 
 use self::beside::Beside;
@@ -90,10 +91,12 @@ pub fn modules(path: &Path) -> Result<Vec<(String, Binary)>, LoadError> {
     Ok(names(path, &parts).into_iter().zip(binaries).collect())
 }
 
-/// All that decides the scenes of a file, but for what it includes: its contents, its inputs, and
-/// how it is compiled.
+/// All that decides the scenes of a file: its contents, what it includes, its inputs, and how it is
+/// compiled.
 pub fn provenance(path: &Path) -> Result<Vec<u8>, LoadError> {
     let mut bytes = read(path)?;
+    let folders: Vec<_> = front_end::for_file(path).flat_map(|it| it.options.folders()).collect();
+    bytes.extend(includes::hashes(path, &bytes, &folders));
     beside::shaders_of(path)
         .iter()
         .try_for_each(|shader| provenance(shader).map(|it| bytes.extend(it)))?;
