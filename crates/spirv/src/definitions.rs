@@ -79,6 +79,22 @@ impl<'m> Definitions<'m> {
         }
     }
 
+    /// The type of one descriptor of a variable of type `ty`, which may be an array of them.
+    pub fn descriptor_type(&self, ty: Id) -> Id {
+        match self.ty(ty) {
+            Some(&(Type::Array { element, .. } | Type::RuntimeArray { element })) => {
+                self.descriptor_type(element)
+            }
+            _ => ty,
+        }
+    }
+
+    /// Whether a variable of `class` whose descriptors have the type `ty` is a storage buffer.
+    pub fn is_storage_buffer(&self, class: StorageClass, ty: Id) -> bool {
+        class == StorageClass::StorageBuffer
+            || (class == StorageClass::Uniform && self.has(ty, Decoration::BufferBlock))
+    }
+
     /// The component type and the number of components of a scalar or vector type.
     pub fn components(&self, ty: Id) -> Option<(Scalar, u32)> {
         match *self.ty(ty)? {

@@ -2,6 +2,7 @@
 
 mod binary;
 mod canonical;
+mod coherence;
 mod debug;
 mod definitions;
 pub mod edit;
@@ -9,11 +10,13 @@ mod features;
 mod grammar;
 mod groups;
 mod instruction;
+mod layout_rules;
 mod module;
 mod nulls;
 mod structure;
 pub mod text;
 mod types;
+mod vulkan_rules;
 
 pub use ::spirv::{
     BuiltIn, Capability, Decoration, Dim, ExecutionMode, ExecutionModel, GlslStd450Op, ImageFormat,
@@ -24,5 +27,7 @@ pub use canonical::{canonical, diff, numbered_in_order};
 pub use definitions::Definitions;
 pub use features::{Avoid, Feature, Sieve};
 pub use instruction::{Id, Instruction, Operand};
+pub use layout_rules::needs_scalar_layout;
 pub use module::{Block, EntryPoint, Function, Module, Section, Version};
 pub use types::{ImageType, Scalar, Type, ones, signed};
+pub use vulkan_rules::broken_vulkan_rule;

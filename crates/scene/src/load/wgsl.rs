@@ -99,6 +99,7 @@ fn translate(source: &str, given: &Given) -> Result<Vec<Binary>, Problem> {
         let words = spv::write_vec(&module, &info, &options, Some(&only));
         let mut module = Binary::from(words.map_err(|error| unsupported(&error))?).decode()?;
         drop_workgroup_layout(&mut module);
+        module.make_buffers_coherent();
         Ok(module.encode())
     };
     module.entry_points.iter().map(translate_entry).collect()
