@@ -395,7 +395,10 @@ fn loosened<'j>(
     if !scene.modules().any(|module| module.all(Op::Decorate).any(is_precise)) {
         return Ok(standard);
     }
-    let loose = isoshade_judge::judge(scene, &Options { loose_floats: true, ..Options::default() });
+    let loose = isoshade_judge::judge(
+        scene,
+        &Options { rules: isoshade_judge::Rules::Text, ..Options::default() },
+    );
     loose.map(Cow::Owned).map_err(|why| {
         Assessment::new(Verdict::Unsupported, format!("without NoContraction, {why}")).into()
     })

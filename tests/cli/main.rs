@@ -10,6 +10,7 @@ mod hardware;
 mod harness;
 mod hunt;
 mod inputs;
+mod judge;
 mod libraries;
 mod own_builds;
 mod package;

@@ -1,5 +1,6 @@
 //! A scene together with the standard that its outputs are held to.
 
+use crate::machine::Fuel;
 use crate::{Allowed, Judgement, Options, Refusal, Relation};
 use isoshade_scene::interface::Interface;
 use isoshade_scene::load::Input;
@@ -8,6 +9,12 @@ use isoshade_spirv::Binary;
 
 /// The number of input sets that are tried on a bare shader.
 pub const INPUT_SETS: u32 = 8;
+
+/// A variant may be found endless only if the usual fuel is enough for this many times its reference.
+const ENDLESS_MARGIN: u64 = 64;
+
+/// Transformations add loops, so such a variant is first run again on this many times the fuel.
+const ENDLESS_RETRY: u64 = 16;
 
 /// What the judge makes of a scene.
 pub type Standard = Result<Judgement, Refusal>;
@@ -43,13 +50,17 @@ impl Case {
         let first = Self::new(isoshade_scene::reflect(shader, 0)?);
         let later_sets = match first.standard {
             Ok(_) | Err(Refusal::Unsupported(_) | Refusal::Misfit(_)) => return Ok(first),
+            Err(Refusal::OverLimit(_) | Refusal::Stopped) => return Ok(first),
             Err(Refusal::Undefined(_)) => (1..INPUT_SETS).step_by(1),
             // Each attempt may burn all its fuel, so only ever smaller values are tried.
             Err(Refusal::OutOfFuel) => (4..INPUT_SETS).step_by(3),
         };
         let mut later =
             later_sets.filter_map(|set| isoshade_scene::reflect(shader, set).ok()).map(Self::new);
-        Ok(later.find(|case| case.standard.is_ok()).unwrap_or(first))
+        let is_last = |case: &Self| {
+            matches!(case.standard, Ok(_) | Err(Refusal::OverLimit(_) | Refusal::Stopped))
+        };
+        Ok(later.find(is_last).unwrap_or(first))
     }
 
     /// The case of a variant of this reference, once the judge has found no difference.
@@ -59,16 +70,24 @@ impl Case {
             Ok(judgement) => judgement,
             Err(refusal) => return Ok(Self { scene, standard: Err(refusal.clone()) }),
         };
-        let variant = Self::new(scene);
-        match variant.standard.as_ref().map(|judgement| crate::compare(reference, judgement)) {
-            Ok(Relation::Broken(how)) => {
-                Err(NotEquivalent(format!("the variant differs from its reference: {how}")))
+        let attempt = |options: Options| {
+            let mut fuel = Fuel::new(&options);
+            (crate::judge_on(&mut fuel, &scene, &options), fuel.has_run_out_in_a_batch())
+        };
+        let usual = Options::default();
+        let (standard, seems_endless) = attempt(usual);
+        check_equivalence(reference, &standard)?;
+        if seems_endless && reference.leaves_room_for(ENDLESS_MARGIN) {
+            let (patient, is_endless) =
+                attempt(Options { fuel: usual.fuel * ENDLESS_RETRY, ..usual });
+            if is_endless {
+                return Err(NotEquivalent(
+                    "the variant never ends, though its reference does".into(),
+                ));
             }
-            Err(Refusal::Undefined(how)) => {
-                Err(NotEquivalent(format!("the variant has undefined behaviour: {how}")))
-            }
-            _ => Ok(variant),
+            check_equivalence(reference, &patient)?;
         }
+        Ok(Self { scene, standard })
     }
 
     /// Whether the judge has found undefined behaviour.
@@ -90,7 +109,21 @@ impl Case {
             Interface::of_shader(&module, &self.scene[id])
                 .is_ok_and(|it| !it.atomic_variables().is_empty())
         };
-        matches!(self.standard, Err(Refusal::Unsupported(_) | Refusal::OutOfFuel))
-            && !self.scene.subjects().into_iter().any(has_atomics)
+        matches!(
+            self.standard,
+            Err(Refusal::Unsupported(_) | Refusal::OutOfFuel | Refusal::OverLimit(_))
+        ) && !self.scene.subjects().into_iter().any(has_atomics)
+    }
+}
+
+fn check_equivalence(reference: &Judgement, variant: &Standard) -> Result<(), NotEquivalent> {
+    match variant.as_ref().map(|judgement| crate::compare(reference, judgement)) {
+        Ok(Relation::Broken(how)) => {
+            Err(NotEquivalent(format!("the variant differs from its reference: {how}")))
+        }
+        Err(Refusal::Undefined(how)) => {
+            Err(NotEquivalent(format!("the variant has undefined behaviour: {how}")))
+        }
+        _ => Ok(()),
     }
 }

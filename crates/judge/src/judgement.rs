@@ -1,6 +1,6 @@
 //! What a scene is allowed to output, and how outputs and other judgements stand to that.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -163,6 +163,9 @@ impl Judgement {
     pub fn check(&self, outputs: &Outputs) -> Option<Violation> {
         self.outputs.iter().find_map(|(&id, output)| {
             let data = outputs.get(&id).map_or(&[][..], Vec::as_slice);
+            if output.contents.plainly_allows(data) {
+                return None;
+            }
             let found = |offset: usize, channel: Channel| match data
                 .get(offset..offset + channel.bytes())
             {
@@ -180,19 +183,7 @@ impl Judgement {
 
     /// One result that is allowed: the middle of each range, and zero where anything is allowed.
     pub fn witness(&self) -> Outputs {
-        let data = |output: &Output| {
-            let mut data = vec![0; output.contents.size()];
-            for (offset, channel, allowed) in output.contents.components() {
-                match allowed {
-                    Allowed::Exact(bits) => data[offset..][..channel.bytes()]
-                        .copy_from_slice(&bits.to_le_bytes()[..channel.bytes()]),
-                    Allowed::Range(lo, hi) => channel.write(lo.midpoint(hi), &mut data[offset..]),
-                    Allowed::Unconstrained | Allowed::Undefined => {}
-                }
-            }
-            data
-        };
-        self.outputs.iter().map(|(&id, output)| (id, data(output))).collect()
+        self.outputs.iter().map(|(&id, output)| (id, output.contents.witness())).collect()
     }
 
     /// The components of an output in order, each with its byte offset.
@@ -209,14 +200,10 @@ impl Judgement {
     pub fn constrained(&self) -> Constrained {
         let mut counts = Constrained::default();
         for Output { contents, .. } in self.outputs.values() {
-            for (offset, _, allowed) in contents.components() {
-                let is_written = contents.is_written(offset);
-                counts.total += 1;
-                counts.written += usize::from(is_written);
-                counts.constrained += usize::from(
-                    is_written && matches!(allowed, Allowed::Exact(_) | Allowed::Range(..)),
-                );
-            }
+            let (written, constrained) = contents.count_written();
+            counts.total += contents.count();
+            counts.written += written;
+            counts.constrained += constrained;
         }
         counts
     }
@@ -258,19 +245,22 @@ pub fn compare(earlier: &Judgement, later: &Judgement) -> Relation {
         // The two may have written the same bytes as different types. A range has meaning in its own.
         let ranges =
             new.contents.components().filter(|(.., allowed)| matches!(allowed, Allowed::Range(..)));
-        let mut wrong = BTreeSet::new();
-        let mut first = None;
+        let mut wrong = Vec::new();
+        let mut first: Option<(usize, Channel)> = None;
         for (offset, channel, _) in old.contents.components().chain(ranges) {
             let fit =
                 fit(old.contents.get(offset, channel), new.contents.get(offset, channel), channel);
             worst = worst.max(fit);
-            if fit == Fit::Broken && wrong.insert(offset) && wrong.first() == Some(&offset) {
-                first = Some(channel);
+            if fit == Fit::Broken {
+                wrong.push(offset);
+                first = first.filter(|&(least, _)| least <= offset).or(Some((offset, channel)));
             }
         }
+        wrong.sort();
+        wrong.dedup();
         let found = |offset, channel| new.contents.get(offset, channel);
         if let Some(violation) =
-            first.and_then(|channel| old.violation(id, channel, wrong.into_iter().collect(), found))
+            first.and_then(|(_, channel)| old.violation(id, channel, wrong, found))
         {
             return Relation::Broken(violation.into());
         }

@@ -6,15 +6,17 @@
 
 mod case;
 mod judgement;
-mod limits;
 mod lower;
 mod machine;
 mod memory;
+mod meter;
 mod profile;
 mod program;
 mod refusal;
+mod rules;
 mod sampling;
 mod stage;
+mod support;
 #[cfg(test)]
 mod tests;
 mod value;
@@ -26,16 +28,19 @@ pub use judgement::{Blocks, Judgement, Relation, compare};
 pub use memory::Allowed;
 pub use profile::Profile;
 pub use refusal::{Cause, Invocation, Refusal, Undefined};
+pub use rules::Rules;
 
 use judgement::Output;
 use lower::{Setting, lower};
 use machine::{Fuel, Reach, World};
 use memory::{Class, Contents, Memories};
+use meter::{Meter, Reserved};
 use profile::Seen;
 use stage::Running;
 
-use isoshade_scene::{Bound, Command, Program, Scene, ShaderId};
-use isoshade_spirv::{Id, Module, Op};
+use isoshade_scene::{Bound, Command, PipelineId, Program, Scene, ShaderId};
+use isoshade_spirv::{Id, Instruction, Module, Op};
+use isoshade_tools::Limits;
 
 /// How to judge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,13 +52,21 @@ pub struct Options {
     pub scene_fuel: u64,
     /// The shader to take a [`Profile`] of.
     pub profile: Option<ShaderId>,
-    /// Whether to ignore `NoContraction`, as a route through another language may.
-    pub loose_floats: bool,
+    /// Whose rules say what floats may be.
+    pub rules: Rules,
+    /// The processor time and the memory that the judge may take. The default is the process's.
+    pub limits: Option<Limits>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { fuel: 1 << 22, scene_fuel: 1 << 31, profile: None, loose_floats: false }
+        Self {
+            fuel: 1 << 22,
+            scene_fuel: 1 << 31,
+            profile: None,
+            rules: Rules::Vulkan,
+            limits: Limits::installed(),
+        }
     }
 }
 
@@ -75,74 +88,34 @@ impl Options {
 
 /// Finds what `scene` is allowed to output.
 pub fn judge(scene: &Scene, options: &Options) -> Result<Judgement, Refusal> {
+    judge_on(&mut Fuel::new(options), scene, options)
+}
+
+/// [`judge`], which leaves in `fuel` what has been used.
+fn judge_on(fuel: &mut Fuel, scene: &Scene, options: &Options) -> Result<Judgement, Refusal> {
+    let meter = Meter::start(options.limits);
+    let _scene = meter.reserve(footprint(scene))?;
     let decoded = scene.shaders.iter().map(|shader| {
+        meter.poll()?;
         shader.binary.decode().map_err(|error| {
             Refusal::unsupported(format!("`{}`, which is not a module: {error}", shader.name))
         })
     });
     let modules = decoded.collect::<Result<Vec<_>, _>>()?;
-    let mut memories = Memories::new(
-        scene
-            .resources
-            .iter()
-            .map(|resource| Contents::new(&resource.data, resource.format.channel)),
-    );
-    let mut fuel = Fuel { per_batch: options.fuel, left: options.scene_fuel, most: 0 };
-    let mut record = Record::default();
+    let contents = scene.resources.iter().map(|resource| {
+        meter.poll().map(|()| Contents::new(&resource.data, resource.format.channel))
+    });
+    let mut memories = Memories::new(contents.collect::<Result<_, _>>()?);
+    let mut runner =
+        Runner { scene, options, modules: &modules, lowered: None, record: Record::default() };
     for &command in &scene.commands {
-        let mut world = World { memories: &mut memories, fuel: &mut fuel, epochs: [0; 3] };
-        let pipeline = match command {
-            Command::Copy { from, to } => {
-                world.fuel.burn(scene[from].data.len() as u64 / 64)?;
-                world.memories.copy(from.into(), to.into());
-                continue;
-            }
-            Command::Clear { pipeline, .. }
-            | Command::Draw { pipeline, .. }
-            | Command::Dispatch { pipeline, .. } => &scene[pipeline],
-        };
-        limits::check_attachments(scene, pipeline)?;
-        if !matches!(command, Command::Clear { .. }) {
-            limits::check_aliases(scene, pipeline)?;
-        }
-        for bound in pipeline.bindings.iter().map(|binding| binding.bound) {
-            let class =
-                if matches!(bound, Bound::Storage(_)) { Class::Buffer } else { Class::Image };
-            bound.stored().inspect(|&id| world.memories[id.into()].class = class);
-        }
-        let mut lowered = |shader: ShaderId| {
-            let program = lower(
-                Setting { scene, pipeline, memories: world.memories, options },
-                shader,
-                &modules[shader.0],
-            )?;
-            world.fuel.burn(16 * program.registers.len() as u64).map(|()| program)
-        };
-        match (command, &pipeline.program) {
-            (Command::Clear { colour, depth, .. }, _) => {
-                stage::clear(scene, pipeline, colour, depth, &mut world)?
-            }
-            (Command::Draw { vertices, .. }, &Program::Graphics { vertex, fragment, .. }) => {
-                limits::check_draw(scene, pipeline, vertices)?;
-                let programs = [lowered(vertex)?, lowered(fragment)?];
-                let mut running = programs.each_ref().map(Running::new);
-                stage::draw(scene, pipeline, running.each_mut(), vertices, &mut world)?;
-                running.iter().for_each(|running| record.add(running));
-            }
-            (Command::Dispatch { groups, .. }, &Program::Compute { shader }) => {
-                let program = lowered(shader)?;
-                let mut running = Running::new(&program);
-                stage::dispatch(&mut running, groups, &mut world)?;
-                record.add(&running);
-            }
-            _ => {
-                return Err(Refusal::unsupported(format!(
-                    "a command that `{}` is the wrong kind of pipeline for",
-                    pipeline.name
-                )));
-            }
-        }
+        meter.poll()?;
+        runner.run(
+            command,
+            &mut World { memories: &mut memories, fuel, meter: &meter, epochs: [0; 3] },
+        )?;
     }
+    let record = runner.record;
     let outputs = scene.outputs().into_iter().map(|id| {
         let contents = std::mem::replace(&mut memories[id.into()].contents, Contents::undefined(0));
         (
@@ -165,6 +138,108 @@ pub fn judge(scene: &Scene, options: &Options) -> Result<Judgement, Refusal> {
             .profile
             .and_then(|shader| Some(record.profile(shader, modules.get(shader.0)?))),
     })
+}
+
+/// The bytes that judging `scene` takes before any command runs.
+fn footprint(scene: &Scene) -> usize {
+    // Beside its contents, a resource has its data in the scene and perhaps a witness.
+    let resources =
+        scene.resources.iter().map(|it| Contents::footprint(it.data.len()) + 2 * it.data.len());
+    // An instruction has about four words, and is indexed by its id.
+    let modules =
+        scene.shaders.iter().map(|it| it.binary.words().len() * size_of::<Instruction>() / 2);
+    resources.chain(modules).sum()
+}
+
+/// Runs the commands of a scene, one after another.
+struct Runner<'a> {
+    scene: &'a Scene,
+    options: &'a Options,
+    modules: &'a [Module],
+    /// The programs of the latest pipeline. A program holds the values of the resources that its
+    /// pipeline only reads, so it lasts until a command of another pipeline or a copy.
+    lowered: Option<(PipelineId, Vec<program::Program<'a>>)>,
+    record: Record,
+}
+
+impl Runner<'_> {
+    fn run(&mut self, command: Command, world: &mut World) -> Result<(), Refusal> {
+        let scene = self.scene;
+        let id = match command {
+            Command::Copy { from, to } => {
+                self.lowered = None;
+                world.burn(scene[from].data.len() as u64 / 64)?;
+                world.memories.copy(from.into(), to.into());
+                return Ok(());
+            }
+            Command::Clear { pipeline, .. }
+            | Command::Draw { pipeline, .. }
+            | Command::Dispatch { pipeline, .. } => pipeline,
+        };
+        let pipeline = &scene[id];
+        self.lowered.take_if(|(latest, _)| *latest != id);
+        support::check_attachments(scene, pipeline)?;
+        if !matches!(command, Command::Clear { .. }) {
+            support::check_aliases(scene, pipeline)?;
+        }
+        for bound in pipeline.bindings.iter().map(|binding| binding.bound) {
+            let class =
+                if matches!(bound, Bound::Storage(_)) { Class::Buffer } else { Class::Image };
+            bound.stored().inspect(|&id| world.memories[id.into()].class = class);
+        }
+        match (command, &pipeline.program) {
+            (Command::Clear { colour, depth, .. }, _) => {
+                stage::clear(scene, pipeline, colour, depth, world)
+            }
+            (Command::Draw { vertices, .. }, &Program::Graphics { vertex, fragment, .. }) => {
+                support::check_draw(scene, pipeline, vertices)?;
+                self.with_programs(id, [vertex, fragment], world, |running, world| {
+                    stage::draw(scene, pipeline, running, vertices, world)
+                })
+            }
+            (Command::Dispatch { groups, .. }, &Program::Compute { shader }) => {
+                self.with_programs(id, [shader], world, |[running], world| {
+                    stage::dispatch(running, groups, world)
+                })
+            }
+            _ => Err(Refusal::unsupported(format!(
+                "a command that `{}` is the wrong kind of pipeline for",
+                pipeline.name
+            ))),
+        }
+    }
+
+    /// Calls `run` on the programs of the pipeline `id`, and records what they show.
+    fn with_programs<const N: usize>(
+        &mut self,
+        id: PipelineId,
+        shaders: [ShaderId; N],
+        world: &mut World,
+        run: impl FnOnce([&mut Running; N], &mut World) -> Result<(), Refusal>,
+    ) -> Result<(), Refusal> {
+        let Self { scene, options, modules, .. } = *self;
+        let meter = world.meter;
+        let (_, programs) = self.lowered.get_or_insert((id, Vec::new()));
+        let mut reserved: Vec<Reserved> = Vec::new();
+        for (at, shader) in shaders.into_iter().enumerate() {
+            if programs.len() == at {
+                let setting = Setting {
+                    scene,
+                    pipeline: &scene[id],
+                    memories: world.memories,
+                    options,
+                    meter,
+                };
+                programs.push(lower(setting, shader, &modules[shader.0])?);
+            }
+            reserved.push(meter.reserve(programs[at].footprint())?);
+            world.burn(16 * programs[at].registers.len() as u64)?;
+        }
+        let mut running: [Running; N] = std::array::from_fn(|at| Running::new(&programs[at]));
+        run(running.each_mut(), world)?;
+        running.iter().for_each(|running| self.record.add(running));
+        Ok(())
+    }
 }
 
 /// What all the commands have shown of their shaders, by the modules' own ids.

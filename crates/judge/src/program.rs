@@ -6,9 +6,9 @@
 
 use std::ops::Range;
 
-use super::memory::{Location, MemoryId, Orders, Update};
+use super::memory::{Location, MemoryId, Orders, Scope, Update};
 use super::sampling::Lookup;
-use super::value::{Function, Value};
+use super::value::{Function, Precision, Value};
 use isoshade_scene::{Channel, ShaderId};
 use isoshade_spirv::{BuiltIn, Id, Module, Scalar};
 
@@ -78,6 +78,8 @@ pub struct Port {
     pub meaning: Meaning,
     /// How a fragment input varies.
     pub interpolation: Interpolation,
+    /// The precision in which a fragment input may be interpolated.
+    pub precision: Precision,
 }
 
 /// What a [`Port`] is.
@@ -200,9 +202,11 @@ pub enum Action {
         to: Reg,
         place: Box<Place>,
     },
+    /// If float controls have rounded `from`, `unrounded` is what a compiler may forward instead.
     Store {
         place: Box<Place>,
         from: Reg,
+        unrounded: Option<Reg>,
     },
     /// The operands are the value and the comparator. Without an update it only loads.
     Atomic {
@@ -210,6 +214,7 @@ pub enum Action {
         place: Box<Place>,
         update: Option<Update>,
         operands: [Reg; 2],
+        scope: Scope,
     },
     Sample(Box<Sample>),
     /// Sets `to` to whether control flow is uniform, which an explicit derivative requires.
@@ -254,6 +259,8 @@ pub struct Place {
     pub span: Range<usize>,
     /// How it is stored.
     pub channel: Channel,
+    /// Whether no barrier orders the access with those of other invocations.
+    pub is_private: bool,
 }
 
 impl Place {
@@ -315,6 +322,9 @@ impl Action {
 }
 
 impl<'m> Program<'m> {
+    /// About what one step, register or block takes, with the tables that are indexed by it.
+    pub const BYTES_PER_PART: usize = 2 * size_of::<Step>();
+
     /// One with nothing in it.
     pub fn empty(shader: ShaderId, module: &'m Module) -> Self {
         Self {
@@ -334,6 +344,12 @@ impl<'m> Program<'m> {
             derivative_sites: 0,
             synchronises: false,
         }
+    }
+
+    /// The bytes that the program takes.
+    pub fn footprint(&self) -> usize {
+        let steps: usize = self.blocks.iter().map(|block| block.steps.len() + 1).sum();
+        Self::BYTES_PER_PART * (steps + self.registers.len())
     }
 
     /// Every action, in no particular order.

@@ -23,6 +23,13 @@ pub enum Refusal {
     /// The scene runs for too long. It may or may not end.
     #[error("the judge ran out of fuel")]
     OutOfFuel,
+    /// The judge needs more time or memory than the limit that is named. This says nothing of
+    /// whether the scene ends.
+    #[error("the judge needs more than the limit of {0}")]
+    OverLimit(String),
+    /// All of the process's work is to stop.
+    #[error("the judge was stopped")]
+    Stopped,
 }
 
 impl Refusal {

@@ -2,8 +2,19 @@
 
 use super::Refusal;
 use isoshade_scene::{
-    Bias, Binding, Encoding, Pipeline, PolygonMode, Program, Resource, Scene, Vertices,
+    Bias, Binding, Channel, Encoding, Pipeline, PolygonMode, Program, Resource, Scene, Vertices,
 };
+use isoshade_spirv::Scalar;
+
+/// Whether a shader may read or write a component of `channel` as a `scalar`: both are signed
+/// integers, both are unsigned integers, or neither is an integer.
+pub fn suits(channel: Channel, scalar: Scalar) -> bool {
+    match channel {
+        Channel::Sint(_) => matches!(scalar, Scalar::Int(_)),
+        Channel::Uint(_) => matches!(scalar, Scalar::Uint(_)),
+        _ => matches!(scalar, Scalar::Float(_)),
+    }
+}
 
 /// What the judge cannot read or draw to.
 pub fn of_image(resource: &Resource) -> Option<String> {

@@ -9,20 +9,15 @@ use isoshade_spirv::{Decoration, Instruction, Op, Scalar};
 impl Lowerer<'_, '_> {
     pub(super) fn arithmetic(&mut self, inst: &Instruction) -> Lowered<Option<Regs>> {
         use Comparison::{Equal, Less, LessEqual, NotEqual};
-        Ok(Some(match inst.op {
+        let loose = match inst.op {
             Op::FAdd => self.map(inst, 0, |code, [a, b]| code.add(a, b))?,
             Op::FSub => self.map(inst, 0, |code, [a, b]| code.sub(a, b))?,
             Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar => {
                 self.map(inst, 0, |code, [a, b]| code.mul(a, b))?
             }
             Op::FDiv => self.map(inst, 0, |code, [a, b]| code.div(a, b))?,
-            Op::FRem | Op::FMod => self.map(inst, 0, |code, [a, b]| {
-                let quotient = code.div(a, b);
-                let rounding = if inst.op == Op::FRem { Rounding::Trunc } else { Rounding::Floor };
-                let whole = code.round(rounding, quotient);
-                let product = code.mul(b, whole);
-                code.sub(a, product)
-            })?,
+            Op::FRem => self.map(inst, 0, |code, [a, b]| code.remainder(Rounding::Trunc, a, b))?,
+            Op::FMod => self.map(inst, 0, |code, [a, b]| code.remainder(Rounding::Floor, a, b))?,
             Op::FNegate => self.apply::<1>(inst, 0, Function::Negate)?,
             Op::FOrdEqual | Op::FUnordEqual => {
                 self.map(inst, 0, |code, [a, b]| code.compare(Equal, a, b))?
@@ -70,7 +65,8 @@ impl Lowerer<'_, '_> {
                 all.reduce(|a, b| self.code.same(function, &[a, b])).into_iter().collect()
             }
             _ => return self.integer_arithmetic(inst),
-        }))
+        };
+        self.controlled(inst, loose).map(Some)
     }
 
     fn integer_arithmetic(&mut self, inst: &Instruction) -> Lowered<Option<Regs>> {

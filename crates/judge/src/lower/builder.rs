@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Lowered, lacks};
+use crate::Rules;
 use crate::program::{Action, Block, Exit, Program, Reg, Step};
 use crate::value::{
     Comparison, Elementary, Float, Function, Integer, Logic, Precision, Rounding, Value,
@@ -28,6 +29,8 @@ pub struct Target(pub usize);
 pub struct Builder<'m> {
     /// What there is so far. Its edges hold [`Target`]s.
     pub program: Program<'m>,
+    /// Whose rules say what floats may be.
+    pub rules: Rules,
     /// The index of the instruction being lowered.
     pub source: u32,
     /// Whether that is decorated `RelaxedPrecision`.
@@ -50,13 +53,16 @@ pub struct Builder<'m> {
     /// The results of [`Self::relax`], and as what they were relaxed.
     relaxed: FxHashMap<Reg, Scalar>,
     work: usize,
+    /// The part of `work` that [`Self::take_work`] has reported.
+    reported_work: usize,
 }
 
 impl<'m> Builder<'m> {
     /// An empty program, with its first block open.
-    pub fn new(shader: ShaderId, module: &'m Module) -> Self {
+    pub fn new(shader: ShaderId, module: &'m Module, rules: Rules) -> Self {
         Self {
             program: Program::empty(shader, module),
+            rules,
             source: 0,
             is_relaxed: false,
             is_precise: false,
@@ -69,6 +75,7 @@ impl<'m> Builder<'m> {
             interned: FxHashMap::default(),
             relaxed: FxHashMap::default(),
             work: 0,
+            reported_work: 0,
         }
     }
 
@@ -89,6 +96,11 @@ impl<'m> Builder<'m> {
         } else {
             Ok(())
         }
+    }
+
+    /// All the work so far, and the part of it since the last call.
+    pub fn take_work(&mut self) -> (usize, usize) {
+        (self.work, self.work - std::mem::replace(&mut self.reported_work, self.work))
     }
 
     /// Names a block to come.
@@ -153,7 +165,8 @@ impl<'m> Builder<'m> {
 
     /// A constant with these bits.
     pub fn number(&mut self, bits: u64, scalar: Scalar) -> Reg {
-        self.constant(Value::from_bits(bits, scalar), scalar)
+        let value = Value::from_bits(bits, scalar);
+        self.constant(if self.rules == Rules::Text { value.flushable() } else { value }, scalar)
     }
 
     /// A float constant of the type of `like`, rounded either way.
@@ -204,6 +217,14 @@ impl<'m> Builder<'m> {
         let relaxed = self.same(function, &[reg]);
         self.relaxed.insert(relaxed, scalar);
         relaxed
+    }
+
+    /// `reg`, or zero if that is a denormal.
+    pub fn flushable(&mut self, reg: Reg) -> Reg {
+        match self.type_of(reg) {
+            scalar @ Scalar::Float(_) => self.same(Function::Narrow(Precision::of(scalar)), &[reg]),
+            _ => reg,
+        }
     }
 
     /// The precision of the present instruction on floats of the type of `reg`.
@@ -258,6 +279,21 @@ impl<'m> Builder<'m> {
         self.mul(a, reciprocal)
     }
 
+    /// `a - b * whole(a / b)`, which a compiler may regroup as `b * (a / b - whole(a / b))`.
+    pub fn remainder(&mut self, whole: Rounding, a: Reg, b: Reg) -> Reg {
+        self.is_precise = false;
+        let quotient = self.div(a, b);
+        let whole = self.round(whole, quotient);
+        // Where the formula may be off by `b` in one direction, Vulkan allows as much in the other.
+        let doubt = self.sub(whole, whole);
+        let doubt = self.same(Function::Settle, &[doubt]);
+        let whole = self.add(whole, doubt);
+        let whole = self.same(Function::Settle, &[whole]);
+        let (product, fraction) = (self.mul(b, whole), self.sub(quotient, whole));
+        let forms = [self.sub(a, product), self.mul(b, fraction)];
+        self.same(Function::Either, &forms)
+    }
+
     /// `a`, kept from `lo` to `hi`.
     pub fn clamp(&mut self, a: Reg, lo: f64, hi: f64) -> Reg {
         let (lo, hi) = (self.float(lo, a), self.float(hi, a));
@@ -272,7 +308,13 @@ impl<'m> Builder<'m> {
 
     /// A function with a bound of its own.
     pub fn elementary(&mut self, function: Elementary, operands: &[Reg]) -> Reg {
-        self.same(Function::Elementary(function, self.precision(operands[0])), operands)
+        let result =
+            self.same(Function::Elementary(function, self.precision(operands[0])), operands);
+        match function {
+            Elementary::Sqrt | Elementary::Pow => self.unbounded_near_zero(result, &operands[..1]),
+            Elementary::Atan2 => self.unbounded_near_zero(result, operands),
+            _ => result,
+        }
     }
 
     /// A comparison of floats.

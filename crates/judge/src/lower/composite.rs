@@ -6,7 +6,7 @@ use super::builder::Regs;
 use super::layout::{Packing, Part};
 use super::{Invalid, Lowered, Lowerer};
 use crate::program::Reg;
-use crate::value::{Function, Integer, Value};
+use crate::value::{Denormals, Function, Integer, Value};
 use isoshade_spirv::{Instruction, Op, Scalar};
 
 impl Lowerer<'_, '_> {
@@ -111,7 +111,10 @@ impl Lowerer<'_, '_> {
         if is_float(code.type_of(from[0])) {
             words = from
                 .iter()
-                .map(|&x| code.compute(Function::Bitcast, Scalar::Uint(old as u8), &[x]))
+                .map(|&x| {
+                    let x = code.reinterpreted(x);
+                    code.compute(Function::Bitcast, Scalar::Uint(old as u8), &[x])
+                })
                 .collect();
         }
         let word = Scalar::Uint(new as u8);
@@ -139,10 +142,15 @@ impl Lowerer<'_, '_> {
                 all.push(joined);
             }
         }
-        if is_float(to) {
-            all.iter().map(|&x| code.compute(Function::Bitcast, to, &[x])).collect()
-        } else {
-            all
+        if !is_float(to) {
+            return all;
         }
+        // `DenormFlushToZero` reaches the floats that are unpacked from something wider.
+        let may_flush = old > new && self.controls.denormals(to) == Denormals::Flushed;
+        let float = |&word: &Reg| {
+            let x = code.compute(Function::Bitcast, to, &[word]);
+            if may_flush { code.flushable(x) } else { code.reinterpreted(x) }
+        };
+        all.iter().map(float).collect()
     }
 }

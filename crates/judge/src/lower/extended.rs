@@ -5,6 +5,7 @@ use std::f64::consts::PI;
 
 use super::builder::{Builder, Regs};
 use super::{Invalid, Item, Lowered, Lowerer, lacks};
+use crate::Rules;
 use crate::program::Reg;
 use crate::value::{Comparison, Elementary, Function, Integer, Precision, Rounding, Value};
 use isoshade_spirv::{GlslStd450Op as Glsl, Instruction, Scalar};
@@ -15,6 +16,8 @@ const FIRST: usize = 2;
 impl Lowerer<'_, '_> {
     pub(super) fn extended(&mut self, inst: &Instruction) -> Lowered<Regs> {
         let op = inst.word_at(1).and_then(Glsl::from_u32).ok_or(Invalid)?;
+        // A formula may be regrouped within itself, whatever its instruction is decorated with.
+        self.code.is_precise = false;
         if let Some(regs) = self.geometric(inst, op)? {
             return Ok(regs);
         }
@@ -27,8 +30,12 @@ impl Lowerer<'_, '_> {
             Glsl::Ceil => self.apply::<1>(inst, FIRST, round(Rounding::Ceil)),
             Glsl::FAbs => self.apply::<1>(inst, FIRST, Function::Abs),
             Glsl::FSign => self.apply::<1>(inst, FIRST, Function::Sign),
-            Glsl::FMin | Glsl::NMin => self.apply::<2>(inst, FIRST, Function::Min),
-            Glsl::FMax | Glsl::NMax => self.apply::<2>(inst, FIRST, Function::Max),
+            Glsl::FMin | Glsl::NMin => {
+                self.map(inst, FIRST, |code, [a, b]| code.extreme(Function::Min, a, b))
+            }
+            Glsl::FMax | Glsl::NMax => {
+                self.map(inst, FIRST, |code, [a, b]| code.extreme(Function::Max, a, b))
+            }
             Glsl::UMin => self.plain::<2>(inst, FIRST, Integer::UMin),
             Glsl::UMax => self.plain::<2>(inst, FIRST, Integer::UMax),
             Glsl::SMin => self.plain::<2>(inst, FIRST, Integer::SMin),
@@ -71,8 +78,9 @@ impl Lowerer<'_, '_> {
             Glsl::UnpackUnorm2x16 => self.unpack(inst, Scalar::Uint(16)),
             Glsl::UnpackHalf2x16 => self.unpack(inst, Scalar::Float(16)),
             Glsl::PackDouble2x32 | Glsl::UnpackDouble2x32 => {
-                let from = self.operand(inst, FIRST)?;
-                Ok(self.bitcast(&from, self.result(inst)?.0))
+                let from = self.map(inst, FIRST, |code, [x]| code.flushable(x))?;
+                let to = self.bitcast(&from, self.result(inst)?.0);
+                Ok(to.into_iter().map(|x| self.code.flushable(x)).collect())
             }
             // The only sample is at the pixel's centre.
             Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample => {
@@ -130,7 +138,12 @@ impl Lowerer<'_, '_> {
             };
             let clamped = code.clamp(x, least, 1.0);
             let scaled = code.scale(clamped, scale);
-            let level = code.round(Rounding::Nearest, scaled);
+            let mut level = code.round(Rounding::Nearest, scaled);
+            if code.rules == Rules::Text {
+                let raised = code.shift(scaled, 0.5);
+                let by_formula = code.round(Rounding::Floor, raised);
+                level = code.same(Function::Either, &[level, by_formula]);
+            }
             code.compute(Function::ToInteger { is_signed: least < 0.0 }, part, &[level])
         })?;
         Ok(self.bitcast(&parts, Scalar::U32))
@@ -146,9 +159,15 @@ impl Lowerer<'_, '_> {
             };
             let level =
                 code.compute(Function::FromInteger { is_signed: least < 0.0 }, Scalar::F32, &[x]);
+            // WGSL allows an error of the clamped value, and Vulkan only of the quotient.
+            let level = code.clamp(level, least * scale, scale);
             let scale = code.float(scale, level);
             let fraction = code.div(level, scale);
-            if least < 0.0 { code.clamp(fraction, least, 1.0) } else { fraction }
+            if least < 0.0 && code.rules == Rules::Vulkan {
+                code.clamp(fraction, least, 1.0)
+            } else {
+                fraction
+            }
         };
         Ok(parts.iter().map(widen).collect())
     }
@@ -180,7 +199,8 @@ impl Builder<'_> {
             Glsl::Fract => {
                 let whole = self.round(Rounding::Floor, x);
                 let rest = self.sub(x, whole);
-                self.clamp(rest, 0.0, 1.0)
+                // WGSL's is only as precise as the difference, which may be regrouped.
+                if self.rules == Rules::Text { rest } else { self.clamp(rest, 0.0, 1.0) }
             }
             Glsl::Radians => self.scale(x, PI / 180.0),
             Glsl::Degrees => self.scale(x, 180.0 / PI),
@@ -198,13 +218,16 @@ impl Builder<'_> {
             }
             Glsl::Atan => {
                 let one = self.float(1.0, x);
-                self.elementary(Atan2, &[x, one])
+                self.same(Function::Elementary(Atan2, self.precision(x)), &[x, one])
             }
             Glsl::Asin | Glsl::Acos => {
                 let (one, square) = (self.float(1.0, x), self.mul(x, x));
                 let rest = self.sub(one, square);
                 let other = self.elementary(Sqrt, &[rest]);
-                self.elementary(Atan2, &if op == Glsl::Asin { [x, other] } else { [other, x] })
+                let (operands, error) =
+                    if op == Glsl::Asin { ([x, other], 6.81e-5) } else { ([other, x], 6.77e-5) };
+                let angle = self.elementary(Atan2, &operands);
+                self.off_by(angle, error, 3.91e-3)
             }
             Glsl::Sinh | Glsl::Cosh => {
                 let opposite = self.same(Function::Negate, &[x]);
@@ -219,7 +242,8 @@ impl Builder<'_> {
             }
             Glsl::Tanh => {
                 let (sinh, cosh) = (self.unary(Glsl::Sinh, x)?, self.unary(Glsl::Cosh, x)?);
-                self.div(sinh, cosh)
+                let ratio = self.div(sinh, cosh);
+                self.off_by(ratio, 1e-5, 1e-5)
             }
             Glsl::Asinh | Glsl::Acosh => {
                 let square = self.mul(x, x);
@@ -249,11 +273,8 @@ impl Builder<'_> {
     fn ternary(&mut self, op: Glsl, [a, b, c]: [Reg; 3]) -> Reg {
         match op {
             Glsl::Fma => {
-                let was_precise = std::mem::take(&mut self.is_precise);
                 let product = self.mul(a, b);
-                let sum = self.add(product, c);
-                self.is_precise = was_precise;
-                sum
+                self.add(product, c)
             }
             // Vulkan gives the first form, and lets a compiler rearrange it into the second.
             Glsl::FMix => {
@@ -290,9 +311,13 @@ impl Builder<'_> {
                         Function::Compare(Comparison::LessEqual, self.precision(a)),
                     ),
                 };
-                let raised = self.same(max, &[a, b]);
+                let mut pick = |function, a, b| match function {
+                    Function::Integer(_) => self.same(function, &[a, b]),
+                    _ => self.extreme(function, a, b),
+                };
+                let raised = pick(max, a, b);
                 let (result, is_ordered) =
-                    (self.same(min, &[raised, c]), self.compute(ordered, Scalar::Bool, &[b, c]));
+                    (pick(min, raised, c), self.compute(ordered, Scalar::Bool, &[b, c]));
                 if self.bits(is_ordered) == Some(1) {
                     result
                 } else {

@@ -4,7 +4,7 @@ use super::builder::Regs;
 use super::layout::{Packing, Part};
 use super::{Invalid, Item, Lowered, Lowerer, id_at, lacks};
 use crate::program::{DepthMode, Interpolation, Meaning, Port, Reg};
-use crate::value::Value;
+use crate::value::{Precision, Value};
 use isoshade_scene::Stage;
 use isoshade_spirv::{
     BuiltIn, Decoration, EntryPoint, ExecutionMode, Id, Instruction, Op, Section, StorageClass,
@@ -20,6 +20,7 @@ struct Wiring {
     built_in: Option<BuiltIn>,
     component: usize,
     interpolation: Interpolation,
+    is_relaxed: bool,
 }
 
 impl Lowerer<'_, '_> {
@@ -74,12 +75,11 @@ impl Lowerer<'_, '_> {
 
     /// A value whose scalars all have these bits, or are all undefined.
     pub(super) fn filled(&mut self, ty: Id, bits: Option<u64>) -> Lowered<Regs> {
-        let value = |scalar| bits.map_or(Value::Undefined, |bits| Value::from_bits(bits, scalar));
-        Ok(self
-            .layout
-            .scalars(ty)?
-            .map(|scalar| self.code.constant(value(scalar), scalar))
-            .collect())
+        let constant = |scalar| match bits {
+            Some(bits) => self.code.number(bits, scalar),
+            None => self.code.constant(Value::Undefined, scalar),
+        };
+        Ok(self.layout.scalars(ty)?.map(constant).collect())
     }
 
     fn take_depth_mode(&mut self, mode: DepthMode) {
@@ -107,13 +107,15 @@ impl Lowerer<'_, '_> {
                 ExecutionMode::DepthGreater
                 | ExecutionMode::DepthLess
                 | ExecutionMode::DepthUnchanged => self.take_depth_mode(DepthMode::Hinted),
+                mode @ (ExecutionMode::DenormPreserve
+                | ExecutionMode::DenormFlushToZero
+                | ExecutionMode::RoundingModeRTE
+                | ExecutionMode::RoundingModeRTZ) => {
+                    self.controls.declare(mode, inst.word_at(2).ok_or(Invalid)?)
+                }
                 // These change nothing, or only narrow what is allowed.
                 ExecutionMode::OriginUpperLeft
-                | ExecutionMode::DenormPreserve
-                | ExecutionMode::DenormFlushToZero
                 | ExecutionMode::SignedZeroInfNanPreserve
-                | ExecutionMode::RoundingModeRTE
-                | ExecutionMode::RoundingModeRTZ
                 | ExecutionMode::MaximallyReconvergesKHR
                 | ExecutionMode::SubgroupUniformControlFlowKHR => {}
                 mode => return lacks(format!("the execution mode {mode:?}")),
@@ -138,8 +140,12 @@ impl Lowerer<'_, '_> {
 
     /// The ports of the input or output `variable`, a `ty` held in the registers from `first`.
     pub(super) fn ports(&self, variable: Id, ty: Id, first: Reg) -> Lowered<Vec<Port>> {
-        let plain =
-            Wiring { built_in: None, component: 0, interpolation: Interpolation::Perspective };
+        let plain = Wiring {
+            built_in: None,
+            component: 0,
+            interpolation: Interpolation::Perspective,
+            is_relaxed: false,
+        };
         let mut location = None;
         let wiring = self.wiring(variable, None, plain, &mut location);
         let mut ports = Vec::new();
@@ -179,6 +185,7 @@ impl Lowerer<'_, '_> {
             } else {
                 outer.interpolation
             },
+            is_relaxed: outer.is_relaxed || has(Decoration::RelaxedPrecision),
         }
     }
 
@@ -193,6 +200,10 @@ impl Lowerer<'_, '_> {
             reg: Reg((part.offset + at) as u32),
             meaning,
             interpolation: wiring.interpolation,
+            precision: match Precision::of(self.code.type_of(Reg((part.offset + at) as u32))) {
+                Precision::Single if wiring.is_relaxed => Precision::Relaxed,
+                precision => precision,
+            },
         };
         let count = self.layout.count(part.ty)?;
         if let Some(built_in) = wiring.built_in {

@@ -5,10 +5,11 @@ use spirv::ImageOperands;
 use super::builder::Regs;
 use super::layout::{Packing, Part};
 use super::pointer::{Pointer, Root};
+use super::sharing::{Access, Sharing};
 use super::{Invalid, Item, Lowered, Lowerer, Stop, lacks};
-use crate::limits;
 use crate::program::{Action, Place, Reg, Sample};
 use crate::sampling::Lookup;
+use crate::support;
 use crate::value::{Function, Integer, Value};
 use isoshade_scene::{Format, ImageKind, ImageShape, ResourceId, SamplerId, Stage};
 use isoshade_spirv::{Dim, Id, ImageFormat, Instruction, Op, Scalar, Type};
@@ -24,6 +25,8 @@ pub struct Handle {
     pub is_texel_buffer: bool,
     /// Whether texels may lose precision on the way.
     pub is_relaxed: bool,
+    /// Whether the image is decorated `Coherent`.
+    pub is_coherent: bool,
 }
 
 /// An image operand, checked against what is bound.
@@ -33,6 +36,8 @@ struct Image {
     shape: ImageShape,
     format: Format,
     handle: Handle,
+    /// The type of a texel's components in the shader.
+    sampled: Scalar,
 }
 
 impl Image {
@@ -53,6 +58,9 @@ struct Extras {
     /// Those that choose a level of detail, of which there is only one.
     levels: Regs,
     offset: Regs,
+    /// Whether integer texels are signed, if an operand says so.
+    is_signed: Option<bool>,
+    sharing: Sharing,
 }
 
 impl Lowerer<'_, '_> {
@@ -101,7 +109,7 @@ impl Lowerer<'_, '_> {
             }
         };
         let resource = &self.setting.scene[id];
-        if let Some(what) = limits::of_image(resource) {
+        if let Some(what) = support::of_image(resource) {
             return lacks(what);
         }
         if ty.storage
@@ -119,7 +127,8 @@ impl Lowerer<'_, '_> {
             if is_buffer { Some(ImageShape::new(kind, [texels, 1, 1])) } else { resource.image() };
         match shape.filter(|_| is_buffer == handle.is_texel_buffer) {
             Some(shape) if shape.kind == kind && shape.texels() > 0 => {
-                Ok(Image { id, shape, format: resource.format, handle })
+                let (sampled, _) = self.definitions.components(ty.component).ok_or(Invalid)?;
+                Ok(Image { id, shape, format: resource.format, handle, sampled })
             }
             _ => Err(Stop::Misfit(format!(
                 "`{}` where a shader takes an image of the kind {kind:?}",
@@ -131,28 +140,53 @@ impl Lowerer<'_, '_> {
     fn extras(&self, inst: &Instruction, at: usize) -> Lowered<Extras> {
         let mut extras = Extras::default();
         let mut next = at + 1;
-        let mut take = || {
+        let mut place = || {
             next += 1;
-            self.regs(inst, next - 1)
+            next - 1
         };
         for flag in ImageOperands::from_bits_retain(inst.word_at(at).unwrap_or(0)).iter() {
             match flag {
                 ImageOperands::BIAS | ImageOperands::LOD | ImageOperands::MIN_LOD => {
-                    extras.levels.extend(take()?)
+                    extras.levels.extend(self.regs(inst, place())?)
                 }
-                ImageOperands::GRAD => extras.levels.extend(take()?.into_iter().chain(take()?)),
-                ImageOperands::CONST_OFFSET | ImageOperands::OFFSET => extras.offset = take()?,
-                ImageOperands::SIGN_EXTEND
-                | ImageOperands::ZERO_EXTEND
-                | ImageOperands::NONTEMPORAL => {}
+                ImageOperands::GRAD => extras
+                    .levels
+                    .extend(self.regs(inst, place())?.into_iter().chain(self.regs(inst, place())?)),
+                ImageOperands::CONST_OFFSET | ImageOperands::OFFSET => {
+                    extras.offset = self.regs(inst, place())?
+                }
+                ImageOperands::MAKE_TEXEL_AVAILABLE | ImageOperands::MAKE_TEXEL_VISIBLE => {
+                    extras.sharing.scope = Some(self.scope(inst, place())?)
+                }
+                ImageOperands::NON_PRIVATE_TEXEL => extras.sharing.is_non_private = true,
+                ImageOperands::SIGN_EXTEND => extras.is_signed = Some(true),
+                ImageOperands::ZERO_EXTEND => extras.is_signed = Some(false),
+                ImageOperands::VOLATILE_TEXEL | ImageOperands::NONTEMPORAL => {}
                 _ => return lacks(format!("the image operand {flag:?}")),
             }
         }
         Ok(extras)
     }
 
+    /// Checks that an access takes the texels for the kind of number that they are.
+    fn check_texels(&self, image: Image, extras: &Extras) -> Lowered {
+        let scalar =
+            extras.is_signed.map_or(image.sampled, |it| if it { Scalar::I32 } else { Scalar::U32 });
+        if support::suits(image.format.channel, scalar) {
+            return Ok(());
+        }
+        let kind = match scalar {
+            Scalar::Int(_) => "signed integers",
+            Scalar::Uint(_) => "unsigned integers",
+            _ => "floats",
+        };
+        let name = &self.setting.scene[image.id].name;
+        Err(Stop::Misfit(format!("`{name}` where a shader takes an image of {kind}")))
+    }
+
     /// The byte offset of the texel at the coordinate that is the second operand.
     fn texel_offset(&mut self, inst: &Instruction, image: Image, extras: &Extras) -> Lowered<Reg> {
+        self.check_texels(image, extras)?;
         let coordinate = self.regs(inst, 1)?;
         let mut offset = extras.levels.first().map(|&level| self.code.index(level, 1, 0, None));
         let mut stride = image.format.bytes() as u32;
@@ -167,13 +201,14 @@ impl Lowerer<'_, '_> {
         offset.ok_or(Invalid)
     }
 
-    fn texel_place(&self, image: Image, offset: Reg, component: usize) -> Place {
+    fn texel_place(&self, image: Image, offset: Reg, component: usize, is_shared: bool) -> Place {
         Place {
             memory: image.id.into(),
             start: image.format.offset(component),
             offset: Some(offset),
             span: 0..self.setting.scene[image.id].data.len(),
             channel: image.format.channel,
+            is_private: !is_shared,
         }
     }
 
@@ -181,7 +216,7 @@ impl Lowerer<'_, '_> {
         let image = self.bound_image(inst)?;
         let offset = self.texel_offset(inst, image, &Extras::default())?;
         let (_, ty) = inst.id.and_then(|id| self.definitions.pointee(id)).ok_or(Invalid)?;
-        let varying = Some((offset, self.texel_place(image, offset, 0).span));
+        let varying = Some((offset, 0..self.setting.scene[image.id].data.len()));
         Ok(Pointer {
             root: Root::Resource { id: image.id, end: None },
             part: Part::whole(ty, Packing::Explicit),
@@ -194,7 +229,9 @@ impl Lowerer<'_, '_> {
         if !self.is_writable(image.id.into()) {
             return Err(Invalid);
         }
-        let offset = self.texel_offset(inst, image, &self.extras(inst, 3)?)?;
+        let extras = self.extras(inst, 3)?;
+        let offset = self.texel_offset(inst, image, &extras)?;
+        let is_shared = self.is_shared(image.handle.is_coherent, Access::Write, extras.sharing);
         let mut texel = self.operand(inst, 2)?;
         if image.handle.is_relaxed {
             self.relax(&mut texel, self.type_at(inst, 2)?)?;
@@ -202,8 +239,9 @@ impl Lowerer<'_, '_> {
         texel.resize(image.format.count.into(), self.code.constant(Value::Undefined, Scalar::U32));
         for (component, from) in texel.into_iter().enumerate() {
             self.code.push(Action::Store {
-                place: self.texel_place(image, offset, component).into(),
+                place: self.texel_place(image, offset, component, is_shared).into(),
                 from,
+                unrounded: None,
             });
         }
         Ok(())
@@ -231,9 +269,14 @@ impl Lowerer<'_, '_> {
 
     fn fetch(&mut self, inst: &Instruction) -> Lowered<Regs> {
         let (image, (scalar, count)) = (self.bound_image(inst)?, self.result(inst)?);
-        let offset = self.texel_offset(inst, image, &self.extras(inst, 2)?)?;
+        let extras = self.extras(inst, 2)?;
+        let offset = self.texel_offset(inst, image, &extras)?;
+        let is_shared = self.is_shared(image.handle.is_coherent, Access::Read, extras.sharing);
         let component = |at: usize| match at < image.format.count.into() {
-            true => self.read(self.texel_place(image, offset, at), scalar),
+            true => {
+                let texel = self.read(self.texel_place(image, offset, at, is_shared), scalar);
+                self.code.flushable(texel)
+            }
             false => self.code.constant(Lookup::absent(at, scalar), scalar),
         };
         Ok((0..count).map(component).collect())
@@ -247,6 +290,7 @@ impl Lowerer<'_, '_> {
         let gathered =
             if inst.op == Op::ImageGather { Some(self.literal(inst, 2)? as usize) } else { None };
         let extras = self.extras(inst, 2 + usize::from(gathered.is_some()))?;
+        self.check_texels(image, &extras)?;
         let mut given = self.operand(inst, 1)?;
         let count = image.axes().len();
         if matches!(inst.op, Op::ImageSampleProjImplicitLod | Op::ImageSampleProjExplicitLod) {
@@ -346,6 +390,7 @@ impl Lowerer<'_, '_> {
                 let both = [result, along(other)].map(|x| code.same(Function::Abs, &[x]));
                 result = code.add(both[0], both[1]);
             }
+            let result = code.unbounded(result);
             code.same(Function::KnownIf, &[result, is_uniform])
         })?;
         Ok(Some(regs))

@@ -29,6 +29,8 @@ pub struct Part {
     pub offset: usize,
     /// Whether it or what holds it is decorated `RelaxedPrecision`.
     pub is_relaxed: bool,
+    /// Whether a barrier orders the accesses to it.
+    pub is_coherent: bool,
     packing: Packing,
     /// The `MatrixStride` of the member that it is in.
     matrix_stride: Option<u32>,
@@ -38,7 +40,15 @@ pub struct Part {
 impl Part {
     /// The whole of a `ty`.
     pub fn whole(ty: Id, packing: Packing) -> Self {
-        Self { ty, offset: 0, is_relaxed: false, packing, matrix_stride: None, is_row_major: false }
+        Self {
+            ty,
+            offset: 0,
+            is_relaxed: false,
+            is_coherent: false,
+            packing,
+            matrix_stride: None,
+            is_row_major: false,
+        }
     }
 
     /// The same thing, `distance` further on.
@@ -141,6 +151,7 @@ impl<'a, 'm> Layout<'a, 'm> {
         let given = |kind| self.definitions.member_decoration(part.ty, index, kind);
         let mut member =
             Part { ty, is_relaxed: part.is_relaxed || has(Decoration::RelaxedPrecision), ..part };
+        member.is_coherent |= has(Decoration::Coherent) || has(Decoration::Volatile);
         let distance = match part.packing {
             Packing::Even(unit) => {
                 let before = members[..index as usize].iter().map(|&ty| self.count(ty));

@@ -104,7 +104,8 @@ impl Lowerer<'_, '_> {
                 let faces = code.compare(Comparison::Less, dot, zero);
                 let turn = |&x: &Reg| {
                     let opposite = code.same(Function::Negate, &[x]);
-                    code.select(faces, x, opposite)
+                    let turned = code.select(faces, x, opposite);
+                    code.flushable(turned)
                 };
                 normal.iter().map(turn).collect()
             }
@@ -234,7 +235,8 @@ impl Builder<'_> {
         let products = self.permanent(&magnitudes, size);
         let margin = self.scale(products, 2.0 * size as f64 * self.precision(plain).limits().ulp);
         let ends = [self.sub(plain, margin), self.add(plain, margin)];
-        self.same(Function::Either, &ends)
+        let cofactor = self.same(Function::Either, &ends);
+        self.unbounded(cofactor)
     }
 
     fn permanent(&mut self, matrix: &[Reg], size: usize) -> Reg {

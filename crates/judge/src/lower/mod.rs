@@ -6,12 +6,15 @@ mod arithmetic;
 mod builder;
 mod composite;
 mod control;
+mod controls;
 mod extended;
 mod globals;
 mod image;
 mod layout;
 mod linear;
 mod pointer;
+mod sharing;
+mod text;
 mod tidy;
 
 use std::rc::Rc;
@@ -19,14 +22,17 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use builder::{Builder, Regs};
+use controls::Controls;
 use image::Handle;
 use layout::Layout;
 use pointer::Pointer;
+use sharing::{Access, MemoryModel};
 
 use super::memory::Memories;
+use super::meter::Meter;
 use super::program::{Action, Exit, Program, Reg};
 use super::value::Function;
-use super::{Options, Refusal};
+use super::{Options, Refusal, Rules};
 use isoshade_scene::{Pipeline, ResourceId, Scene, ShaderId, Stage};
 use isoshade_spirv::{Decoration, Definitions, Id, Instruction, Module, Op, Scalar};
 
@@ -39,6 +45,8 @@ enum Stop {
     Lacks(String),
     /// A resource does not fit it.
     Misfit(String),
+    /// The meter has ended the judging.
+    Metered(Refusal),
 }
 
 use Stop::Invalid;
@@ -70,6 +78,8 @@ pub struct Setting<'a> {
     pub memories: &'a Memories,
     /// The judge's options.
     pub options: &'a Options,
+    /// The time and the memory taken.
+    pub meter: &'a Meter,
 }
 
 struct Lowerer<'a, 'm> {
@@ -83,6 +93,8 @@ struct Lowerer<'a, 'm> {
     orders: FxHashMap<Id, Rc<[isoshade_spirv::Block<'m>]>>,
     /// The names of the extended instruction sets.
     imports: FxHashMap<Id, String>,
+    memory_model: MemoryModel,
+    controls: Controls,
     /// The resources that the command may write.
     writable: Vec<ResourceId>,
     /// A function's ids are given new items each time that it is inlined.
@@ -112,15 +124,18 @@ pub fn lower<'m>(
         functions: module.functions().map(|function| (function.id, function)).collect(),
         orders: FxHashMap::default(),
         imports: imports.filter_map(|inst| Some((inst.id?, inst.string_at(0).0))).collect(),
+        memory_model: MemoryModel::of(module, &definitions),
+        controls: Controls::default(),
         writable: setting.pipeline.outputs().collect(),
         items: FxHashMap::default(),
         depth: 0,
-        code: Builder::new(shader, module),
+        code: Builder::new(shader, module, setting.options.rules),
     };
     match lowerer.entry_point(&setting.scene[shader].entry) {
         Ok(()) => Ok(lowerer.code.finish()),
         Err(Stop::Lacks(what)) => Err(Refusal::Unsupported(what)),
         Err(Stop::Misfit(what)) => Err(Refusal::Misfit(what)),
+        Err(Stop::Metered(refusal)) => Err(refusal),
         Err(Invalid) => {
             let at = lowerer.code.source as usize;
             let op = module.instructions[at].op;
@@ -148,8 +163,11 @@ impl<'m> Lowerer<'_, 'm> {
         self.code.source = self.module.instructions.element_offset(inst).unwrap_or(0) as u32;
         let has = |kind| inst.id.is_some_and(|id| self.definitions.has(id, kind));
         self.code.is_relaxed = has(Decoration::RelaxedPrecision);
-        self.code.is_precise = !self.setting.options.loose_floats && has(Decoration::NoContraction);
-        self.code.spend(inst.operands.len())
+        self.code.is_precise = self.code.rules == Rules::Vulkan && has(Decoration::NoContraction);
+        self.code.spend(inst.operands.len())?;
+        let (meter, (work, lately)) = (self.setting.meter, self.code.take_work());
+        meter.check_room_for(work * Program::BYTES_PER_PART).map_err(Stop::Metered)?;
+        meter.tick(lately as u64).map_err(Stop::Metered)
     }
 
     /// Lowers an instruction that is not about control flow.
@@ -168,7 +186,7 @@ impl<'m> Lowerer<'_, 'm> {
                 Item::Pointer(self.access_chain(inst)?.into())
             }
             Op::ImageTexelPointer => Item::Pointer(self.texel_pointer(inst)?.into()),
-            Op::Load => self.load(&self.pointer(inst, 0)?)?,
+            Op::Load => self.load(&self.accessed(inst, 0, Access::Read)?)?,
             Op::CopyObject | Op::CopyLogical => self.item(inst, 0)?.clone(),
             Op::SampledImage | Op::Image => Item::Handle(self.combine(inst)?),
             Op::ExtInst => match self.imports.get(&id_at(inst, 0)?).ok_or(Invalid)? {

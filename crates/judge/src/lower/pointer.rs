@@ -1,10 +1,11 @@
-//! Variables, access chains, loads, stores, atomics and barriers.
+//! Variables, access chains, loads, stores and atomics.
 
 use std::ops::Range;
 
 use super::builder::Regs;
 use super::image::Handle;
 use super::layout::{Elements, Packing, Part};
+use super::sharing::{Access, ORDERING};
 use super::{Invalid, Item, Lowered, Lowerer, Stop, lacks};
 use crate::memory::{MemoryId, Update};
 use crate::program::{Action, Meaning, Place, Reg};
@@ -101,6 +102,10 @@ impl Lowerer<'_, '_> {
             }
         };
         part.is_relaxed = self.code.is_relaxed;
+        part.is_coherent = class == StorageClass::Workgroup
+            || [Decoration::Coherent, Decoration::Volatile]
+                .iter()
+                .any(|&kind| self.definitions.has(id, kind));
         Ok(Pointer { root, part, varying: None })
     }
 
@@ -153,6 +158,7 @@ impl Lowerer<'_, '_> {
                 sampler,
                 is_texel_buffer,
                 is_relaxed: self.code.is_relaxed,
+                is_coherent: false,
             })
         };
         let root =
@@ -198,6 +204,7 @@ impl Lowerer<'_, '_> {
         };
         let (mut root, mut part) = self.descriptor(slot, index as usize, class, element)?;
         part.is_relaxed = array.part.is_relaxed;
+        part.is_coherent = array.part.is_coherent;
         if let Root::Handle(handle) = &mut root {
             handle.is_relaxed |= part.is_relaxed;
         }
@@ -260,7 +267,8 @@ impl Lowerer<'_, '_> {
     }
 
     /// One scalar of what a pointer into shared memory points to.
-    fn place(&self, pointer: &Pointer, scalar: Scalar, start: usize) -> Lowered<Place> {
+    fn place(&self, pointer: &Pointer, scalar: Scalar, leaf: Part) -> Lowered<Place> {
+        let start = leaf.offset;
         let memory = match pointer.root {
             Root::Workgroup => MemoryId::WORKGROUP,
             Root::Resource { id, .. } => id.into(),
@@ -279,7 +287,7 @@ impl Lowerer<'_, '_> {
                 "a block that is larger than the range that is bound".to_owned(),
             ));
         }
-        Ok(Place { memory, start, offset, span, channel })
+        Ok(Place { memory, start, offset, span, channel, is_private: !leaf.is_coherent })
     }
 
     /// Reads a place, now if the command cannot change it.
@@ -305,6 +313,7 @@ impl Lowerer<'_, '_> {
         if let Root::Handle(handle) = pointer.root {
             return Ok(Item::Handle(Handle {
                 is_relaxed: handle.is_relaxed || self.code.is_relaxed,
+                is_coherent: pointer.part.is_coherent,
                 ..handle
             }));
         }
@@ -314,7 +323,7 @@ impl Lowerer<'_, '_> {
                 Root::Registers(class) => {
                     self.load_register(Reg(leaf.offset as u32), class, pointer)
                 }
-                _ => self.read(self.place(pointer, scalar, leaf.offset)?, scalar),
+                _ => self.read(self.place(pointer, scalar, leaf)?, scalar),
             };
             regs.push(if leaf.is_relaxed { self.code.relax(reg, scalar) } else { reg });
         }
@@ -360,13 +369,13 @@ impl Lowerer<'_, '_> {
                 let value = self.scalar(inst, 3)?;
                 return self.atomic(inst, Some(Update::Exchange), [value; 2]).map(drop);
             }
-            Op::CopyMemory => match self.load(&self.pointer(inst, 1)?)? {
+            Op::CopyMemory => match self.load(&self.accessed(inst, 1, Access::Read)?)? {
                 Item::Value(regs) => regs,
                 _ => return Err(Invalid),
             },
             _ => self.regs(inst, 1)?,
         };
-        self.store(&self.pointer(inst, 0)?, &regs)
+        self.store(&self.accessed(inst, 0, Access::Write)?, &regs)
     }
 
     pub(super) fn store(&mut self, pointer: &Pointer, regs: &[Reg]) -> Lowered {
@@ -391,11 +400,15 @@ impl Lowerer<'_, '_> {
                     self.code.held.clear();
                 }
                 _ => {
-                    let place = self.place(pointer, scalar, leaf.offset)?;
+                    let place = self.place(pointer, scalar, leaf)?;
                     if !self.is_writable(place.memory) {
                         return Err(Invalid);
                     }
-                    self.code.push(Action::Store { place: place.into(), from });
+                    let (from, unrounded) = self
+                        .controls
+                        .stored(from)
+                        .map_or((from, None), |fixed| (fixed, Some(from)));
+                    self.code.push(Action::Store { place: place.into(), from, unrounded });
                 }
             }
         }
@@ -469,36 +482,13 @@ impl Lowerer<'_, '_> {
     ) -> Lowered<Reg> {
         let pointer = self.pointer(inst, 0)?;
         let [(scalar, leaf)] = self.layout.leaves(pointer.part)?[..] else { return Err(Invalid) };
-        let place = self.place(&pointer, scalar, leaf.offset)?;
+        let place = Place { is_private: false, ..self.place(&pointer, scalar, leaf)? };
         if update.is_some() && !self.is_writable(place.memory) {
             return Err(Invalid);
         }
         self.code.program.synchronises |= self.literal(inst, 2)? & ORDERING != 0;
-        let to = self.code.register(scalar);
-        self.code.push(Action::Atomic { to, place: place.into(), update, operands });
+        let (to, scope) = (self.code.register(scalar), self.scope(inst, 1)?);
+        self.code.push(Action::Atomic { to, place: place.into(), update, operands, scope });
         Ok(to)
     }
-
-    pub(super) fn barrier(&mut self, inst: &Instruction) -> Lowered {
-        let waits = inst.op == Op::ControlBarrier;
-        let is_workgroup = |scope| scope == spirv::Scope::Workgroup as u32;
-        if waits && (self.stage != Stage::Compute || !is_workgroup(self.literal(inst, 0)?)) {
-            return lacks("a barrier that is not across a workgroup");
-        }
-        let semantics = self.literal(inst, usize::from(waits) + 1)?;
-        let classes =
-            [Semantics::WORKGROUP_MEMORY, Semantics::UNIFORM_MEMORY, Semantics::IMAGE_MEMORY];
-        let orders = classes.map(|class| semantics & class.bits() != 0);
-        self.code.program.synchronises |= !waits;
-        self.code.push(Action::Barrier { orders, waits });
-        Ok(())
-    }
 }
-
-type Semantics = spirv::MemorySemantics;
-
-/// The memory semantics that make an atomic more than relaxed.
-const ORDERING: u32 = Semantics::ACQUIRE.bits()
-    | Semantics::RELEASE.bits()
-    | Semantics::ACQUIRE_RELEASE.bits()
-    | Semantics::SEQUENTIALLY_CONSISTENT.bits();

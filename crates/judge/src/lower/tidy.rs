@@ -37,7 +37,9 @@ fn operands(action: &mut Action, each: impl FnMut(&mut Reg)) {
         Action::Gather { offset, .. } => [offset].into_iter().for_each(each),
         Action::Scatter { offset, from, .. } => [offset, from].into_iter().for_each(each),
         Action::Load { place, .. } => place.offset.iter_mut().for_each(each),
-        Action::Store { place, from } => place.offset.iter_mut().chain([from]).for_each(each),
+        Action::Store { place, from, unrounded } => {
+            place.offset.iter_mut().chain([from]).chain(unrounded).for_each(each)
+        }
         Action::Atomic { place, operands, .. } => {
             place.offset.iter_mut().chain(operands).for_each(each)
         }

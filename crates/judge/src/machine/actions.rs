@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::trace::Trace;
 use super::{Machine, Mask, World, kernels, lanes};
-use crate::memory::{Accessor, Memories, Orders, Update};
+use crate::memory::{Accessor, Memories, Orders, Scope, Update};
 use crate::program::{Action, Place, Reg, Sample};
 use crate::value::{Function, Precision, Value};
 use crate::{Cause, Refusal};
@@ -38,9 +38,11 @@ impl Machine<'_> {
                 self.scatter(first, offset, from, span.clone(), mask)
             }
             Action::Load { to, ref place } => self.load(to, place, mask, world)?,
-            Action::Store { ref place, from } => self.store(place, from, mask, world)?,
-            Action::Atomic { to, ref place, update, operands } => {
-                self.atomic(to, place, update, operands, mask, world)?
+            Action::Store { ref place, from, unrounded } => {
+                self.store(place, from, unrounded, mask, world)?
+            }
+            Action::Atomic { to, ref place, update, operands, scope } => {
+                self.atomic(to, place, update.map(|it| (it, operands)), scope, mask, world)?
             }
             Action::Sample(ref sample) => self.sample(sample, mask, world.memories),
             Action::Converged { to, site, is_explicit } => {
@@ -186,7 +188,12 @@ impl Machine<'_> {
     fn accessor(&self, place: &Place, lane: usize, world: &World) -> Accessor {
         let identity = self.identities[lane];
         let epoch = world.epochs[world.memories[place.memory].class as usize];
-        Accessor { group: identity.group, member: identity.member, epoch }
+        Accessor {
+            group: identity.group,
+            member: identity.member,
+            epoch,
+            is_private: place.is_private,
+        }
     }
 
     fn load(&mut self, to: Reg, place: &Place, mask: Mask, world: &mut World) -> Result<(), Fault> {
@@ -236,6 +243,7 @@ impl Machine<'_> {
         &mut self,
         place: &Place,
         from: Reg,
+        unrounded: Option<Reg>,
         mask: Mask,
         world: &mut World,
     ) -> Result<(), Fault> {
@@ -244,8 +252,14 @@ impl Machine<'_> {
             if let Some(offset) = self.sure_offset(place, lane, world.memories) {
                 let (value, who) =
                     (self.registers.get(from, lane), self.accessor(place, lane, world));
-                let stored =
-                    world.memories.store(place.at(offset), value, self.registers.scalar(from), who);
+                let unrounded = unrounded.map(|reg| self.registers.get(reg, lane));
+                let stored = world.memories.store(
+                    place.at(offset),
+                    value,
+                    unrounded,
+                    self.registers.scalar(from),
+                    who,
+                );
                 stored.map_err(|cause| (lane, cause))?;
             }
         }
@@ -256,8 +270,8 @@ impl Machine<'_> {
         &mut self,
         to: Reg,
         place: &Place,
-        update: Option<Update>,
-        operands: [Reg; 2],
+        update: Option<(Update, [Reg; 2])>,
+        scope: Scope,
         mask: Mask,
         world: &mut World,
     ) -> Result<(), Fault> {
@@ -269,11 +283,17 @@ impl Machine<'_> {
                 None => self.offset(place, lane),
             };
             let Some(offset) = offset else { continue };
-            let update =
-                update.map(|update| (update, operands.map(|reg| self.registers.get(reg, lane))));
+            let update = update.map(|(update, operands)| {
+                (update, operands.map(|reg| self.registers.get(reg, lane)))
+            });
             let who = self.accessor(place, lane, world);
-            let old =
-                world.memories.atomic(place.at(offset), update, self.registers.scalar(to), who);
+            let old = world.memories.atomic(
+                place.at(offset),
+                update,
+                scope,
+                self.registers.scalar(to),
+                who,
+            );
             self.registers.set(to, lane, old.map_err(|cause| (lane, cause))?);
         }
         Ok(())

@@ -347,6 +347,7 @@ mod tests {
 
     use super::super::registers::{LANES, lanes};
     use super::*;
+    use crate::meter::Meter;
     use crate::program::{Home, Program};
     use isoshade_scene::ShaderId;
     use isoshade_spirv::{Module, Version};
@@ -448,7 +449,7 @@ mod tests {
             for (function, types) in functions() {
                 let homes = vec![Home::Own; types.len()];
                 let program = Program { registers: types.clone(), homes, ..Program::empty(ShaderId(0), &module) };
-                let mut registers = Registers::new(&program, LANES, 1).unwrap();
+                let (mut registers, _) = Registers::new(&program, LANES, 1, &Meter::start(None)).unwrap();
                 let given = |reg: Reg, lane| value(seeds[reg.index() * LANES + lane], types[reg.index()]);
                 for (reg, lane) in (0..types.len() as u32).flat_map(|reg| (0..LANES).map(move |lane| (Reg(reg), lane))) {
                     registers.set(reg, lane, given(reg, lane));

@@ -12,9 +12,10 @@ pub use registers::{LANES, Mask, Registers, first_lanes, lanes};
 pub use trace::{Reach, Trace};
 
 use super::memory::{Memories, Orders};
-use super::program::{Edge, Exit, Program, Reg};
+use super::meter::{Meter, Reserved};
+use super::program::{Action, Edge, Exit, Program, Reg};
 use super::value::Value;
-use super::{Cause, Invocation, Refusal, Undefined};
+use super::{Cause, Invocation, Options, Refusal, Undefined};
 
 /// How much more the judge may do.
 #[derive(Debug)]
@@ -23,15 +24,19 @@ pub struct Fuel {
     pub per_batch: u64,
     /// What is left for the scene, in steps of eight lanes.
     pub left: u64,
-    /// The most steps that a batch has taken.
+    /// The most steps that a batch has taken, or has wanted to.
     pub most: u64,
 }
 
 impl Fuel {
-    /// Takes from what is left for the scene.
-    pub fn burn(&mut self, amount: u64) -> Result<(), Refusal> {
-        self.left = self.left.checked_sub(amount).ok_or(Refusal::OutOfFuel)?;
-        Ok(())
+    /// All that `options` give.
+    pub fn new(options: &Options) -> Self {
+        Self { per_batch: options.fuel, left: options.scene_fuel, most: 0 }
+    }
+
+    /// Whether one batch has run out, as a shader that never ends makes it.
+    pub fn has_run_out_in_a_batch(&self) -> bool {
+        self.most > self.per_batch
     }
 }
 
@@ -41,9 +46,33 @@ pub struct World<'w> {
     pub memories: &'w mut Memories,
     /// The fuel.
     pub fuel: &'w mut Fuel,
+    /// The time and the memory taken.
+    pub meter: &'w Meter,
     /// For each class of memory, the barriers that the present workgroup has passed.
     pub epochs: [u32; 3],
 }
+
+impl World<'_> {
+    /// Takes from the fuel that is left for the scene, and minds the limits.
+    #[inline]
+    pub fn burn(&mut self, amount: u64) -> Result<(), Refusal> {
+        self.fuel.left = self.fuel.left.checked_sub(amount).ok_or(Refusal::OutOfFuel)?;
+        if self.meter.is_poll_due_after(amount) { self.poll() } else { Ok(()) }
+    }
+
+    /// Refuses if the time is up, or if the record of accesses has outgrown the memory.
+    #[cold]
+    fn poll(&self) -> Result<(), Refusal> {
+        self.meter.poll()?;
+        self.meter.check_room_for(self.memories.record_footprint())
+    }
+}
+
+/// The work that the meter counts for one lane's access to memory, which may add a page to the record.
+const ACCESS_WORK: u64 = 8;
+
+/// The most steps of one block between two polls of the meter.
+const STEPS_PER_POLL: usize = 512;
 
 /// Who runs in a lane.
 #[derive(Clone, Copy, Debug)]
@@ -53,7 +82,7 @@ pub struct Identity {
     /// Its workgroup, counted from 1. A vertex or a fragment has one to itself.
     pub group: u32,
     /// Its index in that group.
-    pub member: u32,
+    pub member: u16,
 }
 
 /// What is the case with each lane.
@@ -85,6 +114,7 @@ pub struct Machine<'p> {
     program: &'p Program<'p>,
     /// The registers.
     pub registers: Registers,
+    _reserved: Reserved<'p>,
     /// Who is in each lane.
     pub identities: [Identity; LANES],
     /// What is the case with each lane.
@@ -108,10 +138,17 @@ pub struct Machine<'p> {
 
 impl<'p> Machine<'p> {
     /// A machine of `width` lanes, which is one of `copies`.
-    pub fn new(program: &'p Program<'p>, width: usize, copies: usize) -> Result<Self, Refusal> {
+    pub fn new(
+        program: &'p Program<'p>,
+        width: usize,
+        copies: usize,
+        meter: &'p Meter,
+    ) -> Result<Self, Refusal> {
+        let (registers, _reserved) = Registers::new(program, width, copies, meter)?;
         Ok(Self {
             program,
-            registers: Registers::new(program, width, copies)?,
+            registers,
+            _reserved,
             identities: [Identity { invocation: Invocation::Vertex(0), group: 1, member: 0 };
                 LANES],
             fates: Fates::default(),
@@ -159,6 +196,15 @@ impl<'p> Machine<'p> {
             trace.reach[index] = Reach::Surely;
             self.has_varied |= block.reads_input;
             for (at, step) in block.steps.iter().enumerate().skip(first) {
+                let is_due = match step.action {
+                    Action::Load { .. } | Action::Store { .. } | Action::Atomic { .. } => {
+                        world.meter.is_poll_due_after(ACCESS_WORK * u64::from(mask.count_ones()))
+                    }
+                    _ => (at + 1).is_multiple_of(STEPS_PER_POLL),
+                };
+                if is_due {
+                    world.poll()?;
+                }
                 match self.act(&step.action, mask, world, trace) {
                     Ok(None) => {}
                     Ok(Some(orders)) => {
@@ -179,9 +225,10 @@ impl<'p> Machine<'p> {
     fn spend(&mut self, steps: u64, mask: Mask, world: &mut World) -> Result<(), Refusal> {
         self.steps_taken += steps;
         if self.steps_taken > world.fuel.per_batch {
+            world.fuel.most = self.steps_taken;
             return Err(Refusal::OutOfFuel);
         }
-        world.fuel.burn(steps * u64::from(mask.count_ones().div_ceil(8)))
+        world.burn(steps * u64::from(mask.count_ones().div_ceil(8)))
     }
 
     /// The refusal for what `lane` did at the instruction `source`, in the block `block`.

@@ -1,6 +1,7 @@
 //! The registers of up to 64 invocations, laid out so that loops over lanes vectorise.
 
 use crate::Refusal;
+use crate::meter::{Meter, Reserved};
 use crate::program::{Home, Program, Reg};
 use crate::value::{Float, Value};
 use isoshade_spirv::Scalar;
@@ -133,7 +134,12 @@ pub struct Registers {
 
 impl Registers {
     /// Registers for `width` lanes, with the constants in place. `copies` such sets are to exist.
-    pub fn new(program: &Program, width: usize, copies: usize) -> Result<Self, Refusal> {
+    pub fn new<'m>(
+        program: &Program,
+        width: usize,
+        copies: usize,
+        meter: &'m Meter,
+    ) -> Result<(Self, Reserved<'m>), Refusal> {
         let chunk_count = width.div_ceil(CHUNK);
         let slot_size = chunk_count * FLOAT_PLANES;
         let slots = program
@@ -154,9 +160,12 @@ impl Registers {
             Row { flags, shelf: Shelf { start: (start * CHUNK) as u32, expendable }, scalar }
         };
         let mut rows: Vec<_> = program.registers.iter().zip(&program.homes).map(row).collect();
-        if (end * size_of::<Plane>() + size_of_val(&rows[..])) * copies > MAX_BYTES {
+        let bytes = end * size_of::<Plane>() + size_of_val(&rows[..]);
+        if bytes * copies > MAX_BYTES {
             return Err(Refusal::unsupported("a shader with this much private data"));
         }
+        let reserved = meter.reserve(bytes)?;
+        meter.tick(program.constants.len() as u64)?;
         let words = vec![0u64; (end + slot_size + 1) * CHUNK];
         // Each plane is to fill one line of the cache.
         let skew = words.as_ptr().align_offset(size_of::<Plane>()) % CHUNK;
@@ -165,7 +174,7 @@ impl Registers {
         for &(reg, value) in &program.constants {
             this.fill(reg, value, first_lanes(chunk_count * CHUNK));
         }
-        Ok(this)
+        Ok((this, reserved))
     }
 
     /// The type of a register.

@@ -31,7 +31,8 @@ impl Allowed {
         }
     }
 
-    /// What a component holds once a shader has written `value`, of type `scalar`, to it.
+    /// What a component holds once a shader has written `value`, of type `scalar`, to it. A
+    /// denormal may be flushed on the way.
     #[inline(always)]
     pub fn after_writing(value: Value, scalar: Scalar, channel: Channel) -> Self {
         match (value, channel) {
@@ -156,6 +157,10 @@ impl Mark {
         self.0 & 7 <= State::Exact as u8
     }
 
+    fn allows_anything(self) -> bool {
+        self.0 & 7 >= State::Unconstrained as u8
+    }
+
     fn channel(self) -> Option<Channel> {
         let width = 8 << (self.0 >> 3 & 3);
         Some(match self.0 >> 5 {
@@ -203,6 +208,33 @@ impl Contents {
         Self { low: vec![0; size], high: vec![0; size], marks, usual: Channel::Uint(8) }
     }
 
+    /// The bytes that the contents of a resource of `size` bytes take.
+    pub fn footprint(size: usize) -> usize {
+        3 * size
+    }
+
+    /// A copy of the bytes of `span`.
+    pub fn part(&self, span: Range<usize>) -> Self {
+        let [low, high] = [&self.low, &self.high].map(|all| all[span.clone()].to_vec());
+        Self { low, high, marks: self.marks[span].to_vec(), usual: self.usual }
+    }
+
+    /// Puts back a [`Self::part`] that was taken at `offset`.
+    pub fn restore(&mut self, offset: usize, part: &Self) {
+        let span = offset..offset + part.size();
+        self.low[span.clone()].copy_from_slice(&part.low);
+        self.high[span.clone()].copy_from_slice(&part.high);
+        self.marks[span].copy_from_slice(&part.marks);
+    }
+
+    /// Becomes a copy of `other`, in the memory that it already has.
+    pub fn assign(&mut self, other: &Self) {
+        self.low.clone_from(&other.low);
+        self.high.clone_from(&other.high);
+        self.marks.clone_from(&other.marks);
+        self.usual = other.usual;
+    }
+
     /// The size in bytes.
     pub fn size(&self) -> usize {
         self.marks.len()
@@ -213,9 +245,48 @@ impl Contents {
         offset.saturating_add(channel.bytes()) <= self.size()
     }
 
-    /// Whether anything has written the byte at `offset`.
-    pub fn is_written(&self, offset: usize) -> bool {
-        self.marks[offset] != Mark::INITIAL
+    /// Whether a look at each byte by itself shows that `data` is allowed. That is far quicker than
+    /// a walk over [`Self::components`], and is enough for exact values and 8-bit images.
+    pub fn plainly_allows(&self, data: &[u8]) -> bool {
+        let levels = Mark::first(State::Range, Channel::Unorm(8));
+        let bytes = self.marks.iter().zip(&self.low).zip(&self.high).zip(data);
+        data.len() >= self.size()
+            && bytes.fold(true, |all, (((&mark, &low), &high), &byte)| {
+                let is_within = (mark == levels) & (low <= byte) & (byte <= high);
+                all & ((mark.is_exact() & (low == byte)) | is_within | mark.allows_anything())
+            })
+    }
+
+    /// One content that is allowed: the middle of each range, and zero where anything is allowed.
+    pub fn witness(&self) -> Vec<u8> {
+        let exact = |(mark, &low): (&Mark, &u8)| if mark.is_exact() { low } else { 0 };
+        let mut data: Vec<u8> = self.marks.iter().zip(&self.low).map(exact).collect();
+        for (offset, &mark) in self.marks.iter().enumerate() {
+            if mark == Mark::first(State::Range, Channel::Unorm(8)) {
+                let sum = u16::from(self.low[offset]) + u16::from(self.high[offset]);
+                data[offset] = sum.div_ceil(2) as u8;
+            } else if mark.state() == State::Range
+                && let Some(channel) = mark.channel()
+                && let Allowed::Range(lo, hi) = self.get(offset, channel)
+            {
+                channel.write(lo.midpoint(hi), &mut data[offset..]);
+            }
+        }
+        data
+    }
+
+    /// How many components are written, and how many of those have an exact value or a range.
+    pub fn count_written(&self) -> (usize, usize) {
+        self.marks.iter().fold((0, 0), |(written, constrained), mark| {
+            let is_first = mark.0 >> 5 != 0;
+            let is_constrained = is_first & !mark.allows_anything();
+            (written + usize::from(is_first), constrained + usize::from(is_constrained))
+        })
+    }
+
+    /// The number of [`Self::components`].
+    pub fn count(&self) -> usize {
+        self.layout().count()
     }
 
     /// What the bytes at `offset` may hold, seen as `channel`.
@@ -313,6 +384,11 @@ impl Contents {
 
     /// Every component, by offset.
     pub fn components(&self) -> impl Iterator<Item = (usize, Channel, Allowed)> {
+        self.layout().map(|(offset, channel)| (offset, channel, self.get(offset, channel)))
+    }
+
+    /// Where each component starts, and how it is stored.
+    fn layout(&self) -> impl Iterator<Item = (usize, Channel)> {
         let (mut next, usual) = (0, self.usual);
         std::iter::from_fn(move || {
             let offset = next;
@@ -326,7 +402,7 @@ impl Contents {
                 }
             });
             next += channel.bytes();
-            Some((offset, channel, self.get(offset, channel)))
+            Some((offset, channel))
         })
     }
 }

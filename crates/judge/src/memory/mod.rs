@@ -6,20 +6,22 @@
 mod atomic;
 mod contents;
 mod races;
+mod traffic;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
 use atomic::Family;
 pub use atomic::Update;
 pub use contents::{Allowed, Contents};
-pub use races::Accessor;
-use races::{History, Order};
+use races::Order;
+pub use races::{Accessor, Scope};
+use traffic::Traffic;
 
 use super::Cause;
-use super::value::{Float, Value};
+use super::value::Value;
 use isoshade_scene::{Channel, ResourceId};
 use isoshade_spirv::Scalar;
 
@@ -72,32 +74,10 @@ pub type Orders = [bool; 3];
 struct Doubts {
     /// For each byte, whether it may or may not be written, at any time. Empty if none is.
     wild: Vec<bool>,
-    /// The last span made wild.
-    latest: Range<usize>,
+    /// The long spans that have been made wild, each of which is filled only once.
+    filled: FxHashSet<Range<usize>>,
     /// The offsets of contended atomics: in one epoch of a group, or else throughout.
     contended: BTreeSet<(usize, Option<u32>)>,
-}
-
-/// The atomic accesses to one place.
-#[derive(Clone, Copy, Debug, Default)]
-struct Atomics {
-    history: History,
-    /// All the updates.
-    ever: Family,
-    /// Those of the latest epoch, and which that is.
-    lately: (Family, u32),
-}
-
-/// The accesses of one run of a command to a memory that it may write.
-#[derive(Debug)]
-struct Traffic {
-    /// The bytes that each entry of `plain` covers, as a power of two.
-    granule: u32,
-    plain: Vec<History>,
-    /// By granule.
-    atomics: FxHashMap<usize, Atomics>,
-    /// The sums that were stored, by offset: a compiler may forward one to a load and regroup it.
-    sums: FxHashMap<usize, Float>,
 }
 
 /// One buffer or image, or the workgroup's memory.
@@ -125,9 +105,21 @@ impl Memory {
 
     /// Forgets all accesses, and follows further ones, of which none is smaller than `bytes`.
     pub fn watch(&mut self, bytes: usize) {
-        let plain = vec![History::default(); self.contents.size().div_ceil(bytes)];
-        let (atomics, sums) = Default::default();
-        self.traffic = Some(Traffic { granule: bytes.trailing_zeros(), plain, atomics, sums });
+        self.traffic = Some(Traffic::new(self.contents.size(), bytes));
+    }
+
+    /// Takes back the writes since [`Self::watch`], and ends the watch.
+    pub fn undo(&mut self) {
+        if let Some(traffic) = self.traffic.take() {
+            traffic.undo(&mut self.contents);
+        }
+    }
+
+    /// The bytes that the record of the command's accesses takes.
+    pub fn record_footprint(&self) -> usize {
+        let Doubts { wild, filled, contended } = &self.doubts;
+        let doubts = wild.len() + 32 * (filled.capacity() + contended.len());
+        self.traffic.as_ref().map_or(0, Traffic::footprint) + doubts
     }
 
     fn is_wild(&self, at: Location) -> bool {
@@ -143,7 +135,7 @@ impl Memory {
         if self.is_wild(at) {
             return Ok(Value::Unknown);
         }
-        let sum = || self.traffic.as_ref()?.sums.get(&at.offset);
+        let sum = || self.traffic.as_ref()?.forwarded.get(&at.offset);
         Ok(match self.contents.get(at.offset, at.channel).value(at.channel, scalar) {
             Value::Float(stored) if let Some(&sum) = sum() => Value::Float(stored.hull(sum)),
             value => value,
@@ -169,26 +161,7 @@ impl Memory {
         is_atomic: bool,
     ) -> Result<bool, Cause> {
         let Some(traffic) = &mut self.traffic else { return Ok(false) };
-        let mut was_read = false;
-        for granule in at.offset >> traffic.granule..=(at.span().end - 1) >> traffic.granule {
-            let plain = &mut traffic.plain[granule];
-            let mut order = plain.order(who, is_write);
-            was_read |= plain.reads.any();
-            if !is_atomic {
-                if let Some(atomics) = traffic.atomics.get(&granule) {
-                    order = order.max(atomics.history.order(who, is_write));
-                    was_read |= atomics.history.reads.any();
-                }
-                // A read of the reader's own write adds nothing to what that write conflicts with.
-                if is_write || !plain.writes.is_only(who) {
-                    plain.add(who, is_write);
-                }
-            }
-            if order != Order::After {
-                return Err(Cause::DataRace);
-            }
-        }
-        Ok(was_read)
+        traffic.touch(&self.contents, at, who, is_write, is_atomic)
     }
 }
 
@@ -204,16 +177,24 @@ pub struct Memories {
 
 impl Memories {
     /// The resources of a scene, in order.
-    pub fn new(resources: impl Iterator<Item = Contents>) -> Self {
+    pub fn new(resources: Vec<Contents>) -> Self {
         let workgroup = (Contents::undefined(0), Class::Workgroup);
-        let all = std::iter::once(workgroup).chain(resources.map(|it| (it, Class::Buffer)));
+        let all =
+            std::iter::once(workgroup).chain(resources.into_iter().map(|it| (it, Class::Buffer)));
         let all = all.map(|(contents, class)| Memory::new(contents, class)).collect();
         Self { all, may_repeat: false, has_new_doubts: false }
     }
 
+    /// The bytes that the records of the command's accesses take.
+    pub fn record_footprint(&self) -> usize {
+        self.all.iter().map(Memory::record_footprint).sum()
+    }
+
     /// Gives `to` the contents of `from`.
     pub fn copy(&mut self, from: MemoryId, to: MemoryId) {
-        self[to].contents = self[from].contents.clone();
+        if let Ok([from, to]) = self.all.get_disjoint_mut([from.0, to.0]) {
+            to.contents.assign(&from.contents);
+        }
     }
 
     /// Starts a command.
@@ -239,7 +220,7 @@ impl Memories {
     /// Notes that any of `span` may be written at any time during the command.
     pub fn doubt(&mut self, id: MemoryId, span: Range<usize>) {
         let Memory { contents, doubts, .. } = &mut self.all[id.0];
-        if doubts.latest == span {
+        if span.len() > size_of::<u64>() && !doubts.filled.insert(span.clone()) {
             return;
         }
         doubts.wild.resize(contents.size(), false);
@@ -247,7 +228,6 @@ impl Memories {
         let bytes = &mut doubts.wild[span.start.min(end)..end];
         self.has_new_doubts |= bytes.contains(&false);
         bytes.fill(true);
-        doubts.latest = span;
     }
 
     /// A load that is not atomic.
@@ -257,11 +237,12 @@ impl Memories {
         Ok(value)
     }
 
-    /// A store that is not atomic.
+    /// A store that is not atomic. A compiler may forward `unrounded` to a load in place of `value`.
     pub fn store(
         &mut self,
         at: Location,
         value: Value,
+        unrounded: Option<Value>,
         scalar: Scalar,
         who: Accessor,
     ) -> Result<(), Cause> {
@@ -270,17 +251,26 @@ impl Memories {
             return Err(Cause::BeyondBuffer);
         }
         let was_read = memory.touch(at, who, true, false)?;
-        let allowed = Allowed::after_writing(value, scalar, at.channel);
+        let allowed = match (scalar, memory.class) {
+            (Scalar::Float(_), Class::Buffer | Class::Workgroup)
+                if value.is_moved_denormal()
+                    && let Some(bits) = value.bits(scalar) =>
+            {
+                Allowed::Exact(bits)
+            }
+            _ => Allowed::after_writing(value, scalar, at.channel),
+        };
         let feeds_itself =
             self.may_repeat && was_read && allowed != memory.contents.get(at.offset, at.channel);
         memory.contents.set(at.offset, at.channel, allowed);
         if let Some(traffic) = &mut memory.traffic {
-            match value {
-                Value::Float(sum) if sum.terms > 1.0 && memory.class != Class::Image => {
-                    traffic.sums.insert(at.offset, sum)
+            match (unrounded, value) {
+                (Some(Value::Float(x)), _) => traffic.forwarded.insert(at.offset, x),
+                (_, Value::Float(sum)) if sum.terms > 1.0 && memory.class != Class::Image => {
+                    traffic.forwarded.insert(at.offset, sum)
                 }
-                _ if traffic.sums.is_empty() => None,
-                _ => traffic.sums.remove(&at.offset),
+                _ if traffic.forwarded.is_empty() => None,
+                _ => traffic.forwarded.remove(&at.offset),
             };
         }
         if feeds_itself {
@@ -294,14 +284,19 @@ impl Memories {
         &mut self,
         at: Location,
         update: Option<(Update, [Value; 2])>,
+        scope: Scope,
         scalar: Scalar,
         who: Accessor,
     ) -> Result<Value, Cause> {
         let memory = &mut self.all[at.memory.0];
         let old = memory.peek(at, scalar)?;
-        let was_read = memory.touch(at, who, update.is_some(), true)?;
+        let was_read = memory.touch(at, who, update.is_some(), scope > Scope::Invocation)?;
         let Some(traffic) = &mut memory.traffic else { return Ok(old) };
-        let atomics = traffic.atomics.entry(at.offset >> traffic.granule).or_default();
+        let atomics = traffic.atomics_at(at.offset);
+        let out_of_scope = if scope == Scope::Device { atomics.local } else { atomics.history };
+        if out_of_scope.order(who, update.is_some()) == Order::RacesAcrossGroups {
+            return Err(Cause::DataRace);
+        }
         let mut order = atomics.history.order(who, update.is_some());
         let mut is_determined = true;
         if let Some((update, operands)) = update {
@@ -324,9 +319,14 @@ impl Memories {
                 _ => Allowed::Unconstrained,
             };
             memory.contents.set(at.offset, at.channel, new);
-            traffic.sums.remove(&at.offset);
         }
         atomics.history.add(who, update.is_some());
+        if scope < Scope::Device {
+            atomics.local.add(who, update.is_some());
+        }
+        if update.is_some() {
+            traffic.forwarded.remove(&at.offset);
+        }
         let contended = &mut memory.doubts.contended;
         if order != Order::After {
             let epoch = (order == Order::RacesWithinGroup).then_some(who.epoch);

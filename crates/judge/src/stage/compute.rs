@@ -30,7 +30,7 @@ pub fn dispatch(running: &mut Running, groups: [u32; 3], world: &mut World) -> R
         .try_fold(1u32, |all, &n| all.checked_mul(n))
         .filter(|&count| count < u32::MAX);
     let count = u64::from(count.ok_or(Refusal::OutOfFuel)?);
-    world.fuel.burn(count * grid.members * 4)?;
+    world.burn(count * grid.members * 4)?;
     let cooperates = program.actions().any(|action| {
         matches!(action, Action::Barrier { waits: true, .. })
             || action.place().is_some_and(|place| place.memory == MemoryId::WORKGROUP)
@@ -38,9 +38,10 @@ pub fn dispatch(running: &mut Running, groups: [u32; 3], world: &mut World) -> R
     world.memories.begin(false);
     if !cooperates {
         let total = count * grid.members;
-        let mut machine = Machine::new(program, total.min(LANES as u64) as usize, 1)?;
+        let mut machine = Machine::new(program, total.min(LANES as u64) as usize, 1, world.meter)?;
         return until_settled(world, &[program], &[], |world| {
             for first in (0..total).step_by(LANES) {
+                world.meter.tick(LANES as u64)?;
                 grid.start(&mut machine, first, total)?;
                 machine.run(world, trace)?;
             }
@@ -50,17 +51,19 @@ pub fn dispatch(running: &mut Running, groups: [u32; 3], world: &mut World) -> R
     let (width, copies) =
         (LANES.min(grid.members as usize), (grid.members as usize).div_ceil(LANES));
     let machines: Result<Vec<_>, _> =
-        (0..copies).map(|_| Machine::new(program, width, copies)).collect();
+        (0..copies).map(|_| Machine::new(program, width, copies, world.meter)).collect();
     let mut machines = machines?;
+    let _workgroup = world.meter.reserve(2 * Contents::footprint(program.workgroup_bytes))?;
     let mut initial = Contents::undefined(program.workgroup_bytes);
     for offset in program.zeroed.iter().cloned().flatten() {
         initial.set(offset, Channel::Uint(8), Allowed::Exact(0));
     }
     until_settled(world, &[program], &[], |world| {
         for group in 0..count {
-            world.fuel.burn(program.workgroup_bytes as u64 / 16)?;
+            world.meter.tick(grid.members)?;
+            world.burn(program.workgroup_bytes as u64 / 16)?;
             let memory = &mut world.memories[MemoryId::WORKGROUP];
-            memory.contents.clone_from(&initial);
+            memory.contents.assign(&initial);
             memory.watch(8);
             let (first, end) = (group * grid.members, (group + 1) * grid.members);
             for (machine, first) in machines.iter_mut().zip((first..).step_by(LANES)) {
@@ -116,8 +119,11 @@ impl Grid<'_> {
             let (group_id, local_id) = (unflattened(group, self.groups), unflattened(member, size));
             let global_id = [0, 1, 2]
                 .map(|axis| group_id[axis].wrapping_mul(size[axis]).wrapping_add(local_id[axis]));
-            machine.identities[lane] =
-                Identity { invocation: Invocation::Compute(global_id), group: group + 1, member };
+            machine.identities[lane] = Identity {
+                invocation: Invocation::Compute(global_id),
+                group: group + 1,
+                member: member as u16,
+            };
             for port in &self.program.inputs {
                 let value = match port.meaning {
                     Meaning::BuiltIn(BuiltIn::GlobalInvocationId, axis @ 0..3) => global_id[axis],

@@ -89,6 +89,9 @@ impl DepthTest {
     /// Notes that any depth may be written anywhere.
     pub fn forget(self, memories: &mut Memories) {
         let contents = &mut memories[self.memory].contents;
-        contents.forget(0..if self.is_written { contents.size() } else { 0 });
+        if self.is_written && contents.holds(0, self.format.channel) {
+            contents.set(0, self.format.channel, Allowed::Unconstrained);
+            contents.repeat(self.format.channel.bytes());
+        }
     }
 }

@@ -26,8 +26,8 @@ pub fn clear(
     world: &mut World,
 ) -> Result<(), Refusal> {
     if let Some(image) = pipeline.state().depth_image {
+        world.burn(scene[image].data.len() as u64 / 8)?;
         let (format, contents) = (scene[image].format, &mut world.memories[image.into()].contents);
-        world.fuel.burn(contents.size() as u64 / 8)?;
         let value = Some(Float::verbatim(depth.into())).filter(|_| (0.0..=1.0).contains(&depth));
         contents.set(
             0,
@@ -38,8 +38,8 @@ pub fn clear(
     }
     for attachment in pipeline.attachments() {
         let format = scene[attachment.image].format;
+        world.burn(scene[attachment.image].data.len() as u64 / 8)?;
         let contents = &mut world.memories[attachment.image.into()].contents;
-        world.fuel.burn(contents.size() as u64 / 8)?;
         for (component, number) in colour.into_iter().take(format.count.into()).enumerate() {
             let value = match format.channel {
                 _ if !number.is_finite() => Value::Unknown,
@@ -84,18 +84,20 @@ pub fn draw(
     let program = fragment_stage.program;
     world.memories.begin(true);
     until_settled(world, &[vertex_stage.program, program], &drawn, |world| {
-        let shaded = vertex::shade(vertex_stage, &source, &program.inputs, world)?;
+        let (shaded, _reserved) = vertex::shade(vertex_stage, &source, &program.inputs, world)?;
         let mut fragments = Fragments::new(
             fragment_stage,
             scene,
             attachments,
             DepthTest::of(scene, state, *frame),
             frame[0],
+            world.meter,
         )?;
         let mut triangles =
             source.triangles(&shaded).map(|corners| Triangle::set_up(corners, screen));
         let mut window: [Option<Primitive>; 3] = [None, None, None];
         loop {
+            world.meter.tick(16 + program.inputs.len() as u64)?;
             let next = triangles.next();
             window.rotate_left(1);
             window[2] = match &next {
@@ -139,8 +141,9 @@ fn rasterise(
         .map(|other| other.and_then(|other| Some((other, triangle.seam(&other.triangle)?))));
     let [xs, ys] = [0, 1].map(|axis| triangle.extent(axis, screen));
     let tiles = |range: &Range<u32>| (range.start / TILE * TILE..range.end).step_by(TILE as usize);
-    world.fuel.burn(xs.len() as u64 * ys.len() as u64)?;
+    world.burn(xs.len() as u64 * ys.len() as u64)?;
     for (left, top) in tiles(&ys).flat_map(|top| tiles(&xs).map(move |left| (left, top))) {
+        world.meter.tick(u64::from(TILE * TILE))?;
         let whole = triangle.cover_of_square(centre([left, top]), f64::from(TILE - 1));
         if whole == Some(Cover::Outside) {
             continue;

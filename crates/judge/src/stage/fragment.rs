@@ -5,9 +5,10 @@ use super::raster::{Triangle, Varying};
 use super::{Running, unsupported_input};
 use crate::machine::{Fates, Identity, LANES, Machine, Trace, World, lanes};
 use crate::memory::{Allowed, Memories, MemoryId};
+use crate::meter::Meter;
 use crate::program::{DepthMode, Meaning, Program, Reg};
-use crate::value::{Float, Value};
-use crate::{Invocation, Refusal};
+use crate::value::{Float, Precision, Value};
+use crate::{Invocation, Refusal, support};
 use isoshade_scene::{Attachment, Channel, Scene};
 use isoshade_spirv::BuiltIn;
 
@@ -47,10 +48,16 @@ impl<'v> Primitive<'v> {
         let constant = |value| Feed::Varying(Varying::Constant(value));
         let feeds = program.inputs.iter().enumerate().map(|(index, port)| {
             Ok(match port.meaning {
-                Meaning::Location(..) => Feed::Varying(triangle.varying(index, port.interpolation)),
+                Meaning::Location(..) => {
+                    Feed::Varying(triangle.varying(index, port.interpolation, port.precision))
+                }
                 Meaning::BuiltIn(BuiltIn::FragCoord, axis @ 0..2) => Feed::Centre(axis),
-                Meaning::BuiltIn(BuiltIn::FragCoord, 2) => Feed::Varying(triangle.depth()),
-                Meaning::BuiltIn(BuiltIn::FragCoord, 3) => Feed::Varying(triangle.inverse_w()),
+                Meaning::BuiltIn(BuiltIn::FragCoord, 2) => {
+                    Feed::Varying(triangle.depth(port.precision))
+                }
+                Meaning::BuiltIn(BuiltIn::FragCoord, 3) => {
+                    Feed::Varying(triangle.inverse_w(port.precision))
+                }
                 Meaning::BuiltIn(BuiltIn::FrontFacing, 0) => {
                     constant(Value::truth(triangle.faces_front()))
                 }
@@ -67,7 +74,11 @@ impl<'v> Primitive<'v> {
                 meaning => return unsupported_input(meaning),
             })
         });
-        Ok(Self { feeds: feeds.collect::<Result<_, _>>()?, depth: triangle.depth(), triangle })
+        Ok(Self {
+            feeds: feeds.collect::<Result<_, _>>()?,
+            depth: triangle.depth(Precision::Single),
+            triangle,
+        })
     }
 
     fn depth_at(&self, pixel: [u32; 2]) -> Value {
@@ -94,6 +105,7 @@ struct Outlet {
     /// The bytes of a texel, and where in it this is.
     stride: usize,
     start: usize,
+    /// The output, unless there is none of the attachment's kind of number.
     from: Option<Reg>,
 }
 
@@ -113,7 +125,7 @@ struct Colour {
 pub struct Fragments<'a, 'p> {
     program: &'p Program<'p>,
     trace: &'a mut Trace,
-    machine: Machine<'p>,
+    machine: Machine<'a>,
     outlets: Vec<Outlet>,
     sample_mask: Option<Reg>,
     depth_output: Option<Reg>,
@@ -147,6 +159,7 @@ impl<'a, 'p> Fragments<'a, 'p> {
         attachments: &[Attachment],
         depth_test: Option<DepthTest>,
         width: u32,
+        meter: &'a Meter,
     ) -> Result<Self, Refusal> {
         let program = running.program;
         let outlets = attachments.iter().flat_map(|attachment| {
@@ -156,13 +169,15 @@ impl<'a, 'p> Fragments<'a, 'p> {
                 channel: format.channel,
                 stride: format.bytes(),
                 start: format.offset(component),
-                from: program.output(Meaning::Location(attachment.location, component)),
+                from: program
+                    .output(Meaning::Location(attachment.location, component))
+                    .filter(|reg| support::suits(format.channel, program.registers[reg.index()])),
             })
         });
         Ok(Self {
             program,
             trace: &mut running.trace,
-            machine: Machine::new(program, LANES, 1)?,
+            machine: Machine::new(program, LANES, 1, meter)?,
             outlets: outlets.collect(),
             sample_mask: program.output(Meaning::BuiltIn(BuiltIn::SampleMask, 0)),
             depth_output: program.output(Meaning::BuiltIn(BuiltIn::FragDepth, 0)),
@@ -245,14 +260,14 @@ impl<'a, 'p> Fragments<'a, 'p> {
         for block in 0..self.program.blocks.len() {
             self.trace.suspect(self.program, block, world.memories);
         }
+        world.meter.poll()?;
         self.depth_test.inspect(|test| test.forget(world.memories));
         for outlet in &self.outlets {
-            let contents = &mut world.memories[outlet.memory].contents;
-            world
-                .fuel
-                .burn((contents.size() / outlet.stride + self.program.registers.len()) as u64)?;
-            for offset in (outlet.start..contents.size()).step_by(outlet.stride) {
-                contents.set(offset, outlet.channel, allowed);
+            let size = world.memories[outlet.memory].contents.size();
+            world.burn((size / outlet.stride + self.program.registers.len()) as u64)?;
+            for offset in (outlet.start..size).step_by(outlet.stride) {
+                world.meter.tick(1)?;
+                world.memories[outlet.memory].contents.set(offset, outlet.channel, allowed);
             }
         }
         Ok(())

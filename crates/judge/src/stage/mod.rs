@@ -14,11 +14,14 @@ pub use draw::{clear, draw};
 
 use super::Refusal;
 use super::machine::{Trace, World};
-use super::memory::MemoryId;
+use super::memory::{Contents, MemoryId};
 use super::program::{Meaning, Program};
 
 /// The most times that a command is run before all that it may write is put in doubt.
 const MAX_ROUNDS: usize = 4;
+
+/// The bytes of a memory for which starting to watch it costs one step of fuel.
+const BYTES_PER_WATCH_STEP: u64 = 1 << 14;
 
 /// A program, and what its runs have shown.
 pub struct Running<'p> {
@@ -62,11 +65,14 @@ fn until_settled(
     }
     let may_rerun =
         !stored.is_empty() || programs.iter().any(|program| program.derivative_sites > 0);
-    let changed = granules.keys().chain(drawn).filter(|_| may_rerun);
-    let before: Vec<_> = changed.map(|&id| (id, world.memories[id].contents.clone())).collect();
+    let drawn = if may_rerun { drawn } else { &[] };
+    let drawn_bytes = drawn.iter().map(|&id| world.memories[id].contents.size()).sum();
+    let _before = world.meter.reserve(Contents::footprint(drawn_bytes))?;
+    let before: Vec<_> =
+        drawn.iter().map(|&id| (id, world.memories[id].contents.clone())).collect();
     for round in 1.. {
         for (&id, &granule) in &granules {
-            world.fuel.burn(world.memories[id].contents.size() as u64 / 64)?;
+            world.burn(world.memories[id].contents.size() as u64 / BYTES_PER_WATCH_STEP)?;
             world.memories[id].watch(granule);
         }
         world.memories.has_new_doubts = false;
@@ -74,8 +80,10 @@ fn until_settled(
         if !world.memories.has_new_doubts {
             break;
         }
+        world.meter.poll()?;
+        granules.keys().for_each(|&id| world.memories[id].undo());
         for (id, contents) in &before {
-            world.memories[*id].contents.clone_from(contents);
+            world.memories[*id].contents.assign(contents);
         }
         if round == MAX_ROUNDS {
             stored.iter().for_each(|place| world.memories.doubt(place.memory, place.span.clone()));

@@ -16,6 +16,10 @@ const SUB_PIXEL: f64 = 1.0 / 16.0;
 /// about this much accuracy of all its fixed functions.
 const INTERPOLATION_ERROR: f64 = 1e-5;
 
+/// The roundings, each at the size of the values at the vertices, of `a + (b - a) * i + (c - a) * j`
+/// in 16 bits: one for the values, two each for the differences, weights, products and sums.
+const HALF_ROUNDINGS: f64 = 9.0;
+
 /// A few roundings of single precision.
 const ROUNDINGS: f64 = 4.0 * f32::EPSILON as f64;
 
@@ -86,8 +90,8 @@ pub struct Plane {
 pub enum Varying {
     Constant(Value),
     Linear(Plane),
-    /// One plane over another.
-    Ratio(Plane, Plane),
+    /// One plane over another, and a further error.
+    Ratio(Plane, Plane, f64),
 }
 
 fn product(a: Float, b: Float) -> Float {
@@ -221,7 +225,7 @@ impl<'v> Triangle<'v> {
             return Cover::Marginal;
         }
         if self.is_cut {
-            let depth = self.plane(self.depths).at(self.weights(point));
+            let depth = self.plane(self.depths, Precision::Single).at(self.weights(point));
             if depth.hi < 0.0 || depth.lo > 1.0 {
                 return Cover::Outside;
             } else if depth.lo < 0.0 || depth.hi > 1.0 {
@@ -255,7 +259,7 @@ impl<'v> Triangle<'v> {
         [0, 1, 2].map(|at| self.edge(at, point) / self.area)
     }
 
-    fn plane(&self, values: [Float; 3]) -> Plane {
+    fn plane(&self, values: [Float; 3], precision: Precision) -> Plane {
         let middles = values.map(|x| (x.lo + x.hi) / 2.0);
         let radius = values.iter().map(|x| (x.hi - x.lo) / 2.0).fold(0.0, f64::max);
         let size = values.iter().map(|x| x.magnitude()).fold(0.0, f64::max);
@@ -269,51 +273,56 @@ impl<'v> Triangle<'v> {
             (rise.abs() + doubt) / (self.area.abs() - self.area_slack)
         };
         let shift = self.slack + self.reach * ROUNDINGS;
-        Plane {
-            middles,
-            error: radius + (slope(0) + slope(1)) * shift + size * INTERPOLATION_ERROR,
-        }
+        let rounding = size * INTERPOLATION_ERROR + narrow_rounding(size, precision);
+        Plane { middles, error: radius + (slope(0) + slope(1)) * shift + rounding }
     }
 
-    fn linear(&self, values: [Float; 3]) -> Varying {
+    fn linear(&self, values: [Float; 3], precision: Precision) -> Varying {
         if self.is_solid() {
-            Varying::Linear(self.plane(values))
+            Varying::Linear(self.plane(values, precision))
         } else {
             Varying::Constant(Value::Unknown)
         }
     }
 
     /// The third component of `FragCoord`.
-    pub fn depth(&self) -> Varying {
+    pub fn depth(&self, precision: Precision) -> Varying {
         let [near, far] = self.depth_range.map(f64::from);
         let scaled = |depth| {
             let span = product(depth, Float::between(far - near, far - near));
             let error = if [near, far] == [0.0, 1.0] { 0.0 } else { ROUNDINGS };
             Float::between(near + span.lo - error, near + span.hi + error)
         };
-        self.linear(self.depths.map(scaled))
+        self.linear(self.depths.map(scaled), precision)
     }
 
     /// The fourth component of `FragCoord`.
-    pub fn inverse_w(&self) -> Varying {
-        self.linear(self.inverse_w)
+    pub fn inverse_w(&self, precision: Precision) -> Varying {
+        self.linear(self.inverse_w, precision)
     }
 
     /// The vertex output that comes `index` after the position.
-    pub fn varying(&self, index: usize, interpolation: Interpolation) -> Varying {
+    pub fn varying(
+        &self,
+        index: usize,
+        interpolation: Interpolation,
+        precision: Precision,
+    ) -> Varying {
         let values = self.vertices.map(|vertex| vertex[4 + index]);
         if interpolation == Interpolation::Flat {
-            return Varying::Constant(values[0]);
+            return Varying::Constant(values[0].flushable());
         }
         let [Value::Float(a), Value::Float(b), Value::Float(c)] = values else {
             return Varying::Constant(Value::spread(&values));
         };
         let is_affine = self.inverse_w.iter().all(|x| x.lo == x.hi && x.lo == self.inverse_w[0].lo);
         if is_affine || interpolation == Interpolation::Linear || !self.is_solid() {
-            return self.linear([a, b, c]);
+            return self.linear([a, b, c], precision);
         }
         let divided = [0, 1, 2].map(|at| product([a, b, c][at], self.inverse_w[at]));
-        Varying::Ratio(self.plane(divided), self.plane(self.inverse_w))
+        let [above, below] = [divided, self.inverse_w].map(|it| self.plane(it, Precision::Single));
+        let size = a.hull(b).hull(c).magnitude();
+        Varying::Ratio(above, below, narrow_rounding(size, precision))
     }
 }
 
@@ -331,12 +340,27 @@ impl Varying {
         let float = match self {
             Self::Constant(value) => return value,
             Self::Linear(plane) => plane.at(weights),
-            Self::Ratio(above, below) => match below.at(weights) {
-                below if below.lo > 0.0 => product(above.at(weights), inverse(below)),
+            Self::Ratio(above, below, error) => match below.at(weights) {
+                below if below.lo > 0.0 => {
+                    let ratio = product(above.at(weights), inverse(below));
+                    let error = error * weights.iter().map(|weight| weight.abs()).sum::<f64>();
+                    Float::between(ratio.lo - error, ratio.hi + error)
+                }
                 _ => return Value::Unknown,
             },
         };
         Value::finite(float, Precision::Single)
+    }
+}
+
+/// What interpolating values of up to `size` in `precision` loses, beyond what singles lose.
+fn narrow_rounding(size: f64, precision: Precision) -> f64 {
+    let limits = precision.limits();
+    match precision {
+        Precision::Single | Precision::Double => 0.0,
+        // The difference between two vertices may overflow.
+        _ if 2.0 * size > limits.largest => f64::INFINITY,
+        _ => HALF_ROUNDINGS * (size * limits.ulp + limits.tiny),
     }
 }
 

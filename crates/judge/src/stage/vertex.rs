@@ -1,19 +1,21 @@
 //! The vertex stage.
 
-use std::collections::BTreeSet;
-
 use super::{Running, unsupported_input};
 use crate::machine::{Fates, Identity, LANES, Machine, World, first_lanes};
 use crate::memory::{Allowed, Location, Memories};
+use crate::meter::Reserved;
 use crate::program::{Meaning, Port};
 use crate::sampling::Lookup;
 use crate::value::Value;
-use crate::{Invocation, Refusal};
+use crate::{Invocation, Refusal, support};
 use isoshade_scene::{Attribute, Channel, Encoding, ResourceId, Run, Scene, Vertices};
 use isoshade_spirv::{BuiltIn, Scalar};
 
 /// The most scalars that the vertices of one draw pass on.
 const MAX_SCALARS: usize = 1 << 22;
+
+/// The bytes that a [`Source`] takes for each vertex: its index four times, its corner, a triangle.
+const BYTES_PER_VERTEX: usize = 48;
 
 /// Where the vertices of a draw come from, and which triangles they make.
 pub struct Source<'a> {
@@ -28,16 +30,17 @@ pub struct Source<'a> {
     instances: Run,
     /// Whether some vertex is in no triangle, and so may or may not be shaded.
     has_spare: bool,
+    _reserved: Reserved<'a>,
 }
 
 /// Runs the vertex shader. For each vertex of each instance, returns the position and then a value
 /// for each of `wanted`, which are the fragment shader's inputs.
-pub fn shade(
+pub fn shade<'w>(
     running: &mut Running,
     source: &Source,
     wanted: &[Port],
-    world: &mut World,
-) -> Result<Vec<Vec<Value>>, Refusal> {
+    world: &mut World<'w>,
+) -> Result<(Vec<Vec<Value>>, Reserved<'w>), Refusal> {
     let (program, trace) = (running.program, &mut running.trace);
     let count = source.indices.len().saturating_mul(source.instances.count as usize);
     if count.saturating_mul(wanted.len() + 4) > MAX_SCALARS {
@@ -48,15 +51,17 @@ pub fn shade(
             "a vertex shader that stores, on a vertex that is in no triangle",
         ));
     }
-    world.fuel.burn(source.triangles.len() as u64 * u64::from(source.instances.count))?;
+    world.burn(source.triangles.len() as u64 * u64::from(source.instances.count))?;
     let position = (0..4).map(|axis| Meaning::BuiltIn(BuiltIn::Position, axis));
     let outputs: Vec<_> = position
         .chain(wanted.iter().map(|port| port.meaning))
         .map(|meaning| program.output(meaning))
         .collect();
-    let mut machine = Machine::new(program, count.min(LANES), 1)?;
+    let mut machine = Machine::new(program, count.min(LANES), 1, world.meter)?;
+    let reserved = world.meter.reserve(count * (outputs.len() + 1) * size_of::<Value>())?;
     let mut shaded = Vec::with_capacity(count);
     while shaded.len() < count {
+        world.meter.tick((LANES * (program.inputs.len() + outputs.len())) as u64)?;
         let width = LANES.min(count - shaded.len());
         for lane in 0..width {
             let number = shaded.len() + lane;
@@ -84,7 +89,7 @@ pub fn shade(
                 .collect()
         }));
     }
-    Ok(shaded)
+    Ok((shaded, reserved))
 }
 
 fn too_many(count: usize) -> Refusal {
@@ -99,7 +104,7 @@ impl<'a> Source<'a> {
         index_buffer: Option<ResourceId>,
         vertices: Vertices,
         frame: [u32; 2],
-        world: &World,
+        world: &World<'a>,
     ) -> Result<Self, Refusal> {
         let corners = vertices.corners(frame);
         let (run, index_buffer, instances) = match vertices {
@@ -115,7 +120,9 @@ impl<'a> Source<'a> {
         if run.count as usize > MAX_SCALARS {
             return Err(too_many(run.count as usize));
         }
+        let _reserved = world.meter.reserve(run.count as usize * BYTES_PER_VERTEX)?;
         let index_at = |place: usize| {
+            world.meter.tick(1)?;
             let Some(id) = index_buffer else { return Ok(place as u32) };
             let (channel, contents) = (
                 Channel::Uint(scene[id].format.channel.bits() as u8),
@@ -131,13 +138,17 @@ impl<'a> Source<'a> {
             .map(|place| index_at(place).map(|index| index.wrapping_add(run.first)));
         let all = all.collect::<Result<Vec<_>, _>>()?;
         let primitives = || vertices.topology().primitives(all.len());
-        let indices =
-            Vec::from_iter(BTreeSet::from_iter(primitives().flatten().map(|place| all[place])));
+        let mut indices: Vec<u32> = primitives().flatten().map(|place| all[place]).collect();
+        indices.sort_unstable();
+        indices.dedup();
         let triangles = primitives()
-            .map(|it| it.map(|place| indices.partition_point(|&index| index < all[place])))
-            .collect();
+            .map(|it| {
+                world.meter.tick(3)?;
+                Ok(it.map(|place| indices.partition_point(|&index| index < all[place])))
+            })
+            .collect::<Result<_, _>>()?;
         let has_spare = all.iter().any(|index| indices.binary_search(index).is_err());
-        Ok(Self { scene, attributes, corners, indices, triangles, instances, has_spare })
+        Ok(Self { scene, attributes, corners, indices, triangles, instances, has_spare, _reserved })
     }
 
     /// The vertices of each triangle, out of what [`shade`] gave.
@@ -180,6 +191,9 @@ impl<'a> Source<'a> {
         if format.encoding != Encoding::Plain {
             return Err(Refusal::unsupported(format!("a vertex input of the format {format}")));
         }
+        if !support::suits(format.channel, scalar) {
+            return Ok(Value::Undefined);
+        }
         if component >= format.count.into() {
             return Ok(Lookup::absent(component, scalar));
         }
@@ -190,6 +204,6 @@ impl<'a> Source<'a> {
             let name = &self.scene[attribute.buffer].name;
             Refusal::Misfit(format!("element {element}, which is beyond the end of `{name}`"))
         };
-        memories[at.memory].glance(at, scalar).map_err(beyond)
+        memories[at.memory].glance(at, scalar).map(Value::flushable).map_err(beyond)
     }
 }

@@ -1,8 +1,12 @@
 //! Tests of the judge as a whole, and what they share.
 
 mod drivers;
+mod floats;
 mod instructions;
+mod interfaces;
+mod limits;
 mod model;
+mod races;
 mod robustness;
 mod undefined;
 
@@ -115,7 +119,7 @@ const DECLARATIONS: &str = "
 
 const DECORATIONS: &str = "
     OpDecorate %words ArrayStride 4  OpDecorate %block BufferBlock  OpMemberDecorate %block 0 Offset 0
-    OpDecorate %buffer DescriptorSet 0  OpDecorate %buffer Binding 0";
+    OpDecorate %buffer DescriptorSet 0  OpDecorate %buffer Binding 0  OpDecorate %buffer Coherent";
 
 /// Splits a test's text into its decorations, which end at a `---`, and its instructions.
 fn sections(text: &str) -> (&str, &str) {
@@ -127,8 +131,13 @@ fn sections(text: &str) -> (&str, &str) {
 /// `%id` is the invocation's global index, `%mine` points to its word of the buffer, and `%first`
 /// to the first word. `%shared` is a word of workgroup memory.
 fn compute(groups: u32, size: u32, text: &str) -> Scene {
+    amber::read(&compute_script(groups, size, text)).unwrap()
+}
+
+/// The script of a [`compute`] scene.
+fn compute_script(groups: u32, size: u32, text: &str) -> String {
     let (decorations, body) = sections(text);
-    let script = format!(
+    format!(
         "SHADER compute test SPIRV-ASM
          OpCapability Shader  OpMemoryModel Logical GLSL450
          OpEntryPoint GLCompute %main \"main\" %global  OpExecutionMode %main LocalSize {size} 1 1
@@ -147,8 +156,7 @@ fn compute(groups: u32, size: u32, text: &str) -> Scene {
            BIND BUFFER words AS storage DESCRIPTOR_SET 0 BINDING 0
          END
          RUN pipeline {groups} 1 1"
-    );
-    amber::read(&script).unwrap()
+    )
 }
 
 /// A square of `side` pixels that run `text`, with a buffer of 256 zeros and then a float image.
@@ -156,8 +164,13 @@ fn compute(groups: u32, size: u32, text: &str) -> Scene {
 /// `%x` is the pixel's centre, `%first` points to the buffer's first word, `%texture` is a sampled
 /// image of ones, and `%colour` is the output.
 fn fragment(side: u32, text: &str) -> Scene {
+    amber::read(&fragment_script(side, text)).unwrap()
+}
+
+/// The script of a [`fragment`] scene.
+fn fragment_script(side: u32, text: &str) -> String {
     let (decorations, body) = sections(text);
-    let script = format!(
+    format!(
         "SHADER vertex corners PASSTHROUGH
          SHADER fragment test SPIRV-ASM
          OpCapability Shader  OpCapability DemoteToHelperInvocation  OpMemoryModel Logical GLSL450
@@ -187,8 +200,7 @@ fn fragment(side: u32, text: &str) -> Scene {
            BIND BUFFER ones AS combined_image_sampler SAMPLER nearest DESCRIPTOR_SET 0 BINDING 1
          END
          RUN pipeline DRAW_RECT POS 0 0 SIZE {side} {side}"
-    );
-    amber::read(&script).unwrap()
+    )
 }
 
 /// What is allowed in each pixel of a [`fragment`] scene.
@@ -206,4 +218,9 @@ fn only_if(then: &str) -> String {
 
 fn exactly(number: f32) -> Allowed {
     Allowed::Exact(number.to_bits().into())
+}
+
+#[track_caller]
+fn assert_spans(allowed: Allowed, least: f64, most: f64) {
+    assert!(matches!(allowed, Allowed::Range(lo, hi) if lo <= least && most <= hi), "{allowed:?}");
 }

@@ -1,9 +1,10 @@
 //! What the judge allows, on scenes whose answer follows from the specifications.
 
 use super::{
-    allowed, compute, exactly, fragment, judged, only_if, pixels, redrawn, refusal, share, wgsl,
+    allowed, assert_spans, compute, exactly, fragment, judged, only_if, pixels, redrawn, refusal,
+    share, wgsl,
 };
-use crate::Allowed::{Exact, Range, Unconstrained, Undefined};
+use crate::Allowed::{Exact, Unconstrained, Undefined};
 use crate::{Allowed, Blocks, Options, Refusal, Relation, compare, judge};
 use isoshade_scene::{Channel, Format, ResourceId, Scene, ShaderId};
 use isoshade_spirv::Op;
@@ -23,11 +24,6 @@ fn word(text: &str) -> Allowed {
     allowed(&compute(1, 1, &format!("{text}  OpStore %mine %r")))[0]
 }
 
-#[track_caller]
-fn assert_spans(allowed: Allowed, least: f64, most: f64) {
-    assert!(matches!(allowed, Range(lo, hi) if lo <= least && most <= hi), "{allowed:?}");
-}
-
 #[test]
 fn a_float_is_exact_only_if_every_ordering_is() {
     assert_eq!(float("%a = OpFMul %f32 %x %41f  %r = OpFSub %f32 %a %8f"), exactly(12.5));
@@ -36,16 +32,6 @@ fn a_float_is_exact_only_if_every_ordering_is() {
     assert_spans(float(cancelled), 0.0, 1.0);
     assert_eq!(float(&format!("OpDecorate %a NoContraction --- {cancelled}")), exactly(0.5));
     assert_spans(float("%r = OpFDiv %f32 %8f %8f"), 1.0 - 2e-7, 1.0 + 2e-7);
-}
-
-#[test]
-fn loose_floats_drop_no_contraction() {
-    let text = "OpDecorate %a NoContraction --- %a = OpFSub %f32 %big %big  %r = OpFAdd %f32 %a %x
-                OpStore %colour %r";
-    let scene = fragment(1, text);
-    let loose = judge(&scene, &Options { loose_floats: true, ..Options::default() }).unwrap();
-    assert_eq!(compare(&judged(&scene), &loose), Relation::Wider);
-    assert_eq!(compare(&loose, &judged(&scene)), Relation::Within);
 }
 
 #[test]

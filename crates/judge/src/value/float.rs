@@ -22,7 +22,7 @@ pub enum Precision {
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     /// The number of bits after the point.
-    fraction: u32,
+    pub fraction: u32,
     /// At least one unit in the last place, relative to the value.
     pub ulp: f64,
     /// Every whole number up to this one is held exactly.
@@ -93,7 +93,8 @@ pub struct Float {
     pub size: f64,
     /// A power of two that divides every term; 0 if the value is not exact.
     pub grain: f64,
-    /// The number of terms; 0 for a value that was only moved, whose zero has a known sign.
+    /// The number of terms; 0 for a value that was only moved, whose bits are known. The range of
+    /// a denormal that was only moved reaches zero, since arithmetic may flush it.
     pub terms: f64,
 }
 
@@ -123,6 +124,31 @@ impl Float {
         let lowest =
             if is_power { size } else { size - f64::from_bits(bits & bits.wrapping_sub(1)) };
         Self { lo: x, hi: x, size, grain: if x == 0.0 { COARSEST } else { lowest }, terms: 0.0 }
+    }
+
+    /// A constant or an input of `precision`, which may be a denormal.
+    pub fn moved(x: f64, precision: Precision) -> Self {
+        if x != 0.0 && x.abs() < precision.limits().tiny {
+            Self { terms: 0.0, ..Self::between(x.min(0.0), x.max(0.0)) }
+        } else {
+            Self::verbatim(x)
+        }
+    }
+
+    /// Whether this is a denormal that nothing may have flushed yet.
+    #[inline(always)]
+    pub fn is_moved_denormal(self) -> bool {
+        (self.terms == 0.0) & (self.lo != self.hi)
+    }
+
+    /// The number that this is, if only one is allowed.
+    #[inline(always)]
+    pub fn certain(self) -> Option<f64> {
+        if self.is_moved_denormal() {
+            Some(self.lo + self.hi)
+        } else {
+            (self.lo == self.hi).then_some(self.lo)
+        }
     }
 
     /// A single computed term.
@@ -264,12 +290,12 @@ impl Float {
         (lo - error, hi + error)
     }
 
-    /// The value rounded either way to `precision`, or left as it is.
+    /// The value rounded either way to `precision`, or left as it is. A denormal may be flushed.
     #[inline(always)]
     pub fn narrowed(self, precision: Precision) -> Self {
         let (lo, hi) = (precision.below(self.lo), precision.above(self.hi));
         let size = max(self.size, max(-lo, hi));
         let rounded = Self { lo, hi, size, grain: 0.0, terms: max(self.terms, 1.0) };
-        Self::pick((lo == self.lo) & (hi == self.hi), self, rounded)
+        Self::pick((lo == self.lo) & (hi == self.hi) & !self.is_moved_denormal(), self, rounded)
     }
 }

@@ -1,7 +1,7 @@
 //! The scalar functions that every instruction without a side effect is lowered to.
 
 use super::float::power_of_two;
-use super::{Elementary, Float, Integer, Limits, Precision, Value};
+use super::{Controlled, Elementary, Float, Integer, Limits, Precision, Value};
 use crate::Cause;
 use isoshade_spirv::{Scalar, ones, signed};
 
@@ -37,6 +37,8 @@ pub enum Function {
     Add(Precision),
     Sub(Precision),
     Mul(Precision),
+    /// What float controls leave of `c`, which is the operation on `a` and `b` without them.
+    Controlled(Controlled),
     Reciprocal(Precision),
     Negate,
     Abs,
@@ -188,6 +190,7 @@ impl Function {
             (Self::Either, _) => a.either(b),
             (Self::DefinedIf | Self::KnownIf, [_, Bits(1), ..]) => a,
             (Self::DefinedIf, [_, Bits(0), ..]) => Undefined,
+            (Self::Controlled(op), [Value::Float(a), Value::Float(b), ..]) => op.apply(a, b, c),
             (Self::Bitcast, _) => match a.bits(from) {
                 Some(bits) => Value::from_bits(bits, to),
                 None => Value::spread(&[a]),

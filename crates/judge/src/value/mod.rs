@@ -1,5 +1,6 @@
 //! What the judge knows of one scalar, and what each operation makes of that.
 
+mod controls;
 mod elementary;
 mod float;
 mod function;
@@ -7,6 +8,7 @@ mod integer;
 
 use half::f16;
 
+pub use controls::{Controlled, Denormals, Operation};
 pub use elementary::{Bounds, Elementary};
 pub use float::{Float, Limits, Precision};
 pub use function::{Comparison, Function, Logic, Rounding};
@@ -38,7 +40,7 @@ impl Value {
         if float.size <= precision.limits().largest { Self::Float(float) } else { Self::Unknown }
     }
 
-    /// The value that has these bits. A denormal may be flushed to zero.
+    /// The value that has these bits.
     pub fn from_bits(bits: u64, scalar: Scalar) -> Self {
         let number = match scalar {
             Scalar::Float(16) => f16::from_bits(bits as u16).to_f64(),
@@ -47,12 +49,23 @@ impl Value {
             Scalar::Bool => return Self::Bits((bits != 0).into()),
             _ => return Self::Bits(bits & ones(scalar.bits())),
         };
-        if !number.is_finite() {
-            Self::Unknown
-        } else if number != 0.0 && number.abs() < Precision::of(scalar).limits().tiny {
-            Self::Float(Float::between(number.min(0.0), number.max(0.0)))
+        if number.is_finite() {
+            Self::Float(Float::moved(number, Precision::of(scalar)))
         } else {
-            Self::Float(Float::verbatim(number))
+            Self::Unknown
+        }
+    }
+
+    /// Whether this is a denormal that nothing may have flushed yet.
+    pub fn is_moved_denormal(self) -> bool {
+        matches!(self, Self::Float(x) if x.is_moved_denormal())
+    }
+
+    /// This value once it has passed something that may flush a denormal.
+    pub fn flushable(self) -> Self {
+        match self {
+            Self::Float(x) if x.is_moved_denormal() => Self::Float(x.settled()),
+            _ => self,
         }
     }
 
@@ -60,11 +73,12 @@ impl Value {
     pub fn bits(self, scalar: Scalar) -> Option<u64> {
         match self {
             Self::Bits(bits) => Some(bits),
-            Self::Float(x) if x.lo == x.hi && (x.lo != 0.0 || x.terms == 0.0) => {
+            Self::Float(x) => {
+                let number = x.certain().filter(|&number| number != 0.0 || x.terms == 0.0)?;
                 Some(match scalar.bits() {
-                    16 => f16::from_f64(x.lo).to_bits().into(),
-                    32 => (x.lo as f32).to_bits().into(),
-                    _ => x.lo.to_bits(),
+                    16 => f16::from_f64(number).to_bits().into(),
+                    32 => (number as f32).to_bits().into(),
+                    _ => number.to_bits(),
                 })
             }
             _ => None,
