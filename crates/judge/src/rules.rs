@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use isoshade_scene::Scene;
 use isoshade_spirv::{
-    Decoration, Definitions, ExecutionMode, GlslStd450Op, Instruction, Module, Op, Scalar,
+    Decoration, Definitions, ExecutionMode, GlslStd450Op, Instruction, Module, Op, Opcode, Scalar,
 };
 
 use crate::value::Value;
@@ -65,18 +65,7 @@ fn text_matters_to(module: &Module) -> bool {
             let op = inst.word_at(1).and_then(GlslStd450Op::from_u32);
             has_floats(inst) && !op.is_some_and(is_as_precise_in_text)
         }
-        op => matches!(
-            op,
-            Op::DPdx
-                | Op::DPdy
-                | Op::Fwidth
-                | Op::DPdxFine
-                | Op::DPdyFine
-                | Op::FwidthFine
-                | Op::DPdxCoarse
-                | Op::DPdyCoarse
-                | Op::FwidthCoarse
-        ),
+        op => op.is_derivative(),
     })
 }
 

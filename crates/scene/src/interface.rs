@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Shader, Slot, Stage};
 use isoshade_spirv::{
-    BuiltIn, Decoration, Definitions, EntryPoint, ExecutionMode, Id, ImageType, Module, Op,
+    BuiltIn, Decoration, Definitions, EntryPoint, ExecutionMode, Id, ImageType, Module, Op, Opcode,
     StorageClass, Type,
 };
 
@@ -241,11 +241,7 @@ impl<'m> Interface<'m> {
     /// The variables that an atomic instruction may touch.
     pub fn atomic_variables(&self) -> FxHashSet<Id> {
         let defs = &self.definitions;
-        let atomics = self.module.instructions.iter().filter(|inst| {
-            let op = inst.op as u32;
-            (Op::AtomicLoad as u32..=Op::AtomicXor as u32).contains(&op)
-                || matches!(inst.op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
-        });
+        let atomics = self.module.instructions.iter().filter(|inst| inst.op.is_atomic());
         let mut pending: Vec<Id> = atomics.filter_map(|inst| inst.id_at(0)).collect();
         let mut sources = FxHashSet::default();
         while let Some(pointer) = pending.pop() {

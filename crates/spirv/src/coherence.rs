@@ -2,7 +2,7 @@
 
 use ::spirv::{MemoryModel, MemorySemantics};
 
-use super::{Decoration, Definitions, Id, Instruction, Module, Op, Operand, Section, Type};
+use super::{Decoration, Definitions, Id, Instruction, Module, Op, Opcode, Operand, Section, Type};
 
 impl Module {
     /// Whether the module declares the Vulkan memory model, which has no `Coherent`.
@@ -12,7 +12,7 @@ impl Module {
 
     /// The memory semantics of all the module's barriers together.
     pub fn barrier_semantics(&self, definitions: &Definitions) -> MemorySemantics {
-        let barriers = self.all(Op::ControlBarrier).chain(self.all(Op::MemoryBarrier));
+        let barriers = self.instructions.iter().filter(|inst| inst.op.is_barrier());
         let each = barriers.filter_map(|inst| definitions.constant(inst.operands.last()?.id()?));
         each.map(|bits| MemorySemantics::from_bits_retain(bits as u32)).collect()
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Id, Instruction, Module, Op};
+use super::{Id, Instruction, Module, Op, Opcode};
 
 impl Module {
     /// This module without source text, line numbers and non-semantic instructions; `None` if it
@@ -11,7 +11,7 @@ impl Module {
         let is_non_semantic = |set: &&Instruction| set.string_at(0).0.starts_with("NonSemantic.");
         let sets: FxHashSet<Id> =
             self.all(Op::ExtInstImport).filter(is_non_semantic).filter_map(|it| it.id).collect();
-        let has_lines = self.instructions.iter().any(|it| matches!(it.op, Op::Line | Op::NoLine));
+        let has_lines = self.instructions.iter().any(|it| it.op.is_line());
         if sets.is_empty() && !has_lines || self.unknown_opcode().is_some() {
             return None;
         }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::Op;
+use super::{Op, Opcode};
 
 /// A result id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -108,7 +108,7 @@ impl Instruction {
 
     /// Whether this ends a block.
     pub fn is_terminator(&self) -> bool {
-        rspirv::grammar::reflect::is_block_terminator(self.op)
+        self.op.is_terminator()
     }
 
     /// The operand at `at`, if there is one and it is an id.

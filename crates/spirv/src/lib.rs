@@ -1,6 +1,7 @@
 //! SPIR-V: the module, its binary and text forms, and its analyses.
 
 mod binary;
+mod build;
 mod canonical;
 mod coherence;
 mod debug;
@@ -13,6 +14,8 @@ mod instruction;
 mod layout_rules;
 mod module;
 mod nulls;
+mod opcodes;
+mod scalar;
 mod structure;
 pub mod text;
 mod types;
@@ -23,11 +26,14 @@ pub use ::spirv::{
     Op, StorageClass,
 };
 pub use binary::{Binary, BinaryError};
-pub use canonical::{canonical, diff, numbered_in_order};
+pub use build::{Builder, ENTRY, ids, ids_and_words};
+pub use canonical::{canonical, diff, numbered_by_first_mention, numbered_in_order};
 pub use definitions::Definitions;
 pub use features::{Avoid, Feature, Sieve};
 pub use instruction::{Id, Instruction, Operand};
 pub use layout_rules::needs_scalar_layout;
 pub use module::{Block, EntryPoint, Function, Module, Section, Version};
-pub use types::{ImageType, Scalar, Type, ones, signed};
+pub use opcodes::Opcode;
+pub use scalar::{Lane, Scalar, Shape, ones, signed};
+pub use types::{ImageType, Type};
 pub use vulkan_rules::broken_vulkan_rule;

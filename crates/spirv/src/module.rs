@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Capability, ExecutionModel, Id, Instruction, Op};
+use super::{Capability, Decoration, ExecutionModel, Id, Instruction, Op, StorageClass};
 
 /// A version of SPIR-V, from 1.0 to 1.6.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -41,6 +41,20 @@ impl Version {
     /// The `N` of `1.N`.
     pub fn minor(self) -> u8 {
         self.minor
+    }
+
+    /// Whether an entry point lists the global variables of `class` that it uses.
+    pub fn lists_in_interface(self, class: StorageClass) -> bool {
+        self >= Self::V1_4 || matches!(class, StorageClass::Input | StorageClass::Output)
+    }
+
+    /// The class of a storage buffer, and the decoration of its block.
+    pub fn storage_buffer(self) -> (StorageClass, Decoration) {
+        if self >= Self::V1_3 {
+            (StorageClass::StorageBuffer, Decoration::Block)
+        } else {
+            (StorageClass::Uniform, Decoration::BufferBlock)
+        }
     }
 
     /// The `N` of the lowest Vulkan `1.N` that takes this version.

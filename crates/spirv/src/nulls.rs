@@ -1,6 +1,6 @@
 //! Null constants, which compilers hold in another form than the zeros that they stand for.
 
-use super::{Definitions, Id, Instruction, Module, Op, Operand, Scalar, Type};
+use super::{Definitions, Id, Instruction, Module, Op, Operand, Type};
 
 /// The null of a longer array stays as it is.
 const LONGEST: u64 = 1024;
@@ -28,9 +28,9 @@ impl Module {
             vec![Operand::Id(part); count]
         };
         let (op, operands) = match known.ty(ty) {
-            Some(Type::Scalar(Scalar::Bool)) => (Op::ConstantFalse, Vec::new()),
             Some(Type::Scalar(scalar)) => {
-                (Op::Constant, vec![Operand::Word(0); scalar.bytes().div_ceil(4)])
+                let (op, words) = scalar.constant(0);
+                (op, words.into_iter().map(Operand::Word).collect())
             }
             Some(
                 &(Type::Vector { component: part, count } | Type::Matrix { column: part, count }),

@@ -1,56 +1,6 @@
 //! What a type declaration says.
 
-use serde::{Deserialize, Serialize};
-
-use super::{Dim, Id, ImageFormat, Instruction, Op, StorageClass};
-
-/// A scalar type. Widths are in bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Scalar {
-    /// `OpTypeBool`.
-    Bool,
-    /// `OpTypeInt` with signedness 1.
-    Int(u8),
-    /// `OpTypeInt` with signedness 0.
-    Uint(u8),
-    /// An IEEE 754 `OpTypeFloat`.
-    Float(u8),
-}
-
-impl Scalar {
-    /// A 32-bit signed integer.
-    pub const I32: Self = Self::Int(32);
-    /// A 32-bit unsigned integer.
-    pub const U32: Self = Self::Uint(32);
-    /// A 32-bit float.
-    pub const F32: Self = Self::Float(32);
-
-    /// The width in bits. A boolean counts as 32, as Vulkan's interfaces have it.
-    pub fn bits(self) -> u32 {
-        match self {
-            Self::Bool => 32,
-            Self::Int(bits) | Self::Uint(bits) | Self::Float(bits) => bits.into(),
-        }
-    }
-
-    /// The size in memory.
-    pub fn bytes(self) -> usize {
-        self.bits() as usize / 8
-    }
-}
-
-/// The mask of the low `width` bits, from 1 to 64.
-#[inline(always)]
-pub fn ones(width: u32) -> u64 {
-    u64::MAX >> (64 - width)
-}
-
-/// The low `width` bits as a signed number.
-#[inline(always)]
-pub fn signed(bits: u64, width: u32) -> i64 {
-    (bits as i64) << (64 - width) >> (64 - width)
-}
+use super::{Dim, Id, ImageFormat, Instruction, Op, Scalar, StorageClass};
 
 /// What an `OpTypeImage` says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     Decoration, Definitions, ExecutionMode, ExecutionModel, Function, Id, Instruction, Module, Op,
-    StorageClass, Type,
+    Opcode, StorageClass, Type,
 };
 
 /// The first such rule that `module` breaks, in words. The module must be valid to `spirv-val`.
@@ -98,7 +98,7 @@ fn forbidden_access(module: &Module, functions: &FxHashMap<Id, Function>) -> Opt
         let is_handle = matches!(definitions.pointee(id), Some((StorageClass::UniformConstant, _)));
         for &(inst, at) in uses.get(&id).into_iter().flatten() {
             match (inst.op, at) {
-                (Op::AccessChain | Op::InBoundsAccessChain, 0) => {
+                (op, 0) if op.is_access_chain() => {
                     let indices = inst.operand_ids().skip(1);
                     let inner = indices.fold(view, |view, index| view.indexed(index, &definitions));
                     pending.extend(inst.id.map(|id| (id, inner)));
@@ -113,7 +113,9 @@ fn forbidden_access(module: &Module, functions: &FxHashMap<Id, Function>) -> Opt
                     pending.extend(parameter.map(|id| (id, view)));
                 }
                 (op, _) if !is_handle => {
-                    let (reads, writes) = accesses(op, at);
+                    let reads =
+                        (at == 0 && op.reads_first_operand()) || (op, at) == (Op::CopyMemory, 1);
+                    let writes = at == 0 && op.writes_first_operand();
                     let View { no_write, no_read, .. } = view.whole(&definitions);
                     if let Some(what) = no_write.filter(|_| writes) {
                         return Some(format!("Op{op:?} writes to {what}, through {id}"));
@@ -126,17 +128,6 @@ fn forbidden_access(module: &Module, functions: &FxHashMap<Id, Function>) -> Opt
         }
     }
     None
-}
-
-/// Whether `op` reads through its operand at `at`, and whether it writes.
-fn accesses(op: Op, at: usize) -> (bool, bool) {
-    match (op, at) {
-        (Op::Load | Op::AtomicLoad | Op::ImageRead | Op::ImageSparseRead, 0)
-        | (Op::CopyMemory, 1) => (true, false),
-        (Op::Store | Op::AtomicStore | Op::ImageWrite | Op::CopyMemory, 0) => (false, true),
-        (_, 0) if format!("{op:?}").starts_with("Atomic") => (true, true),
-        _ => (false, false),
-    }
 }
 
 fn derivative_in_compute(module: &Module, functions: &FxHashMap<Id, Function>) -> Option<String> {
@@ -161,7 +152,7 @@ fn derivative_in_compute(module: &Module, functions: &FxHashMap<Id, Function>) -
         {
             if inst.op == Op::FunctionCall {
                 pending.extend(inst.id_at(0));
-            } else if takes_derivatives(inst.op) {
+            } else if inst.op.takes_derivatives() {
                 return Some(format!(
                     "Op{:?} takes a derivative in a compute shader that has no derivative groups",
                     inst.op
@@ -170,14 +161,6 @@ fn derivative_in_compute(module: &Module, functions: &FxHashMap<Id, Function>) -
         }
     }
     None
-}
-
-fn takes_derivatives(op: Op) -> bool {
-    let name = format!("{op:?}");
-    name.starts_with("DPd")
-        || name.starts_with("Fwidth")
-        || name.ends_with("ImplicitLod")
-        || op == Op::ImageQueryLod
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use super::builder::Regs;
 use super::{Invalid, Lowered, Lowerer};
 use crate::program::Reg;
 use crate::value::{Comparison, Function, Integer, Logic, Precision, Rounding};
-use isoshade_spirv::{Decoration, Instruction, Op, Scalar};
+use isoshade_spirv::{Decoration, Instruction, Op, Opcode, Scalar};
 
 impl Lowerer<'_, '_> {
     pub(super) fn arithmetic(&mut self, inst: &Instruction) -> Lowered<Option<Regs>> {
@@ -106,9 +106,7 @@ impl Lowerer<'_, '_> {
             Op::BitFieldInsert => self.plain::<4>(&reordered(inst, &[0, 2, 3, 1])?, 0, Insert)?,
             Op::BitFieldUExtract => self.plain::<3>(inst, 0, UExtract)?,
             Op::BitFieldSExtract => self.plain::<3>(inst, 0, SExtract)?,
-            Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => {
-                self.extended_result(inst)?
-            }
+            op if op.yields_pair() => self.extended_result(inst)?,
             _ => return Ok(None),
         }))
     }

@@ -8,7 +8,7 @@ use super::builder::{Regs, Target};
 use super::{Invalid, Item, Lowered, Lowerer, id_at, lacks};
 use crate::program::{Edge, Exit, Reg};
 use isoshade_scene::Stage;
-use isoshade_spirv::{Block, Decoration, Function, Id, Instruction, Op, ones};
+use isoshade_spirv::{Block, Decoration, Function, Id, Instruction, Op, Opcode, ones};
 
 /// The deepest nesting of calls.
 const MAX_DEPTH: usize = 100;
@@ -113,7 +113,7 @@ impl<'m> Lowerer<'_, 'm> {
                 self.code.spend(frame.result.len())?;
                 Exit::Jump(Edge { target: frame.after.0, copies })
             }
-            Op::Kill | Op::TerminateInvocation if self.stage == Stage::Fragment => Exit::Kill,
+            op if op.is_kill() && self.stage == Stage::Fragment => Exit::Kill,
             Op::Unreachable => Exit::Unreachable,
             op => return lacks(format!("Op{op:?} in a {} shader", self.stage)),
         })
@@ -172,11 +172,9 @@ fn structured_order(function: Function<'_>) -> Rc<[Block<'_>]> {
         blocks.iter().enumerate().map(|(at, block)| (block.label, at)).collect();
     let postorder = |with_merges: bool| {
         let successors = |at: usize| {
-            let is_merge =
-                |inst: &Instruction| matches!(inst.op, Op::SelectionMerge | Op::LoopMerge);
             let all = blocks[at].instructions.iter();
             let exits =
-                all.filter(move |inst| inst.is_terminator() || (with_merges && is_merge(inst)));
+                all.filter(move |inst| inst.is_terminator() || (with_merges && inst.op.is_merge()));
             exits.flat_map(Instruction::operand_ids).filter_map(|id| indices.get(&id).copied())
         };
         let mut is_seen = vec![false; blocks.len()];

@@ -12,7 +12,7 @@ use crate::sampling::Lookup;
 use crate::support;
 use crate::value::{Function, Integer, Value};
 use isoshade_scene::{Format, ImageKind, ImageShape, ResourceId, SamplerId, Stage};
-use isoshade_spirv::{Dim, Id, ImageFormat, Instruction, Op, Scalar, Type};
+use isoshade_spirv::{Dim, Id, ImageFormat, Instruction, Op, Opcode, Scalar, Type};
 
 /// An image, a sampler, or both.
 #[derive(Clone, Copy, Debug)]
@@ -322,7 +322,7 @@ impl Lowerer<'_, '_> {
             let is_special = self.code.compute(Function::IsSpecial, Scalar::Bool, &[level]);
             conditions.push(self.code.not(is_special));
         }
-        if matches!(inst.op, Op::ImageSampleImplicitLod | Op::ImageSampleProjImplicitLod) {
+        if inst.op.has_implicit_level() {
             conditions.push(self.converged(false)?);
         }
         for condition in conditions {

@@ -34,7 +34,7 @@ use super::program::{Action, Exit, Program, Reg};
 use super::value::Function;
 use super::{Options, Refusal, Rules};
 use isoshade_scene::{Pipeline, ResourceId, Scene, ShaderId, Stage};
-use isoshade_spirv::{Decoration, Definitions, Id, Instruction, Module, Op, Scalar};
+use isoshade_spirv::{Decoration, Definitions, Id, Instruction, Module, Op, Opcode, Scalar};
 
 /// Why lowering stops.
 #[derive(Clone, Debug)]
@@ -173,18 +173,16 @@ impl<'m> Lowerer<'_, 'm> {
     /// Lowers an instruction that is not about control flow.
     fn instruction(&mut self, inst: &Instruction) -> Lowered {
         let item = match inst.op {
-            Op::Nop | Op::Line | Op::NoLine | Op::SelectionMerge | Op::LoopMerge => return Ok(()),
+            op if op == Op::Nop || op.is_line() || op.is_merge() => return Ok(()),
             Op::Store | Op::CopyMemory | Op::AtomicStore => return self.write(inst),
             Op::ImageWrite => return self.image_write(inst),
-            Op::ControlBarrier | Op::MemoryBarrier => return self.barrier(inst),
+            op if op.is_barrier() => return self.barrier(inst),
             Op::DemoteToHelperInvocation if self.stage == Stage::Fragment => {
                 self.code.push(Action::Demote);
                 return Ok(());
             }
             Op::Variable => Item::Pointer(self.variable(inst)?.into()),
-            Op::AccessChain | Op::InBoundsAccessChain => {
-                Item::Pointer(self.access_chain(inst)?.into())
-            }
+            op if op.is_access_chain() => Item::Pointer(self.access_chain(inst)?.into()),
             Op::ImageTexelPointer => Item::Pointer(self.texel_pointer(inst)?.into()),
             Op::Load => self.load(&self.accessed(inst, 0, Access::Read)?)?,
             Op::CopyObject | Op::CopyLogical => self.item(inst, 0)?.clone(),

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::kit::{Interface, Observed, pointers};
 use isoshade_spirv::edit::{Block, Editor, Lane, Node};
-use isoshade_spirv::{Op, StorageClass};
+use isoshade_spirv::{Op, Opcode, StorageClass};
 
 /// The facts about one draft.
 #[derive(Clone, Debug)]
@@ -193,9 +193,7 @@ impl Facts {
         let is_discrete = editor.shape_of(node).is_some_and(|shape| shape.lane != Lane::Float);
         match editor.op(node) {
             Op::Label | Op::Variable => true,
-            Op::AccessChain | Op::InBoundsAccessChain => {
-                inputs() && pointers::has_indices_in_bounds(editor, node)
-            }
+            op if op.is_access_chain() => inputs() && pointers::has_indices_in_bounds(editor, node),
             _ if editor.is_decorated(node) => false,
             Op::Constant | Op::ConstantTrue | Op::ConstantFalse | Op::ConstantNull => true,
             Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => true,
@@ -205,19 +203,20 @@ impl Facts {
                 self.is_exact(pointer)
                     && self.interface.holds_exact(pointers::root(editor, pointer))
             }),
-            Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
+            op if op.is_shift() => {
                 let amount = editor.arg(node, 1).and_then(|amount| editor.literal(amount));
                 inputs() && amount.is_some_and(|amount| amount.bits().iter().all(|&by| by < 32))
             }
             Op::IAdd | Op::ISub | Op::IMul | Op::SNegate | Op::UDiv | Op::SDiv | Op::UMod => {
                 inputs()
             }
-            Op::Not | Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor => inputs(),
             Op::BitReverse | Op::BitCount | Op::Any | Op::All | Op::Bitcast => inputs(),
             Op::Phi | Op::CopyObject | Op::CompositeExtract | Op::CompositeConstruct => inputs(),
-            // The logical operations, the selection and the comparisons of integers.
             op => {
-                (Op::LogicalEqual as u32..=Op::SLessThanEqual as u32).contains(&(op as u32))
+                (op == Op::Select
+                    || op.is_logical()
+                    || op.is_bitwise()
+                    || op.is_integer_comparison())
                     && inputs()
             }
         }

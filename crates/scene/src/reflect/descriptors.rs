@@ -9,7 +9,7 @@ use crate::{
     Binding, Bound, Channel, Format, ImageKind, ImageShape, Resource, ResourceId, Sampler,
     SamplerId, Scene, Shape, Slot, layout,
 };
-use isoshade_spirv::{Dim, Id, ImageFormat, ImageType, Op, Scalar};
+use isoshade_spirv::{Dim, Id, ImageFormat, ImageType, Opcode, Scalar};
 
 /// The width and height of a sampled image. No pixel's centre lies between two of its texels.
 const TEXTURE_SIZE: u32 = 8;
@@ -156,17 +156,8 @@ impl<'s> Supplier<'s> {
     }
 
     fn image(&mut self, name: String, ty: ImageType) -> Result<ResourceId, String> {
-        let is_compared = self.interface.module.instructions.iter().any(|inst| {
-            use Op::*;
-            matches!(
-                inst.op,
-                ImageSampleDrefImplicitLod
-                    | ImageSampleDrefExplicitLod
-                    | ImageSampleProjDrefImplicitLod
-                    | ImageSampleProjDrefExplicitLod
-                    | ImageDrefGather
-            )
-        });
+        let is_compared =
+            self.interface.module.instructions.iter().any(|inst| inst.op.compares_depth());
         let size = if ty.storage { FRAME } else { TEXTURE_SIZE };
         let (kind, height, depth) = match (ty.dim, ty.arrayed) {
             _ if ty.multisampled => return Err("a multisampled image".to_owned()),

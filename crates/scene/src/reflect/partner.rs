@@ -1,13 +1,15 @@
 //! The other stage of a graphics pipeline, made to match a bare shader.
 
-use std::collections::BTreeSet;
-
 use rustc_hash::FxHashMap;
 
 use super::values::Values;
 use crate::interface::{Interface, Varying};
 use crate::{Number, Shader, Stage};
-use isoshade_spirv::{Decoration, Definitions, Id, Scalar, StorageClass, Type, Version, text};
+use isoshade_spirv::StorageClass::{self, Input, Output};
+use isoshade_spirv::{
+    Builder, BuiltIn, Decoration, Definitions, ENTRY, ExecutionMode, ExecutionModel, Id,
+    Instruction, Op, Operand, Scalar, Section, Type, Version, ids, numbered_by_first_mention,
+};
 
 /// The start of the name of a partner, by which one is known again in an Amber script.
 pub const NAME_PREFIX: &str = "partner_";
@@ -17,14 +19,14 @@ const MAX_LOCATIONS: usize = 64;
 
 /// A vertex shader that passes the position at location 0 through, and does nothing else.
 pub fn passthrough() -> Shader {
-    let mut partner = Partner::default();
+    let mut partner = Partner::new();
     partner.copy_position();
-    partner.finish(Stage::Vertex).expect("its text is fixed")
+    partner.finish(Stage::Vertex)
 }
 
 /// A fragment shader that does nothing, for a pipeline that has none.
 pub fn idle_fragment() -> Shader {
-    Partner::default().finish(Stage::Fragment).expect("its text is fixed")
+    Partner::new().finish(Stage::Fragment)
 }
 
 /// A vertex shader that passes the position through, and gives a value to each input of
@@ -36,55 +38,58 @@ pub fn vertex_for(
     fixed: &FxHashMap<Id, Vec<Number>>,
 ) -> Result<Shader, String> {
     let defs = &fragment.definitions;
-    let mut partner = Partner::default();
-    partner.copy_position();
-    for input in fragment.varyings(StorageClass::Input) {
-        let variable = partner.mirror(defs, input, "Output")?;
+    let mut partner = Partner::new();
+    let position = partner.copy_position();
+    for input in fragment.varyings(Input) {
+        let variable = partner.mirror(defs, input, Output)?;
         let is_flat = defs.has(input.variable, Decoration::Flat);
         let mut fixed = fixed.get(&input.variable).into_iter().flatten();
-        for Part { path, scalar, count } in parts(defs, input.ty)? {
-            let components: Vec<String> = (0..count)
+        for part @ Part { scalar, count, .. } in parts(defs, input.ty)? {
+            let components: Vec<Id> = (0..count)
                 .map(|component| match (fixed.next(), scalar) {
                     (Some(&number), _) => partner.constant(scalar, number.into()),
-                    (_, Scalar::Float(_)) if !is_flat => partner.gradient(component, values),
+                    (_, Scalar::Float(_)) if !is_flat => {
+                        partner.gradient(position, component, values)
+                    }
                     _ => partner.constant(scalar, values.scalar(scalar)),
                 })
                 .collect();
             let value = partner.construct(scalar, &components);
-            let pointer = partner.chain("Output", &variable, &path, (scalar, count));
-            partner.body.push(format!("OpStore {pointer} {value}"));
+            let pointer = partner.chain(Output, variable, &part);
+            partner.out.effect(Op::Store, ids(&[pointer, value]));
         }
     }
-    partner.finish(Stage::Vertex)
+    Ok(partner.finish(Stage::Vertex))
 }
 
 /// A fragment shader that writes each output of `vertex` to an attachment of its own, and the type
 /// of each attachment. The first shows the depth and the coverage. Outputs past `most` are unseen.
 pub fn fragment_for(vertex: &Interface, most: usize) -> Result<(Shader, Vec<Scalar>), String> {
     let defs = &vertex.definitions;
-    let mut partner = Partner::default();
-    let vec4 = partner.vector(Scalar::F32, 4);
-    let place = partner.variable("Input", &vec4, ["BuiltIn FragCoord".to_owned()]);
-    let mut shown = vec![(Scalar::F32, partner.compute("OpLoad", &vec4, &place))];
-    for output in vertex.varyings(StorageClass::Output) {
-        let variable = partner.mirror(defs, output, "Input")?;
-        for Part { path, scalar, count } in parts(defs, output.ty)? {
-            let pointer = partner.chain("Input", &variable, &path, (scalar, count));
-            let ty = partner.vector(scalar, count);
-            let mut pieces = vec![partner.compute("OpLoad", &ty, &pointer)];
+    let mut partner = Partner::new();
+    let vec4 = partner.out.vector_type(Scalar::F32, 4);
+    let place =
+        partner.variable(Input, vec4, &[(Decoration::BuiltIn, Some(BuiltIn::FragCoord as u32))]);
+    let mut shown = vec![(Scalar::F32, partner.out.value(Op::Load, vec4, ids(&[place])))];
+    for output in vertex.varyings(Output) {
+        let variable = partner.mirror(defs, output, Input)?;
+        for part @ Part { scalar, count, .. } in parts(defs, output.ty)? {
+            let pointer = partner.chain(Input, variable, &part);
+            let ty = partner.out.vector_type(scalar, count);
+            let mut pieces = vec![partner.out.value(Op::Load, ty, ids(&[pointer]))];
             pieces.extend((count..4).map(|_| partner.constant(scalar, 1.0)));
-            let ty = partner.vector(scalar, 4);
-            let op = if count == 4 { "OpCopyObject" } else { "OpCompositeConstruct" };
-            shown.push((scalar, partner.compute(op, &ty, &pieces.join(" "))));
+            let ty = partner.out.vector_type(scalar, 4);
+            let op = if count == 4 { Op::CopyObject } else { Op::CompositeConstruct };
+            shown.push((scalar, partner.out.value(op, ty, ids(&pieces))));
         }
     }
     shown.truncate(most);
-    for (location, (scalar, value)) in shown.iter().enumerate() {
-        let ty = partner.vector(*scalar, 4);
-        let output = partner.variable("Output", &ty, [format!("Location {location}")]);
-        partner.body.push(format!("OpStore {output} {value}"));
+    for (location, &(scalar, value)) in (0..).zip(&shown) {
+        let ty = partner.out.vector_type(scalar, 4);
+        let output = partner.variable(Output, ty, &[(Decoration::Location, Some(location))]);
+        partner.out.effect(Op::Store, ids(&[output, value]));
     }
-    Ok((partner.finish(Stage::Fragment)?, shown.into_iter().map(|(scalar, _)| scalar).collect()))
+    Ok((partner.finish(Stage::Fragment), shown.into_iter().map(|(scalar, _)| scalar).collect()))
 }
 
 /// What takes one location of an input or output: a scalar or a vector.
@@ -129,93 +134,67 @@ pub fn parts(defs: &Definitions, ty: Id) -> Result<Vec<Part>, String> {
 }
 
 /// The decorations by which the two sides of an interface match, as `read` finds them.
-fn matching(read: impl Fn(Decoration) -> (bool, Option<u32>)) -> Vec<String> {
+fn matching(read: impl Fn(Decoration) -> (bool, Option<u32>)) -> Vec<(Decoration, Option<u32>)> {
     use Decoration::{Centroid, Component, Flat, Location, NoPerspective};
-    let spell = |kind| match read(kind) {
-        (_, Some(number)) => Some(format!("{kind:?} {number}")),
-        (is_present, None) => is_present.then(|| format!("{kind:?}")),
+    let found = |kind| {
+        let (is_present, number) = read(kind);
+        is_present.then_some((kind, number))
     };
-    [Location, Component, Flat, NoPerspective, Centroid].into_iter().filter_map(spell).collect()
+    [Location, Component, Flat, NoPerspective, Centroid].into_iter().filter_map(found).collect()
 }
 
-/// A shader being written as assembly text. Methods return the names of ids.
-#[derive(Default)]
+/// A partner being written. A scene's fingerprint covers its words, so the order in which it
+/// declares things must stay as it is.
 struct Partner {
-    interface: Vec<String>,
-    decorations: Vec<String>,
-    declared: BTreeSet<String>,
-    declarations: Vec<String>,
-    body: Vec<String>,
+    out: Builder,
+    main: Id,
+    entry: Id,
+    /// For each composite type of the other stage, the partner's own.
+    mirrored: FxHashMap<Id, Id>,
 }
 
 impl Partner {
-    fn declare(&mut self, name: String, definition: &str) -> String {
-        if self.declared.insert(name.clone()) {
-            self.declarations.push(format!("{name} = {definition}"));
-        }
-        name
+    fn new() -> Self {
+        let mut out = Builder::new(Version::V1_0);
+        let void = out.declare(Op::TypeVoid, None, []);
+        let ((main, _), entry) = (out.open_function(void, 0, &[]), out.fresh_id());
+        out.label(entry);
+        Self { out, main, entry, mirrored: FxHashMap::default() }
     }
 
-    fn compute(&mut self, op: &str, ty: &str, operands: &str) -> String {
-        let name = format!("%value{}", self.body.len());
-        self.body.push(format!("{name} = {op} {ty} {operands}"));
-        name
-    }
-
-    fn vector(&mut self, scalar: Scalar, count: u32) -> String {
-        let component = match scalar {
-            Scalar::Float(_) => self.declare("%float".to_owned(), "OpTypeFloat 32"),
-            Scalar::Int(_) => self.declare("%int".to_owned(), "OpTypeInt 32 1"),
-            _ => self.declare("%uint".to_owned(), "OpTypeInt 32 0"),
+    fn constant(&mut self, scalar: Scalar, value: f64) -> Id {
+        let bits = match scalar {
+            Scalar::Float(_) => (value as f32).to_bits(),
+            _ => value as i64 as u32,
         };
-        match count {
-            1 => component,
-            _ => self.declare(
-                format!("{component}{count}"),
-                &format!("OpTypeVector {component} {count}"),
-            ),
+        self.out.splat(scalar, 1, bits.into())
+    }
+
+    fn construct(&mut self, scalar: Scalar, components: &[Id]) -> Id {
+        let ty = self.out.vector_type(scalar, components.len() as u32);
+        match *components {
+            [only] => only,
+            _ => self.out.value(Op::CompositeConstruct, ty, ids(components)),
         }
     }
 
-    fn constant(&mut self, scalar: Scalar, value: f64) -> String {
-        let ty = self.vector(scalar, 1);
-        self.declare(format!("{ty}_{value}"), &format!("OpConstant {ty} {value}"))
+    fn variable(&mut self, class: StorageClass, ty: Id, marks: &[(Decoration, Option<u32>)]) -> Id {
+        let variable = self.out.variable(class, ty, None);
+        marks
+            .iter()
+            .for_each(|(kind, number)| self.out.decorate(variable, *kind, number.as_slice()));
+        variable
     }
 
-    fn construct(&mut self, scalar: Scalar, components: &[String]) -> String {
-        let ty = self.vector(scalar, components.len() as u32);
-        match components {
-            [only] => only.clone(),
-            _ => self.compute("OpCompositeConstruct", &ty, &components.join(" ")),
+    fn chain(&mut self, class: StorageClass, base: Id, part: &Part) -> Id {
+        if part.path.is_empty() {
+            return base;
         }
-    }
-
-    fn pointer(&mut self, class: &str, ty: &str) -> String {
-        self.declare(format!("{ty}_{class}"), &format!("OpTypePointer {class} {ty}"))
-    }
-
-    fn variable(
-        &mut self,
-        class: &str,
-        ty: &str,
-        marks: impl IntoIterator<Item = String>,
-    ) -> String {
-        let pointer = self.pointer(class, ty);
-        let name = format!("%variable{}", self.interface.len());
-        self.decorations.extend(marks.into_iter().map(|mark| format!("OpDecorate {name} {mark}")));
-        self.interface.push(name.clone());
-        self.declare(name, &format!("OpVariable {pointer} {class}"))
-    }
-
-    fn chain(&mut self, class: &str, base: &str, path: &[u32], part: (Scalar, u32)) -> String {
-        if path.is_empty() {
-            return base.to_owned();
-        }
-        let ty = self.vector(part.0, part.1);
-        let pointer = self.pointer(class, &ty);
+        let ty = self.out.vector_type(part.scalar, part.count);
+        let pointer = self.out.pointer_type(class, ty);
         let indices: Vec<_> =
-            path.iter().map(|&at| self.constant(Scalar::I32, at.into())).collect();
-        self.compute("OpAccessChain", &pointer, &format!("{base} {}", indices.join(" ")))
+            part.path.iter().map(|&at| self.constant(Scalar::I32, at.into())).collect();
+        self.out.value(Op::AccessChain, pointer, ids(&[base]).chain(ids(&indices)))
     }
 
     /// Declares the other side of `varying`.
@@ -223,8 +202,8 @@ impl Partner {
         &mut self,
         defs: &Definitions,
         varying: Varying,
-        class: &str,
-    ) -> Result<String, String> {
+        class: StorageClass,
+    ) -> Result<Id, String> {
         let has_integers = parts(defs, varying.ty)?.iter().any(|part| part.scalar != Scalar::F32);
         let id = varying.variable;
         let marks = matching(|kind| {
@@ -232,92 +211,83 @@ impl Partner {
             (defs.has(id, kind) || is_forced, defs.decoration(id, kind))
         });
         let ty = self.mirror_type(defs, varying.ty);
-        Ok(self.variable(class, &ty, marks))
+        Ok(self.variable(class, ty, &marks))
     }
 
     /// Declares a type that [`parts`] has taken.
-    fn mirror_type(&mut self, defs: &Definitions, ty: Id) -> String {
-        let name = format!("%type{}", ty.0);
-        let definition = match defs.ty(ty) {
-            _ if self.declared.contains(&name) => return name,
+    fn mirror_type(&mut self, defs: &Definitions, ty: Id) -> Id {
+        if let Some(&own) = self.mirrored.get(&ty) {
+            return own;
+        }
+        let own = self.out.fresh_id();
+        let (op, operands) = match defs.ty(ty) {
             Some(&Type::Matrix { column, count }) => {
-                format!("OpTypeMatrix {} {count}", self.mirror_type(defs, column))
+                (Op::TypeMatrix, vec![self.mirror_type(defs, column).into(), Operand::Word(count)])
             }
             Some(&Type::Array { element, length }) => {
-                let length = self.constant(Scalar::U32, defs.constant(length).unwrap_or(1) as f64);
-                format!("OpTypeArray {} {length}", self.mirror_type(defs, element))
+                let length = self.out.uint(defs.constant(length).unwrap_or(1) as u32);
+                (Op::TypeArray, vec![self.mirror_type(defs, element).into(), length.into()])
             }
             Some(Type::Struct { members }) => {
                 if defs.has(ty, Decoration::Block) {
-                    self.decorations.push(format!("OpDecorate {name} Block"));
+                    self.out.decorate(own, Decoration::Block, &[]);
                 }
-                let mut definition = "OpTypeStruct".to_owned();
-                for (at, &member) in (0..).zip(members) {
+                let member = |(at, &member)| {
                     let read = |kind| {
                         (defs.member_has(ty, at, kind), defs.member_decoration(ty, at, kind))
                     };
-                    let marks = matching(read).into_iter();
-                    self.decorations
-                        .extend(marks.map(|m| format!("OpMemberDecorate {name} {at} {m}")));
-                    definition += &format!(" {}", self.mirror_type(defs, member));
-                }
-                definition
+                    for (kind, number) in matching(read) {
+                        self.out.decorate_member(own, at, kind, number.as_slice());
+                    }
+                    self.mirror_type(defs, member).into()
+                };
+                (Op::TypeStruct, (0..).zip(members).map(member).collect())
             }
             _ => {
                 let (scalar, count) = defs.components(ty).unwrap_or((Scalar::F32, 1));
-                return self.vector(scalar, count);
+                return self.out.vector_type(scalar, count);
             }
         };
-        self.declare(name, &definition)
+        self.out.append(Section::Globals, Instruction::untyped(op, own, operands));
+        self.mirrored.insert(ty, own);
+        own
     }
 
-    /// Copies location 0 to `Position`, and names it `%position`.
-    fn copy_position(&mut self) {
-        let vec4 = self.vector(Scalar::F32, 4);
-        let input = self.variable("Input", &vec4, ["Location 0".to_owned()]);
-        let output = self.variable("Output", &vec4, ["BuiltIn Position".to_owned()]);
-        self.body.push(format!("%position = OpLoad {vec4} {input}"));
-        self.body.push(format!("OpStore {output} %position"));
+    /// Copies location 0 to `Position`, and returns the value.
+    fn copy_position(&mut self) -> Id {
+        let vec4 = self.out.vector_type(Scalar::F32, 4);
+        let input = self.variable(Input, vec4, &[(Decoration::Location, Some(0))]);
+        let output =
+            self.variable(Output, vec4, &[(Decoration::BuiltIn, Some(BuiltIn::Position as u32))]);
+        let position = self.out.value(Op::Load, vec4, ids(&[input]));
+        self.out.effect(Op::Store, ids(&[output, position]));
+        position
     }
 
-    /// A value that stays between 0 and 1 as the position crosses the frame.
-    fn gradient(&mut self, component: u32, values: &mut Values) -> String {
+    /// A value that stays between 0 and 1 as `position` crosses the frame.
+    fn gradient(&mut self, position: Id, component: u32, values: &mut Values) -> Id {
         let [x, y] = match component {
             0 => [0.5, 0.0],
             1 => [0.0, 0.5],
             _ => [(); 2].map(|()| (values.fraction() - 0.5) / 2.0),
         };
         let weights = [x, y, 0.0, 0.5].map(|weight| self.constant(Scalar::F32, weight));
-        let weights = self.construct(Scalar::F32, &weights);
-        self.compute("OpDot", "%float", &format!("%position {weights}"))
+        let (weights, float) =
+            (self.construct(Scalar::F32, &weights), self.out.vector_type(Scalar::F32, 1));
+        self.out.value(Op::Dot, float, ids(&[position, weights]))
     }
 
-    fn finish(self, stage: Stage) -> Result<Shader, String> {
+    fn finish(mut self, stage: Stage) -> Shader {
         let (model, mode) = match stage {
-            Stage::Fragment => ("Fragment", "OpExecutionMode %main OriginUpperLeft"),
-            _ => ("Vertex", ""),
+            Stage::Fragment => {
+                (ExecutionModel::Fragment, Some((ExecutionMode::OriginUpperLeft, &[][..])))
+            }
+            _ => (ExecutionModel::Vertex, None),
         };
-        let interface = self.interface.join(" ");
-        let [decorations, declarations, body] =
-            [self.decorations, self.declarations, self.body].map(|lines| lines.join("\n"));
-        let source = format!(
-            "OpCapability Shader
-             OpMemoryModel Logical GLSL450
-             OpEntryPoint {model} %main \"main\" {interface}
-             {mode}
-             {decorations}
-             %void = OpTypeVoid
-             %signature = OpTypeFunction %void
-             {declarations}
-             %main = OpFunction %void None %signature
-             %start = OpLabel
-             {body}
-             OpReturn
-             OpFunctionEnd"
-        );
-        let module = text::assemble(&source, Some(Version::V1_0))
-            .map_err(|error| format!("an interface that has no partner: {}", error.cause))?;
-        let (name, entry) = (format!("{NAME_PREFIX}{stage}"), "main".to_owned());
-        Ok(Shader { name, stage, entry, binary: module.encode(), is_partner: true })
+        self.out.effect(Op::Return, []);
+        self.out.close_function(self.entry);
+        let binary = numbered_by_first_mention(self.out.finish(model, self.main, mode)).encode();
+        let (name, entry) = (format!("{NAME_PREFIX}{stage}"), ENTRY.to_owned());
+        Shader { name, stage, entry, binary, is_partner: true }
     }
 }

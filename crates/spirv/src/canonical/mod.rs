@@ -43,6 +43,17 @@ pub fn numbered_in_order(module: &Module) -> Module {
     renumbered(module, FxHashMap::default(), 1)
 }
 
+/// `module` with its ids counted from 1, in the order in which it first mentions them. That is how
+/// the assembler numbers names.
+pub fn numbered_by_first_mention(mut module: Module) -> Module {
+    let mut numbers = FxHashMap::default();
+    for id in module.instructions.iter_mut().flat_map(|inst| inst.ids_mut()) {
+        let next = Id(numbers.len() as u32 + 1);
+        *id = *numbers.entry(*id).or_insert(next);
+    }
+    Module { bound: numbers.len() as u32 + 1, ..module }
+}
+
 /// `module` with new `numbers`. Ids that have none are counted from `next`, as they are defined.
 fn renumbered(module: &Module, mut numbers: FxHashMap<Id, Id>, next: u32) -> Module {
     let mut copy = module.clone();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Block, Editor, Node, Presence};
-use crate::Op;
+use crate::{Op, Opcode};
 
 impl Editor {
     /// Panics if an analysis is out of date.
@@ -53,7 +53,7 @@ impl Editor {
                 _ => {}
             }
             assert_eq!(self.block(node), open, "the block of {:?}", self.slot(node));
-            if rspirv::grammar::reflect::is_block_terminator(self.op(node)) {
+            if self.op(node).is_terminator() {
                 assert_eq!(self.terminator(open.take().unwrap()), node);
             }
         }

@@ -1,7 +1,7 @@
 //! Which selections, loops and switches hold each block.
 
 use super::{Block, Editor, Node};
-use crate::Op;
+use crate::{Op, Opcode};
 
 /// A structured construct. A header lies outside its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,10 +39,8 @@ impl Editor {
     /// The merge instruction that names `block` as its operand `at`.
     fn declaring(&self, block: Block, at: usize) -> Option<Node> {
         let label = self.label(block);
-        self.users(label).find(|&user| {
-            matches!(self.op(user), Op::SelectionMerge | Op::LoopMerge)
-                && self.arg(user, at) == Some(label)
-        })
+        self.users(label)
+            .find(|&user| self.op(user).is_merge() && self.arg(user, at) == Some(label))
     }
 
     /// The merge instruction whose merge block is `block`.

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::{Arg, Args, Editor, Inst, Lane, Node, Presence, Shape, Ty};
 use crate::args;
-use crate::{Capability, Op, Operand, StorageClass, Version};
+use crate::{Capability, Op, Operand, Scalar, StorageClass, Version};
 
 /// A scalar or vector constant, by value.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -119,15 +119,19 @@ impl Editor {
         if let Some(ty) = *self.shape_entry(shape) {
             return ty;
         }
-        match shape.lane {
-            lane if !shape.is_scalar() => {
-                let component = self.shape_type(Shape::scalar(lane));
-                self.declare_type(Op::TypeVector, &args![component, u32::from(shape.lanes)])
-            }
-            Lane::Bool => self.declare_type(Op::TypeBool, &[]),
-            Lane::Int => self.declare_type(Op::TypeInt, &args![32, 1]),
-            Lane::Uint => self.declare_type(Op::TypeInt, &args![32, 0]),
-            Lane::Float => self.declare_type(Op::TypeFloat, &args![32]),
+        self.vector_type(shape.lane.into(), shape.lanes.into())
+    }
+
+    /// The type of `count` components of `scalar`, which is that itself if there is one. The
+    /// capability that it needs is declared too.
+    pub fn vector_type(&mut self, scalar: Scalar, count: u32) -> Ty {
+        scalar.capability().inspect(|&capability| self.require(capability));
+        let (op, words) = scalar.declaration();
+        let component = self.declare_type(op, &words.into_iter().map(Arg::Word).collect::<Args>());
+        if count == 1 {
+            component
+        } else {
+            self.declare_type(Op::TypeVector, &args![component, count])
         }
     }
 
@@ -151,9 +155,10 @@ impl Editor {
     pub fn constant(&mut self, literal: &Literal) -> Node {
         let ty = Some(self.shape_type(literal.shape()));
         match (literal.lane, literal.bits()) {
-            (Lane::Bool, [0]) => self.declare(Op::ConstantFalse, ty, &[]),
-            (Lane::Bool, [_]) => self.declare(Op::ConstantTrue, ty, &[]),
-            (_, &[bits]) => self.declare(Op::Constant, ty, &args![bits]),
+            (lane, &[bits]) => {
+                let (op, words) = Scalar::from(lane).constant(bits.into());
+                self.declare(op, ty, &words.into_iter().map(Arg::Word).collect::<Args>())
+            }
             (lane, bits) => {
                 let part = |&bits| Arg::from(self.splat(Shape::scalar(lane), bits));
                 let parts: Args = bits.iter().map(part).collect();

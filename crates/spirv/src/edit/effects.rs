@@ -1,34 +1,28 @@
 //! What instructions do besides yielding a value. One that is not listed may do anything.
 
 use super::{Editor, Node};
-use crate::{GlslStd450Op as Glsl, Op};
-
-fn is_between(op: Op, first: Op, last: Op) -> bool {
-    (first as u32..=last as u32).contains(&(op as u32))
-}
+use crate::{GlslStd450Op as Glsl, Op, Opcode};
 
 impl Editor {
     /// Whether the result of `node` depends on its operands alone, and it has no effect.
     pub fn is_pure(&self, node: Node) -> bool {
-        let op = self.op(node);
-        let computes = is_between(op, Op::VectorExtractDynamic, Op::Transpose)
-            || is_between(op, Op::ConvertFToU, Op::QuantizeToF16)
-            || is_between(op, Op::Bitcast, Op::BitCount)
-            || op == Op::CopyLogical
-            || (self.is_glsl(node) && !self.takes_pointer(node));
+        let computes =
+            self.op(node).is_computation() || (self.is_glsl(node) && !self.takes_pointer(node));
         computes && self.ty(node).is_some_and(|ty| self.is_data(ty))
     }
 
     /// Whether `node` does the same when neighbouring invocations are not running it.
     pub fn is_solitary(&self, node: Node) -> bool {
-        use Op::*;
+        let op = self.op(node);
         self.is_pure(node)
             || matches!(
-                self.op(node),
-                Load | Store | CopyMemory | AccessChain | InBoundsAccessChain
+                op,
+                Op::Load | Op::Store | Op::CopyMemory | Op::Phi | Op::Undef | Op::Unreachable
             )
-            || matches!(self.op(node), Phi | SelectionMerge | LoopMerge | Line | NoLine | Undef)
-            || matches!(self.op(node), Branch | BranchConditional | Switch | Unreachable)
+            || op.is_access_chain()
+            || op.is_branch()
+            || op.is_merge()
+            || op.is_line()
     }
 
     fn takes_pointer(&self, node: Node) -> bool {

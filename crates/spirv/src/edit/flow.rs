@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Arg, Construct, Editor, Node, Ty, Uneditable};
 use crate::args;
-use crate::{Op, StorageClass};
+use crate::{Op, Opcode, StorageClass};
 
 /// A basic block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -47,7 +47,7 @@ impl Editor {
                 }
                 _ => self.slots[node.index()].block = open,
             }
-            if is_terminator(self.op(node))
+            if self.op(node).is_terminator()
                 && let Some(block) = open.take()
             {
                 self.blocks[block.index()].terminator = node;
@@ -154,7 +154,7 @@ impl Editor {
 
     /// The `OpSelectionMerge` or `OpLoopMerge` of a header.
     pub fn merge_instruction(&self, block: Block) -> Option<Node> {
-        self.previous(self.terminator(block)).filter(|&node| is_merge(self.op(node)))
+        self.previous(self.terminator(block)).filter(|&node| self.op(node).is_merge())
     }
 
     /// Whether `block` has an `OpLoopMerge`.
@@ -199,7 +199,7 @@ impl Editor {
     /// The blocks that branch to `block`, reachable or not, once for each edge.
     pub fn predecessors(&self, block: Block) -> impl Iterator<Item = Block> {
         let users = self.slot(self.label(block)).users.iter();
-        users.filter(|&&user| is_branch(self.op(user))).filter_map(|&user| self.block(user))
+        users.filter(|&&user| self.op(user).is_branch()).filter_map(|&user| self.block(user))
     }
 
     /// The predecessors of `block`, if it has some and they are all reachable.
@@ -215,7 +215,7 @@ impl Editor {
         match self.op(node) {
             Op::Label | Op::Phi | Op::Variable | Op::Line | Op::NoLine => false,
             Op::ExtInst if !self.is_glsl(node) => false,
-            op if is_branch(op) => self.block(node).is_some_and(|block| self.end(block) == node),
+            op if op.is_branch() => self.block(node).is_some_and(|block| self.end(block) == node),
             _ => self.block(node).is_some(),
         }
     }
@@ -387,16 +387,4 @@ impl Editor {
         let class = StorageClass::Function as u32;
         self.insert(self.top(self.entry(block)), Op::Variable, Some(pointer), &args![class])
     }
-}
-
-fn is_terminator(op: Op) -> bool {
-    rspirv::grammar::reflect::is_block_terminator(op)
-}
-
-fn is_branch(op: Op) -> bool {
-    matches!(op, Op::Branch | Op::BranchConditional | Op::Switch)
-}
-
-fn is_merge(op: Op) -> bool {
-    matches!(op, Op::SelectionMerge | Op::LoopMerge)
 }

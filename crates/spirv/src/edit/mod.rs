@@ -21,9 +21,11 @@ pub use constructs::{Construct, ConstructKind};
 pub use convert::Uneditable;
 pub use declare::Literal;
 pub use flow::Block;
-pub use types::{Lane, Shape, Ty};
+pub use types::Ty;
 
-use super::{Capability, Decoration, Id, Op, Version};
+pub use super::{Lane, Shape};
+
+use super::{Capability, Decoration, Id, Op, Opcode, Version};
 use flow::BlockData;
 use list::OrderedList;
 use types::TypeInfo;
@@ -218,7 +220,7 @@ impl Editor {
     /// What uses `node`, once for each use, but for its names and decorations. Nothing is listed
     /// for a type or a constant.
     pub fn users(&self, node: Node) -> impl Iterator<Item = Node> {
-        self.slot(node).users.iter().copied().filter(|&user| !describes(self.op(user)))
+        self.slot(node).users.iter().copied().filter(|&user| !self.op(user).describes())
     }
 
     /// The next instruction in the module.
@@ -363,7 +365,7 @@ impl Editor {
         slot.inst = Inst { op: Op::Nop, ty: None, args: Args::new() };
         (slot.presence, slot.block) = (Presence::Removed, None);
         for user in slot.users.clone() {
-            if describes(self.op(user)) {
+            if self.op(user).describes() {
                 self.remove(user);
             }
         }
@@ -408,7 +410,7 @@ impl Editor {
 
     fn is_listed(&self, user: Node, used: Node) -> bool {
         let op = self.op(used);
-        !(op.is_type() || op.is_constant()) || describes(self.op(user))
+        !(op.is_type() || op.is_constant()) || self.op(user).describes()
     }
 
     fn add_use(&mut self, user: Node, used: Node) {
@@ -428,17 +430,4 @@ impl Editor {
             self.note_edge(user, used);
         }
     }
-}
-
-/// Whether an instruction only names or decorates its first operand.
-fn describes(op: Op) -> bool {
-    matches!(
-        op,
-        Op::Name
-            | Op::MemberName
-            | Op::Decorate
-            | Op::MemberDecorate
-            | Op::DecorateString
-            | Op::MemberDecorateString
-    )
 }

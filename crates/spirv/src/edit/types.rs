@@ -1,9 +1,7 @@
 //! What edits need to know of types.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Arg, Editor, Node};
-use crate::{Decoration, Op, StorageClass};
+use crate::{Decoration, Lane, Op, Shape, StorageClass};
 
 /// A type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,58 +17,6 @@ impl Ty {
 impl From<Ty> for Arg {
     fn from(ty: Ty) -> Self {
         Self::Node(ty.0)
-    }
-}
-
-/// A scalar type that every device has: a boolean or a 32-bit number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Lane {
-    /// A boolean.
-    Bool,
-    /// A signed integer.
-    Int,
-    /// An unsigned integer.
-    Uint,
-    /// A float.
-    Float,
-}
-
-/// A [`Lane`], or a vector of up to four.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Shape {
-    /// The type of each component.
-    pub lane: Lane,
-    /// From 1, for a scalar, to 4.
-    pub lanes: u8,
-}
-
-impl Shape {
-    /// One boolean.
-    pub const BOOL: Self = Self::scalar(Lane::Bool);
-    /// One signed integer.
-    pub const INT: Self = Self::scalar(Lane::Int);
-    /// One unsigned integer.
-    pub const UINT: Self = Self::scalar(Lane::Uint);
-
-    /// One `lane`.
-    pub const fn scalar(lane: Lane) -> Self {
-        Self { lane, lanes: 1 }
-    }
-
-    /// As many components, of another type.
-    pub fn of(self, lane: Lane) -> Self {
-        Self { lane, ..self }
-    }
-
-    /// Whether it is not a vector.
-    pub fn is_scalar(self) -> bool {
-        self.lanes == 1
-    }
-
-    /// Whether its components are integers.
-    pub fn is_integer(self) -> bool {
-        matches!(self.lane, Lane::Int | Lane::Uint)
     }
 }
 

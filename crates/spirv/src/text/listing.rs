@@ -240,11 +240,12 @@ void main() {}"
     }
 
     #[test]
+    #[ignore = "needs the shared folder"]
     fn public_listings_are_valid_unless_upstream_says_otherwise() {
         let Some(validator) = isoshade_testing::program("spirv-val") else { return };
         let folder = tempfile::tempdir().unwrap();
         let module = folder.path().join("listed.spv");
-        for path in isoshade_testing::shared_files("public/glslang", "out") {
+        for path in isoshade_testing::required_files("public/glslang", "out") {
             let text = std::fs::read_to_string(&path).unwrap();
             let binary = read_listing(&text).unwrap_or_else(|it| panic!("{}:{it}", path.display()));
             std::fs::write(&module, binary.to_bytes()).unwrap();

@@ -1,14 +1,13 @@
 //! Functions and calls. A function calls only those before it, so nothing recurses.
 
 use super::Synth;
-use super::builder::ids;
 use super::memory::Home;
 use super::paths::{Join, Path};
 use super::statement::{Ending, Nest};
 use super::style::Motif;
 use super::ty::{Ty, UINT};
 use isoshade_scene::Stage;
-use isoshade_spirv::{Id, Op, StorageClass};
+use isoshade_spirv::{Id, Op, StorageClass, ids};
 
 /// The most instructions that one call site may run in one call of its own function.
 const MAX_CALL_COST: usize = 2000;
@@ -69,7 +68,7 @@ impl Synth<'_, '_> {
             Parameter::Value(ty) => self.out.ty(ty),
             Parameter::Pointer(ty) => {
                 let pointee = self.out.ty(ty);
-                self.out.pointer(StorageClass::Function, pointee)
+                self.out.pointer_type(StorageClass::Function, pointee)
             }
         }));
         let (result_type, hint) = (self.out.result_type(result.as_ref()), self.hint());
@@ -91,7 +90,13 @@ impl Synth<'_, '_> {
         self.fold_homes(self.frame.homes[1..].to_vec());
         self.leave_function();
         self.out.close_function(entry);
-        self.callees.push(Callee { id, parameters, result, cost: self.out.cost, is_called: false });
+        self.callees.push(Callee {
+            id,
+            parameters,
+            result,
+            cost: self.out.cost(),
+            is_called: false,
+        });
     }
 
     /// Writes the entry point, with statements until the module has about `size` instructions.
@@ -137,7 +142,7 @@ impl Synth<'_, '_> {
         self.frame.has_returned = true;
         let hash = self.hash();
         let result = match self.frame.result.clone() {
-            Some(Ty::Basic(UINT)) => Some(hash),
+            Some(Ty::Shape(UINT)) => Some(hash),
             _ if self.frame.is_main => {
                 self.write_output(hash);
                 None
@@ -155,7 +160,7 @@ impl Synth<'_, '_> {
 
     pub(super) fn call(&mut self) {
         let at = self.choices.below(self.callees.len());
-        if self.callees[at].cost * self.out.repeats > MAX_CALL_COST {
+        if self.callees[at].cost * self.out.repeats() > MAX_CALL_COST {
             return self.observe();
         }
         self.call_to(at);
@@ -184,7 +189,7 @@ impl Synth<'_, '_> {
         }
         let result_type = self.out.result_type(result.as_ref());
         let value = self.out.value(Op::FunctionCall, result_type, ids(&operands));
-        self.out.cost += cost * self.out.repeats;
+        self.out.count_call(cost);
         if let Some(ty) = result {
             self.fold(&ty, value);
         }

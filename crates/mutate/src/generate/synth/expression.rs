@@ -3,10 +3,9 @@
 use std::rc::Rc;
 
 use super::Synth;
-use super::builder::ids_and_words;
 use super::style::{Motif, weighted};
-use super::ty::{BOOL, Basic, Kind, Ty, UINT};
-use isoshade_spirv::{Decoration, Id, Op, Version};
+use super::ty::{BOOL, Ty, UINT};
+use isoshade_spirv::{Decoration, Id, Lane, Op, Shape, Version, ids_and_words};
 
 /// The most scalars in an array or a struct.
 const MAX_SCALARS: u32 = 9;
@@ -18,21 +17,21 @@ const REACH: usize = 12;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Value {
     pub id: Id,
-    pub ty: Basic,
+    pub ty: Shape,
 }
 
 /// Writes a leaf, of the given type if that comes easily.
-type Source<S> = fn(&mut S, Basic) -> Value;
+type Source<S> = fn(&mut S, Shape) -> Value;
 
 impl Synth<'_, '_> {
-    pub(super) fn integer_kind(&mut self) -> Kind {
-        self.choices.one_of([Kind::Uint, Kind::Int])
+    pub(super) fn integer_kind(&mut self) -> Lane {
+        self.choices.one_of([Lane::Uint, Lane::Int])
     }
 
-    pub(super) fn basic_type(&mut self) -> Basic {
-        let float = (self.style.weigh(Motif::Floats, 4), Kind::Float);
+    pub(super) fn basic_type(&mut self) -> Shape {
+        let float = (self.style.weigh(Motif::Floats, 4), Lane::Float);
         let kind =
-            weighted(self.choices, [(5, Kind::Uint), (5, Kind::Int), (1, Kind::Bool), float]);
+            weighted(self.choices, [(5, Lane::Uint), (5, Lane::Int), (1, Lane::Bool), float]);
         let is_vector = self.sometimes(Motif::Vectors, 1, 3);
         kind.times(if is_vector { self.choices.one_of([2, 2, 3, 4]) } else { 1 })
     }
@@ -62,12 +61,12 @@ impl Synth<'_, '_> {
     /// A value of any type.
     pub(super) fn any_value(&mut self, ty: &Ty) -> Id {
         match ty {
-            Ty::Basic(basic) => self.expression(*basic, 1),
+            Ty::Shape(basic) => self.expression(*basic, 1),
             _ if !self.choices.chance(1, 2) => self.any_constant(ty),
             _ => {
                 let parts: Vec<_> = (ty.parts().iter())
                     .map(|part| match part {
-                        Ty::Basic(basic) => self.expression(*basic, 0),
+                        Ty::Shape(basic) => self.expression(*basic, 0),
                         _ => self.any_value(part),
                     })
                     .collect();
@@ -83,11 +82,11 @@ impl Synth<'_, '_> {
                 let ty = self.out.ty(ty);
                 self.out.declare(Op::ConstantNull, Some(ty), [])
             }
-            Ty::Basic(basic) if is_scalar || self.choices.chance(1, 2) => {
-                let bits = match basic.kind {
-                    Kind::Bool => self.choices.one_of([0, 1]),
-                    Kind::Int | Kind::Uint => self.edge_bits(),
-                    Kind::Float => self.float_constant().to_bits(),
+            Ty::Shape(basic) if is_scalar || self.choices.chance(1, 2) => {
+                let bits = match basic.lane {
+                    Lane::Bool => self.choices.one_of([0, 1]),
+                    Lane::Int | Lane::Uint => self.edge_bits(),
+                    Lane::Float => self.float_constant().to_bits(),
                 };
                 self.out.constant(*basic, bits)
             }
@@ -99,7 +98,7 @@ impl Synth<'_, '_> {
     }
 
     /// An expression with at most `height` operations above its leaves.
-    pub(super) fn expression(&mut self, ty: Basic, height: usize) -> Id {
+    pub(super) fn expression(&mut self, ty: Shape, height: usize) -> Id {
         if height > 0 && self.choices.chance(2, 3) && !self.is_full() {
             self.operation(ty, height)
         } else {
@@ -107,14 +106,14 @@ impl Synth<'_, '_> {
         }
     }
 
-    pub(super) fn expressions<const N: usize>(&mut self, ty: Basic, height: usize) -> [Id; N] {
+    pub(super) fn expressions<const N: usize>(&mut self, ty: Shape, height: usize) -> [Id; N] {
         [(); N].map(|()| self.expression(ty, height))
     }
 
     /// An expression that is not a leaf.
-    pub(super) fn operation(&mut self, ty: Basic, height: usize) -> Id {
+    pub(super) fn operation(&mut self, ty: Shape, height: usize) -> Id {
         let below = height - 1;
-        let id = match (self.choices.below(12), ty.kind) {
+        let id = match (self.choices.below(12), ty.lane) {
             (9, _) => self.select(ty, below),
             (10, _) if self.style.has(Motif::Vectors) => self.rearrange(ty, below),
             (11, _) => {
@@ -122,16 +121,16 @@ impl Synth<'_, '_> {
                 let id = self.expression(other, below);
                 self.convert(Value { id, ty: other }, ty)
             }
-            (_, Kind::Bool) => self.boolean(ty, below),
-            (_, Kind::Int | Kind::Uint) => self.integer(ty, below),
-            (_, Kind::Float) => self.float(ty, below),
+            (_, Lane::Bool) => self.boolean(ty, below),
+            (_, Lane::Int | Lane::Uint) => self.integer(ty, below),
+            (_, Lane::Float) => self.float(ty, below),
         };
         self.frame.path.values.push(Value { id, ty });
         id
     }
 
-    fn leaf(&mut self, ty: Basic) -> Id {
-        let constants = if ty.kind == Kind::Bool { 1 } else { self.style.constants };
+    fn leaf(&mut self, ty: Shape) -> Id {
+        let constants = if ty.lane == Lane::Bool { 1 } else { self.style.constants };
         let sources: [(usize, Source<Self>); 6] = [
             (constants, |synth, ty| Value { id: synth.any_constant(&ty.into()), ty }),
             (6, Self::earlier_value),
@@ -145,7 +144,7 @@ impl Synth<'_, '_> {
     }
 
     /// A recent value, of the type `wanted` if there is one.
-    fn earlier_value(&mut self, wanted: Basic) -> Value {
+    fn earlier_value(&mut self, wanted: Shape) -> Value {
         let mut recent: Vec<_> = self.frame.path.values.iter().rev().take(REACH).copied().collect();
         if recent.iter().any(|value| value.ty == wanted) {
             recent.retain(|value| value.ty == wanted);
@@ -153,7 +152,7 @@ impl Synth<'_, '_> {
         self.choices.pick(&recent).copied().unwrap_or_else(|| self.read_home(wanted))
     }
 
-    fn spec_constant(&mut self, _: Basic) -> Value {
+    fn spec_constant(&mut self, _: Shape) -> Value {
         let (ty, bits) = (self.out.ty(UINT), self.edge_bits());
         let id = self.out.declare_apart(Op::SpecConstant, Some(ty), ids_and_words(&[], &[bits]));
         self.out.decorate(id, Decoration::SpecId, &[id.0]);
@@ -161,35 +160,35 @@ impl Synth<'_, '_> {
     }
 
     /// A value of the type `to` that depends on `value`.
-    pub(super) fn convert(&mut self, value: Value, to: Basic) -> Id {
-        let id = self.resize(value, to.count);
-        let from = to.of(value.ty.kind);
-        match (from.kind, to.kind) {
+    pub(super) fn convert(&mut self, value: Value, to: Shape) -> Id {
+        let id = self.resize(value, to.lanes);
+        let from = to.of(value.ty.lane);
+        match (from.lane, to.lane) {
             _ if from == to => id,
-            (Kind::Bool, _) => {
-                let one = if to.kind == Kind::Float { 1f32.to_bits() } else { 1 };
+            (Lane::Bool, _) => {
+                let one = if to.lane == Lane::Float { 1f32.to_bits() } else { 1 };
                 let [yes, no] = [one, 0].map(|bits| self.out.constant(to, bits));
                 self.out.op(Op::Select, to, &[id, yes, no])
             }
-            (Kind::Float, Kind::Bool) => {
+            (Lane::Float, Lane::Bool) => {
                 let bound = self.any_constant(&from.into());
                 self.out.op(Op::FOrdLessThan, to, &[id, bound])
             }
-            (_, Kind::Bool) => {
+            (_, Lane::Bool) => {
                 let bit = self.choices.one_of([1, 2, 4]);
                 let masked = self.out.op_constant(Op::BitwiseAnd, from, id, bit);
                 let zero = self.out.constant(from, 0);
                 self.out.op(Op::INotEqual, to, &[masked, zero])
             }
-            (Kind::Float, _) => self.float_to_integer(id, to),
-            (_, Kind::Float) => self.integer_to_float(Value { id, ty: from }),
+            (Lane::Float, _) => self.float_to_integer(id, to),
+            (_, Lane::Float) => self.integer_to_float(Value { id, ty: from }),
             _ => self.out.op(Op::Bitcast, to, &[id]),
         }
     }
 
-    fn resize(&mut self, value: Value, count: u32) -> Id {
-        let to = value.ty.kind.times(count);
-        match (value.ty.count, count) {
+    fn resize(&mut self, value: Value, count: u8) -> Id {
+        let to = value.ty.lane.times(count);
+        match (value.ty.lanes, count) {
             _ if value.ty == to => value.id,
             (1, _) => self.out.op(Op::CompositeConstruct, to, &vec![value.id; count as usize]),
             (from, 1) => {
@@ -200,56 +199,57 @@ impl Synth<'_, '_> {
     }
 
     /// Any components of two vectors that have `available` between them.
-    fn shuffle(&mut self, to: Basic, vectors: [Id; 2], available: u32) -> Id {
+    fn shuffle(&mut self, to: Shape, vectors: [Id; 2], available: u8) -> Id {
         let picks: Vec<_> =
-            (0..to.count).map(|_| self.choices.below(available as usize) as u32).collect();
+            (0..to.lanes).map(|_| self.choices.below(available as usize) as u32).collect();
         let ty = self.out.ty(to);
         self.out.value(Op::VectorShuffle, ty, ids_and_words(&vectors, &picks))
     }
 
     /// Moves components into, out of or between vectors.
-    fn rearrange(&mut self, ty: Basic, height: usize) -> Id {
-        let other = ty.kind.times(self.choices.between(2, 4) as u32);
-        if ty.count == 1 {
-            let operands = [self.expression(other, height), self.index(other.count)];
+    fn rearrange(&mut self, ty: Shape, height: usize) -> Id {
+        let other = ty.lane.times(self.choices.between(2, 4) as u8);
+        if ty.lanes == 1 {
+            let operands = [self.expression(other, height), self.index(other.lanes.into())];
             return self.out.op(Op::VectorExtractDynamic, ty, &operands);
         }
         match self.choices.below(3) {
             0 => {
                 let parts: Vec<_> =
-                    (0..ty.count).map(|_| self.expression(ty.scalar(), 0)).collect();
+                    (0..ty.lanes).map(|_| self.expression(ty.component(), 0)).collect();
                 self.out.op(Op::CompositeConstruct, ty, &parts)
             }
             1 => {
                 let vectors = [self.expression(ty, height), self.expression(other, height)];
-                self.shuffle(ty, vectors, ty.count + other.count)
+                self.shuffle(ty, vectors, ty.lanes + other.lanes)
             }
             _ => {
                 let vector = self.expression(ty, height);
-                let operands = [vector, self.expression(ty.scalar(), height), self.index(ty.count)];
+                let operands =
+                    [vector, self.expression(ty.component(), height), self.index(ty.lanes.into())];
                 self.out.op(Op::VectorInsertDynamic, ty, &operands)
             }
         }
     }
 
-    fn select(&mut self, ty: Basic, height: usize) -> Id {
-        let is_whole = self.out.version() >= Version::V1_4 && self.choices.chance(1, 2);
-        let condition = self.boolean(if is_whole { BOOL } else { ty.of(Kind::Bool) }, height);
+    fn select(&mut self, ty: Shape, height: usize) -> Id {
+        let is_whole = self.out.version >= Version::V1_4 && self.choices.chance(1, 2);
+        let condition = self.boolean(if is_whole { BOOL } else { ty.of(Lane::Bool) }, height);
         let [yes, no] = self.expressions(ty, height);
         self.out.op(Op::Select, ty, &[condition, yes, no])
     }
 
     /// Whether booleans of the size of `ty` may be combined.
-    pub(super) fn has_logic(&self, ty: Basic) -> bool {
-        ty.count == 1 || self.style.has(Motif::VectorLogic)
+    pub(super) fn has_logic(&self, ty: Shape) -> bool {
+        ty.lanes == 1 || self.style.has(Motif::VectorLogic)
     }
 
-    fn boolean(&mut self, ty: Basic, height: usize) -> Id {
+    fn boolean(&mut self, ty: Shape, height: usize) -> Id {
         use Op::*;
         match self.choices.below(10) {
             4 if self.style.has(Motif::Floats) => self.compare_floats(ty, height),
             5 if self.style.has(Motif::Vectors) && ty == BOOL => {
-                let vector = Kind::Bool.times(self.choices.between(2, 4) as u32);
+                let vector = Lane::Bool.times(self.choices.between(2, 4) as u8);
                 let vector = self.compare_integers(vector, height);
                 self.out.op(self.choices.one_of([Any, All]), ty, &[vector])
             }
@@ -277,15 +277,15 @@ impl Synth<'_, '_> {
     /// Each step is one-to-one in both the hash and the scalar, so no single error can vanish.
     pub(super) fn fold_into(&mut self, hash: Id, ty: &Ty, value: Id) -> Id {
         match *ty {
-            Ty::Basic(UINT) => {
+            Ty::Shape(UINT) => {
                 let factor = self.choices.one_of([31, 0x0100_0193]);
                 let scaled = self.out.op_constant(Op::IMul, UINT, hash, factor);
                 let op = self.choices.one_of([Op::IAdd, Op::BitwiseXor]);
                 self.out.op(op, UINT, &[scaled, value])
             }
-            Ty::Basic(basic) if basic.kind != Kind::Uint => {
-                let bits = self.convert(Value { id: value, ty: basic }, basic.of(Kind::Uint));
-                self.fold_into(hash, &basic.of(Kind::Uint).into(), bits)
+            Ty::Shape(basic) if basic.lane != Lane::Uint => {
+                let bits = self.convert(Value { id: value, ty: basic }, basic.of(Lane::Uint));
+                self.fold_into(hash, &basic.of(Lane::Uint).into(), bits)
             }
             _ => (0..).zip(ty.parts()).fold(hash, |hash, (at, part)| {
                 let value = self.out.extract(&part, value, &[at]);

@@ -8,8 +8,7 @@
 use super::Synth;
 use super::expression::Value;
 use super::style::Motif;
-use super::ty::{Basic, Kind};
-use isoshade_spirv::{GlslStd450Op as Glsl, Id, Op};
+use isoshade_spirv::{GlslStd450Op as Glsl, Id, Lane, Op, Shape};
 
 /// The greatest tame float.
 const LIMIT: f32 = 64.0;
@@ -21,7 +20,7 @@ impl Synth<'_, '_> {
     }
 
     /// One operation with a tame result, on operands of at most `height`.
-    pub(super) fn float(&mut self, ty: Basic, height: usize) -> Id {
+    pub(super) fn float(&mut self, ty: Shape, height: usize) -> Id {
         use Glsl::*;
         let rounding = self.choices.one_of([Floor, Ceil, Trunc, RoundEven]);
         match self.choices.below(8) {
@@ -55,7 +54,7 @@ impl Synth<'_, '_> {
         }
     }
 
-    fn sum(&mut self, ty: Basic, height: usize) -> Id {
+    fn sum(&mut self, ty: Shape, height: usize) -> Id {
         let first = self.term(ty, height);
         if !self.choices.chance(2, 3) {
             return first;
@@ -65,19 +64,19 @@ impl Synth<'_, '_> {
     }
 
     /// At most four products of two tame floats, added up.
-    fn term(&mut self, ty: Basic, height: usize) -> Id {
+    fn term(&mut self, ty: Shape, height: usize) -> Id {
         match self.choices.below(6) {
             0 | 1 => self.expression(ty, height),
             2 => {
                 let operands: [_; 3] = self.expressions(ty, 0);
                 self.out.glsl(Glsl::Fma, ty, &operands)
             }
-            3 if ty.count > 1 => {
-                let operands = [self.expression(ty, height), self.expression(ty.scalar(), 0)];
+            3 if ty.lanes > 1 => {
+                let operands = [self.expression(ty, height), self.expression(ty.component(), 0)];
                 self.out.op(Op::VectorTimesScalar, ty, &operands)
             }
             3 if self.style.has(Motif::Vectors) => {
-                let vector = Kind::Float.times(self.choices.between(2, 4) as u32);
+                let vector = Lane::Float.times(self.choices.between(2, 4) as u8);
                 let operands: [_; 2] = self.expressions(vector, 0);
                 self.out.op(Op::Dot, ty, &operands)
             }
@@ -89,9 +88,9 @@ impl Synth<'_, '_> {
     }
 
     /// A comparison with the boolean result `result`.
-    pub(super) fn compare_floats(&mut self, result: Basic, height: usize) -> Id {
+    pub(super) fn compare_floats(&mut self, result: Shape, height: usize) -> Id {
         use Op::*;
-        let ty = result.of(Kind::Float);
+        let ty = result.of(Lane::Float);
         let operands = [self.sum(ty, height), self.expression(ty, height)];
         let pair = self.choices.one_of([
             [FOrdLessThan, FUnordLessThan],
@@ -105,10 +104,10 @@ impl Synth<'_, '_> {
     }
 
     /// A sum, rounded towards zero.
-    pub(super) fn integer_from_floats(&mut self, ty: Basic, height: usize) -> Id {
-        let floats = ty.of(Kind::Float);
+    pub(super) fn integer_from_floats(&mut self, ty: Shape, height: usize) -> Id {
+        let floats = ty.of(Lane::Float);
         let sum = self.sum(floats, height);
-        if ty.kind == Kind::Int {
+        if ty.lane == Lane::Int {
             return self.out.op(Op::ConvertFToS, ty, &[sum]);
         }
         let magnitude = self.out.glsl(Glsl::FAbs, floats, &[sum]);
@@ -116,17 +115,17 @@ impl Synth<'_, '_> {
     }
 
     /// The number of quarters in a tame float, which loses nothing.
-    pub(super) fn float_to_integer(&mut self, tame: Id, to: Basic) -> Id {
-        let quarters = self.out.op_constant(Op::FMul, to.of(Kind::Float), tame, 4f32.to_bits());
-        let ty = to.of(Kind::Int);
+    pub(super) fn float_to_integer(&mut self, tame: Id, to: Shape) -> Id {
+        let quarters = self.out.op_constant(Op::FMul, to.of(Lane::Float), tame, 4f32.to_bits());
+        let ty = to.of(Lane::Int);
         let id = self.out.op(Op::ConvertFToS, ty, &[quarters]);
         self.convert(Value { id, ty }, to)
     }
 
     /// A tame float from a few bits of an integer.
     pub(super) fn integer_to_float(&mut self, Value { id, ty }: Value) -> Id {
-        let floats = ty.of(Kind::Float);
-        let whole = if ty.kind == Kind::Int {
+        let floats = ty.of(Lane::Float);
+        let whole = if ty.lane == Lane::Int {
             let top = self.out.op_constant(Op::ShiftRightArithmetic, ty, id, 25);
             self.out.op(Op::ConvertSToF, floats, &[top])
         } else {

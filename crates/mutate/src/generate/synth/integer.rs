@@ -3,14 +3,14 @@
 use super::Synth;
 use super::expression::Value;
 use super::style::{Motif, weighted};
-use super::ty::{Basic, Kind, Ty, UINT};
-use isoshade_spirv::{GlslStd450Op as Glsl, Id, Op};
+use super::ty::{Ty, UINT};
+use isoshade_spirv::{GlslStd450Op as Glsl, Id, Lane, Op, Shape};
 
 const SIGN: u32 = 1 << 31;
 const ALL: u32 = u32::MAX;
 
 /// Writes one operation of a type, on operands of at most a height.
-type Family<S> = fn(&mut S, Basic, usize) -> Id;
+type Family<S> = fn(&mut S, Shape, usize) -> Id;
 
 impl Synth<'_, '_> {
     /// A number at which constant folders and peephole rules tend to change their minds.
@@ -28,7 +28,7 @@ impl Synth<'_, '_> {
     }
 
     /// A value that steps across an edge from one invocation to the next.
-    pub(super) fn near_an_edge(&mut self, _: Basic) -> Value {
+    pub(super) fn near_an_edge(&mut self, _: Shape) -> Value {
         let (lane, edge) = (self.lane(), self.edge_bits());
         Value { id: self.out.op_constant(Op::IAdd, UINT, lane, edge.wrapping_sub(2)), ty: UINT }
     }
@@ -47,35 +47,35 @@ impl Synth<'_, '_> {
     }
 
     /// Brings each component of `value` into the range from 0 to `most`.
-    fn at_most(&mut self, ty: Basic, value: Id, most: u32) -> Id {
-        if (most + 1).is_power_of_two() && (ty.kind == Kind::Int || !self.choices.chance(1, 4)) {
+    fn at_most(&mut self, ty: Shape, value: Id, most: u32) -> Id {
+        if (most + 1).is_power_of_two() && (ty.lane == Lane::Int || !self.choices.chance(1, 4)) {
             return self.out.op_constant(Op::BitwiseAnd, ty, value, most);
         }
         let [zero, bound] = [0, most].map(|bits| self.out.constant(ty, bits));
-        match ty.kind {
-            Kind::Int => self.out.glsl(Glsl::SClamp, ty, &[value, zero, bound]),
+        match ty.lane {
+            Lane::Int => self.out.glsl(Glsl::SClamp, ty, &[value, zero, bound]),
             _ if self.choices.chance(1, 4) => self.out.glsl(Glsl::UMin, ty, &[value, bound]),
             _ => self.out.op_constant(Op::UMod, ty, value, most + 1),
         }
     }
 
     /// The type of an operand that may have either signedness.
-    fn either(&mut self, ty: Basic) -> Basic {
+    fn either(&mut self, ty: Shape) -> Shape {
         if self.sometimes(Motif::MixedSigns, 1, 2) { ty.of(self.integer_kind()) } else { ty }
     }
 
-    fn operand(&mut self, ty: Basic, height: usize) -> Id {
+    fn operand(&mut self, ty: Shape, height: usize) -> Id {
         let ty = self.either(ty);
         self.expression(ty, height)
     }
 
     /// Whether an operation on `ty` is to read its operands as signed.
-    fn is_signed(&mut self, ty: Basic) -> bool {
-        self.either(ty).kind == Kind::Int
+    fn is_signed(&mut self, ty: Shape) -> bool {
+        self.either(ty).lane == Lane::Int
     }
 
     /// One operation on operands of at most `height`.
-    pub(super) fn integer(&mut self, ty: Basic, height: usize) -> Id {
+    pub(super) fn integer(&mut self, ty: Shape, height: usize) -> Id {
         let families: [(usize, Family<Self>); 8] = [
             (6, Self::wrapping),
             (2, Self::chained),
@@ -89,7 +89,7 @@ impl Synth<'_, '_> {
         weighted(self.choices, families)(self, ty, height)
     }
 
-    fn wrapping(&mut self, ty: Basic, height: usize) -> Id {
+    fn wrapping(&mut self, ty: Shape, height: usize) -> Id {
         use Op::*;
         let ops = [IAdd, IAdd, ISub, ISub, IMul, BitwiseXor, BitwiseAnd, BitwiseOr, SNegate, Not];
         let op = self.choices.one_of(ops);
@@ -103,7 +103,7 @@ impl Synth<'_, '_> {
     }
 
     /// `(x op a) op b` with constants on either side, which optimisers merge into one operation.
-    fn chained(&mut self, ty: Basic, height: usize) -> Id {
+    fn chained(&mut self, ty: Shape, height: usize) -> Id {
         use Op::*;
         let ops = self.choices.one_of([[IAdd, ISub], [IMul, IAdd], [BitwiseAnd, BitwiseOr]]);
         let mut value = self.expression(ty, height);
@@ -115,9 +115,9 @@ impl Synth<'_, '_> {
         value
     }
 
-    fn division(&mut self, ty: Basic, height: usize) -> Id {
+    fn division(&mut self, ty: Shape, height: usize) -> Id {
         let dividend = self.expression(ty, height);
-        if ty.kind == Kind::Uint && !self.is_signed(ty) {
+        if ty.lane == Lane::Uint && !self.is_signed(ty) {
             let divisor = self.non_zero(ty, height);
             return self.out.op(
                 self.choices.one_of([Op::UDiv, Op::UMod]),
@@ -150,7 +150,7 @@ impl Synth<'_, '_> {
         self.out.op(op, ty, &operands)
     }
 
-    fn non_zero(&mut self, ty: Basic, height: usize) -> Id {
+    fn non_zero(&mut self, ty: Shape, height: usize) -> Id {
         let bits = self.edge_bits().max(1);
         let constant = self.out.constant(ty, bits);
         if !self.choices.chance(3, 5) {
@@ -165,20 +165,20 @@ impl Synth<'_, '_> {
     }
 
     /// Any divisor, but 1 where a signed division would be undefined.
-    fn guarded_divisor(&mut self, ty: Basic, dividend: Id, height: usize) -> Id {
-        let (any, bools) = (self.expression(ty, height), ty.of(Kind::Bool));
+    fn guarded_divisor(&mut self, ty: Shape, dividend: Id, height: usize) -> Id {
+        let (any, bools) = (self.expression(ty, height), ty.of(Lane::Bool));
         let extremes = [self.equals(ty, dividend, SIGN), self.equals(ty, any, ALL)];
         let faults = [self.out.op(Op::LogicalAnd, bools, &extremes), self.equals(ty, any, 0)];
         let (is_bad, one) = (self.out.op(Op::LogicalOr, bools, &faults), self.out.constant(ty, 1));
         self.out.op(Op::Select, ty, &[is_bad, one, any])
     }
 
-    fn equals(&mut self, ty: Basic, value: Id, bits: u32) -> Id {
+    fn equals(&mut self, ty: Shape, value: Id, bits: u32) -> Id {
         let constant = self.out.constant(ty, bits);
-        self.out.op(Op::IEqual, ty.of(Kind::Bool), &[value, constant])
+        self.out.op(Op::IEqual, ty.of(Lane::Bool), &[value, constant])
     }
 
-    fn shift(&mut self, ty: Basic, height: usize) -> Id {
+    fn shift(&mut self, ty: Shape, height: usize) -> Id {
         let mut value = self.operand(ty, height);
         // Two in a row become masks, sign extensions and bit fields.
         for _ in 0..self.choices.between(1, 2) {
@@ -201,7 +201,7 @@ impl Synth<'_, '_> {
         value
     }
 
-    fn bit_field(&mut self, ty: Basic, height: usize) -> Id {
+    fn bit_field(&mut self, ty: Shape, height: usize) -> Id {
         use Op::*;
         let extract = if self.is_signed(ty) { BitFieldSExtract } else { BitFieldUExtract };
         let op = self.choices.one_of([BitCount, BitReverse, extract, extract, BitFieldInsert]);
@@ -231,7 +231,7 @@ impl Synth<'_, '_> {
         [offset, self.out.glsl(Glsl::UMin, UINT, &[count, room])]
     }
 
-    fn extended(&mut self, ty: Basic, height: usize) -> Id {
+    fn extended(&mut self, ty: Shape, height: usize) -> Id {
         use Glsl::*;
         let (ops, [min, max]) = if self.is_signed(ty) {
             ([SMin, SMax, SClamp, FindILsb, FindSMsb, SAbs, SSign], [SMin, SMax])
@@ -251,9 +251,9 @@ impl Synth<'_, '_> {
     }
 
     /// One half of a result of two words.
-    fn wide(&mut self, ty: Basic, height: usize) -> Id {
-        let op = match ty.kind {
-            Kind::Int => Op::SMulExtended,
+    fn wide(&mut self, ty: Shape, height: usize) -> Id {
+        let op = match ty.lane {
+            Lane::Int => Op::SMulExtended,
             _ => self.choices.one_of([Op::IAddCarry, Op::ISubBorrow, Op::UMulExtended]),
         };
         let operands: [_; 2] = self.expressions(ty, height);
@@ -262,7 +262,7 @@ impl Synth<'_, '_> {
     }
 
     /// A comparison with the boolean result `result`.
-    pub(super) fn compare_integers(&mut self, result: Basic, height: usize) -> Id {
+    pub(super) fn compare_integers(&mut self, result: Shape, height: usize) -> Id {
         use Op::*;
         let ty = result.of(self.integer_kind());
         let orderings = if self.is_signed(ty) {

@@ -1,20 +1,19 @@
 //! Loops. Each has a counter that nothing else writes, and so a known greatest number of trips.
 
 use super::Synth;
-use super::builder::{ids, ids_and_words};
 use super::expression::Value;
 use super::paths::Target;
 use super::statement::{Ending, Flow, Nest};
 use super::style::{Motif, weighted};
-use super::ty::{BOOL, Basic, Kind};
-use isoshade_spirv::{Id, Op, StorageClass};
+use super::ty::BOOL;
+use isoshade_spirv::{Id, Lane, Op, Shape, StorageClass, ids, ids_and_words};
 
 /// The greatest product of the trips of nested loops.
 const MAX_REPEATS: usize = 24;
 
 /// Where a loop tests its counter.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Shape {
+enum Form {
     /// In a block after the header, as glslang writes a `for`.
     Top,
     /// In the header.
@@ -27,7 +26,7 @@ enum Shape {
 
 /// How a loop counts: from `start` by `step`, while `counter goes_on end`.
 struct Count {
-    ty: Basic,
+    ty: Shape,
     start: Id,
     step: u32,
     end: Id,
@@ -47,27 +46,27 @@ enum Counter {
 
 impl Synth<'_, '_> {
     pub(super) fn counted_loop(&mut self, nest: Nest) {
-        let outer_repeats = self.out.repeats;
+        let outer_repeats = self.out.repeats();
         let trips = self.choices.one_of([2, 1, 3, 3, 4, 4, 5, 8]).min(MAX_REPEATS / outer_repeats);
-        let one_block = (self.style.weigh(Motif::OneBlockLoops, 2), Shape::OneBlock);
-        let shapes = [(3, Shape::Top), (2, Shape::Header), (3, Shape::Bottom), one_block];
+        let one_block = (self.style.weigh(Motif::OneBlockLoops, 2), Form::OneBlock);
+        let shapes = [(3, Form::Top), (2, Form::Header), (3, Form::Bottom), one_block];
         let shape = weighted(self.choices, shapes);
         let count = self.count(trips as u32);
         let [header, merge] = [self.target(), self.target()];
-        let continuing = if shape == Shape::OneBlock { header } else { self.target() };
-        self.out.repeats *= trips;
+        let continuing = if shape == Form::OneBlock { header } else { self.target() };
+        self.out.set_repeats(outer_repeats * trips);
         let (phis, counter) = self.enter_header(header, &count);
         let inner =
             Nest { loop_merge: None, loop_continue: None, switch_merge: None, ..nest.deeper() };
 
-        if shape == Shape::OneBlock {
+        if shape == Form::OneBlock {
             let value = self.read_counter(counter, &count);
             self.with_index(value, &count, trips, |synth| {
                 (0..synth.choices.between(1, 2)).for_each(|_| synth.simple_statement());
             });
         } else {
             let value = self.enter_body(shape, counter, &count, [merge, continuing]);
-            let is_tested = shape != Shape::Bottom;
+            let is_tested = shape != Form::Bottom;
             let may_leave = is_tested && self.sometimes(Motif::DeadEnds, 1, 2);
             let ending = if may_leave { Ending::MayLeave } else { Ending::MustArrive };
             let body = Nest { loop_merge: Some(merge), loop_continue: Some(continuing), ..inner };
@@ -93,16 +92,16 @@ impl Synth<'_, '_> {
         if let Counter::Phi(phi) = counter {
             self.out.add_back_edge(phi, next, latch);
         }
-        if matches!(shape, Shape::Top | Shape::Header) {
+        if matches!(shape, Form::Top | Form::Header) {
             self.jump(header);
         } else {
             let (condition, targets) = self.test(next, &count, [header, merge]);
-            if shape == Shape::OneBlock {
+            if shape == Form::OneBlock {
                 self.head_loop([merge, continuing]);
             }
             self.fork(condition, targets);
         }
-        self.out.repeats = outer_repeats;
+        self.out.set_repeats(outer_repeats);
         self.enter(merge);
     }
 
@@ -124,7 +123,7 @@ impl Synth<'_, '_> {
             self.out.constant(ty, last)
         };
         // An ordering holds only if the counter does not wrap on its way.
-        let is_signed = ty.kind == Kind::Int;
+        let is_signed = ty.lane == Lane::Int;
         let rises = step.cast_signed() > 0;
         let ends_above =
             if is_signed { last.cast_signed() > start.cast_signed() } else { last > start };
@@ -164,22 +163,22 @@ impl Synth<'_, '_> {
     /// Ends the header and starts the body. Returns the counter's value there.
     fn enter_body(
         &mut self,
-        shape: Shape,
+        shape: Form,
         counter: Counter,
         count: &Count,
         ends: [Target; 2],
     ) -> Id {
-        if shape != Shape::Header {
+        if shape != Form::Header {
             let next = self.target();
             self.head_loop(ends);
             self.jump(next);
             self.enter(next);
         }
         let value = self.read_counter(counter, count);
-        if shape != Shape::Bottom {
+        if shape != Form::Bottom {
             let body = self.target();
             let (condition, targets) = self.test(value, count, [body, ends[0]]);
-            if shape == Shape::Header {
+            if shape == Form::Header {
                 self.head_loop(ends);
             }
             self.fork(condition, targets);

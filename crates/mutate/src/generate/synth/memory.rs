@@ -3,13 +3,12 @@
 use std::rc::Rc;
 
 use super::Synth;
-use super::builder::{ids, ids_and_words};
 use super::expression::Value;
 use super::stage::LANES;
 use super::style::Motif;
-use super::ty::{Basic, Kind, Ty, UINT};
+use super::ty::{Ty, UINT};
 use isoshade_scene::Stage;
-use isoshade_spirv::{Id, Op, StorageClass};
+use isoshade_spirv::{Id, Lane, Op, Shape, StorageClass, ids, ids_and_words};
 
 /// Something that holds a value.
 #[derive(Clone)]
@@ -148,10 +147,10 @@ impl Synth<'_, '_> {
     }
 
     /// A scalar or a vector from any home, the hash included.
-    pub(super) fn read_home(&mut self, wanted: Basic) -> Value {
+    pub(super) fn read_home(&mut self, wanted: Shape) -> Value {
         let homes = [&self.frame.homes[..], &self.globals].concat();
         let home = homes[self.choices.below(homes.len())].clone();
-        let (place, ty) = self.basic_part(home, wanted.count == 1);
+        let (place, ty) = self.basic_part(home, wanted.lanes == 1);
         Value { id: self.load(&place), ty }
     }
 
@@ -163,7 +162,7 @@ impl Synth<'_, '_> {
         let mut value = self.operation(ty, self.style.height);
         if self.choices.chance(4, 5) {
             let old = self.load(&place);
-            if ty.kind.is_integer() {
+            if ty.is_integer() {
                 let op = self.choices.one_of([Op::IAdd, Op::ISub, Op::BitwiseXor]);
                 value = self.out.op(op, ty, &[old, value]);
             } else {
@@ -213,11 +212,11 @@ impl Synth<'_, '_> {
     }
 
     /// Goes down to a vector, or to a scalar if `is_scalar`.
-    fn basic_part(&mut self, home: Home, is_scalar: bool) -> (Place, Basic) {
+    fn basic_part(&mut self, home: Home, is_scalar: bool) -> (Place, Shape) {
         let mut place = self.place(home);
         loop {
             match place.ty {
-                Ty::Basic(ty) if ty.count == 1 || !is_scalar => return (place, ty),
+                Ty::Shape(ty) if ty.lanes == 1 || !is_scalar => return (place, ty),
                 _ => place = self.part(place),
             }
         }
@@ -233,7 +232,7 @@ impl Synth<'_, '_> {
             Route::Variable { chain, .. }
                 if matches!(ty, Ty::Struct(_)) || self.frame.is_indexing =>
             {
-                chain.push(self.out.constant(Kind::Int.times(1), at as u32));
+                chain.push(self.out.constant(Lane::Int.times(1), at as u32));
             }
             Route::Variable { chain, .. } => {
                 self.frame.is_indexing = true;

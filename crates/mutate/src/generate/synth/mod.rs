@@ -7,8 +7,8 @@
 //! Wherever the writing recurses, the first choice is one that does not, so it ends when the
 //! choices are exhausted.
 
-mod builder;
 mod calls;
+mod emitter;
 mod expression;
 mod float;
 mod integer;
@@ -26,8 +26,8 @@ mod ty;
 
 use std::collections::BTreeMap;
 
-use self::builder::{Builder, ENTRY};
 use self::calls::{Callee, Frame};
+use self::emitter::Emitter;
 use self::memory::Home;
 use self::sharing::Shared;
 use self::stage::Ports;
@@ -35,7 +35,7 @@ pub use self::style::Motif;
 use self::style::{Style, weighted};
 use isoshade_choices::{Choices, Weight};
 use isoshade_scene::{Shader, Stage};
-use isoshade_spirv::Version;
+use isoshade_spirv::{ENTRY, Version};
 
 /// The range of the number of instructions after which a program starts no new statement.
 const SIZES: (usize, usize) = (100, 480);
@@ -54,7 +54,7 @@ pub fn synthesise(
         (1, Version::V1_5),
         (1, Version::V1_6),
     ];
-    let mut out = Builder::new(weighted(choices, versions));
+    let mut out = Emitter::new(weighted(choices, versions));
     let (style, size) = (Style::draw(weights, choices), choices.between(SIZES.0, SIZES.1));
     let ports = Ports::declare(stage, &mut out, choices);
     let (globals, callees, frame) = (Vec::new(), Vec::new(), Frame::default());
@@ -76,7 +76,7 @@ pub fn synthesise(
 struct Synth<'c, 'data> {
     choices: &'c mut Choices<'data>,
     style: Style,
-    out: Builder,
+    out: Emitter,
     ports: Ports,
     shared: Shared,
     /// The global variables that statements read and write.

@@ -1,10 +1,9 @@
 //! Blocks and the edges between them, with the phis that keep the program in SSA form.
 
 use super::Synth;
-use super::builder::{ids, ids_and_words};
 use super::expression::Value;
 use super::style::Motif;
-use isoshade_spirv::{Id, Op};
+use isoshade_spirv::{Id, Op, ids, ids_and_words};
 
 /// What is at hand at one point of a function.
 #[derive(Clone)]

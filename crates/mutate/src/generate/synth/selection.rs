@@ -1,12 +1,11 @@
 //! Selections and switches.
 
 use super::Synth;
-use super::builder::ids;
 use super::paths::Target;
 use super::statement::{Ending, Flow, Nest};
 use super::style::Motif;
-use super::ty::{BOOL, Kind, UINT};
-use isoshade_spirv::{Id, Op, Operand};
+use super::ty::{BOOL, UINT};
+use isoshade_spirv::{Id, Lane, Op, Operand, ids};
 
 impl Synth<'_, '_> {
     /// A condition to branch on. Many come from the hash, so that both sides run.
@@ -88,7 +87,7 @@ impl Synth<'_, '_> {
             let hash = self.hash();
             let middle = self.out.op_constant(Op::ShiftRightLogical, UINT, hash, 3);
             let low = self.out.op_constant(Op::BitwiseAnd, UINT, middle, (1 << bits) - 1);
-            if ty.kind == Kind::Int { self.out.op(Op::Bitcast, ty, &[low]) } else { low }
+            if ty.lane == Lane::Int { self.out.op(Op::Bitcast, ty, &[low]) } else { low }
         };
         let least = self.choices.one_of([0, 0, 0, -2, i32::MAX - 1]).cast_unsigned();
         if least != 0 {

@@ -5,26 +5,25 @@ use std::rc::Rc;
 use ::spirv::{MemorySemantics, Scope};
 
 use super::Synth;
-use super::builder::ids;
 use super::stage::LANES;
-use super::ty::{Basic, Kind, Ty, UINT};
-use isoshade_spirv::{Id, Op, StorageClass};
+use super::ty::{Ty, UINT};
+use isoshade_spirv::{Id, Lane, Op, Shape, StorageClass, ids};
 
 /// The variables that invocations share, each declared when it is first used.
 #[derive(Default)]
 pub struct Shared {
     /// A buffer with a counter for each invocation, then one for each commutative operation, and
     /// the type of those counters.
-    counters: Option<(Id, Basic)>,
+    counters: Option<(Id, Shape)>,
     /// An array in workgroup memory with a place for each invocation.
     mailboxes: Option<Id>,
 }
 
 /// The operations that commute with themselves, on counters of the kind `kind`.
-fn commutative(kind: Kind) -> [Op; 6] {
+fn commutative(kind: Lane) -> [Op; 6] {
     use Op::*;
     let [min, max] =
-        if kind == Kind::Int { [AtomicSMin, AtomicSMax] } else { [AtomicUMin, AtomicUMax] };
+        if kind == Lane::Int { [AtomicSMin, AtomicSMax] } else { [AtomicUMin, AtomicUMax] };
     [AtomicIAdd, AtomicISub, AtomicXor, AtomicOr, min, max]
 }
 
@@ -34,11 +33,11 @@ impl Synth<'_, '_> {
     pub(super) fn atomic(&mut self) {
         let (buffer, ty) = self.shared.counters.unwrap_or_else(|| {
             let ty = self.integer_kind().times(1);
-            let length = LANES + commutative(ty.kind).len() as u32;
+            let length = LANES + commutative(ty.lane).len() as u32;
             (self.ports.buffer(&mut self.out, ty, &[length]), ty)
         });
         self.shared.counters = Some((buffer, ty));
-        let ops = commutative(ty.kind);
+        let ops = commutative(ty.lane);
         let at = self.choices.below(ops.len());
         let is_own = self.choices.chance(2, 3);
         let (op, index) = if is_own {

@@ -1,22 +1,23 @@
 //! The inputs and outputs of each stage.
 
 use super::Synth;
-use super::builder::{Builder, ids};
+use super::emitter::Emitter;
 use super::expression::Value;
-use super::ty::{Basic, Kind, UINT};
+use super::ty::UINT;
 use isoshade_choices::Choices;
 use isoshade_scene::Stage;
 use isoshade_spirv::{
-    BuiltIn, Decoration, ExecutionMode, ExecutionModel, Id, Module, Op, StorageClass, Version,
+    BuiltIn, Decoration, ExecutionMode, ExecutionModel, Id, Lane, Module, Op, Shape, StorageClass,
+    ids,
 };
 
 /// The number of invocations in the one workgroup of a compute shader.
 pub const LANES: u32 = 16;
 
-const VEC4: Basic = Kind::Float.times(4);
+const VEC4: Shape = Lane::Float.times(4);
 
 /// The type of the output: the hash of the entry point, and the trace of the other functions.
-const OUTPUT: Basic = Kind::Uint.times(2);
+const OUTPUT: Shape = Lane::Uint.times(2);
 
 /// The number of vectors in the uniform buffer.
 const INPUTS: u32 = 2;
@@ -31,21 +32,21 @@ pub struct Ports {
     /// The built-in that tells invocations apart.
     place: Id,
     /// The uniform buffer, and the type of its vectors.
-    inputs: (Id, Basic),
+    inputs: (Id, Shape),
     output: Id,
     /// A private variable that takes the hashes of functions that return something else.
     trace: Option<Id>,
 }
 
 impl Ports {
-    pub fn declare(stage: Stage, out: &mut Builder, choices: &mut Choices) -> Self {
+    pub fn declare(stage: Stage, out: &mut Emitter, choices: &mut Choices) -> Self {
         let (built_in, ty) = match stage {
             Stage::Compute => (BuiltIn::LocalInvocationIndex, UINT),
             Stage::Fragment => (BuiltIn::FragCoord, VEC4),
             Stage::Vertex => (BuiltIn::VertexIndex, UINT),
         };
         let place = varying(out, StorageClass::Input, ty, Decoration::BuiltIn, built_in as u32);
-        let input = choices.one_of([Kind::Uint, Kind::Int]).times(4);
+        let input = choices.one_of([Lane::Uint, Lane::Int]).times(4);
         let inputs =
             (descriptor(out, StorageClass::Uniform, Decoration::Block, 0, input, &[INPUTS]), input);
         let (output, bindings) = match stage {
@@ -55,16 +56,24 @@ impl Ports {
         if stage == Stage::Vertex {
             out.decorate(output, Decoration::Flat, &[]);
         }
-        Self { stage, storage: storage(out).0, bindings, place, inputs, output, trace: None }
+        Self {
+            stage,
+            storage: out.version.storage_buffer().0,
+            bindings,
+            place,
+            inputs,
+            output,
+            trace: None,
+        }
     }
 
     /// Declares a storage buffer of nested arrays of `element`, the innermost length first.
-    pub fn buffer(&mut self, out: &mut Builder, element: Basic, lengths: &[u32]) -> Id {
+    pub fn buffer(&mut self, out: &mut Emitter, element: Shape, lengths: &[u32]) -> Id {
         self.bindings += 1;
         storage_buffer(out, self.bindings - 1, element, lengths)
     }
 
-    pub fn finish(&self, out: Builder, main: Id) -> Module {
+    pub fn finish(&self, out: Emitter, main: Id) -> Module {
         let (model, mode): (_, Option<(_, &[u32])>) = match self.stage {
             Stage::Compute => {
                 (ExecutionModel::GLCompute, Some((ExecutionMode::LocalSize, &[LANES, 1, 1])))
@@ -78,47 +87,37 @@ impl Ports {
     }
 }
 
-fn varying(out: &mut Builder, class: StorageClass, ty: Basic, mark: Decoration, word: u32) -> Id {
+fn varying(out: &mut Emitter, class: StorageClass, ty: Shape, mark: Decoration, word: u32) -> Id {
     let pointee = out.ty(ty);
     let variable = out.variable(class, pointee, None);
     out.decorate(variable, mark, &[word]);
     variable
 }
 
-/// How this version spells a storage buffer.
-fn storage(out: &Builder) -> (StorageClass, Decoration) {
-    if out.version() >= Version::V1_3 {
-        (StorageClass::StorageBuffer, Decoration::Block)
-    } else {
-        (StorageClass::Uniform, Decoration::BufferBlock)
-    }
-}
-
-fn storage_buffer(out: &mut Builder, binding: u32, element: Basic, lengths: &[u32]) -> Id {
-    let (class, block) = storage(out);
+fn storage_buffer(out: &mut Emitter, binding: u32, element: Shape, lengths: &[u32]) -> Id {
+    let (class, block) = out.version.storage_buffer();
     descriptor(out, class, block, binding, element, lengths)
 }
 
 /// A block of nested arrays. `element` does not have three components, so nothing is padded.
 fn descriptor(
-    out: &mut Builder,
+    out: &mut Emitter,
     class: StorageClass,
     block: Decoration,
     binding: u32,
-    element: Basic,
+    element: Shape,
     lengths: &[u32],
 ) -> Id {
-    let (mut ty, mut stride) = (out.ty(element), 4 * element.count);
+    let (mut ty, mut stride) = (out.ty(element), 4 * u32::from(element.lanes));
     for &length in lengths {
         let operands = [ty, out.constant(UINT, length)];
         ty = out.declare_apart(Op::TypeArray, None, ids(&operands));
         out.decorate(ty, Decoration::ArrayStride, &[stride]);
         stride *= length;
     }
-    let ty = out.block(block, ty);
+    let ty = out.block_type(block, ty);
     let variable = out.variable(class, ty, None);
-    out.decorate(variable, Decoration::DescriptorSet, &[0]);
-    out.decorate(variable, Decoration::Binding, &[binding]);
+    out.bind(variable, 0, binding);
     variable
 }
 
@@ -136,17 +135,17 @@ impl Synth<'_, '_> {
 
     fn pixel(&mut self, axis: u32) -> Id {
         let centre = self.out.op(Op::Load, VEC4, &[self.ports.place]);
-        let along = self.out.extract(VEC4.scalar(), centre, &[axis]);
+        let along = self.out.extract(VEC4.component(), centre, &[axis]);
         self.out.op(Op::ConvertFToU, UINT, &[along])
     }
 
     /// A value that every invocation shares, and that the compiler cannot know.
-    pub(super) fn read_input(&mut self, wanted: Basic) -> Value {
+    pub(super) fn read_input(&mut self, wanted: Shape) -> Value {
         let (variable, mut ty) = self.ports.inputs;
         let mut path = vec![0, self.choices.below(INPUTS as usize)];
-        if wanted.count == 1 {
+        if wanted.lanes == 1 {
             path.push(self.choices.below(4));
-            ty = ty.scalar();
+            ty = ty.component();
         }
         let indices: Vec<_> = path.iter().map(|&at| self.out.constant(UINT, at as u32)).collect();
         let pointer = self.out.chain(StorageClass::Uniform, ty, variable, &indices);

@@ -6,7 +6,7 @@ use super::constants::Constants;
 use super::flow::Flow;
 use super::tree::{Block, Function, arms, branch};
 use super::{Cuts, Subject, backwards, loops, map, set};
-use isoshade_spirv::{Id, Instruction, Op};
+use isoshade_spirv::{Id, Instruction, Op, Opcode};
 
 /// Removes blocks that nothing leads to.
 pub fn orphans(subject: &Subject) -> Cuts<'_> {
@@ -51,7 +51,7 @@ fn decide_keeping<'s>(
 }
 
 fn is_conditional(block: &Block) -> bool {
-    matches!(block.end.op, Op::BranchConditional | Op::Switch)
+    block.end.op.is_conditional_branch()
 }
 
 /// Decides the branches that the judge saw go only one way.

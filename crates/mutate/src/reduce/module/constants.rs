@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::tree::Tree;
-use isoshade_spirv::{Definitions, Id, Op, Operand, Scalar, Type};
+use isoshade_spirv::{Definitions, Id, Op, Operand, Type};
 
 /// The opcode, the type and the operands of a constant.
 type Declaration = (Op, Id, Vec<Operand>);
@@ -27,9 +27,10 @@ impl<'k> Constants<'k> {
     /// The scalar or vector whose components have `bits`. If all are 0, `ty` may be any data.
     pub fn with_bits(&mut self, tree: &mut Tree, ty: Id, bits: &[u64]) -> Id {
         let (op, operands) = match (self.known.ty(ty), bits) {
-            (Some(Type::Scalar(Scalar::Bool)), [0]) => (Op::ConstantFalse, Vec::new()),
-            (Some(Type::Scalar(Scalar::Bool)), _) => (Op::ConstantTrue, Vec::new()),
-            (Some(&Type::Scalar(scalar)), &[bits]) => (Op::Constant, words(scalar, bits)),
+            (Some(&Type::Scalar(scalar)), &[bits]) => {
+                let (op, words) = scalar.constant(bits);
+                (op, words.into_iter().map(Operand::Word).collect())
+            }
             (Some(&Type::Vector { component, .. }), [_, _, ..])
                 if bits.iter().any(|&it| it != 0) =>
             {
@@ -43,17 +44,10 @@ impl<'k> Constants<'k> {
             all.filter_map(|it| Some(((it.op, it.ty?, it.operands.to_vec()), it.id?))).collect()
         });
         let entry = declared.entry((op, ty, operands));
-        *entry.or_insert_with_key(|(_, _, operands)| tree.add_global(op, Some(ty), operands))
+        *entry.or_insert_with_key(|(_, _, operands)| {
+            tree.head.declare_apart(op, Some(ty), operands.iter().copied())
+        })
     }
-}
-
-fn words(scalar: Scalar, bits: u64) -> Vec<Operand> {
-    let bits = match scalar {
-        Scalar::Int(width) => isoshade_spirv::signed(bits, width.into()) as u64,
-        _ => bits,
-    };
-    let count = scalar.bits().div_ceil(32);
-    (0..count).map(|word| Operand::Word((bits >> (32 * word)) as u32)).collect()
 }
 
 /// A module that is not valid may have a type that holds itself.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::tree::Tree;
 use super::{Cuts, Subject, backwards, set};
 use isoshade_spirv::{
-    Capability, Decoration, ExecutionMode, Id, Instruction, Op, Operand, Section,
+    Capability, Decoration, ExecutionMode, Id, Instruction, Op, Opcode, Operand, Section,
 };
 
 /// Removes every instruction that equals a chosen one of those that pass `test`.
@@ -20,7 +20,7 @@ fn remove(subject: &Subject, test: impl Fn(&Instruction) -> bool) -> Cuts<'_> {
 pub fn debug_information(subject: &Subject) -> Cuts<'_> {
     remove(subject, |inst| {
         let is_text = Section::begun_by(inst.op) == Some(Section::Debug) && inst.id.is_none();
-        is_text || matches!(inst.op, Op::Line | Op::NoLine)
+        is_text || inst.op.is_line()
     })
 }
 

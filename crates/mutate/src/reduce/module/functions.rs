@@ -43,7 +43,7 @@ fn inline_one(tree: &mut Tree, id: Id, replacements: &mut FxHashMap<Id, Id>) -> 
     let rest = tree.head.fresh_id();
     // A switch around the body lets each of several returns be a break.
     let selector = (callee.blocks.iter().filter(|block| block.is_return()).count() > 1)
-        .then(|| tree.uint_constant(0));
+        .then(|| tree.head.uint(0));
     let (caller, at, place) = tree.functions.iter_mut().find_map(|function| {
         let place = |block: &Block| block.body.iter().position(|inst| calls(inst, id));
         let (at, place) =
@@ -136,7 +136,8 @@ pub fn signatures(subject: &Subject) -> Cuts<'_> {
                 call.operands.remove(place);
             }
         } else {
-            result = Some(tree.declare(Op::TypeVoid, None, &[])).filter(|&void| void != result)?;
+            result =
+                Some(tree.head.declare(Op::TypeVoid, None, [])).filter(|&void| void != result)?;
             return_nothing(&mut tree.functions[at]);
             // The users of a call's old id then get a zero.
             let mut bound = tree.head.bound;
@@ -147,7 +148,7 @@ pub fn signatures(subject: &Subject) -> Cuts<'_> {
         }
         let types =
             [result].into_iter().chain(tree.functions[at].parameters().filter_map(|it| it.ty));
-        let ty = tree.declare(Op::TypeFunction, None, &Vec::from_iter(types.map(Operand::Id)));
+        let ty = tree.head.declare(Op::TypeFunction, None, Vec::from_iter(types.map(Operand::Id)));
         let head = tree.functions[at].head.iter_mut().find(|inst| inst.op == Op::Function)?;
         (head.ty, *head.operands.get_mut(1)?) = (Some(result), ty.into());
         Some(())
@@ -157,8 +158,8 @@ pub fn signatures(subject: &Subject) -> Cuts<'_> {
 /// `module` with an empty vertex shader, without which the validator refuses it.
 pub fn with_entry_point(module: &Module) -> Module {
     let mut tree = Tree::of(module);
-    let void = tree.declare(Op::TypeVoid, None, &[]);
-    let ty = tree.declare(Op::TypeFunction, None, &[void.into()]);
+    let void = tree.head.declare(Op::TypeVoid, None, []);
+    let ty = tree.head.declare(Op::TypeFunction, None, [void.into()]);
     let (id, label) = (tree.head.fresh_id(), tree.head.fresh_id());
     let head = vec![Instruction::value(Op::Function, void, id, [Operand::Word(0), ty.into()])];
     let blocks = vec![Block::new(label, Instruction::new(Op::Return, []))];

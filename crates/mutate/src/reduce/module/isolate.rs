@@ -7,7 +7,7 @@ use super::constants::Constants;
 use super::sweep::has_effect;
 use super::tree::{Block, Tree, branch};
 use super::values::guess;
-use isoshade_spirv::{Definitions, Id, Instruction, Op, StorageClass};
+use isoshade_spirv::{Definitions, Id, Instruction, Op, Scalar, StorageClass};
 
 /// Whether the value of `inst` comes through a variable, a phi or a call.
 fn is_carried(inst: &Instruction, known: &Definitions) -> bool {
@@ -83,10 +83,15 @@ pub fn selection(tree: &mut Tree, known: &Definitions, header: Id) -> Option<Id>
     let (merge, mut targets) = (header.merge_block()?, Vec::from_iter(header.successors()));
     targets.sort();
     targets.dedup();
-    let mut phi = Instruction::value(Op::Phi, tree.uint(), tree.head.fresh_id(), []);
+    let mut phi = Instruction::value(
+        Op::Phi,
+        tree.head.vector_type(Scalar::U32, 1),
+        tree.head.fresh_id(),
+        [],
+    );
     for (&target, number) in targets.iter().zip(0..) {
         let from = if target == merge { header.label } else { target };
-        phi.operands.extend([tree.uint_constant(number).into(), from.into()]);
+        phi.operands.extend([tree.head.uint(number).into(), from.into()]);
     }
     let arms = targets.iter().filter(|&&it| it != merge).map(|&it| Block::new(it, branch(merge)));
     let id = phi.id;

@@ -2,9 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::memory::is_chain;
 use super::{Cuts, Subject, backwards};
-use isoshade_spirv::{Definitions, Id, Instruction, Op, Operand, Type};
+use isoshade_spirv::{Definitions, Id, Instruction, Op, Opcode, Operand, Type};
 
 /// The operands of `inst` that pick a member: each one's place, its structure and its number.
 fn picks(inst: &Instruction, known: &Definitions) -> Vec<(usize, Id, u32)> {
@@ -14,7 +13,9 @@ fn picks(inst: &Instruction, known: &Definitions) -> Vec<(usize, Id, u32)> {
         Op::MemberName | Op::MemberDecorate => (inst.id_at(0), 1..2),
         Op::CompositeExtract => (ty_of(0), 1..inst.operands.len()),
         Op::CompositeInsert => (ty_of(1), 2..inst.operands.len()),
-        _ if is_chain(inst) || inst.op == Op::ArrayLength => (pointee(), 1..inst.operands.len()),
+        _ if inst.op.is_access_chain() || inst.op == Op::ArrayLength => {
+            (pointee(), 1..inst.operands.len())
+        }
         _ => return Vec::new(),
     };
     let mut picks = Vec::new();
@@ -52,10 +53,10 @@ pub fn members(subject: &Subject) -> Cuts<'_> {
         };
         // A chain picks by constants, which must be declared before the code is rewritten.
         let mut numbers = FxHashMap::default();
-        for chain in subject.tree.code().filter(|inst| is_chain(inst)) {
+        for chain in subject.tree.code().filter(|inst| inst.op.is_access_chain()) {
             for (at, member) in picks(chain, known).into_iter().map(moved) {
                 let ty = chain.id_at(at).and_then(|index| known.type_of(index));
-                let declare = || tree.declare(Op::Constant, ty, &[Operand::Word(member)]);
+                let declare = || tree.head.declare(Op::Constant, ty, [Operand::Word(member)]);
                 numbers.entry((chain.operands[at], member)).or_insert_with(declare);
             }
         }

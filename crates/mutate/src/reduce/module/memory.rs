@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::flow::Flow;
 use super::sweep::own_variables;
 use super::{Cuts, Subject, set, values};
-use isoshade_spirv::{Definitions, Id, Instruction, Op, Operand, StorageClass};
+use isoshade_spirv::{Definitions, Id, Instruction, Op, Opcode, Operand, StorageClass};
 
 /// How many of the latest stores to a place are looked at for one that a load comes after.
 const LATEST: usize = 8;
@@ -13,13 +13,9 @@ const LATEST: usize = 8;
 /// The same for two chains that have the same base and indices.
 fn place(pointer: Id, known: &Definitions) -> Vec<Operand> {
     match known.get(pointer) {
-        Some(chain) if is_chain(chain) => chain.operands.to_vec(),
+        Some(chain) if chain.op.is_access_chain() => chain.operands.to_vec(),
         _ => vec![pointer.into()],
     }
-}
-
-pub fn is_chain(inst: &Instruction) -> bool {
-    matches!(inst.op, Op::AccessChain | Op::InBoundsAccessChain)
 }
 
 /// Replaces a load by the value of the nearest store that always comes before it.
@@ -54,7 +50,8 @@ pub fn forward(subject: &Subject) -> Cuts<'_> {
 /// held them can go.
 pub fn split(subject: &Subject) -> Cuts<'_> {
     let own = own_variables(&subject.tree);
-    let bases = subject.tree.code().filter(|inst| is_chain(inst)).filter_map(|it| it.id_at(0));
+    let bases =
+        subject.tree.code().filter(|inst| inst.op.is_access_chain()).filter_map(|it| it.id_at(0));
     let mut bases: Vec<_> = bases.filter(|base| own.get(base) == Some(base)).collect();
     bases.sort();
     bases.dedup();
@@ -62,7 +59,7 @@ pub fn split(subject: &Subject) -> Cuts<'_> {
         let (chosen, mut parts, mut replacements) =
             (set(chosen), FxHashMap::default(), FxHashMap::default());
         for (at, function) in subject.tree.functions.iter().enumerate() {
-            for chain in function.instructions().filter(|inst| is_chain(inst)) {
+            for chain in function.instructions().filter(|inst| inst.op.is_access_chain()) {
                 let Some(id) =
                     chain.id.filter(|_| chain.id_at(0).is_some_and(|it| chosen.contains(&it)))
                 else {
@@ -72,7 +69,7 @@ pub fn split(subject: &Subject) -> Cuts<'_> {
                 let part = parts.entry(&chain.operands).or_insert_with(|| {
                     let operands = [Operand::Word(class as u32)];
                     if class != StorageClass::Function {
-                        return tree.add_global(Op::Variable, chain.ty, &operands);
+                        return tree.head.declare_apart(Op::Variable, chain.ty, operands);
                     }
                     let part = tree.head.fresh_id();
                     let variable = Instruction {

@@ -8,7 +8,7 @@ use super::{Subject, isolate};
 use crate::reduce::operations::is_plumbing;
 use isoshade_spirv::{
     BuiltIn, Decoration, Definitions, ExecutionMode, ExecutionModel, Id, Instruction, Module, Op,
-    Operand, Scalar, Section, StorageClass, Version,
+    Operand, Scalar, Section, StorageClass,
 };
 
 /// Where the value goes.
@@ -67,7 +67,7 @@ pub fn expose(subject: &Subject, outlet: Outlet) -> isoshade_reducer::Cuts<'_, E
                 Site::Isolated(id, depth) => isolate::value(tree, subject, &known, id, depth)?,
                 Site::First(id) | Site::Last(id) => id,
             };
-            let ty = known.type_of(value).unwrap_or_else(|| tree.uint());
+            let ty = known.type_of(value).unwrap_or_else(|| tree.head.vector_type(Scalar::U32, 1));
             let (scalar, count) =
                 *components.insert(known.components(ty).unwrap_or((Scalar::U32, 1)));
             silence(tree, &known, outlet)?;
@@ -76,7 +76,7 @@ pub fn expose(subject: &Subject, outlet: Outlet) -> isoshade_reducer::Cuts<'_, E
                 Scalar::Bool => as_number(tree, &mut code, value, count),
                 _ => (value, ty),
             };
-            let pointer = add_output(tree, &mut code, ty, outlet)?;
+            let pointer = add_output(&mut tree.head, &mut code, ty, outlet);
             code.push(Instruction::new(Op::Store, [pointer.into(), number.into()]));
             let is_it = |inst: &Instruction| inst.id == Some(value);
             let block = tree.blocks_mut().find(|block| block.body.iter().any(is_it))?;
@@ -129,57 +129,25 @@ fn entry_point(tree: &mut Tree) -> Option<&mut Instruction> {
 
 /// Selects 1 or 0 by each of `count` booleans, and gives the result with its type.
 fn as_number(tree: &mut Tree, code: &mut Vec<Instruction>, value: Id, count: u32) -> (Id, Id) {
-    let (mut ty, mut arms) = (tree.uint(), [1, 0].map(|word| tree.uint_constant(word)));
-    if count > 1 {
-        ty = tree.declare(Op::TypeVector, None, &[ty.into(), Operand::Word(count)]);
-        let mut splat = |it: Id| {
-            tree.declare(Op::ConstantComposite, Some(ty), &vec![it.into(); count as usize])
-        };
-        arms = arms.map(&mut splat);
-    }
+    let ty = tree.head.vector_type(Scalar::U32, count);
+    let arms = [1, 0].map(|bits| tree.head.splat(Scalar::U32, count, bits));
     let id = tree.head.fresh_id();
     code.push(Instruction::value(Op::Select, ty, id, [value, arms[0], arms[1]].map(Operand::Id)));
     (id, ty)
 }
 
 /// Declares an output of the type `ty`, and gives a pointer to it.
-fn add_output(tree: &mut Tree, code: &mut Vec<Instruction>, ty: Id, outlet: Outlet) -> Option<Id> {
-    let pointer_to = |tree: &mut Tree, class: StorageClass, ty: Id| {
-        tree.declare(Op::TypePointer, None, &[Operand::Word(class as u32), ty.into()])
-    };
-    let variable = |tree: &mut Tree, class: StorageClass, ty: Id| {
-        let ty = pointer_to(tree, class, ty);
-        let id = tree.add_global(Op::Variable, Some(ty), &[Operand::Word(class as u32)]);
-        if class == StorageClass::Output || tree.head.version >= Version::V1_4 {
-            entry_point(tree)?.operands.push(id.into());
-        }
-        Some(id)
-    };
-    let annotate = |tree: &mut Tree, op: Op, id: Id, words: &[u32]| {
-        let operands = [id.into()].into_iter().chain(words.iter().copied().map(Operand::Word));
-        tree.head.append(Section::Annotations, Instruction::new(op, operands));
-    };
+fn add_output(head: &mut Module, code: &mut Vec<Instruction>, ty: Id, outlet: Outlet) -> Id {
     let Outlet::Buffer(binding) = outlet else {
-        let colour = variable(tree, StorageClass::Output, ty)?;
-        annotate(tree, Op::Decorate, colour, &[Decoration::Location as u32, 0]);
-        return Some(colour);
+        let colour = head.global_variable(StorageClass::Output, ty, None);
+        head.decorate(colour, Decoration::Location, &[0]);
+        return colour;
     };
-    let (class, kind) = match tree.head.version >= Version::V1_3 {
-        true => (StorageClass::StorageBuffer, Decoration::Block),
-        false => (StorageClass::Uniform, Decoration::BufferBlock),
-    };
-    let block = tree.add_global(Op::TypeStruct, None, &[ty.into()]);
-    let buffer = variable(tree, class, block)?;
-    annotate(tree, Op::Decorate, block, &[kind as u32]);
-    annotate(tree, Op::MemberDecorate, block, &[0, Decoration::Offset as u32, 0]);
-    annotate(tree, Op::Decorate, buffer, &[Decoration::DescriptorSet as u32, 0]);
-    annotate(tree, Op::Decorate, buffer, &[Decoration::Binding as u32, binding]);
-    let (ty, id) = (pointer_to(tree, class, ty), tree.head.fresh_id());
-    code.push(Instruction::value(
-        Op::AccessChain,
-        ty,
-        id,
-        [buffer.into(), tree.uint_constant(0).into()],
-    ));
-    Some(id)
+    let (class, kind) = head.version.storage_buffer();
+    let block = head.block_type(kind, ty);
+    let buffer = head.global_variable(class, block, None);
+    head.bind(buffer, 0, binding);
+    let (ty, id) = (head.pointer_type(class, ty), head.fresh_id());
+    code.push(Instruction::value(Op::AccessChain, ty, id, [buffer, head.uint(0)].map(Operand::Id)));
+    id
 }

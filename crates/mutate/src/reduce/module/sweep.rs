@@ -3,12 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tree::{Tree, described};
-use isoshade_spirv::{Id, Instruction, Op, StorageClass};
+use isoshade_spirv::{Id, Instruction, Op, Opcode, StorageClass};
 
 /// Whether `inst` does more than yield a value or declare something.
 pub fn has_effect(inst: &Instruction) -> bool {
-    let is_atomic = (Op::AtomicExchange as u32..=Op::AtomicXor as u32).contains(&(inst.op as u32));
-    inst.id.is_none() || is_atomic || inst.op == Op::FunctionCall
+    inst.id.is_none() || inst.op.is_atomic_update() || inst.op == Op::FunctionCall
 }
 
 /// For each pointer into a local or private variable, the variable.
@@ -22,7 +21,7 @@ pub fn own_variables(tree: &Tree) -> FxHashMap<Id, Id> {
             {
                 inst.id
             }
-            Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => {
+            op if op.is_access_chain() || op == Op::CopyObject => {
                 inst.id_at(0).and_then(|base| variables.get(&base).copied())
             }
             _ => None,

@@ -4,7 +4,7 @@ use std::mem::take;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use isoshade_spirv::{Id, Instruction, Module, Op, Operand, Section};
+use isoshade_spirv::{Id, Instruction, Module, Op, Opcode};
 
 #[derive(Clone, Debug)]
 pub struct Tree {
@@ -50,7 +50,7 @@ impl Block {
     pub fn successors(&self) -> impl Iterator<Item = Id> {
         self.end.operand_ids().skip(match self.end.op {
             Op::Branch => 0,
-            Op::BranchConditional | Op::Switch => 1,
+            op if op.is_conditional_branch() => 1,
             _ => usize::MAX,
         })
     }
@@ -65,7 +65,7 @@ impl Block {
     }
 
     pub fn is_return(&self) -> bool {
-        matches!(self.end.op, Op::Return | Op::ReturnValue)
+        self.end.op.is_return()
     }
 
     /// Ends it with `end`, as the header of nothing.
@@ -130,8 +130,7 @@ impl Tree {
                     if inst.is_terminator()
                         && let Some(label) = label =>
                 {
-                    let merge =
-                        pending.pop_if(|it| matches!(it.op, Op::SelectionMerge | Op::LoopMerge));
+                    let merge = pending.pop_if(|it| it.op.is_merge());
                     function.blocks.push(Block {
                         label,
                         body: take(&mut pending),
@@ -217,34 +216,10 @@ impl Tree {
             *id = ends.get(id).copied().unwrap_or(*id);
         }
     }
-
-    /// The type or constant that is declared so, which is added if it is missing.
-    pub fn declare(&mut self, op: Op, ty: Option<Id>, operands: &[Operand]) -> Id {
-        let is_it = |inst: &&Instruction| (inst.op, inst.ty, &*inst.operands) == (op, ty, operands);
-        let found = self.head.instructions.iter().find(is_it).and_then(|inst| inst.id);
-        found.unwrap_or_else(|| self.add_global(op, ty, operands))
-    }
-
-    pub fn uint(&mut self) -> Id {
-        self.declare(Op::TypeInt, None, &[32, 0].map(Operand::Word))
-    }
-
-    pub fn uint_constant(&mut self, word: u32) -> Id {
-        let ty = self.uint();
-        self.declare(Op::Constant, Some(ty), &[Operand::Word(word)])
-    }
-
-    pub fn add_global(&mut self, op: Op, ty: Option<Id>, operands: &[Operand]) -> Id {
-        let id = self.head.fresh_id();
-        let inst = Instruction::untyped(op, id, operands.iter().copied());
-        self.head.instructions.push(Instruction { ty, ..inst });
-        id
-    }
 }
 
 /// What `inst` is a name or a decoration of.
 pub fn described(inst: &Instruction) -> Option<Id> {
-    let is_about = matches!(inst.op, Op::Name | Op::MemberName)
-        || Section::begun_by(inst.op) == Some(Section::Annotations);
+    let is_about = inst.op.describes() || inst.op.is_annotation();
     inst.id_at(0).filter(|_| is_about)
 }

@@ -78,7 +78,7 @@ struct Writer<'b> {
 
 impl<'b> Writer<'b> {
     fn ty(&self, scalar: Scalar) -> Ty {
-        self.builder.with(|draft| declare_type(draft, scalar, self.lanes.into()))
+        self.builder.with(|draft| draft.vector_type(scalar, self.lanes.into()))
     }
 
     fn constant(&self, value: &[Number], spelling: Spelling) -> Term<'b> {
@@ -95,21 +95,15 @@ impl<'b> Writer<'b> {
 
     /// An `OpSpecConstantOp`, if there is one for this.
     fn specialised(&self, op: Op, ty: Scalar, operands: &[Term<'b>]) -> Term<'b> {
-        use Op::*;
-        let is_in = |first: Op, last: Op| (first as u32..=last as u32).contains(&(op as u32));
-        let is_listed = matches!(op, SConvert | SNegate | IAdd | ISub | IMul | UDiv | SDiv)
-            || is_in(UMod, SMod)
-            || is_in(LogicalEqual, SLessThanEqual)
-            || is_in(ShiftRightLogical, Not);
         let is_global = |it: &Term| self.builder.with(|draft| draft.block(it.node).is_none());
-        if !is_listed || !operands.iter().all(is_global) {
+        if !op.is_specialisable() || !operands.iter().all(is_global) {
             return self.core(op, ty, operands);
         }
         let operands = operands.iter().map(|&it| Arg::from(it));
         let (args, ty) =
             (Args::from_iter(args![op as u32].into_iter().chain(operands)), self.ty(ty));
         self.builder
-            .term(self.builder.with(|draft| draft.add_global(SpecConstantOp, Some(ty), &args)))
+            .term(self.builder.with(|draft| draft.add_global(Op::SpecConstantOp, Some(ty), &args)))
     }
 
     fn operand(&self, operand: &Operand, earlier: &[Term<'b>]) -> Term<'b> {

@@ -53,16 +53,14 @@ impl Donors {
 
 /// Whether any target takes `node` anywhere. Some lack the instructions that yield a pair.
 fn is_portable(donor: &Draft, node: Node) -> bool {
-    use Op::{IAddCarry, ISubBorrow, SMulExtended, UMulExtended};
-    donor.is_solitary(node)
-        && !matches!(donor.op(node), IAddCarry | ISubBorrow | UMulExtended | SMulExtended)
+    donor.is_solitary(node) && !donor.op(node).yields_pair()
 }
 
 /// What `region` takes from around it: values, and pointers that lead out of it.
 fn needs(donor: &Draft, region: &Region) -> Vec<Node> {
     let leads_out = |&node: &Node| {
         let base = donor.arg(node, 0).and_then(|base| donor.pointee(base));
-        pointers::is_chain(donor.op(node)) && !base.is_some_and(|(_, ty)| donor.is_data(ty))
+        donor.op(node).is_access_chain() && !base.is_some_and(|(_, ty)| donor.is_data(ty))
     };
     let (mut needs, copied): (Vec<_>, Vec<_>) = region.nodes.iter().copied().partition(leads_out);
     for input in copied.iter().flat_map(|&node| donor.inputs(node)) {

@@ -19,17 +19,16 @@ pub fn tame(piece: &mut Draft) -> Option<()> {
                 guard(piece, node, 0, |x| x & (u32::MAX >> 1))?;
                 guard(piece, node, 1, positive)?;
             }
-            Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
+            op if op.is_shift() => {
                 guard(piece, node, 1, |by| by & 31)?;
             }
-            Op::AccessChain | Op::InBoundsAccessChain => clamp_indices(piece, node)?,
+            op if op.is_access_chain() => clamp_indices(piece, node)?,
             Op::LoopMerge => limit(piece, node, &mut counter)?,
             Op::ExtInst if is_total(piece.word(node, 1).and_then(Glsl::from_u32)?) => {}
             Op::Unreachable if piece.reachable_block(node).is_none() => {}
             Op::VectorShuffle if !piece.args(node).contains(&Arg::Word(u32::MAX)) => {}
             Op::ExtInst | Op::Unreachable | Op::VectorShuffle | Op::Undef => return None,
-            Op::VectorExtractDynamic | Op::VectorInsertDynamic => return None,
-            Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => return None,
+            op if op.has_dynamic_component() || op.is_bit_field() => return None,
             _ => {}
         }
     }

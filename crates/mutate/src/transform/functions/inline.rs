@@ -38,8 +38,7 @@ impl Rewrite for Inline {
         let is_small =
             blocks.iter().flat_map(|&block| draft.body(block)).nth(LARGEST - 1).is_none();
         let exit = |block: Block| draft.op(draft.terminator(block));
-        let mut returning =
-            blocks.iter().copied().filter(|&it| matches!(exit(it), Op::Return | Op::ReturnValue));
+        let mut returning = blocks.iter().copied().filter(|&it| exit(it).is_return());
         let (Some(last), None) = (returning.next(), returning.next()) else { return None };
         let never_leaves =
             || blocks.iter().all(|&it| it == last || draft.successors(it).next().is_some());

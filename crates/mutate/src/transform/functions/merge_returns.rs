@@ -27,8 +27,7 @@ impl Rewrite for MergeReturns {
     fn plan(&self, draft: &Draft) -> Option<Self::Plan> {
         let function = draft.find(self.function)?;
         let blocks: Vec<_> = draft.blocks_of(function).take(MOST_BLOCKS + 1).collect();
-        let returns =
-            |&it: &Block| matches!(draft.op(draft.terminator(it)), Op::Return | Op::ReturnValue);
+        let returns = |&it: &Block| draft.op(draft.terminator(it)).is_return();
         let returning: Vec<_> = blocks.iter().copied().filter(returns).collect();
         let can_break = |&block: &Block| {
             draft.is_reachable(block)

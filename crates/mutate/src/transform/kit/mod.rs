@@ -35,6 +35,7 @@ pub use helper::Helper;
 pub use identity::{Identity, Rebuild};
 pub use interface::Interface;
 pub use isoshade_spirv::Feature;
+pub use isoshade_spirv::Opcode;
 pub(crate) use isoshade_spirv::args;
 pub use isoshade_spirv::edit::{Arg, Args, Block, Lane, Literal, Node, Shape, Ty};
 pub use isoshade_spirv::{Decoration, GlslStd450Op as Glsl, Op, StorageClass};

@@ -1,16 +1,11 @@
 //! Where pointers lead.
 
-use super::{Decoration, Draft, Node, Op, StorageClass, Ty};
+use super::{Decoration, Draft, Node, Op, Opcode, StorageClass, Ty};
 use isoshade_spirv::edit::Editor;
-
-/// Whether `op` is an access chain.
-pub fn is_chain(op: Op) -> bool {
-    matches!(op, Op::AccessChain | Op::InBoundsAccessChain)
-}
 
 /// What `pointer` is derived from: a variable, a parameter, or something that is not modelled.
 pub fn root(editor: &Editor, mut pointer: Node) -> Node {
-    while is_chain(editor.op(pointer))
+    while editor.op(pointer).is_access_chain()
         && let Some(base) = editor.arg(pointer, 0).filter(|&base| editor.precedes(base, pointer))
     {
         pointer = base;

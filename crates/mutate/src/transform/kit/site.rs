@@ -1,6 +1,6 @@
 //! Operands that may be computed at run time.
 
-use super::{Draft, Node, Op, Ty, Use, pointers};
+use super::{Draft, Node, Op, Opcode, Ty, Use, pointers};
 use isoshade_spirv::Decoration;
 
 /// What an operand is for.
@@ -45,7 +45,7 @@ impl Draft {
         let role = self.role(user, at)?;
         let before = match self.op(user) {
             Op::Phi => self.end(self.target(user, at + 1).filter(|&from| self.is_reachable(from))?),
-            Op::BranchConditional | Op::Switch => self.end(block),
+            op if op.is_conditional_branch() => self.end(block),
             _ => user,
         };
         // A stand-in would lack the decoration.
@@ -65,7 +65,7 @@ impl Draft {
             (Op::Load | Op::Store | Op::AccessChain | Op::InBoundsAccessChain, 0) => {
                 Some(Role::Pointer)
             }
-            (Op::AccessChain | Op::InBoundsAccessChain, _) => {
+            (op, _) if op.is_access_chain() => {
                 let ty =
                     pointers::indexed_type(self, user, at).filter(|&ty| !self.is_struct(ty))?;
                 self.is_data(self.part(ty, 0)?).then_some(Role::Index)
@@ -77,10 +77,9 @@ impl Draft {
             | (Op::Store | Op::ImageFetch | Op::ImageRead, 1)
             | (Op::ImageSampleImplicitLod | Op::ImageSampleExplicitLod, 1)
             | (Op::ImageWrite, 1 | 2)
-            | (Op::AtomicIAdd | Op::AtomicISub | Op::AtomicExchange | Op::AtomicStore, 3)
-            | (Op::AtomicSMin | Op::AtomicSMax | Op::AtomicUMin | Op::AtomicUMax, 3)
-            | (Op::AtomicAnd | Op::AtomicOr | Op::AtomicXor, 3)
+            | (Op::AtomicExchange | Op::AtomicStore, 3)
             | (Op::AtomicCompareExchange, 4 | 5) => Some(Role::Data),
+            (op, 3) if op.is_atomic_combination() => Some(Role::Data),
             _ => self.is_pure(user).then_some(Role::Data),
         }
     }

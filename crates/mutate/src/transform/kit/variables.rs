@@ -1,7 +1,7 @@
 //! Accesses, and variables as wholes.
 
-use super::pointers::{is_chain, root};
-use super::{Decoration, Draft, Node, Op, StorageClass};
+use super::pointers::root;
+use super::{Decoration, Draft, Node, Op, Opcode, StorageClass};
 
 /// The most uses of one variable that a transformation looks at.
 const MOST_USES: usize = 64;
@@ -45,7 +45,9 @@ impl Draft {
                 match self.op(user) {
                     Op::Load | Op::CopyMemory | Op::EntryPoint => {}
                     Op::Store if self.arg(user, 1) != Some(pointer) => {}
-                    op if is_chain(op) && self.pointee(user).is_some() => pointers.push(user),
+                    op if op.is_access_chain() && self.pointee(user).is_some() => {
+                        pointers.push(user)
+                    }
                     _ => return None,
                 }
             }

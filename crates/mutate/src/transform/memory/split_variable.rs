@@ -37,7 +37,7 @@ impl Rewrite for SplitVariable {
             (Op::Load, 1) | (Op::Store, 2) => {
                 draft.place(draft.handle(user)?).map(|_| (user, None))
             }
-            (Op::AccessChain | Op::InBoundsAccessChain, _) => {
+            (op, _) if op.is_access_chain() => {
                 let index = draft.constant_word(draft.arg(user, 1)?).filter(|&it| it < count)?;
                 Some((user, Some(index as usize)))
             }

@@ -3,9 +3,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Numbering, declare, pointer_type};
+use super::Numbering;
 use isoshade_scene::interface::{Descriptor, DescriptorKind, Interface};
-use isoshade_spirv::{Decoration, Id, Instruction, Module, Op, Operand, Section, Type, Version};
+use isoshade_spirv::{Id, Instruction, Module, Op, Operand, Section, Type, Version};
 
 /// An image and a sampler, or their types.
 type Pair = [Id; 2];
@@ -49,12 +49,7 @@ pub fn split(
             .get(&descriptor.slot)
             .unwrap_or(&descriptor.slot.binding)
             .saturating_add(1);
-        for (kind, value) in
-            [(Decoration::DescriptorSet, descriptor.slot.set), (Decoration::Binding, binding)]
-        {
-            let operands = [twin.into(), Operand::Word(kind as u32), Operand::Word(value)];
-            module.append(Section::Annotations, Instruction::new(Op::Decorate, operands));
-        }
+        module.bind(twin, descriptor.slot.set, binding);
         pairs.insert(variable, [variable, twin]);
     }
     split_uses(module, interface, &types, pairs)
@@ -72,16 +67,16 @@ fn split_types(module: &mut Module, interface: &Interface) -> FxHashMap<Id, Pair
         let inner = inst.operand_ids().find_map(|id| types.get(&id).copied());
         let halves = match (ty, inner) {
             (&Type::SampledImage { image }, _) => {
-                [image, declare(module, Op::TypeSampler, None, &[])]
+                [image, module.declare(Op::TypeSampler, None, [])]
             }
             (&Type::Pointer { class, .. }, Some(inner)) => {
-                inner.map(|half| pointer_type(module, class, half))
+                inner.map(|half| module.pointer_type(class, half))
             }
             (Type::Array { .. } | Type::RuntimeArray { .. }, Some(inner)) => inner.map(|half| {
-                declare(module, inst.op, None, &[&[half.into()], &inst.operands[1..]].concat())
+                module.declare(inst.op, None, [&[half.into()], &inst.operands[1..]].concat())
             }),
             (_, Some(_)) if inst.op == Op::TypeFunction => {
-                [declare(module, inst.op, None, &doubled(inst, &types)); 2]
+                [module.declare(inst.op, None, doubled(inst, &types)); 2]
             }
             _ => continue,
         };

@@ -1,19 +1,15 @@
 //! wgpu's Y runs the other way from Vulkan's, so a vertex shader negates `Position.y` last of all.
 //! Flipping the image afterwards would leave `FragCoord` and derivatives wrong.
 
-use super::{declare, pointer_type};
 use isoshade_scene::interface::Interface;
-use isoshade_spirv::{BuiltIn, Instruction, Module, Op, Operand, StorageClass};
+use isoshade_spirv::{BuiltIn, Instruction, Module, Op, Operand, Scalar, StorageClass};
 
 pub fn negate_y(module: &mut Module, interface: &Interface) {
     let Some((variable, member)) = interface.built_in(BuiltIn::Position) else { return };
-    let float = declare(module, Op::TypeFloat, None, &[Operand::Word(32)]);
-    let uint = declare(module, Op::TypeInt, None, &[Operand::Word(32), Operand::Word(0)]);
-    let pointer = pointer_type(module, StorageClass::Output, float);
-    let mut chain = vec![Operand::Id(variable)];
-    for index in member.into_iter().chain([1]) {
-        chain.push(declare(module, Op::Constant, Some(uint), &[Operand::Word(index)]).into());
-    }
+    let float = module.vector_type(Scalar::F32, 1);
+    let pointer = module.pointer_type(StorageClass::Output, float);
+    let indices = member.into_iter().chain([1]).map(|index| module.uint(index));
+    let chain: Vec<_> = [variable].into_iter().chain(indices).map(Operand::Id).collect();
     let mut is_in_entry = false;
     for inst in std::mem::take(&mut module.instructions) {
         match inst.op {

@@ -10,9 +10,7 @@ use rustc_hash::FxHashMap;
 
 use isoshade_scene::interface::Interface;
 use isoshade_scene::{Slot, Stage};
-use isoshade_spirv::{
-    Binary, Decoration, Id, Instruction, Module, Op, Operand, Section, StorageClass,
-};
+use isoshade_spirv::{Binary, Decoration, Id, Op, Operand};
 
 /// Where wgpu has each of a pipeline's descriptors.
 ///
@@ -45,19 +43,4 @@ pub fn lower(interface: &Interface, numbering: &Numbering) -> Result<Binary, Str
     // Their bindings may now clash.
     module.keep_only(&interface.entry);
     Ok(module.encode())
-}
-
-/// The id of a type or constant, which is declared at the end of the globals unless it exists.
-fn declare(module: &mut Module, op: Op, ty: Option<Id>, operands: &[Operand]) -> Id {
-    let found = module.all(op).find(|inst| inst.ty == ty && inst.operands[..] == *operands);
-    found.and_then(|inst| inst.id).unwrap_or_else(|| {
-        let id = module.fresh_id();
-        let inst = Instruction { ty, ..Instruction::untyped(op, id, operands.iter().copied()) };
-        module.append(Section::Globals, inst);
-        id
-    })
-}
-
-fn pointer_type(module: &mut Module, class: StorageClass, pointee: Id) -> Id {
-    declare(module, Op::TypePointer, None, &[Operand::Word(class as u32), pointee.into()])
 }

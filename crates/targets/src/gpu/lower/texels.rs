@@ -2,9 +2,8 @@
 
 use spirv::ImageOperands;
 
-use super::declare;
 use isoshade_scene::interface::Interface;
-use isoshade_spirv::{Capability, Dim, Module, Op, Operand, Type};
+use isoshade_spirv::{Capability, Dim, Module, Op, Operand, Scalar, Type};
 
 pub fn as_images(module: &mut Module, interface: &Interface) {
     let defs = &interface.definitions;
@@ -12,8 +11,7 @@ pub fn as_images(module: &mut Module, interface: &Interface) {
     if !module.all(Op::TypeImage).any(|inst| inst.id.is_some_and(is_buffer)) {
         return;
     }
-    let int = declare(module, Op::TypeInt, None, &[Operand::Word(32), Operand::Word(1)]);
-    let zero = declare(module, Op::Constant, Some(int), &[Operand::Word(0)]);
+    let zero = module.splat(Scalar::I32, 1, 0);
     for inst in &mut module.instructions {
         let image = inst.id_at(0).and_then(|id| defs.ty(defs.type_of(id)?));
         let has_levels =

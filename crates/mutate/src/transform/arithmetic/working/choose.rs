@@ -4,7 +4,7 @@
 use super::{Known, Operand};
 use crate::transform::kit::Operation::{self, Core, Extended};
 use crate::transform::kit::{Draw, Feature};
-use isoshade_spirv::{GlslStd450Op::*, Op::*, Scalar};
+use isoshade_spirv::{GlslStd450Op::*, Op::*, Opcode, Scalar};
 
 type Group = &'static [Operation];
 
@@ -86,11 +86,8 @@ impl Chooser {
         let op = *draw.pick(group)?;
         let ty = match op {
             Core(Select) => first,
-            Core(SConvert | UConvert | Bitcast | FConvert) => self.number_type(draw),
-            Core(ConvertSToF | ConvertUToF | ConvertFToS | ConvertFToU) => self.number_type(draw),
-            Core(op) if (IEqual as u32..=FUnordGreaterThanEqual as u32).contains(&(op as u32)) => {
-                Scalar::Bool
-            }
+            Core(op) if op == Bitcast || op.is_conversion() => self.number_type(draw),
+            Core(op) if op.is_comparison() => Scalar::Bool,
             _ => self.like(draw, input),
         };
         let other = if op == Core(Select) { ty } else { input };
@@ -99,8 +96,7 @@ impl Chooser {
             0 => self.given(draw, input, self.hides),
             count => Operand::Step(count - 1),
         };
-        let is_shift =
-            matches!(op, Core(ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic));
+        let is_shift = matches!(op, Core(op) if op.is_shift());
         if is_shift && let [Operand::Constant(_, by) | Operand::Hidden(_, by)] = &mut operands[..] {
             by.iter_mut().for_each(|by| *by &= i64::from(input.bits()) - 1);
         }
@@ -178,9 +174,8 @@ fn arity(op: Operation) -> usize {
         Core(Select) | Extended(SClamp | UClamp | FClamp | Fma | FMix) => 3,
         Extended(SMin | SMax | UMin | UMax | FMin | FMax | Step) => 2,
         Core(SNegate | FNegate | Not | LogicalNot | BitCount | BitReverse | Bitcast)
-        | Core(SConvert | UConvert | FConvert)
-        | Core(ConvertSToF | ConvertUToF | ConvertFToS | ConvertFToU)
         | Extended(_) => 1,
+        Core(op) if op.is_conversion() => 1,
         Core(_) => 2,
     }
 }

@@ -5,7 +5,7 @@ mod meaning;
 mod number;
 
 pub use choose::choose;
-pub use number::{Number, Spelling, declare, declare_type};
+pub use number::{Number, Spelling, declare};
 
 use crate::transform::kit::*;
 use isoshade_spirv::Scalar;

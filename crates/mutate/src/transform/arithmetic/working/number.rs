@@ -1,7 +1,7 @@
 //! Numbers of every width, and their declarations.
 
 use crate::transform::kit::*;
-use isoshade_spirv::{Capability, Scalar, ones, signed};
+use isoshade_spirv::{Scalar, ones};
 
 /// No float is larger than this, nor the terms of any together.
 const LARGEST: f64 = 1024.0;
@@ -83,8 +83,7 @@ impl Number {
 
     fn words(self) -> Args {
         let Self::Integer(ty, bits) = self else { return self.bits().words() };
-        let bits = if let Scalar::Int(_) = ty { signed(bits, ty.bits()) as u64 } else { bits };
-        (0..ty.bits().div_ceil(32)).map(|at| Arg::from((bits >> (32 * at)) as u32)).collect()
+        ty.constant(bits).1.into_iter().map(Arg::from).collect()
     }
 }
 
@@ -96,30 +95,9 @@ pub enum Spelling {
     Special,
 }
 
-/// The type of `lanes` components of `scalar`, with the capability that it needs.
-pub fn declare_type(draft: &mut Draft, scalar: Scalar, lanes: usize) -> Ty {
-    match scalar {
-        Scalar::Int(8) | Scalar::Uint(8) => draft.require(Capability::Int8),
-        Scalar::Int(16) | Scalar::Uint(16) => draft.require(Capability::Int16),
-        Scalar::Int(64) | Scalar::Uint(64) => draft.require(Capability::Int64),
-        Scalar::Float(64) => draft.require(Capability::Float64),
-        _ => {}
-    }
-    let component = match scalar {
-        Scalar::Bool => draft.shape_type(Shape::BOOL),
-        Scalar::Int(_) => draft.declare_type(Op::TypeInt, &args![scalar.bits(), 1]),
-        Scalar::Uint(_) => draft.declare_type(Op::TypeInt, &args![scalar.bits(), 0]),
-        Scalar::Float(_) => draft.declare_type(Op::TypeFloat, &args![scalar.bits()]),
-    };
-    match lanes {
-        1 => component,
-        _ => draft.declare_type(Op::TypeVector, &args![component, lanes as u32]),
-    }
-}
-
 /// The constant `value`, which has from one to four components.
 pub fn declare(draft: &mut Draft, value: &[Number], spelling: Spelling) -> Node {
-    let ty = Some(declare_type(draft, value[0].ty(), value.len()));
+    let ty = Some(draft.vector_type(value[0].ty(), value.len() as u32));
     let (plain, special, args) = match value {
         _ if spelling == Spelling::Null => return draft.declare(Op::ConstantNull, ty, &[]),
         [Number::Bool(true)] => (Op::ConstantTrue, Op::SpecConstantTrue, Args::new()),
