@@ -33,6 +33,23 @@ pub fn shared_files(folder: &str, extension: &str) -> Vec<PathBuf> {
     paths
 }
 
+/// The same for a test that has nothing else to work on, and is ignored unless it is asked for.
+pub fn required_files(folder: &str, extension: &str) -> Vec<PathBuf> {
+    let paths = shared_files(folder, extension);
+    assert!(!paths.is_empty(), "the shared folder has no {folder}/*.{extension}");
+    paths
+}
+
+/// The text of one shared file, for such a test.
+pub fn required_text(path: &str) -> String {
+    std::fs::read_to_string(shared(path).expect("the shared folder is needed")).unwrap()
+}
+
+/// How many rounds a test makes: `soaking` if `ISOSHADE_SOAK` is set, or else `usual`.
+pub fn rounds<T>(usual: T, soaking: T) -> T {
+    if std::env::var_os("ISOSHADE_SOAK").is_some() { soaking } else { usual }
+}
+
 /// The settings of a property test that tries the same `cases` on every run.
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }

@@ -1,6 +1,8 @@
 //! Whole scenes against a real driver: expressions, triangles, images and other people's shaders.
 
-use super::{driver_is, judged, on_driver, redrawn, shaders, share, wgsl};
+use std::collections::BTreeMap;
+
+use super::{driver_is, judged, on_driver, redrawn, shaders, wgsl};
 use crate::{Options, Refusal, judge};
 use isoshade_choices::Choices;
 use isoshade_scene::load::{self, Input};
@@ -12,14 +14,15 @@ use isoshade_scene::{
 
 const FLOATS: Format = Format::new(Channel::Float(32), 4);
 
-/// Holds `scene` against the driver, and returns the share of it that is constrained.
+/// Holds `scene` against the driver, and returns how many written components are not constrained.
 #[track_caller]
-fn hold(scene: &Scene, name: &str) -> f64 {
+fn hold(scene: &Scene, name: &str) -> usize {
     let judgement = judged(scene);
     if let Some(violation) = on_driver(scene).and_then(|outputs| judgement.check(&outputs)) {
         panic!("{name}: {violation}");
     }
-    share(&judgement)
+    let counts = judgement.constrained();
+    counts.written - counts.constrained
 }
 
 fn pick<T: Copy>(choices: &mut Choices, all: &[T]) -> T {
@@ -65,15 +68,13 @@ fn expression(depth: u32, choices: &mut Choices) -> String {
 #[test]
 fn float_expressions() {
     let mut choices = Choices::seeded("expressions", &[]);
-    let mut total = 0.0;
     for _ in 0..40 {
         let four = [2, 3, 3, 4].map(|depth| expression(depth, &mut choices)).join(", ");
         let source = format!(
             "@fragment fn main(@builtin(position) p: vec4f) -> @location(0) vec4f {{ let x = p.x; let y = p.y; return vec4f({four}); }}"
         );
-        total += hold(&redrawn(wgsl(&source), 16, FLOATS), &four);
+        assert_eq!(hold(&redrawn(wgsl(&source), 16, FLOATS), &four), 0, "{four}");
     }
-    assert!(total / 40.0 > 0.8);
 }
 
 #[test]
@@ -92,7 +93,7 @@ fn triangles() {
          }";
     let mut choices = Choices::seeded("triangles", &[]);
     let (pipeline, rounds) = (PipelineId(0), 24);
-    let mut total = 0.0;
+    let mut unconstrained = Vec::new();
     for round in 0..rounds {
         let reach = if round % 3 == 2 { 1.5 } else { 1.0 };
         // Where Mesa clips a triangle, a varying without perspective can become NaN.
@@ -154,9 +155,14 @@ fn triangles() {
             ],
             ..Scene::default()
         };
-        total += hold(&scene, &format!("round {round}"));
+        unconstrained.push(hold(&scene, &format!("round {round}")));
     }
-    assert!(total / f64::from(rounds) > 0.9);
+    // Of at least 4,096 components each: the pixels on edges, and those with a depth too close to call.
+    let expected = [
+        28, 100, 76, 107, 8, 53, 24, 68, 108, 123, 6, 73, 8, 104, 207, 154, 8, 85, 4, 48, 59, 64,
+        8, 72,
+    ];
+    assert_eq!(unconstrained, expected);
 }
 
 #[test]
@@ -194,7 +200,9 @@ fn sampled_images() {
                 sampler.address = [0, 1, 2].map(|axis| modes[(index + round + axis) % 3]);
             }
             let name = format!("{read} of {kind} with {:?}", scene.samplers);
-            assert!(hold(&scene, &name) > 0.4, "{name}");
+            // Only a sample near the edge of a cube's face is unconstrained.
+            let expected = if kind == "cube" { [40, 232, 232][round] } else { 0 };
+            assert_eq!(hold(&scene, &name), expected, "{name}");
         }
     }
 }
@@ -217,30 +225,40 @@ fn storage_images() {
                  textureStore(sink, id, textureLoad(source, id.xy) + vec4{ty}(id.xyzx) * {scale});
              }}"
         ));
-        assert_eq!(hold(&scene, format), 1.0);
+        assert_eq!(hold(&scene, format), 0);
     }
 }
 
 #[test]
+#[ignore = "needs the shared folder"]
 fn tints_shaders() {
-    let paths = isoshade_testing::shared_files("public/tint", "spvasm");
-    let (mut settled, mut writing, mut constrained) = (0, 0, 0);
-    for path in &paths {
-        let Input::Bare(shader) = load::unvalidated_file(path).unwrap().remove(0).input else {
+    let mut outcomes = BTreeMap::<_, usize>::new();
+    for path in isoshade_testing::required_files("public/tint", "spvasm") {
+        let Input::Bare(shader) = load::unvalidated_file(&path).unwrap().remove(0).input else {
             unreachable!("it is not a script")
         };
-        let Ok(scene) = reflect(&shader, 0) else { continue };
-        let outcome = judge(&scene, &Options { fuel: 1 << 18, ..Options::default() });
-        settled += usize::from(matches!(outcome, Ok(_) | Err(Refusal::Undefined(_))));
-        if !outcome.is_ok_and(|judgement| judgement.constrained().written > 0) {
-            continue;
-        }
-        writing += 1;
-        constrained += usize::from(hold(&scene, &path.display().to_string()) == 1.0);
+        let options = Options { fuel: 1 << 18, ..Options::default() };
+        let outcome = match reflect(&shader, 0).map(|scene| (judge(&scene, &options), scene)) {
+            Err(why) => why,
+            Ok((Err(Refusal::Undefined(how)), _)) => how.cause.to_string(),
+            Ok((Err(refusal), _)) => refusal.to_string(),
+            Ok((Ok(judgement), _)) if judgement.constrained().written == 0 => {
+                "writes nothing".into()
+            }
+            Ok((Ok(_), scene)) => match hold(&scene, &path.display().to_string()) {
+                0 => "wholly constrained".into(),
+                _ => "partly constrained".into(),
+            },
+        };
+        *outcomes.entry(outcome).or_default() += 1;
     }
-    eprintln!(
-        "of {} files, {settled} pass or are undefined, {writing} write, and {constrained} of those are wholly constrained",
-        paths.len()
-    );
-    assert!(settled * 100 >= paths.len() * 90 && constrained * 100 >= writing * 85);
+    let expected = [
+        ("a data race", 25),
+        ("a depth image", 2),
+        ("partly constrained", 10),
+        ("the judge ran out of fuel", 5),
+        ("wholly constrained", 129),
+        ("writes nothing", 90),
+    ];
+    assert_eq!(outcomes, expected.map(|(outcome, count)| (outcome.to_owned(), count)).into());
 }

@@ -1,8 +1,8 @@
 //! What passes between a shader and the fixed functions around it.
 
-use super::{assert_spans, fragment_script, judged, redrawn, refusal, shaders, wgsl};
+use super::{allowed, assert_spans, fragment_script, judged, redrawn, refusal, shaders, wgsl};
 use crate::{Allowed, Refusal};
-use isoshade_scene::{Channel, Format, Program, Scene, ShaderId, amber};
+use isoshade_scene::{Channel, Format, Program, Scene, ShaderId, amber, reflect};
 use isoshade_spirv::{Decoration, Instruction, Op, Operand, Section};
 
 fn first_output(scene: &Scene) -> Allowed {
@@ -36,6 +36,27 @@ fn an_image_of_another_kind_than_its_type_does_not_fit() {
     assert!(
         matches!(refusal(&scene), Some(Refusal::Misfit(why)) if why.ends_with("unsigned integers"))
     );
+}
+
+#[test]
+fn a_block_with_scalar_layout_is_reflected_and_judged() {
+    let text = "OpCapability Shader  OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main \"main\"  OpExecutionMode %main LocalSize 1 1 1
+        OpDecorate %array ArrayStride 12  OpDecorate %block Block  OpMemberDecorate %block 0 Offset 0
+        OpDecorate %buffer DescriptorSet 0  OpDecorate %buffer Binding 0
+        %void = OpTypeVoid  %function = OpTypeFunction %void  %u32 = OpTypeInt 32 0  %uvec3 = OpTypeVector %u32 3
+        %0u = OpConstant %u32 0  %1u = OpConstant %u32 1  %4u = OpConstant %u32 4  %99u = OpConstant %u32 99
+        %value = OpConstantComposite %uvec3 %99u %99u %99u  %array = OpTypeArray %uvec3 %4u  %block = OpTypeStruct %array
+        %to_block = OpTypePointer StorageBuffer %block  %to_uvec3 = OpTypePointer StorageBuffer %uvec3
+        %buffer = OpVariable %to_block StorageBuffer  %main = OpFunction %void None %function  %entry = OpLabel
+        %second = OpAccessChain %to_uvec3 %buffer %0u %1u  OpStore %second %value  OpReturn  OpFunctionEnd";
+    let module = isoshade_spirv::text::assemble(text, None).unwrap();
+    assert!(isoshade_spirv::needs_scalar_layout(&module));
+    let mut shader = shaders("@compute @workgroup_size(1) fn main() {}").remove(0);
+    shader.binary = module.encode();
+    let words = allowed(&reflect(&shader, 0).unwrap());
+    let written = (0..words.len()).filter(|&at| words[at] == Allowed::Exact(99));
+    assert_eq!((words.len(), Vec::from_iter(written)), (12, vec![3, 4, 5]));
 }
 
 #[test]

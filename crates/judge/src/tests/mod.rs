@@ -34,16 +34,20 @@ fn driver_is(name: &str) -> bool {
     })
 }
 
-/// What a real driver makes of `scene`, unless there is none or it lacks a feature.
+/// What a real driver makes of `scene`, unless there is none or it is known to lack a type.
 fn on_driver(scene: &Scene) -> Option<Outputs> {
     let Some(gpu) = &*GPU else {
         isoshade_testing::skip_without("a software Vulkan driver");
         return None;
     };
+    // SwiftShader has no types of 16 or 64 bits.
+    let may_lack = driver_is("swiftshader");
     match gpu.lock().unwrap_or_else(PoisonError::into_inner).run(scene) {
         Ok(outputs) => Some(outputs),
         Err(stop)
-            if stop.fault == Fault::Unsupported && stop.message.starts_with("the capability") =>
+            if may_lack
+                && stop.fault == Fault::Unsupported
+                && stop.message.starts_with("the capability") =>
         {
             eprintln!("skipped: the driver lacks {}", stop.message);
             None

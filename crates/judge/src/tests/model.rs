@@ -245,17 +245,18 @@ fn a_violation_names_the_pixel_and_both_colours() {
     );
 }
 
-/// The share of an 8-bit image's pixels whose components all have a range of at most two levels.
-fn sharp_share(scene: &Scene) -> f64 {
+/// How many of an 8-bit image's pixels have components that all have a range of at most two levels.
+fn sharp_pixels(scene: &Scene) -> usize {
     let all: Vec<_> = judged(scene).components(scene.outputs()[0]).collect();
     let is_sharp = |&(_, channel, allowed): &(usize, Channel, Allowed)| {
         allowed.bounds(channel).is_some_and(|(lo, hi)| hi - lo <= 2.0)
     };
-    all.chunks(4).filter(|pixel| pixel.iter().all(is_sharp)).count() as f64 / (all.len() / 4) as f64
+    all.chunks(4).filter(|pixel| pixel.iter().all(is_sharp)).count()
 }
 
 #[test]
 fn float_images_are_constrained_to_two_levels() {
+    let mut sharp = Vec::new();
     for source in [
         include_str!("../../../../benches/judge/mandelbrot.wgsl"),
         include_str!("../../../../benches/judge/lighting.wgsl"),
@@ -266,18 +267,13 @@ fn float_images_are_constrained_to_two_levels() {
             (100, source.replace("/ 256.0", "/ 100.0").replace("/ 128.0", "/ 50.0")),
         ] {
             let scene = redrawn(wgsl(&source), side, Format::RGBA8);
-            let share = sharp_share(&scene);
-            eprintln!(
-                "{:.2}% at {side} × {side}: {}",
-                share * 100.0,
-                source.lines().next().unwrap()
-            );
-            assert!(share >= 0.9);
+            sharp.push(sharp_pixels(&scene));
             if let Some(outputs) = super::on_driver(&scene) {
                 assert_eq!(judged(&scene).check(&outputs), None);
             }
         }
     }
+    assert_eq!(sharp, [60_335, 9_209, 65_532, 9_999], "of 256 × 256 and 100 × 100 pixels in turn");
 }
 
 #[test]

@@ -9,7 +9,7 @@ use isoshade_judge::Case;
 use isoshade_judge::{Judgement, Options, Refusal, Relation, compare, judge};
 use isoshade_scene::load::{self, Loaded};
 use isoshade_scene::{Scene, ShaderId, corpus::corpus};
-use isoshade_testing::shared_files;
+use isoshade_testing::{required_files, rounds};
 
 /// A shader in its scene.
 pub struct Subject {
@@ -29,7 +29,7 @@ pub struct Tally {
     /// Those that the judge could not finish, though it could their reference.
     undecided: usize,
     /// Constrained outputs, of the references and of the variants.
-    constrained: [usize; 2],
+    pub constrained: [usize; 2],
     pub kinds: BTreeSet<Kind>,
     pub faults: Vec<String>,
 }
@@ -69,13 +69,16 @@ impl Subject {
     }
 
     pub fn corpus() -> Vec<Self> {
-        Self::all(corpus().unwrap())
+        let inputs = corpus().unwrap();
+        let (count, all) = (inputs.len(), Self::all(inputs));
+        assert_eq!(all.iter().filter(|it| it.judgement.is_some()).count(), count);
+        all
     }
 
-    /// Every `step`th of the shared shaders.
-    pub fn shared(step: usize) -> Vec<Self> {
-        let tint = shared_files("public/tint", "spvasm").into_iter().step_by(step);
-        let paths = shared_files("samples", "spvasm").into_iter().chain(tint);
+    /// Other people's shaders.
+    fn shared() -> Vec<Self> {
+        let tint = required_files("public/tint", "spvasm");
+        let paths = required_files("samples", "spvasm").into_iter().chain(tint);
         Self::all(paths.flat_map(|path| load::unvalidated_file(&path).unwrap()))
     }
 
@@ -143,12 +146,13 @@ fn shrink(
 }
 
 /// Each round makes a variant of every subject. Every fourth has been cut at random.
+/// `ISOSHADE_SOAK_ROUNDS` names other rounds than the usual, such as `0..300`.
 #[test]
-#[ignore = "runs for as many rounds as ISOSHADE_SOAK_ROUNDS names, such as 0..300"]
+#[ignore = "needs the shared folder"]
 fn variants_of_everything_are_valid_and_equivalent() {
-    let rounds = std::env::var("ISOSHADE_SOAK_ROUNDS").unwrap_or("0..300".into());
+    let rounds = std::env::var("ISOSHADE_SOAK_ROUNDS").unwrap_or(rounds("0..1", "0..20").into());
     let (first, end) = rounds.split_once("..").expect("a range of rounds");
-    let subjects = [Subject::fixtures(), Subject::corpus(), Subject::shared(1)];
+    let subjects = [Subject::fixtures(), Subject::corpus(), Subject::shared()];
     let mut tally = Tally::default();
     for round in first.parse().unwrap()..end.parse().unwrap() {
         for subject in subjects.iter().flatten() {

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use super::soak::{Subject, Tally};
 use super::*;
 use crate::transform::testing::{FRAGMENT, Fixture};
-use isoshade_testing::seeded;
+use isoshade_testing::{rounds, seeded};
 
 fn fixture() -> Reference {
     Reference::new(&Fixture::new(FRAGMENT).module).unwrap()
@@ -31,18 +31,14 @@ fn variants_of_our_shaders_are_valid_and_equivalent_and_use_every_kind() {
     assert_sound(&Subject::fixtures(), 50, &mut tally);
     assert_sound(&Subject::corpus(), 1, &mut tally);
     assert_eq!(tally.kinds, Kind::ALL.iter().copied().collect());
-    assert!(tally.kept() >= 0.99, "{tally:?}");
-}
-
-#[test]
-fn variants_of_other_peoples_shaders_are_valid_and_equivalent() {
-    assert_sound(&Subject::shared(4), 1, &mut Tally::default());
+    assert_eq!(tally.judged, tally.variants);
+    assert_eq!(tally.constrained[1], tally.constrained[0], "an output has become unconstrained");
 }
 
 #[test]
 fn analyses_agree_with_a_fresh_computation_after_every_edit() {
     let reference = fixture();
-    for seed in 0..12 {
+    for seed in 0..rounds(3, 12) {
         let mut draft = reference.draft();
         for transformation in make(&reference, 120, seed).transformations {
             assert!(draft.apply(&transformation));
@@ -68,7 +64,7 @@ fn only_the_named_kinds_are_used() {
 }
 
 proptest! {
-    #![proptest_config(seeded(60))]
+    #![proptest_config(seeded(rounds(16, 60)))]
 
     #[test]
     fn any_subsequence_replays_to_a_valid_and_equivalent_module(seed: u64, kept in 1..8usize) {
@@ -108,21 +104,23 @@ fn damage(module: &mut Module, choices: &mut Choices) {
 #[test]
 fn no_damaged_module_makes_a_kind_panic() {
     let (sound, mut transformed) = (Fixture::new(FRAGMENT).module, 0);
-    for seed in 0..1500 {
+    let count = rounds(300, 1500);
+    for seed in 0..count {
         let mut module = sound.clone();
         damage(&mut module, &mut Choices::seeded("damage", &[seed]));
         if let Ok(reference) = Reference::new(&module) {
-            transformed += usize::from(!make(&reference, 100, seed).transformations.is_empty());
+            transformed += u64::from(!make(&reference, 100, seed).transformations.is_empty());
         }
     }
-    assert!(transformed > 500, "only {transformed} were transformed");
+    assert!(transformed > count / 3, "only {transformed} were transformed");
 }
 
 #[test]
 fn no_edited_recipe_makes_a_kind_panic() {
     let numbers = regex::Regex::new(r"\d+").unwrap();
     let (subjects, mut applied) = (Subject::fixtures(), 0);
-    for seed in 0..150 {
+    let count = rounds(40, 150);
+    for seed in 0..count {
         let mut choices = Choices::seeded("edit", &[seed]);
         let subject = choices.pick(&subjects).unwrap();
         let edit = |transformation: &Transformation| {
@@ -140,7 +138,7 @@ fn no_edited_recipe_makes_a_kind_panic() {
             subject.recipe(200, seed).iter().filter_map(edit).collect();
         applied += subject.reference.replay(&edited).applied.len();
     }
-    assert!(applied > 3000, "only {applied} were applied");
+    assert!(applied as u64 > 20 * count, "only {applied} were applied");
 }
 
 #[test]

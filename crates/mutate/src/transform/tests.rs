@@ -1,13 +1,11 @@
 //! Tests of recipes as a whole.
 
-use rustc_hash::FxHashMap;
-
 use super::testing::{FRAGMENT, Fixture};
 use super::*;
 use crate::generate::{Settings, variant};
 use isoshade_choices::Choices;
 use isoshade_scene::ShaderId;
-use isoshade_spirv::{Id, Instruction, Module, text};
+use isoshade_spirv::{Instruction, numbered_by_first_mention, text};
 
 fn generated(seed: u64) -> (Reference, crate::generate::Variant) {
     let reference = Reference::new(&Fixture::new(FRAGMENT).module).unwrap();
@@ -16,21 +14,12 @@ fn generated(seed: u64) -> (Reference, crate::generate::Variant) {
     (reference, variant)
 }
 
-/// The instructions, with ids numbered in the order in which they appear.
-fn renumbered(mut module: Module) -> Vec<Instruction> {
-    let mut numbers = FxHashMap::default();
-    for id in module.instructions.iter_mut().flat_map(Instruction::ids_mut) {
-        let next = Id(numbers.len() as u32);
-        *id = *numbers.entry(*id).or_insert(next);
-    }
-    module.instructions
-}
-
 #[test]
+#[ignore = "needs the shared folder"]
 fn a_recipe_turns_the_sample_reference_into_its_variant() {
-    let read = |name| std::fs::read_to_string(isoshade_testing::shared(name)?).ok();
-    let Some(reference) = read("samples/pair-reference.spvasm") else { return };
-    let expected = text::assemble(&read("samples/pair-variant.spvasm").unwrap(), None).unwrap();
+    let [reference, expected] = ["samples/pair-reference.spvasm", "samples/pair-variant.spvasm"]
+        .map(isoshade_testing::required_text);
+    let expected = text::assemble(&expected, None).unwrap();
     let variant = Fixture::new(&reference).after(&[
         r#"duplicate-constant {"constant": %165}"#,
         r#"duplicate-constant {"constant": %192}"#,
@@ -41,7 +30,9 @@ fn a_recipe_turns_the_sample_reference_into_its_variant() {
         r#"dead-load {"before": %1000, "pointer": "@5.0"}"#,
         r#"invert-comparison {"instruction": %1000, "form": "negated"}"#,
     ]);
-    assert_eq!(renumbered(variant), renumbered(expected));
+    let [variant, expected] =
+        [variant, expected].map(|it| numbered_by_first_mention(it).instructions);
+    assert_eq!(variant, expected);
 }
 
 #[test]

@@ -25,9 +25,9 @@ fn failures(scene: &Scene) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs the shared folder"]
 fn the_sample_pair_is_read_and_written_back() {
-    let Some(path) = isoshade_testing::shared("samples/equivalent-pair.amber") else { return };
-    let scene = read(&std::fs::read_to_string(path).unwrap()).unwrap();
+    let scene = read(&isoshade_testing::required_text("samples/equivalent-pair.amber")).unwrap();
     assert_eq!(scene.subjects().len(), 2);
     assert_eq!(scene[ResourceId(1)].data.len(), 256 * 256 * 4);
     assert!(matches!(scene.commands[0], Command::Clear { colour: [0.0, 0.0, 0.0, 1.0], .. }));
@@ -192,11 +192,12 @@ fn what_a_scene_cannot_hold_is_named() {
 }
 
 #[test]
+#[ignore = "needs the shared folder"]
 fn public_scripts_are_read_or_unsupported() {
     if isoshade_testing::program("glslangValidator").is_none() {
         return;
     }
-    let paths = isoshade_testing::shared_files("public/amber", "amber");
+    let paths = isoshade_testing::required_files("public/amber", "amber");
     for path in paths.iter().filter(|path| !path.ends_with("LICENSE.amber")).step_by(4) {
         match read(&std::fs::read_to_string(path).unwrap()) {
             Ok(scene) => assert_eq!(read(&write(&scene, "").unwrap()).unwrap(), scene),

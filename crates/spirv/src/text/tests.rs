@@ -1,9 +1,11 @@
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use proptest::prelude::*;
 
 use super::*;
 use crate::{Binary, Op, Scalar, Version};
+use isoshade_testing::required_files;
 
 const HEAD: &str = "OpCapability Shader\nOpMemoryModel Logical GLSL450\n";
 
@@ -87,12 +89,28 @@ fn text_survives_the_binary_form() {
 
 #[test]
 fn words_are_those_of_spirv_as() {
+    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../corpus").read_dir().unwrap();
+    let paths = corpus.map(|entry| entry.unwrap().path());
+    let mut texts = vec![AWKWARD.to_owned(), format!("{HEAD}{UNSPELLABLE}")];
+    texts.extend(paths.filter(|path| path.extension().is_some_and(|it| it == "spvasm")).map(read));
+    assert!(texts.len() > 2, "the corpus has no assembly");
+    assert_assembles_as_spirv_as(texts);
+}
+
+#[test]
+#[ignore = "needs the shared folder"]
+fn other_peoples_words_are_those_of_spirv_as() {
+    let paths = ["samples", "public/tint"].map(|folder| required_files(folder, "spvasm"));
+    assert_assembles_as_spirv_as(paths.into_iter().flatten().map(read).collect());
+}
+
+fn read(path: PathBuf) -> String {
+    std::fs::read_to_string(path).unwrap()
+}
+
+fn assert_assembles_as_spirv_as(texts: Vec<String>) {
     let Some(spirv_as) = isoshade_testing::program("spirv-as") else { return };
     let folder = tempfile::tempdir().unwrap();
-    let mut texts = vec![AWKWARD.to_owned(), format!("{HEAD}{UNSPELLABLE}")];
-    let shared =
-        ["samples", "public/tint"].map(|folder| isoshade_testing::shared_files(folder, "spvasm"));
-    texts.extend(shared.iter().flatten().map(|path| std::fs::read_to_string(path).unwrap()));
     for text in texts {
         let (source, output) = (folder.path().join("in.spvasm"), folder.path().join("out.spv"));
         std::fs::write(&source, &text).unwrap();
@@ -106,8 +124,9 @@ fn words_are_those_of_spirv_as() {
 }
 
 #[test]
+#[ignore = "needs the shared folder"]
 fn tints_output_survives_both_forms() {
-    for path in isoshade_testing::shared_files("public/tint", "spvasm") {
+    for path in required_files("public/tint", "spvasm") {
         let module = assemble(&std::fs::read_to_string(&path).unwrap(), None)
             .unwrap_or_else(|error| panic!("{}:{error}", path.display()));
         assert_eq!(module.encode().decode().unwrap(), module);

@@ -5,6 +5,7 @@ use isoshade_choices::Choices;
 use isoshade_judge::{Allowed, Judgement, Options, Refusal};
 use isoshade_scene::{Scene, Shader, ShaderId, reflect};
 use isoshade_spirv::{Definitions, Instruction, Op, Scalar};
+use isoshade_testing::rounds;
 use isoshade_tools::Validity;
 
 fn program(seed: u64) -> Shader {
@@ -44,7 +45,7 @@ fn the_same_choices_make_the_same_program() {
 #[test]
 fn programs_are_valid_and_of_moderate_size() {
     let Some(_) = isoshade_testing::program("spirv-val") else { return };
-    for (name, Shader { binary, .. }) in programs(200) {
+    for (name, Shader { binary, .. }) in programs(rounds(40, 200)) {
         let module = binary.decode().unwrap();
         let bytes = binary.to_bytes();
         let validity = isoshade_tools::validate(&bytes, module.version.vulkan_minor()).unwrap();
@@ -56,7 +57,7 @@ fn programs_are_valid_and_of_moderate_size() {
 
 #[test]
 fn the_judge_knows_every_bit_of_the_hashes() {
-    for (at, (name, shader)) in (0..).zip(programs(200)) {
+    for (at, (name, shader)) in (0..).zip(programs(rounds(40, 200))) {
         let scene = reflect(&shader, at % 8).unwrap();
         let judgement = judge(&scene).unwrap_or_else(|refusal| panic!("{name}: {refusal}"));
         let counts = judgement.constrained();
@@ -109,7 +110,7 @@ fn shows_a_fault(seed: u64) -> bool {
 }
 
 #[test]
-fn most_faults_show_in_the_output() {
-    let shown = (0..200).filter(|&seed| shows_a_fault(seed)).count();
-    assert!(shown >= 160, "{shown} of 200");
+fn a_fault_shows_in_the_output_unless_the_program_masks_it() {
+    let masked: Vec<_> = (0..50).filter(|&seed| !shows_a_fault(seed)).collect();
+    assert_eq!(masked, [8, 18, 26, 33, 35, 42]);
 }
