@@ -3,3 +3,4 @@
 pub mod generate;
 pub mod reduce;
 pub mod transform;
+pub mod trigger;

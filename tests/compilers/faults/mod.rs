@@ -14,6 +14,8 @@ pub enum Effect {
     InvalidOutput(fn(&Module) -> bool),
     /// A wrong peephole rule for an opcode.
     Mismatch(u32, fn(&Module, usize) -> Option<Instruction>),
+    /// The compiler spins for ever.
+    Hang(fn(&Module) -> bool),
 }
 
 impl Effect {
@@ -24,6 +26,7 @@ impl Effect {
             Self::Rejected(_) => "rejected",
             Self::InvalidOutput(_) => "invalid-output",
             Self::Mismatch(..) => "mismatch",
+            Self::Hang(_) => "hang",
         }
     }
 
@@ -32,7 +35,10 @@ impl Effect {
         match *self {
             Self::Crash(check) | Self::Rejected(check) => return check(module).map_or(Ok(()), Err),
             Self::InvalidOutput(is_hit) if is_hit(module) => module.spoil(),
-            Self::InvalidOutput(_) => {}
+            Self::Hang(is_hit) if is_hit(module) => loop {
+                std::hint::spin_loop();
+            },
+            Self::InvalidOutput(_) | Self::Hang(_) => {}
             Self::Mismatch(op, rule) => module.rewrite(op, rule),
         }
         Ok(())
@@ -54,6 +60,14 @@ pub const FAULTS: [(&str, Effect); 14] = [
     ("double-reverse", Effect::Mismatch(BIT_REVERSE, double_reverse)),
     ("likely-arm-first", Effect::Mismatch(BRANCH_CONDITIONAL, likely_arm_first)),
     ("shuffle-of-shuffle", Effect::Mismatch(VECTOR_SHUFFLE, shuffle_of_shuffle)),
+];
+
+/// Pairs of faults that only their triggers tell apart.
+pub const TWINS: [(&str, Effect); 4] = [
+    ("add-vectors", Effect::Mismatch(I_ADD, add_vectors)),
+    ("add-signed", Effect::Mismatch(I_ADD, add_signed)),
+    ("hang-on-reverse", Effect::Hang(hang_on_reverse)),
+    ("hang-on-weights", Effect::Hang(hang_on_weights)),
 ];
 
 /// No compute shader of the corpus has `fract` and no rewrite makes it, so it takes donated code.
@@ -160,4 +174,33 @@ fn shuffle_of_shuffle(module: &Module, at: usize) -> Option<Instruction> {
     // Any two vectors have four components between them.
     let components: Vec<_> = outer.words[4..].iter().map(|it| it % 4).collect();
     Some(outer.rewritten(VECTOR_SHUFFLE, &[&inner[2..4], &components].concat()))
+}
+
+/// `(x | y) + z` becomes `x | y | z`, as if no bit could carry.
+fn add_as_or(module: &Module, at: usize) -> Option<Instruction> {
+    let sum = &module.instructions[at];
+    sum.words[2..].iter().find_map(|&id| module.made_by(BITWISE_OR, id))?;
+    Some(sum.rewritten(BITWISE_OR, &sum.words[2..]))
+}
+
+/// The rule for vectors has the mistake of [`add_as_or`].
+fn add_vectors(module: &Module, at: usize) -> Option<Instruction> {
+    module.type_of(TYPE_VECTOR, at)?;
+    add_as_or(module, at)
+}
+
+/// The rule for signed scalars has the mistake of [`add_as_or`].
+fn add_signed(module: &Module, at: usize) -> Option<Instruction> {
+    module.type_of(TYPE_INT, at).filter(|int| int[2] == 1)?;
+    add_as_or(module, at)
+}
+
+/// Two rules for a reversal of bits undo each other.
+fn hang_on_reverse(module: &Module) -> bool {
+    module.all(BIT_REVERSE).next().is_some()
+}
+
+/// The frequencies of blocks never converge once a branch has weights.
+fn hang_on_weights(module: &Module) -> bool {
+    module.all(BRANCH_CONDITIONAL).any(|branch| branch.len() > 3)
 }

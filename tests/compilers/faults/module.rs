@@ -5,6 +5,8 @@ use std::collections::HashMap;
 pub const EXT_INST: u32 = 12;
 pub const ENTRY_POINT: u32 = 15;
 pub const TYPE_VOID: u32 = 19;
+pub const TYPE_INT: u32 = 21;
+pub const TYPE_VECTOR: u32 = 23;
 pub const CONSTANT_TRUE: u32 = 41;
 pub const CONSTANT_FALSE: u32 = 42;
 pub const CONSTANT: u32 = 43;
@@ -90,6 +92,11 @@ impl Module {
     /// The words of the value `id`, if `op` computes it.
     pub fn made_by(&self, op: u32, id: u32) -> Option<&[u32]> {
         self.values.get(&id).filter(|it| it.op == op).map(|it| &it.words[..])
+    }
+
+    /// The words of the result type of the instruction `at`, if `op` declares that type.
+    pub fn type_of(&self, op: u32, at: usize) -> Option<&[u32]> {
+        self.all(op).find(|words| words[0] == self.instructions[at].words[0])
     }
 
     /// The low word of a scalar constant.

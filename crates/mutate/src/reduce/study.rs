@@ -3,7 +3,7 @@
 //! The compiler runs in this process, and the judge is the executor.
 
 #[path = "../../../../tests/compilers/faults/mod.rs"]
-mod faults;
+pub mod faults;
 
 use std::collections::BTreeSet;
 

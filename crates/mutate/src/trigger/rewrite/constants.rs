@@ -1,0 +1,85 @@
+//! Null, undefined and specialisation constants as ordinary ones.
+
+use isoshade_spirv::edit::{Arg, Args, Lane, Node};
+use isoshade_spirv::{Decoration, Op, args};
+
+use super::Rewriter;
+use crate::trigger::nodes;
+use crate::trigger::operands::{Use, operands};
+
+impl Rewriter {
+    pub(super) fn replace_constant(&mut self, node: Node) -> Option<()> {
+        let args = Args::from_slice(self.args(node));
+        let op = match self.op(node) {
+            Op::ConstantNull | Op::Undef => return self.write_zero(node),
+            Op::SpecConstantOp | Op::SpecConstantComposite => return self.compute_at_uses(node),
+            Op::SpecConstant => Op::Constant,
+            Op::SpecConstantTrue => Op::ConstantTrue,
+            Op::SpecConstantFalse => Op::ConstantFalse,
+            _ => return None,
+        };
+        if let Some(id) = self.decoration(node, Decoration::SpecId) {
+            self.remove(id);
+        }
+        self.rewrite(node, op, &args);
+        Some(())
+    }
+
+    fn write_zero(&mut self, node: Node) -> Option<()> {
+        let ty = self.ty(node).filter(|&ty| self.is_data(ty))?;
+        if self.block(node).is_some() {
+            self.make_global(node);
+        }
+        let Some(count) = self.part_count(ty) else {
+            match self.shape(ty)?.lane {
+                Lane::Bool => self.rewrite(node, Op::ConstantFalse, &[]),
+                _ => self.rewrite(node, Op::Constant, &args![0]),
+            }
+            return Some(());
+        };
+        let mut parts = Args::new();
+        for at in 0..count {
+            let ty = self.part(ty, at);
+            let part = self.insert(node, Op::ConstantNull, ty, &[]);
+            self.write_zero(part)?;
+            parts.push(part.into());
+        }
+        self.rewrite(node, Op::ConstantComposite, &parts);
+        Some(())
+    }
+
+    /// Replaces a constant that is computed from others by an instruction before each use.
+    fn compute_at_uses(&mut self, node: Node) -> Option<()> {
+        let (op, args) = match (self.op(node), self.args(node)) {
+            (Op::SpecConstantOp, [Arg::Word(op), rest @ ..]) => (Op::from_u32(*op)?, rest.to_vec()),
+            (Op::SpecConstantComposite, parts) => (Op::CompositeConstruct, parts.to_vec()),
+            _ => return None,
+        };
+        let users = |it: &Self| {
+            let is_user =
+                |&user: &Node| it.op(user) != Op::Name && it.inputs(user).any(|it| it == node);
+            Vec::from_iter(nodes(it).filter(is_user))
+        };
+        while let Some(&user) = users(self).iter().find(|&&it| self.block(it).is_none()) {
+            self.compute_at_uses(user)?;
+        }
+        for user in users(self) {
+            for Use { at, .. } in operands(self, user, "").into_iter().filter(|it| it.value == node)
+            {
+                self.before = self.place_of_use(user, at);
+                let value = self.emit(op, self.ty(node)?, &args);
+                self.set_arg(user, at, value);
+            }
+        }
+        users(self).is_empty().then(|| self.remove(node))
+    }
+
+    /// Makes `operand` the constant `value`, unless it is that already. This changes the meaning.
+    pub fn set_constant(&mut self, operand: &Use, value: i32) -> Option<()> {
+        let shape = self.shape_of(operand.value)?;
+        let bits = if shape.lane == Lane::Float { (value as f32).to_bits() } else { value as u32 };
+        let constant = self.splat(shape, bits);
+        (self.literal(constant) != self.literal(operand.value))
+            .then(|| self.set_arg(operand.user, operand.at, constant))
+    }
+}

@@ -1,0 +1,300 @@
+//! The same operations on other types, or in another place.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use isoshade_spirv::edit::{Arg, Args, Block, Lane, Literal, Node, Shape, Ty};
+use isoshade_spirv::{Op, args};
+
+use super::Rewriter;
+use crate::trigger::operands::{Source, operands};
+use crate::trigger::operation::Operation;
+use crate::trigger::property::{Property, integer_lanes, value_type};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recast {
+    /// Once for each part of a composite.
+    Split,
+    /// On vectors in place of scalars.
+    Widen,
+    /// With each integer in the other signedness.
+    Flip,
+    /// With all integers in one signedness.
+    Sign(Lane),
+    /// On another class of values, for an operation that only moves them. Floats carry 16 bits
+    /// each, so that they are exact, and booleans one.
+    Class(Lane),
+    /// In a function of its own.
+    Outline,
+}
+
+/// The making of one copy of a site.
+struct Copying<'c> {
+    how: Recast,
+    /// Which of the site's copies this is.
+    part: u32,
+    with: &'c BTreeSet<Property>,
+    /// What stands for each operand, so that operands that were the same still are.
+    made: BTreeMap<Node, Node>,
+    /// For an outline, the first block of the new function and the arguments of its call.
+    callee: Option<(Block, Args)>,
+}
+
+/// How many bits of a value one of type `lane` carries.
+fn bits_in(lane: Lane) -> u32 {
+    match lane {
+        Lane::Bool => 1,
+        Lane::Float => 16,
+        Lane::Int | Lane::Uint => 32,
+    }
+}
+
+impl Rewriter {
+    /// Applies each of `steps` that can be, and gives the sites that then stand for `node`.
+    pub(super) fn recast_where_possible(&mut self, node: Node, steps: &[Recast]) -> Vec<Node> {
+        steps.iter().fold(vec![node], |sites, &step| {
+            let recast = |site| self.recast(site, step, &BTreeSet::new()).unwrap_or(vec![site]);
+            sites.into_iter().flat_map(recast).collect()
+        })
+    }
+
+    /// Applies all of `steps`, and gives the sites that then stand for `node`.
+    pub fn recast_in_turn(
+        &mut self,
+        node: Node,
+        steps: &[Recast],
+        with: &BTreeSet<Property>,
+    ) -> Option<Vec<Node>> {
+        steps.iter().try_fold(vec![node], |sites, &step| {
+            let each = sites.into_iter().map(|site| self.recast(site, step, with));
+            Some(each.collect::<Option<Vec<_>>>()?.concat())
+        })
+    }
+
+    /// Replaces `node` by copies, and gives them. The producers that `with` names are copied too.
+    pub(super) fn recast(
+        &mut self,
+        node: Node,
+        how: Recast,
+        with: &BTreeSet<Property>,
+    ) -> Option<Vec<Node>> {
+        let ty = value_type(self, node).filter(|_| self.can_recast(node, how))?;
+        let count = match how {
+            Recast::Split => self.part_count(ty)?,
+            Recast::Sign(lane) if integer_lanes(self, node).iter().all(|&it| it == lane) => {
+                return None;
+            }
+            Recast::Flip if integer_lanes(self, node).is_empty() => return None,
+            Recast::Class(_) if self.shape(ty)?.lane == Lane::Bool => 1,
+            Recast::Class(lane) => 32 / bits_in(lane),
+            _ => 1,
+        };
+        let (mut copies, mut call) = (Vec::new(), None);
+        for part in 0..count {
+            let mut copying = Copying { how, part, with, made: BTreeMap::new(), callee: None };
+            self.before = Some(node);
+            if how == Recast::Outline {
+                let entry = self.add_function(ty, &[]).entry;
+                (self.before, copying.callee) =
+                    (Some(self.terminator(entry)), Some((entry, Args::new())));
+            }
+            copies.push(self.copy(node, "", &mut copying)?);
+            call = copying.callee;
+        }
+        self.before = self.place_after(node);
+        let result = match how {
+            _ if self.op(node) == Op::Store => node,
+            Recast::Split => self.build(ty, |_, at, _| Some(copies[at as usize]))?,
+            Recast::Widen => self.extract(copies[0], 1)?,
+            Recast::Flip | Recast::Sign(_) => self.cast(copies[0], self.shape(ty)?.lane)?,
+            Recast::Class(_) => self.reassemble(&copies, self.shape(ty)?)?,
+            Recast::Outline => {
+                let (entry, mut arguments) = call?;
+                let (function, exit) = (self.function(entry), self.terminator(entry));
+                self.rewrite(exit, Op::ReturnValue, &args![copies[0]]);
+                self.update_function_type(function);
+                arguments.insert(0, function.into());
+                self.emit(Op::FunctionCall, ty, &arguments)
+            }
+        };
+        self.replace_uses(node, result);
+        self.remove(node);
+        Some(copies)
+    }
+
+    fn can_recast(&self, node: Node, how: Recast) -> bool {
+        let (op, operation) = (self.op(node), Operation::of(self, node));
+        if self.block(node).is_none() || matches!(op, Op::Load | Op::Store) {
+            return how == Recast::Split && self.block(node).is_some();
+        }
+        let values = self.inputs(node).filter_map(|it| self.ty(it)).chain(self.ty(node));
+        let shapes: Option<Vec<_>> = values.map(|ty| self.shape(ty)).collect();
+        let are_plain = self.inputs(node).filter_map(|it| self.ty(it)).all(|ty| self.is_plain(ty));
+        let is_pure = self.is_pure(node) || op == Op::Phi;
+        let lanes = self.shape_of(node).map(|it| it.lanes);
+        let fits = op != Op::Bitcast || shapes.iter().flatten().all(|it| Some(it.lanes) == lanes);
+        are_plain
+            && match how {
+                Recast::Outline => self.is_pure(node),
+                Recast::Split => operation.is_componentwise() && fits,
+                _ if shapes.is_none() => false,
+                Recast::Widen => operation.is_componentwise() && fits && lanes == Some(1),
+                Recast::Sign(_) if op == Op::Bitcast => false,
+                Recast::Flip | Recast::Sign(_) => {
+                    is_pure && !matches!(op, Op::UDiv | Op::UMod | Op::ConvertFToU)
+                }
+                Recast::Class(lane) => {
+                    let own = self.shape_of(node).map(|it| bits_in(it.lane));
+                    operation.only_moves() && own != Some(bits_in(lane))
+                }
+            }
+    }
+
+    /// The type that stands for `ty`.
+    fn recast_type(&mut self, ty: Ty, copying: &Copying) -> Option<Ty> {
+        let shape = match (copying.how, self.shape(ty)) {
+            (Recast::Split, _) => return Some(self.part(ty, copying.part).unwrap_or(ty)),
+            (Recast::Widen, shape) => Shape { lanes: 2, ..shape? },
+            (Recast::Class(lane), shape) => shape?.of(lane),
+            (Recast::Sign(lane), Some(shape)) if shape.is_integer() => shape.of(lane),
+            (Recast::Flip, Some(shape)) if shape.lane == Lane::Int => shape.of(Lane::Uint),
+            (Recast::Flip, Some(shape)) if shape.lane == Lane::Uint => shape.of(Lane::Int),
+            _ => return Some(ty),
+        };
+        Some(self.shape_type(shape))
+    }
+
+    /// A copy of `node`, which the site reaches by `path`.
+    fn copy(&mut self, node: Node, path: &str, copying: &mut Copying) -> Option<Node> {
+        let (op, operation, place) = (self.op(node), Operation::of(self, node), self.before);
+        let mut args = Args::from_slice(self.args(node));
+        if matches!(op, Op::Load | Op::Store) {
+            let ty = self.recast_type(value_type(self, node)?, copying)?;
+            let index = self.splat(Shape::UINT, copying.part);
+            args[0] = self.chain(args[0].node()?, ty, &[index])?.into();
+            if op == Op::Store {
+                args[1] = self.convert(args[1].node()?, copying)?.into();
+            }
+        }
+        for operand in operands(self, node, path).into_iter().filter(|_| op != Op::Store) {
+            let (value, is_count) = (operand.value, operation.counts_with(operand.at));
+            let stays = match copying.how {
+                Recast::Outline => false,
+                Recast::Split => self.part_count(self.ty(value)?).is_none(),
+                Recast::Widen => is_count && operation.is_between(Op::BitFieldInsert, Op::BitCount),
+                Recast::Class(_) => is_count || (op == Op::Select && operand.at == 0),
+                _ => is_count || !self.shape_of(value)?.is_integer(),
+            };
+            if stays {
+                continue;
+            }
+            if op == Op::Phi {
+                self.before = self.place_of_use(node, operand.at);
+                copying.made.clear();
+            }
+            let is_named = |it: &Property| {
+                matches!(it, Property::Operand(path, source)
+                if *path == operand.path && source.includes(self, value))
+            };
+            let is_copied = self.is_pure(value)
+                && self.can_recast(value, copying.how)
+                && copying.with.iter().any(is_named);
+            let new = match copying.made.get(&value) {
+                Some(&new) => new,
+                None if is_copied => self.copy(value, &operand.path, copying)?,
+                None => self.convert(value, copying)?,
+            };
+            copying.made.insert(value, new);
+            args[operand.at] = new.into();
+        }
+        self.before = place;
+        let ty = self.ty(node).and_then(|ty| self.recast_type(ty, copying));
+        let copy = self.add(op, ty, &args);
+        self.copy_decorations(node, copy);
+        Some(copy)
+    }
+
+    /// What stands for the operand `value`. A constant stays one.
+    fn convert(&mut self, value: Node, copying: &mut Copying) -> Option<Node> {
+        let (ty, part) = (self.recast_type(self.ty(value)?, copying)?, copying.part);
+        if let Some((entry, arguments)) = &mut copying.callee {
+            if self.op(value).is_constant() {
+                return Some(value);
+            }
+            arguments.push(value.into());
+            return Some(self.add_parameter(*entry, ty));
+        }
+        if matches!(self.op(value), Op::ConstantNull | Op::Undef) {
+            let op = self.op(value);
+            return Some(self.declare(op, Some(ty), &[]));
+        }
+        if copying.how == Recast::Split {
+            let is_constant = self.op(value) == Op::ConstantComposite;
+            return if is_constant {
+                self.arg(value, part as usize)
+            } else {
+                self.extract(value, part)
+            };
+        }
+        let (shape, is_class) = (self.shape(ty)?, matches!(copying.how, Recast::Class(_)));
+        let width = if is_class { bits_in(shape.lane) } else { 32 };
+        let (shift, mask) = (part * width, u32::MAX >> (32 - width));
+        if let Some(old) =
+            self.literal(value).filter(|_| Source::of(self, value) == Source::Constant)
+        {
+            return Some(self.constant(&Literal::from_fn(shape, |at| {
+                let bits = old.bits()[usize::from(at) % old.bits().len()] >> shift & mask;
+                if is_class && shape.lane == Lane::Float { (bits as f32).to_bits() } else { bits }
+            })));
+        }
+        match copying.how {
+            Recast::Widen => self.build(ty, |_, _, _| Some(value)),
+            Recast::Class(lane) => {
+                let words = shape.of(Lane::Uint);
+                let mut bits = self.as_word(value)?;
+                for (op, by) in [(Op::ShiftRightLogical, shift), (Op::BitwiseAnd, mask)] {
+                    let by = self.splat(words, by);
+                    bits = self.compute(op, words, &args![bits, by]);
+                }
+                match lane {
+                    Lane::Float => Some(self.emit(Op::ConvertUToF, ty, &args![bits])),
+                    _ => self.word_as(bits, lane),
+                }
+            }
+            _ => self.cast(value, shape.lane),
+        }
+    }
+
+    /// The value of `shape` whose bits `pieces` carry.
+    fn reassemble(&mut self, pieces: &[Node], shape: Shape) -> Option<Node> {
+        let (words, lane) = (shape.of(Lane::Uint), self.shape_of(pieces[0])?.lane);
+        let mut whole = self.splat(words, 0);
+        for (&piece, at) in pieces.iter().zip(0..) {
+            let bits = match lane {
+                Lane::Float => self.compute(Op::ConvertFToU, words, &args![piece]),
+                _ => self.as_word(piece)?,
+            };
+            let shift = Arg::from(self.splat(words, at * bits_in(lane)));
+            let bits = self.compute(Op::ShiftLeftLogical, words, &[bits.into(), shift]);
+            whole = self.compute(Op::BitwiseOr, words, &args![whole, bits]);
+        }
+        self.word_as(whole, shape.lane)
+    }
+
+    fn as_word(&mut self, value: Node) -> Option<Node> {
+        let shape = self.shape_of(value)?;
+        if shape.lane != Lane::Bool {
+            return self.cast(value, Lane::Uint);
+        }
+        let [one, zero] = [1, 0].map(|it| self.splat(shape.of(Lane::Uint), it));
+        self.choose([value, one, zero])
+    }
+
+    fn word_as(&mut self, bits: Node, lane: Lane) -> Option<Node> {
+        if lane != Lane::Bool {
+            return self.cast(bits, lane);
+        }
+        let shape = self.shape_of(bits)?;
+        let zero = self.splat(shape, 0);
+        Some(self.compute(Op::INotEqual, shape.of(lane), &args![bits, zero]))
+    }
+}
