@@ -24,8 +24,8 @@ pub struct Use {
     pub value: Node,
 }
 
-/// The operands of `user` that any value of their type could stand for. `prefix` is the path of
-/// `user`, which is empty for the site.
+/// The operands of `user` that any value of their type could stand for, and copies of what no
+/// variable can hold, such as pointers. `prefix` is the path of `user`, which is empty for the site.
 pub fn operands(editor: &Editor, user: Node, prefix: &str) -> Vec<Use> {
     use Op::*;
     let operation = Operation::of(editor, user);
@@ -41,7 +41,8 @@ pub fn operands(editor: &Editor, user: Node, prefix: &str) -> Vec<Use> {
     let skipped = if editor.op(user) == ExtInst { 2 } else { 0 };
     let operand = |at: usize| {
         let value = editor.arg(user, at).filter(|&it| editor.op(it) != Function)?;
-        (editor.is_plain(editor.ty(value)?) && is_free(at)).then_some(())?;
+        let is_plain = editor.is_plain(editor.ty(value)?);
+        (if is_plain { is_free(at) } else { editor.op(value) == CopyObject }).then_some(())?;
         let step =
             if operation.is_unordered() { "*".to_owned() } else { (at + 1 - skipped).to_string() };
         let path = if prefix.is_empty() { step } else { format!("{prefix}.{step}") };

@@ -151,10 +151,17 @@ impl Rewriter {
         self.hide_each(&operands(self, node, ""))
     }
 
-    /// Hides each of `uses` apart from the others.
+    /// Hides each of `uses` apart from the others. A copy that cannot be hidden is bypassed.
     pub fn hide_each(&mut self, uses: &[Use]) -> Option<()> {
         uses.first()?;
         for &Use { user, at, mut value, .. } in uses {
+            if !self.is_plain(self.ty(value)?) {
+                while self.op(value) == Op::CopyObject {
+                    value = self.arg(value, 0)?;
+                }
+                self.set_arg(user, at, value);
+                continue;
+            }
             self.before = self.place_of_use(user, at);
             // Hiding is a store and a load, so those take a copy to look any different.
             let ops = [self.op(user), self.op(value)];

@@ -78,12 +78,17 @@ impl Rewriter {
         with: &BTreeSet<Property>,
     ) -> Option<Vec<Node>> {
         let ty = value_type(self, node).filter(|_| self.can_recast(node, how))?;
+        let is_of_condition = |it: &Property| matches!(it, Property::Operand(path, _) if path == "1");
         let count = match how {
             Recast::Split => self.part_count(ty)?,
             Recast::Sign(lane) if integer_lanes(self, node).iter().all(|&it| it == lane) => {
                 return None;
             }
             Recast::Flip if integer_lanes(self, node).is_empty() => return None,
+            // Vectors may be selected by one boolean too, so a wider condition would mislead.
+            Recast::Widen if self.op(node) == Op::Select && with.iter().any(is_of_condition) => {
+                return None;
+            }
             Recast::Class(_) if self.shape(ty)?.lane == Lane::Bool => 1,
             Recast::Class(lane) => 32 / bits_in(lane),
             _ => 1,
