@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "kebab-case")]
 pub enum Form {
     Initialiser,
+    NoIndex,
     ChainedBase,
     Unreached,
     EmptyArm,
@@ -23,6 +24,7 @@ pub enum Form {
     OnlyDefault,
     FallThrough,
     LongContinue,
+    WorkInContinue,
     NoContinue,
 }
 
@@ -32,7 +34,7 @@ impl Form {
         use Form::*;
         match op {
             Op::Variable => &[Initialiser],
-            Op::AccessChain | Op::InBoundsAccessChain => &[ChainedBase],
+            Op::AccessChain | Op::InBoundsAccessChain => &[NoIndex, ChainedBase],
             Op::Label => &[Unreached],
             Op::BranchConditional => &[EmptyArm, Continue, Break, SameTargets],
             Op::Switch => &[
@@ -45,7 +47,7 @@ impl Form {
                 Continue,
                 Break,
             ],
-            Op::LoopMerge => &[LongContinue, NoContinue],
+            Op::LoopMerge => &[LongContinue, WorkInContinue, NoContinue],
             _ => &[],
         }
     }
@@ -63,9 +65,10 @@ impl Form {
         let arms = Vec::from_iter(editor.inputs(node).filter_map(|it| editor.labelled(it)));
         Some(match self {
             Self::Initialiser => editor.arg(node, 1).is_some(),
+            Self::NoIndex => editor.args(node).len() == 1,
             Self::ChainedBase => Self::of(editor.op(editor.arg(node, 0)?)).contains(&self),
             Self::Unreached => {
-                let block = editor.reachable_block(node).xor(editor.block(node))?;
+                let block = editor.block(node).filter(|&it| !editor.is_reachable(it))?;
                 !region(editor, editor.entry(block), &[]).contains(&block)
             }
             Self::Continue | Self::Break | Self::FallThrough if editor.op(node) == Op::Switch => {
@@ -91,6 +94,10 @@ impl Form {
             Self::CaseIsDefault => arms[1..].contains(&arms[0]),
             Self::SharedCase => (2..arms.len()).any(|at| arms[1..at].contains(&arms[at])),
             Self::OnlyDefault => arms.len() == 1,
+            Self::WorkInContinue => {
+                let is_apart = editor.is_reachable(arms[1]) && Some(arms[1]) != editor.block(node);
+                is_apart && editor.body(arms[1]).nth(1).is_some()
+            }
             Self::LongContinue => {
                 let header = editor.block(node)?;
                 editor.is_reachable(arms[1])
@@ -137,6 +144,8 @@ impl fmt::Display for Form {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Initialiser => "an initialiser",
+            Self::NoIndex => "no index",
+            Self::WorkInContinue => "work in its continue block",
             Self::ChainedBase => "an access chain as its base",
             Self::Unreached => "no way to reach it",
             Self::EmptyArm => "an edge to its merge block",

@@ -295,11 +295,7 @@ impl<E> Search<'_, E> {
         let innermost = Property::constructs(&self.base, site).into_iter().take(1);
         for property in Property::details(&self.base, site).into_iter().chain(innermost) {
             let with = self.with.clone();
-            if self.vary(|it| it.drop_property(site, &property, &with))? == Passes
-                // A rewrite that leaves no such site says something only while nothing else matters.
-                || with.is_empty()
-                    && self.test(|it| it.drop_property(site, &property, &with).map(drop))? == Passes
-            {
+            if self.vary(|it| it.drop_property(site, &property, &with))? == Passes {
                 self.with.insert(property);
             }
         }

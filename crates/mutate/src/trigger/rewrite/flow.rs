@@ -10,13 +10,14 @@ impl Rewriter {
     pub(super) fn drop_form(&mut self, node: Node, form: Form) -> Option<()> {
         match (form, self.block(node)) {
             (Form::Initialiser, _) => self.store_initialiser(node),
+            (Form::NoIndex, _) => self.arg(node, 0).map(|base| self.supplant(node, base, 0)),
             (Form::ChainedBase, _) => self.join_chains(node),
             (Form::Unreached, block) => self.remove_unreached(block?),
             (Form::EmptyArm, block) => {
                 let edges = form.edges(self, node);
                 self.forward(block?, &edges).map(drop)
             }
-            (Form::LongContinue, block) => self.shorten_continue(node, block?),
+            (Form::LongContinue | Form::WorkInContinue, block) => self.shorten_continue(node, block?),
             (Form::NoContinue, block) => self.reach_continue(node, block?),
             _ if self.op(node) == Op::Switch => self.drop_switch_form(node, form),
             (Form::SameTargets, block) => {

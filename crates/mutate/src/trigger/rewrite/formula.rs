@@ -83,6 +83,7 @@ const FORMULAS: &[(&str, &str)] = &[
     ("Trunc", "FAdd(Floor(FMax(a, 0.0)), Ceil(FMin(a, 0.0)))"),
     ("Round", "RoundEven(a)"),
     ("Fract", "FSub(a, Floor(a))"),
+    ("ModfStruct", "FSub(a, Trunc(a)) | Trunc(a)"),
     ("FMod", "FSub(a, FMul(b, Floor(FDiv(a, b))))"),
     ("FRem", "FSub(a, FMul(b, Trunc(FDiv(a, b))))"),
 

@@ -25,7 +25,7 @@ pub use recast::Recast;
 /// How a value is kept from the instruction that uses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hiding {
-    /// In an array, at an index that `spirv-opt` does not fold.
+    /// In a variable that is accessed at an index which `spirv-opt` does not fold.
     Indexed,
     /// In a variable.
     Plain,
@@ -191,21 +191,31 @@ impl Rewriter {
         Some(())
     }
 
-    fn hide(&mut self, value: Node) -> Option<Node> {
+    fn hide(&mut self, mut value: Node) -> Option<Node> {
         let ty = self.ty(value).filter(|&ty| self.is_plain(ty))?;
-        if self.hiding == Hiding::Plain {
-            let variable = self.spill(value)?;
-            return self.load(variable);
+        let is_indexed = self.hiding == Hiding::Indexed;
+        if is_indexed && self.is_struct(ty) {
+            value = self.build(ty, |it, at, _| it.extract(value, at).and_then(|part| it.hide(part)))?;
+        }
+        if !is_indexed || self.is_struct(ty) {
+            return self.spill(value).and_then(|variable| self.load(variable));
         }
         let zero = self.splat(Shape::UINT, 0);
-        let zero = self.spill(zero)?;
-        let zero = self.load(zero)?;
+        let zero = self.spill(zero).and_then(|variable| self.load(variable))?;
         let index = self.compute(Op::BitCount, Shape::UINT, &args![zero]);
-        let array = self.array_type(ty, 2);
-        let array = self.variable(array)?;
-        let element = self.chain(array, ty, &[index])?;
-        self.store(element, value);
-        self.load(element)
+        // No array is added for this, since naga gives local arrays a layout that is not valid.
+        let Some(part) = self.part(ty, 0) else {
+            let pair = Shape { lanes: 2, ..self.shape(ty)? };
+            let pair = self.shape_type(pair);
+            let component = self.variable(pair).and_then(|it| self.chain(it, ty, &[index]))?;
+            self.store(component, value);
+            return self.load(component);
+        };
+        let variable = self.spill(value)?;
+        let pointer = self.chain(variable, part, &[index])?;
+        let first = self.load(pointer)?;
+        self.store(pointer, first);
+        self.load(variable)
     }
 
     /// Runs an edit of `node`. One that changes control flow is undone if it cannot be finished.

@@ -51,7 +51,9 @@ impl Rewriter {
             Form::OnlyDefault => {
                 let value = self.constant_word(selector);
                 selector = value.map_or_else(|| self.splat(shape, 0), |_| selector);
-                cases.push((u32::from(value.unwrap_or(0) == 0), self.add_block(header)));
+                let merge = self.target(self.end(header), 0)?;
+                self.demote_phis(merge)?;
+                cases.push((u32::from(value.unwrap_or(0) == 0), self.add_step(header, merge)));
             }
             _ => return self.switch_to_selections(switch),
         }
