@@ -11,6 +11,7 @@ mod rewrite;
 mod search;
 #[cfg(test)]
 mod tests;
+mod width;
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -67,8 +68,11 @@ impl Trigger {
         }
         let [ours, theirs] = [self, other]
             .map(|it| Vec::from_iter(it.with.iter().filter(|property| !property.is_of_types())));
-        (ours.is_empty() && theirs.is_empty())
-            || ours.iter().any(|a| theirs.iter().any(|b| a.resembles(b)))
+        // Types aside, one is a special case of the other.
+        let covers = |few: &[&Property], many: &[&Property]| {
+            few.iter().all(|a| many.iter().any(|b| a.resembles(b)))
+        };
+        covers(&ours, &theirs) || covers(&theirs, &ours)
     }
 
     /// Whether the types must have another signedness than the operation reads them with.

@@ -8,6 +8,7 @@ use isoshade_spirv::{Op, StorageClass};
 use serde::{Deserialize, Serialize};
 
 use super::operation::Operation;
+use super::width::fits_variable;
 
 /// The most instructions that a pattern spans, from the site to its furthest producer.
 pub const DEEPEST: usize = 3;
@@ -36,13 +37,18 @@ pub fn operands(editor: &Editor, user: Node, prefix: &str) -> Vec<Use> {
         AtomicCompareExchange => at >= 4,
         _ if operation.is_between(AtomicStore, AtomicXor) => at >= 3,
         _ if operation.is_between(ImageSampleImplicitLod, ImageWrite) => at == 1,
-        _ => editor.is_pure(user) || operation.is_extended() || operation.is_componentwise(),
+        _ => {
+            editor.is_pure(user)
+                || operation.is_extended()
+                || operation.is_componentwise()
+                || operation.only_moves()
+        }
     };
     let skipped = if editor.op(user) == ExtInst { 2 } else { 0 };
     let operand = |at: usize| {
         let value = editor.arg(user, at).filter(|&it| editor.op(it) != Function)?;
-        let is_plain = editor.is_plain(editor.ty(value)?);
-        (if is_plain { is_free(at) } else { editor.op(value) == CopyObject }).then_some(())?;
+        let fits = fits_variable(editor, editor.ty(value)?);
+        (if fits { is_free(at) } else { editor.op(value) == CopyObject }).then_some(())?;
         let step =
             if operation.is_unordered() { "*".to_owned() } else { (at + 1 - skipped).to_string() };
         let path = if prefix.is_empty() { step } else { format!("{prefix}.{step}") };
@@ -138,7 +144,8 @@ impl Source {
             Self::Comparison => Operation::of(editor, value).is_comparison(),
             Self::Null => editor.op(value) == Op::ConstantNull,
             Self::Negative => each(|it| it < 0.0),
-            Self::PowerOfTwo => each(|it| it > 0.0 && it.log2().fract() == 0.0),
+            // The highest bit of an integer reads as negative.
+            Self::PowerOfTwo => each(|it| it == f64::from(i32::MIN) || it.log2().fract() == 0.0),
             Self::Zero | Self::False => each(|it| it == 0.0),
             Self::One | Self::True => each(|it| it == 1.0),
             Self::MinusOne => each(|it| it == -1.0),

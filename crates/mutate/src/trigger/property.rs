@@ -10,6 +10,7 @@ use super::forms::Form;
 use super::hints;
 use super::operands::{Source, at_path, operands};
 use super::operation::Operation;
+use super::width::odd_width;
 
 /// The decorations that a value can do without.
 pub const DECORATIONS: [Decoration; 4] = [
@@ -36,6 +37,8 @@ pub enum Property {
     InSwitch,
     InSelection,
     MixedSigns,
+    /// A number of bits other than 32.
+    Width(u32),
     Signed,
     Unsigned,
     Integers,
@@ -77,6 +80,7 @@ impl Property {
             Self::InLoop | Self::InSwitch | Self::InSelection => {
                 Self::constructs(editor, node).contains(self)
             }
+            Self::Width(width) => odd_width(editor, node) == Some(*width),
             Self::MixedSigns => {
                 let lanes = integer_lanes(editor, node);
                 editor.op(node) != Op::Bitcast && lanes.iter().any(|&it| it != lanes[0])
@@ -156,6 +160,7 @@ impl fmt::Display for Property {
             Self::InLoop => "a loop around it",
             Self::InSwitch => "a switch around it",
             Self::InSelection => "a selection around it",
+            Self::Width(width) => return write!(f, "{width}-bit numbers"),
             Self::MixedSigns => "mixed signedness",
             Self::Signed => "signed types",
             Self::Unsigned => "unsigned types",

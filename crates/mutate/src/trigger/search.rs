@@ -12,6 +12,7 @@ use super::operands::{DEEPEST, Source, Use, at_path, dependencies, nearby, opera
 use super::operation::Operation;
 use super::property::{Property, integer_lanes};
 use super::rewrite::{Hiding, Recast, Rewriter};
+use super::width::odd_width;
 use super::{Trigger, editors, hints, nodes};
 use Trial::{Fails, Passes, Unclear};
 
@@ -41,7 +42,7 @@ const MARGIN: u64 = 16;
 
 /// The trigger of the failure of `case`, which should be reduced; `None` where nothing can be taken
 /// out. Each case that `trial` gets is judged, and has no new undefined behaviour. It is equivalent
-/// to `case`, unless it probes another value of a constant.
+/// to `case`, unless it probes another value of a constant, or another width.
 pub fn find<E>(
     case: &Case,
     mut trial: impl FnMut(&Case) -> Result<Trial, E>,
@@ -129,8 +130,8 @@ impl<E> Search<'_, E> {
         })
     }
 
-    /// The site whose rewrite cures the failure. Of several, a site that shapes control flow is
-    /// preferred, and then the one that the most others flow into.
+    /// The site whose rewrite cures the failure. Of several, a function, a label or a merge
+    /// instruction is preferred, and then the one that the most others flow into.
     fn site(&mut self, strip: fn(&mut Rewriter, Node) -> Option<()>) -> Result<Option<Node>, E> {
         use Op::*;
         let mut classes = BTreeMap::<_, Vec<_>>::new();
@@ -170,14 +171,27 @@ impl<E> Search<'_, E> {
                 break;
             }
         }
-        let base = &self.base;
-        let best = culprits.iter().min_by_key(|(site, _)| {
-            let inputs = dependencies(base, &[*site], base.node_count());
-            let fed_by = culprits.iter().filter(|it| inputs.contains(&it.0)).count();
-            let is_plumbing = Operation::of(base, *site).is_between(Nop, CopyObject);
-            (base.op(*site) != Switch, Reverse(fed_by), is_plumbing)
-        });
-        let Some((site, others)) = best else { return Ok(None) };
+        let mut ranked = Vec::from_iter(culprits.iter().map(|(site, others)| {
+            let inputs = dependencies(&self.base, &[*site], self.base.node_count());
+            let fed_by = culprits.iter().filter(|it| it.0 != *site && inputs.contains(&it.0));
+            let is_plumbing = Operation::of(&self.base, *site).is_between(Nop, CopyObject);
+            (Reverse(fed_by.count()), is_plumbing, *site, others)
+        }));
+        ranked.sort_by_key(|it| (it.0, it.1));
+        // A site that another flows into ends a pattern only if its operands matter. Otherwise its
+        // formula has met the same bug, and the two errors have cancelled.
+        let mut best = ranked.first();
+        for found @ (Reverse(fed_by), _, site, others) in &ranked {
+            let isolate = |it: &mut Rewriter| {
+                all(others, it);
+                it.isolate(*site)
+            };
+            if *fed_by == 0 || self.test(isolate)? != Fails {
+                best = Some(found);
+                break;
+            }
+        }
+        let Some((.., site, others)) = best else { return Ok(None) };
         all(others, &mut self.base);
         Ok(Some(*site))
     }
@@ -310,6 +324,15 @@ impl<E> Search<'_, E> {
         let is_mixed = Property::MixedSigns.holds(&self.base, site);
         let reshape = if layout == Some(Property::Scalars) { Recast::Widen } else { Recast::Split };
         let with = self.with.clone();
+        if let Some(width) = odd_width(&self.base, site) {
+            let edit = |it: &mut Rewriter| {
+                let copy = it.in_32_bits(site)?;
+                with.iter().all(|property| property.holds(it, copy)).then_some(())
+            };
+            if self.run(edit, false)? == Passes {
+                self.with.insert(Property::Width(width));
+            }
+        }
         let mut recast = |steps: &[Recast]| self.vary(|it| it.recast_in_turn(site, steps, &with));
         let mut found = Vec::new();
         if let Some(lane) = lane.filter(|_| is_mixed) {

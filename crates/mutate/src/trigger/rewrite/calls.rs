@@ -7,12 +7,13 @@ use isoshade_spirv::{Op, args};
 
 use super::Rewriter;
 use crate::trigger::forms::{exits, region};
+use crate::trigger::width::fits_variable;
 
 impl Rewriter {
     /// What `OpSelect` gives, by the call of a function that branches.
     pub(super) fn choose(&mut self, operands: [Node; 3]) -> Option<Node> {
         let [condition, then, otherwise] = operands;
-        let ty = self.ty(then).filter(|&ty| self.is_plain(ty))?;
+        let ty = self.ty(then).filter(|&ty| fits_variable(self, ty))?;
         if self.shape_of(condition)? != Shape::BOOL {
             return self.build(ty, |it, at, _| {
                 let [a, b, c] = operands.map(|operand| it.extract(operand, at));
@@ -126,7 +127,7 @@ impl Rewriter {
         self.restore_dominance(function)
     }
 
-    /// Replaces a call by a copy of the function's body.
+    /// Replaces a call by a copy of the function's body. A function goes with its last call.
     pub(super) fn inline(&mut self, call: Node) -> Option<()> {
         let (function, head) = (self.arg(call, 0)?, self.reachable_block(call)?);
         let is_ours = self.choosers.iter().any(|it| it.1 == function);
@@ -187,6 +188,15 @@ impl Rewriter {
             self.replace_uses(call, result);
         }
         self.remove(call);
+        if self.users(function).next().is_none() {
+            let mut all = std::iter::successors(Some(function), |&it| self.next(it));
+            let end = all.find(|&it| self.op(it) == Op::FunctionEnd)?;
+            blocks.into_iter().for_each(|block| self.remove_block(block));
+            while let Some(node) = self.previous(end).filter(|&it| it != function) {
+                self.remove(node);
+            }
+            [function, end].into_iter().for_each(|node| self.remove(node));
+        }
         Some(())
     }
 }

@@ -21,7 +21,7 @@ impl Rewriter {
                 return Some(());
             }
             Op::CopyObject => self.hide(inputs[0]).unwrap_or(inputs[0]),
-            Op::Select if self.is_pure(node) => self.choose([inputs[0], inputs[1], inputs[2]])?,
+            Op::Select => self.choose([inputs[0], inputs[1], inputs[2]])?,
             op if self.is_pure(node) && has_spelling(op) => {
                 for input in &mut inputs {
                     *input = self.hide(*input).unwrap_or(*input);

@@ -2,15 +2,17 @@
 //!
 //! A formula is applied to one component at a time, with hidden operands `a` to `d`. Its integers
 //! are unsigned, but around an operation that reads them as signed. `x = ...;` names a value, and
-//! `|` parts the members of a structure.
+//! `|` parts the members of a structure. `last` is the number of the highest bit. A formula with
+//! another number than 0, 1 or -1 is for 32 bits alone.
 
 use std::collections::BTreeMap;
 
-use isoshade_spirv::edit::{Args, Lane, Node, Shape};
+use isoshade_spirv::edit::{Arg, Args, Lane, Node, Shape};
 use isoshade_spirv::{Op, args};
 
 use super::Rewriter;
 use crate::trigger::operation::Operation;
+use crate::trigger::width::{number, odd_width, scalar_type};
 
 #[rustfmt::skip]
 const FORMULAS: &[(&str, &str)] = &[
@@ -88,7 +90,7 @@ const FORMULAS: &[(&str, &str)] = &[
     ("FRem", "FSub(a, FMul(b, Trunc(FDiv(a, b))))"),
 
     // What the formulas above share.
-    ("sign", "ISub(0, ShiftRightLogical(a, 31))"),
+    ("sign", "ISub(0, ShiftRightLogical(a, last))"),
     ("ones", "x = ShiftRightLogical(a, 1); Not(ShiftLeftLogical(ShiftLeftLogical(-1, x), ISub(a, x)))"),
     ("swap", "BitwiseOr(BitwiseAnd(ShiftRightLogical(a, b), c), ShiftLeftLogical(BitwiseAnd(a, c), b))"),
     ("sum", "IAdd(BitwiseAnd(ShiftRightLogical(a, b), c), BitwiseAnd(a, c))"),
@@ -115,7 +117,14 @@ type Names<'f> = BTreeMap<&'f str, Node>;
 
 impl Rewriter {
     pub(super) fn replace_by_formula(&mut self, node: Node) -> Option<()> {
-        self.expand(node, true)
+        let first = self.node_count();
+        self.expand(node, true).or_else(|| {
+            let added = (first..self.node_count()).filter_map(|at| self.node(at));
+            for node in Vec::from_iter(added.filter(|&it| self.block(it).is_some())) {
+                self.remove(node);
+            }
+            None
+        })
     }
 
     /// Replaces a comparison by another, and hides nothing.
@@ -126,7 +135,9 @@ impl Rewriter {
     fn expand(&mut self, node: Node, hides: bool) -> Option<()> {
         let (formula, ty) = (formula(Operation::of(self, node))?, self.ty(node)?);
         let mut inputs = Vec::from_iter(self.inputs(node).skip(self.is_glsl(node).into()));
-        (self.is_data(ty) && inputs.iter().all(|&it| self.shape_of(it).is_some())).then_some(())?;
+        let width = odd_width(self, node).unwrap_or(32);
+        let is_alike = |&it: &Node| self.number_of(it).is_some_and(|it| it.1 == width);
+        inputs.iter().all(is_alike).then_some(())?;
         let first = self.node_count();
         self.before = Some(node);
         for input in inputs.iter_mut().filter(|_| hides) {
@@ -140,7 +151,7 @@ impl Rewriter {
                     operands.push(it.with_sign(part, Lane::Uint)?);
                 }
                 let result = it.evaluate(formula, &operands)?;
-                it.cast(result, it.shape(ty)?.lane)
+                it.with_sign(result, number(it, ty)?.0)
             })
         };
         let mut result = match formula.split_once('|') {
@@ -154,9 +165,19 @@ impl Rewriter {
         Some(())
     }
 
-    /// An integer as `lane`, and any other value as it is.
+    fn number_of(&self, value: Node) -> Option<(Lane, u32)> {
+        number(self, self.ty(value)?)
+    }
+
+    /// A scalar integer as `lane`, and any other scalar as it is.
     fn with_sign(&mut self, value: Node, lane: Lane) -> Option<Node> {
-        if self.shape_of(value)?.is_integer() { self.cast(value, lane) } else { Some(value) }
+        Some(match self.number_of(value)? {
+            (own @ (Lane::Int | Lane::Uint), width) if own != lane => {
+                let ty = scalar_type(self, lane, width);
+                self.emit(Op::Bitcast, ty, &args![value])
+            }
+            _ => value,
+        })
     }
 
     /// Adds the code of `formula` on scalar `operands`.
@@ -165,40 +186,56 @@ impl Rewriter {
             ["a", "b", "c", "d"].into_iter().zip(operands.iter().copied()).collect();
         for step in formula.split(';') {
             let (name, mut text) = step.split_once('=').unwrap_or(("", step));
-            let value = self.term(&mut text, &names)?;
+            let value = self.term(&mut text, &names, self.number_of(operands[0])?.1)?;
             names.insert(name.trim(), value);
         }
         names.get("").copied()
     }
 
     /// Adds the code of the term at the start of `text`, and moves past it.
-    fn term(&mut self, text: &mut &str, names: &Names) -> Option<Node> {
+    fn term(&mut self, text: &mut &str, names: &Names, width: u32) -> Option<Node> {
         let (word, rest) = text.split_at(text.find(['(', ',', ')']).unwrap_or(text.len()));
         let word = word.trim();
         *text = rest;
         if !text.starts_with('(') {
-            return names.get(word).copied().or_else(|| self.number(word));
+            return names.get(word).copied().or_else(|| self.constant_named(word, width));
         }
         let mut operands = Vec::new();
         while !text.starts_with(')') {
             *text = text.get(1..)?;
-            operands.push(self.term(text, names)?);
+            operands.push(self.term(text, names, width)?);
         }
         *text = &text[1..];
         match Operation::named(word) {
+            // Vulkan has these for 32 bits alone.
+            Some(_) if width != 32 && ["BitRev", "BitField", "Find"].iter().any(|it| word.starts_with(it)) => None,
             Some(operation) => self.apply(operation, &operands),
             None => self.evaluate(row(word)?, &operands),
         }
     }
 
-    fn number(&mut self, word: &str) -> Option<Node> {
-        let (lane, bits) = match word.strip_prefix("0x") {
-            Some(digits) => (Lane::Uint, u32::from_str_radix(digits, 16).ok()?),
-            None if word == "true" => (Lane::Bool, 1),
-            None if word.contains('.') => (Lane::Float, word.parse::<f32>().ok()?.to_bits()),
-            None => (Lane::Uint, word.parse::<i32>().ok()?.cast_unsigned()),
+    fn constant_named(&mut self, word: &str, width: u32) -> Option<Node> {
+        let (lane, bits) = match (word, word.strip_prefix("0x"), width) {
+            ("true", ..) => return Some(self.splat(Shape::BOOL, 1)),
+            ("last", ..) => (Lane::Uint, u64::from(width) - 1),
+            (_, Some(digits), 32) => (Lane::Uint, u64::from_str_radix(digits, 16).ok()?),
+            _ if word.contains('.') => {
+                let value: f32 = word.parse().ok()?;
+                let bits = match width {
+                    16 => half::f16::from_f32(value).to_bits().into(),
+                    32 => value.to_bits().into(),
+                    _ => f64::from(value).to_bits(),
+                };
+                (Lane::Float, bits)
+            }
+            _ => {
+                let value = word.parse::<i64>().ok().filter(|it| it.abs() <= 1 || width == 32)?;
+                (Lane::Uint, value.cast_unsigned() & u64::MAX >> (64 - width))
+            }
         };
-        Some(self.splat(Shape::scalar(lane), bits))
+        let ty = scalar_type(self, lane, width);
+        let words = [bits as u32, (bits >> 32) as u32].map(Arg::Word);
+        Some(self.declare(Op::Constant, Some(ty), &words[..width.div_ceil(32) as usize]))
     }
 
     fn apply(&mut self, operation: Operation, operands: &[Node]) -> Option<Node> {
@@ -210,9 +247,11 @@ impl Rewriter {
         for &operand in operands {
             args.push(self.with_sign(operand, lane)?.into());
         }
-        let last = self.shape_of(args.last()?.node()?)?;
-        let result =
-            self.compute(op, if operation.is_comparison() { Shape::BOOL } else { last }, &args);
+        let ty = match operation.is_comparison() {
+            true => self.shape_type(Shape::BOOL),
+            false => self.ty(args.last()?.node()?)?,
+        };
+        let result = self.emit(op, ty, &args);
         self.with_sign(result, Lane::Uint)
     }
 }

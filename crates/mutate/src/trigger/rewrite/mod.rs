@@ -19,7 +19,8 @@ use isoshade_spirv::{Decoration, Op, StorageClass, args};
 use super::hints;
 use super::operands::{Use, at_path, operands};
 use super::operation::Operation;
-use super::property::{Property, integer_lanes};
+use super::property::Property;
+use super::width::fits_variable;
 pub use recast::Recast;
 
 /// How a value is kept from the instruction that uses it.
@@ -155,7 +156,7 @@ impl Rewriter {
     pub fn hide_each(&mut self, uses: &[Use]) -> Option<()> {
         uses.first()?;
         for &Use { user, at, mut value, .. } in uses {
-            if !self.is_plain(self.ty(value)?) {
+            if !fits_variable(self, self.ty(value)?) {
                 while self.op(value) == Op::CopyObject {
                     value = self.arg(value, 0)?;
                 }
@@ -192,7 +193,7 @@ impl Rewriter {
     }
 
     fn hide(&mut self, mut value: Node) -> Option<Node> {
-        let ty = self.ty(value).filter(|&ty| self.is_plain(ty))?;
+        let ty = self.ty(value).filter(|&ty| fits_variable(self, ty))?;
         let is_indexed = self.hiding == Hiding::Indexed;
         if is_indexed && self.is_struct(ty) {
             value = self.build(ty, |it, at, _| it.extract(value, at).and_then(|part| it.hide(part)))?;
@@ -205,8 +206,7 @@ impl Rewriter {
         let index = self.compute(Op::BitCount, Shape::UINT, &args![zero]);
         // No array is added for this, since naga gives local arrays a layout that is not valid.
         let Some(part) = self.part(ty, 0) else {
-            let pair = Shape { lanes: 2, ..self.shape(ty)? };
-            let pair = self.shape_type(pair);
+            let pair = self.declare_type(Op::TypeVector, &args![ty, 2]);
             let component = self.variable(pair).and_then(|it| self.chain(it, ty, &[index]))?;
             self.store(component, value);
             return self.load(component);
@@ -233,7 +233,7 @@ impl Rewriter {
 
     fn usual_sign(&self, node: Node) -> Lane {
         let is_signed = Operation::of(self, node).reads_signed() == Some(true);
-        if is_signed && !integer_lanes(self, node).is_empty() { Lane::Int } else { Lane::Uint }
+        if is_signed { Lane::Int } else { Lane::Uint }
     }
 
     /// Where the argument `at` of `user` must be ready.
@@ -302,7 +302,7 @@ impl Rewriter {
 
     /// A new variable that holds `value`.
     fn spill(&mut self, value: Node) -> Option<Node> {
-        let variable = self.variable(self.ty(value).filter(|&ty| self.is_plain(ty))?)?;
+        let variable = self.variable(self.ty(value).filter(|&ty| fits_variable(self, ty))?)?;
         self.store(variable, value);
         Some(variable)
     }

@@ -9,6 +9,7 @@ use super::Rewriter;
 use crate::trigger::operands::{Source, operands};
 use crate::trigger::operation::Operation;
 use crate::trigger::property::{Property, integer_lanes, value_type};
+use crate::trigger::width::{number, scalar_type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Recast {
@@ -124,6 +125,32 @@ impl Rewriter {
         self.replace_uses(node, result);
         self.remove(node);
         Some(copies)
+    }
+
+    /// Does a scalar operation on numbers of 32 bits, and gives the new site. This changes the meaning.
+    pub fn in_32_bits(&mut self, node: Node) -> Option<Node> {
+        let (operation, ty) = (Operation::of(self, node), self.ty(node)?);
+        let converts = operation.is_between(Op::ConvertFToU, Op::Bitcast);
+        let is_scalar = self.part_count(ty).is_none() && self.op(node) != Op::Phi;
+        (operation.is_componentwise() && is_scalar && !converts).then_some(())?;
+        let resize = |it: &mut Self, value: Node, width| {
+            let (lane, own) = number(it, it.ty(value)?)?;
+            let op = if lane == Lane::Float { Op::FConvert } else { Op::SConvert };
+            let ty = scalar_type(it, lane, width);
+            Some(if own == width { value } else { it.emit(op, ty, &args![value]) })
+        };
+        self.before = Some(node);
+        let mut args = Args::from_slice(self.args(node));
+        for operand in operands(self, node, "") {
+            args[operand.at] = resize(self, operand.value, 32)?.into();
+        }
+        let (lane, width) = number(self, ty)?;
+        let ty = scalar_type(self, lane, 32);
+        let copy = self.emit(self.op(node), ty, &args);
+        let result = resize(self, copy, width)?;
+        self.replace_uses(node, result);
+        self.remove(node);
+        Some(copy)
     }
 
     fn can_recast(&self, node: Node, how: Recast) -> bool {

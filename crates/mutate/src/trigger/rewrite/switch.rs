@@ -48,14 +48,15 @@ impl Rewriter {
                     case.0 = literal;
                 }
             }
-            Form::OnlyDefault => {
-                let value = self.constant_word(selector);
-                selector = value.map_or_else(|| self.splat(shape, 0), |_| selector);
-                let merge = self.target(self.end(header), 0)?;
-                self.demote_phis(merge)?;
-                cases.push((u32::from(value.unwrap_or(0) == 0), self.add_step(header, merge)));
-            }
+            Form::OnlyDefault => {}
             _ => return self.switch_to_selections(switch),
+        }
+        if cases.is_empty() {
+            // The switch gets a case that is never taken.
+            let (value, merge) = (self.constant_word(selector), self.target(self.end(header), 0)?);
+            selector = value.map_or_else(|| self.splat(shape, 0), |_| selector);
+            self.demote_phis(merge)?;
+            cases.push((u32::from(value.unwrap_or(0) == 0), self.add_step(header, merge)));
         }
         if let Some(value) = self.constant_word(selector) {
             let found = table.iter().find(|it| it.0 == value);

@@ -1,0 +1,44 @@
+//! Numbers of any width. The editor's shapes are those of 32 bits alone.
+
+use isoshade_spirv::edit::{Editor, Lane, Node, Ty};
+use isoshade_spirv::{Capability, Op, args};
+
+/// The class and the width of a scalar, or of a vector's components. A boolean counts as 32 bits.
+pub fn number(editor: &Editor, ty: Ty) -> Option<(Lane, u32)> {
+    let node = ty.node();
+    match editor.op(node) {
+        Op::TypeVector => number(editor, editor.part(ty, 0)?),
+        Op::TypeBool => Some((Lane::Bool, 32)),
+        Op::TypeFloat => Some((Lane::Float, editor.word(node, 0)?)),
+        Op::TypeInt if editor.word(node, 1)? == 0 => Some((Lane::Uint, editor.word(node, 0)?)),
+        Op::TypeInt => Some((Lane::Int, editor.word(node, 0)?)),
+        _ => None,
+    }
+}
+
+/// The scalar type that [`number`] gives `lane` and `width` for.
+pub fn scalar_type(editor: &mut Editor, lane: Lane, width: u32) -> Ty {
+    match lane {
+        Lane::Bool => editor.declare_type(Op::TypeBool, &[]),
+        Lane::Float => editor.declare_type(Op::TypeFloat, &args![width]),
+        _ => editor.declare_type(Op::TypeInt, &args![width, u32::from(lane == Lane::Int)]),
+    }
+}
+
+/// The first width other than 32 among the result and the operands of `node`.
+pub fn odd_width(editor: &Editor, node: Node) -> Option<u32> {
+    let types = [node].into_iter().chain(editor.inputs(node)).filter_map(|it| editor.ty(it));
+    types.filter_map(|ty| Some(number(editor, ty)?.1)).find(|&width| width != 32)
+}
+
+/// Whether a local variable may have the type `ty`. Some modules may only store narrow numbers.
+pub fn fits_variable(editor: &Editor, ty: Ty) -> bool {
+    let has = |it| editor.all(Op::Capability).any(|node| editor.word(node, 0) == Some(it as u32));
+    match number(editor, ty) {
+        Some((Lane::Float, 16)) => has(Capability::Float16),
+        Some((_, 16)) => has(Capability::Int16),
+        Some((_, 8)) => has(Capability::Int8),
+        Some(_) => true,
+        None => editor.is_plain(ty),
+    }
+}
