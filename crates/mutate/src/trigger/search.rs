@@ -13,7 +13,7 @@ use super::operation::Operation;
 use super::property::{Property, integer_lanes};
 use super::rewrite::{Hiding, Recast, Rewriter};
 use super::width::odd_width;
-use super::{Trigger, editors, hints, nodes};
+use super::{Trigger, editors, hints, nodes, without};
 use Trial::{Fails, Passes, Unclear};
 
 /// What the compiler does with a rewritten case.
@@ -61,7 +61,12 @@ pub fn find<E>(
                 search.details(site)?;
                 search.types(site)?;
                 let operation = Operation::of(&search.base, site);
-                return Ok(Some(Trigger { operation, with: search.with }));
+                let trigger = Trigger { operation, with: search.with.clone() };
+                // A failure that any change may disturb can pass an experiment by chance.
+                let Some(cured) = without(&[&trigger], &case.scene) else { continue };
+                if search.ask(cured[shader].binary.clone(), true)? != Fails {
+                    return Ok(Some(trigger));
+                }
             }
         }
     }
@@ -92,7 +97,11 @@ impl<E> Search<'_, E> {
     ) -> Result<Trial, E> {
         let mut edited = self.base.clone();
         let Some(()) = edit(&mut edited) else { return Ok(Unclear) };
-        let binary = edited.to_module().encode();
+        self.ask(edited.to_module().encode(), keeps_meaning)
+    }
+
+    /// The trial of one module, which is run at most once.
+    fn ask(&mut self, binary: Binary, keeps_meaning: bool) -> Result<Trial, E> {
         if let Some((_, trial)) = self.tried.iter().find(|it| it.0 == binary) {
             return Ok(*trial);
         }

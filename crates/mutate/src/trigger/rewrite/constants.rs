@@ -57,10 +57,13 @@ impl Rewriter {
         };
         let users = |it: &Self| {
             let describes = |op: Op| op == Op::Name || op.is_annotation();
-            let is_user = |&user: &Node| !describes(it.op(user)) && it.inputs(user).any(|it| it == node);
+            let is_user =
+                |&user: &Node| !describes(it.op(user)) && it.inputs(user).any(|it| it == node);
             Vec::from_iter(nodes(it).filter(is_user))
         };
-        for variable in Vec::from_iter(users(self).into_iter().filter(|&it| self.op(it) == Op::Variable)) {
+        for variable in
+            Vec::from_iter(users(self).into_iter().filter(|&it| self.op(it) == Op::Variable))
+        {
             self.store_initialiser(variable)?;
         }
         while let Some(&user) = users(self).iter().find(|&&it| self.block(it).is_none()) {

@@ -18,7 +18,9 @@ impl Rewriter {
                 let edges = form.edges(self, node);
                 self.forward(block?, &edges).map(drop)
             }
-            (Form::LongContinue | Form::WorkInContinue, block) => self.shorten_continue(node, block?),
+            (Form::LongContinue | Form::WorkInContinue, block) => {
+                self.shorten_continue(node, block?)
+            }
             (Form::NoContinue, block) => self.reach_continue(node, block?),
             _ if self.op(node) == Op::Switch => self.drop_switch_form(node, form),
             (Form::SameTargets, block) => {

@@ -208,7 +208,12 @@ impl Rewriter {
         *text = &text[1..];
         match Operation::named(word) {
             // Vulkan has these for 32 bits alone.
-            Some(_) if width != 32 && ["BitRev", "BitField", "Find"].iter().any(|it| word.starts_with(it)) => None,
+            Some(_)
+                if width != 32
+                    && ["BitRev", "BitField", "Find"].iter().any(|it| word.starts_with(it)) =>
+            {
+                None
+            }
             Some(operation) => self.apply(operation, &operands),
             None => self.evaluate(row(word)?, &operands),
         }

@@ -196,7 +196,8 @@ impl Rewriter {
         let ty = self.ty(value).filter(|&ty| fits_variable(self, ty))?;
         let is_indexed = self.hiding == Hiding::Indexed;
         if is_indexed && self.is_struct(ty) {
-            value = self.build(ty, |it, at, _| it.extract(value, at).and_then(|part| it.hide(part)))?;
+            value =
+                self.build(ty, |it, at, _| it.extract(value, at).and_then(|part| it.hide(part)))?;
         }
         if !is_indexed || self.is_struct(ty) {
             return self.spill(value).and_then(|variable| self.load(variable));

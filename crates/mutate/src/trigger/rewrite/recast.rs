@@ -79,7 +79,8 @@ impl Rewriter {
         with: &BTreeSet<Property>,
     ) -> Option<Vec<Node>> {
         let ty = value_type(self, node).filter(|_| self.can_recast(node, how))?;
-        let is_of_condition = |it: &Property| matches!(it, Property::Operand(path, _) if path == "1");
+        let is_of_condition =
+            |it: &Property| matches!(it, Property::Operand(path, _) if path == "1");
         let count = match how {
             Recast::Split => self.part_count(ty)?,
             Recast::Sign(lane) if integer_lanes(self, node).iter().all(|&it| it == lane) => {
