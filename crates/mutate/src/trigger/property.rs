@@ -10,7 +10,7 @@ use super::forms::Form;
 use super::hints;
 use super::operands::{Source, at_path, operands};
 use super::operation::Operation;
-use super::width::odd_width;
+use super::width::{integer_lane, number, odd_width};
 
 /// The decorations that a value can do without.
 pub const DECORATIONS: [Decoration; 4] = [
@@ -115,7 +115,7 @@ impl Property {
     }
 
     pub fn class(editor: &Editor, node: Node) -> Option<Self> {
-        Some(match editor.shape_of(node)?.lane {
+        Some(match number(editor, editor.ty(node)?)?.0 {
             Lane::Bool => Self::Booleans,
             Lane::Float => Self::Floats,
             Lane::Int | Lane::Uint => Self::Integers,
@@ -136,15 +136,15 @@ impl Property {
 /// The type of the data that `node` yields or stores.
 pub fn value_type(editor: &Editor, node: Node) -> Option<Ty> {
     let value = if editor.op(node) == Op::Store { editor.arg(node, 1)? } else { node };
-    editor.ty(value).filter(|&ty| editor.is_data(ty))
+    editor.ty(value).filter(|&ty| editor.is_data(ty) || number(editor, ty).is_some())
 }
 
 /// The integer types among the result and the operands, but for indices and numbers of bits.
 pub fn integer_lanes(editor: &Editor, node: Node) -> Vec<Lane> {
     let operation = Operation::of(editor, node);
     let values = operands(editor, node, "").into_iter().filter(|it| !operation.counts_with(it.at));
-    let shapes = [node].into_iter().chain(values.map(|it| it.value)).map(|it| editor.shape_of(it));
-    shapes.flatten().filter(|it| it.is_integer()).map(|it| it.lane).collect()
+    let values = [node].into_iter().chain(values.map(|it| it.value));
+    values.filter_map(|it| integer_lane(editor, it)).collect()
 }
 
 impl fmt::Display for Property {

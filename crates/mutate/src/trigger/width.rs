@@ -25,6 +25,20 @@ pub fn scalar_type(editor: &mut Editor, lane: Lane, width: u32) -> Ty {
     }
 }
 
+/// The scalar or vector type that differs from `ty` only in having the class `lane`.
+pub fn with_lane(editor: &mut Editor, ty: Ty, lane: Lane) -> Option<Ty> {
+    let (_, width) = number(editor, ty)?;
+    let scalar = scalar_type(editor, lane, width);
+    let count = editor.part_count(ty);
+    Some(count.map_or(scalar, |it| editor.declare_type(Op::TypeVector, &args![scalar, it])))
+}
+
+/// The class of `value`, if it is a scalar or a vector of integers.
+pub fn integer_lane(editor: &Editor, value: Node) -> Option<Lane> {
+    let (lane, _) = number(editor, editor.ty(value)?)?;
+    matches!(lane, Lane::Int | Lane::Uint).then_some(lane)
+}
+
 /// The first width other than 32 among the result and the operands of `node`.
 pub fn odd_width(editor: &Editor, node: Node) -> Option<u32> {
     let types = [node].into_iter().chain(editor.inputs(node)).filter_map(|it| editor.ty(it));

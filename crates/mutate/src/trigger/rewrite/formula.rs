@@ -12,7 +12,7 @@ use isoshade_spirv::{Op, args};
 
 use super::Rewriter;
 use crate::trigger::operation::Operation;
-use crate::trigger::width::{number, odd_width, scalar_type};
+use crate::trigger::width::{integer_lane, number, odd_width, scalar_type};
 
 #[rustfmt::skip]
 const FORMULAS: &[(&str, &str)] = &[
@@ -171,13 +171,7 @@ impl Rewriter {
 
     /// A scalar integer as `lane`, and any other scalar as it is.
     fn with_sign(&mut self, value: Node, lane: Lane) -> Option<Node> {
-        Some(match self.number_of(value)? {
-            (own @ (Lane::Int | Lane::Uint), width) if own != lane => {
-                let ty = scalar_type(self, lane, width);
-                self.emit(Op::Bitcast, ty, &args![value])
-            }
-            _ => value,
-        })
+        if integer_lane(self, value).is_some() { self.cast(value, lane) } else { Some(value) }
     }
 
     /// Adds the code of `formula` on scalar `operands`.

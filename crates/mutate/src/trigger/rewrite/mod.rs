@@ -20,7 +20,7 @@ use super::hints;
 use super::operands::{Use, at_path, operands};
 use super::operation::Operation;
 use super::property::Property;
-use super::width::fits_variable;
+use super::width::{fits_variable, with_lane};
 pub use recast::Recast;
 
 /// How a value is kept from the instruction that uses it.
@@ -268,13 +268,9 @@ impl Rewriter {
 
     /// The same bits as another type of number.
     fn cast(&mut self, value: Node, lane: Lane) -> Option<Node> {
-        let shape = self.shape_of(value)?;
-        let is_other = shape.lane != lane;
-        Some(if is_other {
-            self.compute(Op::Bitcast, shape.of(lane), &args![value])
-        } else {
-            value
-        })
+        let own = self.ty(value)?;
+        let ty = with_lane(self, own, lane)?;
+        Some(if ty == own { value } else { self.emit(Op::Bitcast, ty, &args![value]) })
     }
 
     /// One part of a composite. A scalar is its own.

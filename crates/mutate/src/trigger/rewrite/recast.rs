@@ -6,10 +6,10 @@ use isoshade_spirv::edit::{Arg, Args, Block, Lane, Literal, Node, Shape, Ty};
 use isoshade_spirv::{Op, args};
 
 use super::Rewriter;
-use crate::trigger::operands::{Source, operands};
+use crate::trigger::operands::operands;
 use crate::trigger::operation::Operation;
 use crate::trigger::property::{Property, integer_lanes, value_type};
-use crate::trigger::width::{number, scalar_type};
+use crate::trigger::width::{fits_variable, integer_lane, number, scalar_type, with_lane};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Recast {
@@ -159,41 +159,43 @@ impl Rewriter {
         if self.block(node).is_none() || matches!(op, Op::Load | Op::Store) {
             return how == Recast::Split && self.block(node).is_some();
         }
-        let values = self.inputs(node).filter_map(|it| self.ty(it)).chain(self.ty(node));
-        let shapes: Option<Vec<_>> = values.map(|ty| self.shape(ty)).collect();
-        let are_plain = self.inputs(node).filter_map(|it| self.ty(it)).all(|ty| self.is_plain(ty));
-        let is_pure = self.is_pure(node) || op == Op::Phi;
-        let lanes = self.shape_of(node).map(|it| it.lanes);
-        let fits = op != Op::Bitcast || shapes.iter().flatten().all(|it| Some(it.lanes) == lanes);
-        are_plain
-            && match how {
-                Recast::Outline => self.is_pure(node),
-                Recast::Split => operation.is_componentwise() && fits,
-                _ if shapes.is_none() => false,
-                Recast::Widen => operation.is_componentwise() && fits && lanes == Some(1),
-                Recast::Sign(_) if op == Op::Bitcast => false,
-                Recast::Flip | Recast::Sign(_) => {
-                    is_pure && !matches!(op, Op::UDiv | Op::UMod | Op::ConvertFToU)
-                }
-                Recast::Class(lane) => {
-                    let own = self.shape_of(node).map(|it| bits_in(it.lane));
-                    operation.only_moves() && own != Some(bits_in(lane))
-                }
+        let values = self.inputs(node).filter_map(|it| self.ty(it));
+        let types = Vec::from_iter(values.chain(self.ty(node)));
+        let counts = Vec::from_iter(types.iter().map(|&ty| self.part_count(ty)));
+        let is_componentwise =
+            operation.is_componentwise() && (op != Op::Bitcast || counts[0] == counts[1]);
+        match how {
+            _ if !types.iter().all(|&ty| fits_variable(self, ty)) => false,
+            Recast::Outline => self.is_pure(node),
+            Recast::Split => is_componentwise,
+            _ if types.iter().any(|&ty| number(self, ty).is_none()) => false,
+            Recast::Widen => is_componentwise && counts.iter().all(Option::is_none),
+            Recast::Sign(_) if op == Op::Bitcast => false,
+            Recast::Flip | Recast::Sign(_) => {
+                (self.is_pure(node) || is_componentwise)
+                    && !matches!(op, Op::UDiv | Op::UMod | Op::ConvertFToU | Op::UConvert)
             }
+            Recast::Class(lane) => {
+                let is_other = |it: Shape| bits_in(it.lane) != bits_in(lane);
+                operation.only_moves()
+                    && types.iter().all(|&ty| self.shape(ty).is_some())
+                    && self.shape_of(node).is_some_and(is_other)
+            }
+        }
     }
 
     /// The type that stands for `ty`.
     fn recast_type(&mut self, ty: Ty, copying: &Copying) -> Option<Ty> {
-        let shape = match (copying.how, self.shape(ty)) {
-            (Recast::Split, _) => return Some(self.part(ty, copying.part).unwrap_or(ty)),
-            (Recast::Widen, shape) => Shape { lanes: 2, ..shape? },
-            (Recast::Class(lane), shape) => shape?.of(lane),
-            (Recast::Sign(lane), Some(shape)) if shape.is_integer() => shape.of(lane),
-            (Recast::Flip, Some(shape)) if shape.lane == Lane::Int => shape.of(Lane::Uint),
-            (Recast::Flip, Some(shape)) if shape.lane == Lane::Uint => shape.of(Lane::Int),
-            _ => return Some(ty),
-        };
-        Some(self.shape_type(shape))
+        match (copying.how, number(self, ty).map(|it| it.0)) {
+            (Recast::Split, _) => Some(self.part(ty, copying.part).unwrap_or(ty)),
+            (Recast::Widen, _) => Some(self.declare_type(Op::TypeVector, &args![ty, 2])),
+            (Recast::Class(lane), _) | (Recast::Sign(lane), Some(Lane::Int | Lane::Uint)) => {
+                with_lane(self, ty, lane)
+            }
+            (Recast::Flip, Some(Lane::Int)) => with_lane(self, ty, Lane::Uint),
+            (Recast::Flip, Some(Lane::Uint)) => with_lane(self, ty, Lane::Int),
+            _ => Some(ty),
+        }
     }
 
     /// A copy of `node`, which the site reaches by `path`.
@@ -215,7 +217,7 @@ impl Rewriter {
                 Recast::Split => self.part_count(self.ty(value)?).is_none(),
                 Recast::Widen => is_count && operation.is_between(Op::BitFieldInsert, Op::BitCount),
                 Recast::Class(_) => is_count || (op == Op::Select && operand.at == 0),
-                _ => is_count || !self.shape_of(value)?.is_integer(),
+                _ => is_count || integer_lane(self, value).is_none(),
             };
             if stays {
                 continue;
@@ -228,7 +230,8 @@ impl Rewriter {
                 matches!(it, Property::Operand(path, source)
                 if *path == operand.path && source.includes(self, value))
             };
-            let is_copied = self.is_pure(value)
+            let is_computed = Operation::of(self, value).is_between(Op::ConvertFToU, Op::BitCount);
+            let is_copied = (self.is_pure(value) || is_computed)
                 && self.can_recast(value, copying.how)
                 && copying.with.iter().any(is_named);
             let new = match copying.made.get(&value) {
@@ -268,32 +271,50 @@ impl Rewriter {
                 self.extract(value, part)
             };
         }
-        let (shape, is_class) = (self.shape(ty)?, matches!(copying.how, Recast::Class(_)));
-        let width = if is_class { bits_in(shape.lane) } else { 32 };
+        let (lane, width) = number(self, ty)?;
+        let mut args = Args::from_slice(self.args(value));
+        match (copying.how, self.op(value)) {
+            (Recast::Class(_), _) => self.piece(value, self.shape(ty)?, part),
+            (Recast::Widen, Op::Constant | Op::ConstantTrue | Op::ConstantFalse) => {
+                Some(self.declare(Op::ConstantComposite, Some(ty), &args![value, value]))
+            }
+            (Recast::Widen, _) => self.build(ty, |_, _, _| Some(value)),
+            (_, Op::Constant) => {
+                // The word of a narrow constant is extended as its type says.
+                let unused = 32 - width.min(32);
+                let word = self.word(value, 0)? << unused;
+                let signed = (word.cast_signed() >> unused).cast_unsigned();
+                args[0] = Arg::Word(if lane == Lane::Int { signed } else { word >> unused });
+                Some(self.declare(Op::Constant, Some(ty), &args))
+            }
+            (_, Op::ConstantComposite) => {
+                for arg in &mut args {
+                    *arg = self.convert(arg.node()?, copying)?.into();
+                }
+                Some(self.declare(Op::ConstantComposite, Some(ty), &args))
+            }
+            _ => self.cast(value, lane),
+        }
+    }
+
+    /// The value of `shape` that carries one part of the bits of `value`.
+    fn piece(&mut self, value: Node, shape: Shape, part: u32) -> Option<Node> {
+        let (words, width) = (shape.of(Lane::Uint), bits_in(shape.lane));
         let (shift, mask) = (part * width, u32::MAX >> (32 - width));
-        if let Some(old) =
-            self.literal(value).filter(|_| Source::of(self, value) == Source::Constant)
-        {
+        if let Some(old) = self.literal(value) {
             return Some(self.constant(&Literal::from_fn(shape, |at| {
-                let bits = old.bits()[usize::from(at) % old.bits().len()] >> shift & mask;
-                if is_class && shape.lane == Lane::Float { (bits as f32).to_bits() } else { bits }
+                let bits = old.bits()[usize::from(at)] >> shift & mask;
+                if shape.lane == Lane::Float { (bits as f32).to_bits() } else { bits }
             })));
         }
-        match copying.how {
-            Recast::Widen => self.build(ty, |_, _, _| Some(value)),
-            Recast::Class(lane) => {
-                let words = shape.of(Lane::Uint);
-                let mut bits = self.as_word(value)?;
-                for (op, by) in [(Op::ShiftRightLogical, shift), (Op::BitwiseAnd, mask)] {
-                    let by = self.splat(words, by);
-                    bits = self.compute(op, words, &args![bits, by]);
-                }
-                match lane {
-                    Lane::Float => Some(self.emit(Op::ConvertUToF, ty, &args![bits])),
-                    _ => self.word_as(bits, lane),
-                }
-            }
-            _ => self.cast(value, shape.lane),
+        let mut bits = self.as_word(value)?;
+        for (op, by) in [(Op::ShiftRightLogical, shift), (Op::BitwiseAnd, mask)] {
+            let by = self.splat(words, by);
+            bits = self.compute(op, words, &args![bits, by]);
+        }
+        match shape.lane {
+            Lane::Float => Some(self.compute(Op::ConvertUToF, shape, &args![bits])),
+            lane => self.word_as(bits, lane),
         }
     }
 
