@@ -29,9 +29,9 @@ fn main() {
 
     let mut forms = BTreeMap::new();
     for it in &findings {
-        *forms.entry((it.fault, it.verdict, &it.essence)).or_insert(0) += 1;
+        *forms.entry((it.fault, it.verdict, &it.operations)).or_insert(0) += 1;
     }
-    for ((fault, verdict, essence), count) in forms {
-        println!("{count:3} × {fault} ({verdict}): {essence:?}");
+    for ((fault, verdict, operations), count) in forms {
+        println!("{count:3} × {fault} ({verdict}): {operations:?}");
     }
 }

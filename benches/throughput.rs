@@ -5,7 +5,9 @@
 use std::time::Duration;
 
 use cpu_time::ThreadTime;
-use isoshade::internals::{Avoid, Change, Choices, Prepared, Settings, corpus, round_trip};
+use isoshade::internals::{
+    Change, Choices, Prepared, Settings, avoided_by_naga, corpus, round_trip,
+};
 
 const TRANSFORMATIONS: usize = 100;
 const VARIANTS_EACH: u32 = 20;
@@ -21,15 +23,18 @@ fn test(prepared: &Prepared, settings: &Settings, seed: u32) -> Vec<Duration> {
     let made = std::panic::catch_unwind(|| round_trip(&binary));
     marks.push(ThreadTime::now());
     if let (Ok(Ok(product)), Ok(standard)) = (made, &case.standard) {
-        Change::in_haste(standard, &case.scene.with_binary(id, product));
+        Change::of(standard, &case.scene.with_binary(id, product));
     }
     marks.push(ThreadTime::now());
     marks.windows(2).map(|pair| pair[1].duration_since(pair[0])).collect()
 }
 
 fn main() {
-    let settings =
-        Settings { transformations: TRANSFORMATIONS, avoid: Avoid::naga(), ..Settings::default() };
+    let settings = Settings {
+        transformations: TRANSFORMATIONS,
+        avoid: avoided_by_naga(),
+        ..Settings::default()
+    };
     let (mut stages, mut references) = ([Duration::ZERO; STAGES.len()], Vec::new());
     for loaded in corpus().expect("the corpus is tested") {
         let prepared = Prepared::new(&loaded).expect("the corpus is tested");

@@ -7,11 +7,14 @@
 mod campaign;
 mod cli;
 mod config;
+#[cfg(test)]
+mod corpus_tests;
+mod investigate;
 pub mod libfuzzer;
+mod logs;
 mod oracle;
 mod report;
 mod store;
-mod triage;
 
 #[doc(hidden)]
 pub use cli::main;
@@ -20,14 +23,16 @@ pub use cli::main;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::campaign::Prepared;
     pub use crate::config::Config;
-    pub use crate::oracle::{Case, Change, Examiner, Halt, Signature, Validation, Verdict};
-    pub use crate::report::{assembly, instructions, survivor};
-    pub use crate::store::Errand;
-    pub use crate::triage::{Essence, Failure, Lab, Machine, passing_over};
+    pub use crate::investigate::{
+        Buckets, Conclusion, Failure, Goal, Investigator, Scrutiny, Tester, Testers, passing_over,
+    };
+    pub use crate::logs::Signature;
+    pub use crate::oracle::{Change, NoVerdict, Verdict};
+    pub use crate::report::{assembly, instructions};
     pub use isoshade_choices::Choices;
-    pub use isoshade_judge::{Options, judge};
+    pub use isoshade_judge::{Case, Options, judge};
+    pub use isoshade_mutate::Prepared;
     pub use isoshade_mutate::generate::{Avoid, Settings, Variant, synthesise, variant};
     pub use isoshade_mutate::reduce::study::Study;
     pub use isoshade_mutate::transform::{Kind, Reference};
@@ -40,9 +45,10 @@ pub mod internals {
     };
     pub use isoshade_spirv::text::{assemble, disassemble, read_listing};
     pub use isoshade_spirv::{Binary, Module, canonical};
+    pub use isoshade_targets::Setup;
+    pub use isoshade_targets::compiler::naga::round_trip;
     pub use isoshade_targets::gpu::Gpu;
-    pub use isoshade_targets::step::naga::round_trip;
+    pub use isoshade_targets::quirks::avoided_by_naga;
     pub use isoshade_targets::worker::SUBCOMMAND as WORKER;
-    pub use isoshade_targets::{Backend, Executor, Limits, Setup};
-    pub use isoshade_tools::run_within;
+    pub use isoshade_tools::{Limits, RunError, run_within};
 }

@@ -4,8 +4,8 @@
 use std::hint::black_box;
 
 use isoshade::internals::{
-    Backend, Command, Executor, Gpu, ImageShape, Input, Options, Program, Resource, Scene,
-    Vertices, contents, judge, reflect,
+    Command, Gpu, ImageShape, Input, Options, Program, Resource, Scene, Vertices, contents, judge,
+    reflect,
 };
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
@@ -86,9 +86,7 @@ fn memory() {
 }
 
 fn speed(is_chosen: impl Fn(&str) -> bool) {
-    let peer = Gpu::open(&Executor::Wgpu(Backend::Gl))
-        .ok()
-        .filter(|gpu| gpu.adapter.name.contains("softpipe"));
+    let peer = Gpu::open_gl().ok().filter(|gpu| gpu.adapter.name.contains("softpipe"));
     if peer.is_none() {
         println!("softpipe is not the OpenGL driver, so the judge is measured alone");
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use isoshade::internals::{
-    Config, Examiner, Limits, Prepared, Setup, ShaderId, Validation, Verdict, corpus,
+    Config, Limits, Prepared, Scrutiny, Setup, ShaderId, Tester, Verdict, corpus,
 };
 use tempfile::TempDir;
 
@@ -32,19 +32,19 @@ impl Field {
             Ok(Arc::new(Setup::probe(config.catalogue.target(name, None)?)?))
         };
         let targets = targets.iter().map(probe).collect::<Result<Vec<_>, _>>()?;
-        let mut examiners =
-            Vec::from_iter(targets.iter().map(|it| Examiner::new(it.clone(), Limits::default())));
+        let mut testers =
+            Vec::from_iter(targets.iter().map(|it| Tester::new(it.clone(), Limits::default())));
         let (scratch, mut references, mut list) = (TempDir::new()?, Vec::new(), String::new());
         for loaded in corpus()? {
             let prepared = Prepared::new(&loaded)?;
             let scene = &prepared.case.scene;
             // spirv-fuzz reads its input as SPIR-V 1.3.
             let is_taken = |&id: &ShaderId| scene[id].binary.vulkan_minor() <= 1;
-            let passes = |examiner: &mut Examiner| {
-                let run = examiner.examine(&prepared.case, None, Validation::Always);
+            let passes = |tester: &mut Tester| {
+                let run = tester.test(&prepared.case, None, Scrutiny::Full);
                 run.is_ok_and(|it| it.verdict == Verdict::Pass)
             };
-            if !scene.subjects().iter().all(is_taken) || !examiners.iter_mut().all(passes) {
+            if !scene.subjects().iter().all(is_taken) || !testers.iter_mut().all(passes) {
                 continue;
             }
             let mut modules = Vec::new();

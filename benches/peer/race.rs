@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use isoshade::internals::{
-    Binary, Case, Choices, Examiner, Failure, Limits, Signature, Validation, Verdict, passing_over,
+    Binary, Buckets, Case, Choices, Failure, Goal, Investigator, Limits, Scrutiny, Signature,
+    Testers, Verdict, passing_over,
 };
 
 use crate::Trouble;
@@ -45,23 +46,23 @@ pub fn run(field: &Field, maker: Maker, seed: u64, time: Duration) -> Result<Hea
     let (mut heat, mut backlog, watch) = (Heat::default(), Backlog::default(), Stopwatch::start());
     let left = || time.saturating_sub(watch.elapsed());
     while !left().is_zero() {
-        let examiner = |setup| Examiner::new(setup, LIMITS);
-        let mut examiners = Vec::from_iter(field.targets.iter().cloned().map(examiner));
+        let (testers, none) = (Testers::new(LIMITS, 0, None), Buckets::default());
+        let investigator = Investigator::new(&testers, &none, Goal::Blame);
         let end = Instant::now() + ROUND.min(left() / 2);
         loop {
             let mut choices = Choices::seeded("peer", &[seed, heat.variants as u64]);
-            backlog.extend(heat.test(field, maker, &mut examiners, &mut choices)?);
+            backlog.extend(heat.test(field, maker, &investigator, &mut choices)?);
             if Instant::now() >= end {
                 break;
             }
         }
-        drop(examiners);
+        drop(testers);
         let triage = Stopwatch::start();
         while (heat.triage + triage.elapsed()) * 2 < watch.elapsed() && backlog.advance(left())? {}
         heat.triage += triage.elapsed();
     }
     let total = watch.elapsed();
-    Ok(Heat { total, buckets: backlog.into_buckets()?, ..heat })
+    Ok(Heat { total, buckets: backlog.into_buckets(), ..heat })
 }
 
 impl Heat {
@@ -69,7 +70,7 @@ impl Heat {
         &mut self,
         field: &Field,
         maker: Maker,
-        examiners: &mut [Examiner],
+        investigator: &Investigator,
         choices: &mut Choices,
     ) -> Result<Vec<Failure>, Trouble> {
         let watch = Stopwatch::start();
@@ -82,10 +83,9 @@ impl Heat {
             return Ok(Vec::new());
         };
         let mut failures = Vec::new();
-        for (target, examiner) in field.targets.iter().zip(examiners) {
+        for target in &field.targets {
             let setup = target.drawn(choices);
-            examiner.switch(setup.clone());
-            let run = examiner.examine(&case, None, Validation::Screening(None));
+            let run = investigator.run(&setup, &case, Scrutiny::Screening(None));
             let Some(run) = passing_over(run.map(Some))? else {
                 self.duds += 1;
                 break;

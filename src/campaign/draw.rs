@@ -2,19 +2,20 @@
 
 use std::sync::Arc;
 
-use super::finding::Fate;
+use isoshade_choices::Choices;
+use isoshade_judge::Case;
+use isoshade_mutate::{Prepared, generate};
+use isoshade_scene::load::{Input, Loaded};
+use isoshade_scene::{Outputs, ShaderId};
+use isoshade_targets::Setup;
+
+use super::Campaign;
 use super::job::{Job, Test};
 use super::pool::{Entry, Standing};
 use super::weights::Weights;
-use super::{Campaign, Prepared};
-use crate::oracle::{Assessment, Case, Halt, Validation, Verdict};
+use crate::investigate::{Conclusion, Failure, Scrutiny};
+use crate::oracle::{Assessment, NoVerdict, Verdict};
 use crate::store::Activity;
-use crate::triage::Failure;
-use isoshade_choices::Choices;
-use isoshade_mutate::generate;
-use isoshade_scene::load::{Input, Loaded};
-use isoshade_scene::{Outputs, ShaderId};
-use isoshade_targets::Unavailable;
 
 /// One test in this many has a synthesised reference, in a campaign that has them.
 const SYNTHESIS_SHARE: usize = 4;
@@ -31,7 +32,7 @@ impl Job<'_> {
         &mut self,
         weights: &Weights,
         choices: &mut Choices,
-    ) -> Result<Option<Drawn>, Unavailable> {
+    ) -> Result<Option<Drawn>, NoVerdict> {
         let Campaign { plan, pool, progress, .. } = self.campaign;
         let count = plan.references.len();
         let mut draws: Vec<_> = (0..DRAWS)
@@ -52,15 +53,15 @@ impl Job<'_> {
             let mut entries = pool.get(source, |line| progress.say(line));
             choices.shuffle(&mut entries);
             for entry in entries {
-                self.errand.reference.clone_from(&entry.prepared.name);
+                self.test.reference.clone_from(&entry.prepared.name);
                 let mut live = Vec::new();
                 for target in 0..plan.targets.len() {
                     if self.campaign.is_out_of_time() {
-                        return Ok(None);
+                        return Err(NoVerdict::Stopped);
                     }
-                    self.errand.is_reference = true;
+                    self.test.is_reference = true;
                     live.extend(self.is_live(&entry, source, target)?.then_some(target));
-                    self.errand.is_reference = false;
+                    self.test.is_reference = false;
                 }
                 if !live.is_empty() && entry.prepared.untransformable().is_none() {
                     return Ok(Some((entry, live)));
@@ -73,38 +74,14 @@ impl Job<'_> {
     fn synthesise(&mut self, weights: &Weights, choices: &mut Choices) -> Option<Arc<Entry>> {
         let plan = self.campaign.plan;
         let name = format!("synthesised reference {}-{}", plan.seed, self.index());
-        self.errand.reference.clone_from(&name);
+        self.test.reference.clone_from(&name);
         let (shader, motifs) = generate::synthesise(&weights.motifs(), choices);
         let prepared = Prepared::new(&Loaded { name, input: Input::Bare(shader) }).ok()?;
         prepared.case.standard.is_ok().then(|| Entry::synthesised(prepared, motifs))
     }
 
-    /// The failure of a synthesised reference, if that fails too; and otherwise that of its variant.
-    /// Such a reference serves one test, so it is not run until its variant has failed.
-    pub fn traced_to_reference<'t>(
-        &mut self,
-        test: Test<'t>,
-        target: usize,
-        failure: Failure,
-    ) -> Result<Option<(Test<'t>, Failure)>, Unavailable> {
-        if test.entry.source.is_some() || !failure.is_mute() {
-            return Ok(Some((test, failure)));
-        }
-        let (bare, case) = (Test { transformations: &[], ..test }, &test.entry.prepared.case);
-        let run = self.examine(target, case, None, Validation::Screening(None));
-        Ok(self.checked(bare, run)?.map(|run| match run.verdict.is_failure() {
-            true => (bare, Failure::new(failure.setup, case.clone(), run)),
-            false => (test, failure),
-        }))
-    }
-
     /// Runs a reference on a target, unless that has been done, and says whether it did well.
-    fn is_live(
-        &mut self,
-        entry: &Entry,
-        source: usize,
-        target: usize,
-    ) -> Result<bool, Unavailable> {
+    fn is_live(&mut self, entry: &Entry, source: usize, target: usize) -> Result<bool, NoVerdict> {
         let (campaign, Prepared { name, case, .. }) = (self.campaign, &entry.prepared);
         let pairing = |job: &Self| (name.clone(), job.name(target));
         let mut first_run = None;
@@ -113,13 +90,11 @@ impl Job<'_> {
                 return Standing::Retired;
             }
             self.spent_on(Activity::Preparing);
-            let setup = self.redraw(
-                target,
-                &mut Choices::seeded("reference", &[campaign.plan.seed, source as u64]),
-            );
+            let mut choices = Choices::seeded("reference", &[campaign.plan.seed, source as u64]);
+            let setup = campaign.plan.targets[target].drawn(&mut choices);
             // With undefined behaviour only the steps run, so there must be some.
             let has_steps = !setup.target.steps.is_empty();
-            match self.run_reference(case, target) {
+            match self.run_reference(case, (target, &setup)) {
                 Ok((it, outputs))
                     if it.verdict == Verdict::Pass
                         || it.verdict == Verdict::Undefined && has_steps =>
@@ -136,34 +111,23 @@ impl Job<'_> {
             return Ok(matches!(standing, Standing::Live(_)));
         };
         let shader = case.scene.subjects().first().copied().unwrap_or(ShaderId(0));
-        let test = Test { entry, shader, transformations: &[] };
-        let mut fate = None;
-        if let Some((assessment, _)) = self.checked(test, run)? {
+        let test = Test { entry, shader, recipe: &[] };
+        let result = run.and_then(|(assessment, _)| {
             let (Assessment { verdict, detail, .. }, on) = (&assessment, self.name(target));
             campaign.progress.say(&format!("retired {name} on {on}: {verdict}: {detail}"));
-            if assessment.verdict.is_failure() {
-                let test = Test { shader: assessment.culprit.unwrap_or(shader), ..test };
-                fate = Some(self.investigate(
-                    test,
-                    target,
-                    Failure::new(setup, case.clone(), assessment),
-                )?);
-            }
-        }
-        match fate {
-            Some(Fate::CutShort) => self.count_fate(Fate::CutShort),
-            // Every shard and every run may meet it, and it is one finding all the same.
-            Some(Fate::Bucket(bucket) | Fate::Presumed(bucket)) => {
-                let mut state = campaign.state();
-                state.ledger.unfinished.retain(|(turn, _)| *turn != self.errand.turn);
-                state.ledger.retired.insert(pairing(self), Some(bucket));
-            }
-            // The next run tries it again.
-            Some(Fate::Unconfirmed) => self.count_fate(Fate::Unconfirmed),
-            fate => {
-                fate.into_iter().for_each(|fate| self.count_fate(fate));
-                campaign.state().ledger.retired.insert(pairing(self), None);
-            }
+            let test = Test { shader: assessment.failing_shader.unwrap_or(shader), ..test };
+            let failure =
+                verdict.is_failure().then(|| Failure::new(setup, case.clone(), assessment.clone()));
+            failure.map(|it| self.investigate(test, target, it)).transpose()
+        });
+        let conclusion = self.recording_self_check(test, result)?.flatten();
+        // Every shard and every run may meet the failure, and it is one finding all the same. One that
+        // did not come back is tried again by the next run.
+        if !matches!(conclusion, Some(Conclusion::Unconfirmed(_))) {
+            let (mut state, bucket) =
+                (campaign.state(), conclusion.as_ref().and_then(Conclusion::signature));
+            state.ledger.unfinished.retain(|(turn, _)| *turn != self.test.turn);
+            state.ledger.retired.insert(pairing(self), bucket.cloned());
         }
         Ok(false)
     }
@@ -172,12 +136,12 @@ impl Job<'_> {
     fn run_reference(
         &mut self,
         case: &Case,
-        target: usize,
-    ) -> Result<(Assessment, Option<Outputs>), Halt> {
-        let assessment = self.examine(target, case, None, Validation::Always)?;
+        target: (usize, &Arc<Setup>),
+    ) -> Result<(Assessment, Option<Outputs>), NoVerdict> {
+        let assessment = self.run_on(target, case, None, Scrutiny::Full)?;
         let mut outputs = assessment.outputs.clone().filter(|_| case.needs_baseline());
         if outputs.is_some()
-            && self.examine(target, case, None, Validation::OnFailure)?.outputs != outputs
+            && self.run_on(target, case, None, Scrutiny::OnFailure)?.outputs != outputs
         {
             outputs = None;
         }

@@ -5,43 +5,36 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use isoshade_choices::Choices;
+use isoshade_judge::Case;
+use isoshade_mutate::generate::{Avoid, Settings};
+use isoshade_mutate::transform::Transformation;
+use isoshade_scene::{Outputs, ShaderId};
+use isoshade_targets::{Setup, Work};
+use isoshade_tools::Unavailable;
+
 use super::Campaign;
-use super::finding::Fate;
 use super::pool::{Entry, Standing};
 use super::weights::{Ingredient, Weights};
-use crate::oracle::{Assessment, Case, Deferred, Halt, Signature, Validation, Verdict};
+use crate::investigate::{Conclusion, Deferred, Failure, Investigator, Origin, Scrutiny};
+use crate::logs::Signature;
+use crate::oracle::{Assessment, NoVerdict, Verdict};
 use crate::report;
-use crate::store::{Activity, Count, Counts, Errand, Files, Shelf};
-use crate::triage::{Failure, NagaSeats, Run, Seat};
-use isoshade_choices::Choices;
-use isoshade_mutate::generate::{Avoid, Settings};
-use isoshade_mutate::transform::{Recipe, Transformation};
-use isoshade_scene::{Outputs, ShaderId};
-use isoshade_spirv::Binary;
-use isoshade_targets::{Executor, Setup, Target, Unavailable};
+use crate::store::{Activity, Count, Counts, Files, Shelf, TestId};
 
 /// One test in this many is judged and validated whatever its verdict.
 const VALIDATION_SAMPLE: usize = 15;
 
-/// The most self-check failures that are saved, and the most unconfirmed ones. All are counted.
+/// The most self-check failures that are saved, and the most unconfirmed failures. All are counted.
 pub const MAX_SAVED: usize = 20;
 
-/// A thread's own workers, one for each target, and the test that it is on.
+/// A thread, and the test that it is on.
 pub struct Job<'c> {
     pub campaign: &'c Campaign<'c>,
-    pub seats: Vec<Seat>,
-    pub naga: NagaSeats,
-    /// What each target is known not to take.
-    avoided: Vec<Avoid>,
-    /// Whether each takes all that its device does.
-    free: Vec<bool>,
-    /// What the test is run for.
-    pub errand: Errand,
-    /// Its counts, which enter the ledger when it is done.
+    pub test: TestId,
+    /// The test's counts, which enter the ledger when it is done.
     counts: Counts,
-    /// Whether a reduction in it was stopped, so that it is not done.
-    pub is_cut_short: bool,
-    /// Up to when its time has been counted.
+    /// Up to when the job's time has been counted.
     clock: Instant,
 }
 
@@ -50,151 +43,136 @@ pub struct Job<'c> {
 pub struct Test<'t> {
     pub entry: &'t Entry,
     pub shader: ShaderId,
-    pub transformations: &'t [Transformation],
+    pub recipe: &'t [Transformation],
 }
 
 impl<'c> Job<'c> {
     pub fn new(campaign: &'c Campaign<'c>) -> Self {
-        let seats = campaign.plan.targets.iter().map(|it| campaign.machine.seat(Arc::clone(it)));
-        Self {
-            campaign,
-            seats: seats.collect(),
-            naga: NagaSeats::default(),
-            avoided: campaign.plan.targets.iter().map(|it| it.avoid()).collect(),
-            free: campaign
-                .plan
-                .targets
-                .iter()
-                .map(|it| it.target.avoid() == Avoid::default())
-                .collect(),
-            errand: Errand { part: campaign.key.clone(), ..Errand::default() },
-            counts: Counts::new(),
-            is_cut_short: false,
-            clock: Instant::now(),
-        }
+        let test = TestId { part: campaign.key.clone(), ..TestId::default() };
+        Self { campaign, test, counts: Counts::new(), clock: Instant::now() }
     }
 
     pub fn run(&mut self) -> Result<(), Unavailable> {
         let campaign = self.campaign;
         while !campaign.is_over_by(Duration::ZERO) {
             let Some((turn, weights)) = campaign.take_turn()? else { break };
-            self.errand.turn = turn;
-            let ran = panic::catch_unwind(AssertUnwindSafe(|| self.test(&weights)));
+            self.test.turn = turn;
+            let ran = panic::catch_unwind(AssertUnwindSafe(|| self.run_test(&weights)));
             let ran = ran.unwrap_or_else(|_| {
                 // The panic's message is on standard error already.
                 let why =
                     format!("it panicked in test {} of seed {}", self.index(), campaign.plan.seed);
-                let files = || vec![("why.txt".to_owned(), why.clone().into())];
-                self.count_self_check(&why, files).map(|()| true)
-            })?;
-            let mut state = campaign.state();
-            state.reducing.remove(&turn);
-            if !ran || self.is_cut_short {
-                if !campaign.is_out_of_time() {
-                    // What it has counted is of references that are now retired.
-                    state.ledger.add(std::mem::take(&mut self.counts));
+                self.count_self_check(&why, || vec![("why.txt".to_owned(), why.clone().into())])?;
+                Ok(true)
+            });
+            campaign.report_front_ends()?;
+            let (mut state, counts) = (campaign.state(), std::mem::take(&mut self.counts));
+            match ran {
+                Ok(true) => state.enter(turn, counts),
+                Ok(false) if !isoshade_tools::stop::is_due() => {
+                    // What the job has counted is of references that are now retired.
+                    state.ledger.add(counts);
                     state.ran_dry = true;
+                    break;
                 }
-                break;
+                // The next run does this test again.
+                Ok(false) | Err(NoVerdict::Stopped) => break,
+                Err(error) => return Err(Unavailable(error.to_string())),
             }
-            state.enter(turn, std::mem::take(&mut self.counts));
         }
         Ok(())
     }
 
     /// The index of the test among those of all the shards.
     pub fn index(&self) -> u64 {
-        self.campaign.plan.shard.test(self.errand.turn)
+        self.campaign.plan.shard.test(self.test.turn)
     }
 
     /// Makes and runs the test, which depends on nothing but the plan, the weights and its index.
     /// False if no reference is left to make it from.
-    fn test(&mut self, weights: &Weights) -> Result<bool, Unavailable> {
-        let plan = self.campaign.plan;
+    fn run_test(&mut self, weights: &Weights) -> Result<bool, NoVerdict> {
+        let Campaign { plan, avoided, free, .. } = self.campaign;
         let mut choices = Choices::seeded("test", &[plan.seed, self.index()]);
         let Some((entry, mut live)) = self.draw_reference(weights, &mut choices)? else {
             return Ok(false);
         };
         self.spent_on(Activity::Preparing);
         weights.thin(&mut live, &mut choices);
-        // Half of the variants go only to the targets that are free of limits, if there are any.
-        let is_free = |&target: &usize| self.free[target];
-        if choices.chance(1, 2) && live.iter().any(is_free) {
+        // Half of the variants go only to the targets that are free of limits, if there are any. The first
+        // goes to all.
+        let is_free = |&target: &usize| free[target];
+        if choices.chance(1, 2) && self.index() > 0 && live.iter().any(is_free) {
             live.retain(is_free);
         }
-        let avoid =
-            live.iter().fold(Avoid::default(), |all, &target| all.with(&self.avoided[target]));
+        let avoid = live.iter().fold(Avoid::default(), |all, &target| all.with(&avoided[target]));
         let settings = Settings { avoid, weights: weights.kinds(), ..plan.generator.clone() };
         let settings = settings.sized(&mut choices);
-        let Some((shader, variant)) = entry.prepared.variant(&settings, &mut choices) else {
+        let Some((shader, mutator)) = entry.prepared.draw_shader(&mut choices) else {
             return Ok(false);
         };
+        let (binary, recipe) = mutator.make(&settings, &mut choices);
         self.spent_on(Activity::Generating);
-        let test = Test { entry: &entry, shader, transformations: &variant.transformations };
-        let variant = Deferred::new(&entry.prepared.case, shader, variant.module.encode());
-        let kinds =
-            BTreeSet::from_iter(test.transformations.iter().map(|it| Ingredient::Kind(it.kind())));
+        let test = Test { entry: &entry, shader, recipe: &recipe };
+        let variant = Deferred::new(&entry.prepared.case, shader, binary);
+        let kinds = BTreeSet::from_iter(recipe.iter().map(|it| Ingredient::Kind(it.kind())));
         let used = live.iter().map(|&it| Ingredient::Target(it)).chain(entry.ingredients());
         self.campaign.state().yields.note_test(used.chain(kinds));
+
         let is_sampled = choices.chance(1, VALIDATION_SAMPLE);
         for target in live {
-            let setup = self.redraw(target, &mut choices);
-            let assessment = self.screen(test, target, &variant, is_sampled);
-            let Some(assessment) = self.checked(test, assessment)? else { break };
-            let failing = assessment.verdict.is_failure().then(|| variant.judged()).transpose();
-            let Some(failing) = self.checked(test, failing)? else { break };
-            self.count_verdict(target, &assessment);
-            let Some(case) = failing else { continue };
-            let failure = Failure::new(setup, case.clone(), assessment);
-            let Some((test, failure)) = self.traced_to_reference(test, target, failure)? else {
+            let setup = plan.targets[target].drawn(&mut choices);
+            let result = self.run_variant(test, (target, setup), &variant, is_sampled);
+            if self.recording_self_check(test, result)?.is_none() {
                 break;
-            };
-            let fate = self.investigate(test, target, failure)?;
-            self.count_fate(fate);
+            }
         }
         Ok(true)
     }
 
-    /// The first verdict on a variant.
-    fn screen(
+    fn run_variant(
         &mut self,
         test: Test,
-        target: usize,
+        (target, setup): (usize, Arc<Setup>),
         variant: &Deferred,
         is_sampled: bool,
-    ) -> Result<Assessment, Halt> {
-        let Target { steps, executor, .. } = &self.campaign.plan.targets[target].target;
-        let checks_only_us = steps.is_empty() && *executor == Executor::None;
-        let (case, validation) = match is_sampled || checks_only_us {
-            true => (variant.judged()?, Validation::Always),
+    ) -> Result<(), NoVerdict> {
+        let checks_only_us =
+            setup.target.steps.is_empty() && setup.target.executor.work() == Work::Nothing;
+        let (case, scrutiny) = match is_sampled || checks_only_us {
+            true => (variant.judged()?, Scrutiny::Full),
             // A mistake of ours must not hang a device.
-            false if self.campaign.plan.targets[target].hardware().is_some() => {
-                (variant.judged()?, Validation::Screening(None))
-            }
-            false => (&variant.provisional, Validation::Screening(Some(variant))),
+            false if setup.hardware().is_some() => (variant.judged()?, Scrutiny::Screening(None)),
+            false => (&variant.provisional, Scrutiny::Screening(Some(variant))),
         };
         self.spent_on(Activity::Judging);
-        self.examine(target, case, test.expected(target), validation)
+        let assessment = self.run_on((target, &setup), case, test.expected(target), scrutiny)?;
+        let failing = assessment.verdict.is_failure().then(|| variant.judged()).transpose()?;
+        self.count_verdict(target, &assessment);
+        let Some(case) = failing else { return Ok(()) };
+        let conclusion =
+            self.investigate(test, target, Failure::new(setup, case.clone(), assessment))?;
+        conclusion.signature().into_iter().for_each(|it| self.count(Count::Findings(it.clone())));
+        if let Conclusion::Bucketed { is_presumed: true, .. } = conclusion {
+            self.count(Count::Presumed);
+        }
+        Ok(())
     }
 
-    /// Puts the target's random choices, if it has any, in their place for the next runs.
-    pub fn redraw(&mut self, target: usize, choices: &mut Choices) -> Arc<Setup> {
-        let setup = self.campaign.plan.targets[target].drawn(choices);
-        self.seats[target].examiner.switch(Arc::clone(&setup));
-        setup
-    }
-
-    /// Runs a case in this job's worker for `target`.
-    pub fn examine(
+    /// Runs a case on `setup`, which is `target` with its random choices made.
+    pub fn run_on(
         &mut self,
-        target: usize,
+        (target, setup): (usize, &Arc<Setup>),
         case: &Case,
         expected: Option<&Outputs>,
-        validation: Validation,
-    ) -> Result<Assessment, Halt> {
-        let run = Run { case, expected, validation, errand: &self.errand };
-        let assessment = self.campaign.machine.run(&mut self.seats[target], run);
+        scrutiny: Scrutiny,
+    ) -> Result<Assessment, NoVerdict> {
+        let investigator =
+            Investigator { expected, test: Some(&self.test), ..self.campaign.investigator() };
+        let assessment = investigator.run(setup, case, scrutiny);
         self.spent_on(Activity::Running(self.name(target)));
+        if assessment.as_ref().is_ok_and(|it| it.verdict.is_failure()) {
+            self.campaign.state().failed_targets.insert(self.name(target));
+        }
         assessment
     }
 
@@ -213,24 +191,10 @@ impl<'c> Job<'c> {
         *self.counts.entry(what).or_default() += 1;
     }
 
-    pub fn count_fate(&mut self, fate: Fate) {
-        match fate {
-            Fate::Bucket(signature) => self.count(Count::Findings(signature)),
-            Fate::Presumed(signature) => {
-                self.count(Count::Findings(signature));
-                self.count(Count::Presumed);
-            }
-            Fate::Unconfirmed => self.count(Count::Unconfirmed),
-            Fate::OnBaseline => self.count(Count::OnBaseline),
-            Fate::CutShort => self.is_cut_short = true,
-            Fate::SelfCheck => {}
-        }
-    }
-
     fn count_verdict(&mut self, target: usize, assessment: &Assessment) {
         let (target, verdict) = (self.name(target), assessment.verdict);
         if verdict == Verdict::Unsupported {
-            let reason = Signature::of(assessment).cause().to_owned();
+            let reason = Signature::reason(assessment);
             self.count(Count::Unsupported { target: target.clone(), reason });
         }
         if assessment.is_wider {
@@ -240,32 +204,20 @@ impl<'c> Job<'c> {
     }
 
     /// The value of `result`. A self-check failure of `test` is counted and saved, and gives none.
-    pub fn checked<T>(
+    pub fn recording_self_check<T>(
         &mut self,
         test: Test,
-        result: Result<T, Halt>,
-    ) -> Result<Option<T>, Unavailable> {
-        let why = match result {
-            Ok(value) => return Ok(Some(value)),
-            Err(Halt::Unavailable(unavailable)) => return Err(unavailable),
-            Err(Halt::SelfCheck(why)) => why,
+        result: Result<T, NoVerdict>,
+    ) -> Result<Option<T>, NoVerdict> {
+        let Err(NoVerdict::SelfCheck(why)) = result else { return result.map(Some) };
+        let reference = &test.entry.prepared;
+        let files = || {
+            let variant = reference.mutator(test.shader).map(|it| it.replay(test.recipe));
+            let recipe = reference.recipe(test.shader, test.recipe.to_vec());
+            report::self_check(&reference.case.scene, &recipe, variant.as_ref(), &why)
         };
-        let variant =
-            test.entry.prepared.reference(test.shader).map(|it| it.replay(test.transformations));
-        self.count_mistake(test, variant.map(|it| it.module.encode()), &why).map(|()| None)
-    }
-
-    /// Counts and saves a self-check failure on a `variant` that comes from `test`.
-    pub fn count_mistake(
-        &mut self,
-        test: Test,
-        variant: Option<Binary>,
-        why: &str,
-    ) -> Result<(), Unavailable> {
-        let scene = &test.entry.prepared.case.scene;
-        self.count_self_check(why, || {
-            report::self_check(scene, &test.recipe(), variant.as_ref(), why)
-        })
+        self.count_self_check(&why, files)?;
+        Ok(None)
     }
 
     fn count_self_check(
@@ -294,8 +246,7 @@ impl<'t> Test<'t> {
         }
     }
 
-    pub fn recipe(self) -> Recipe {
-        let scene = self.entry.prepared.case.scene.fingerprint();
-        Recipe::new(scene, self.shader, self.transformations.to_vec())
+    pub fn origin(self) -> Origin<'t> {
+        Origin { reference: &self.entry.prepared, shader: self.shader, recipe: self.recipe }
     }
 }

@@ -6,32 +6,36 @@ mod job;
 mod plan;
 mod pool;
 mod progress;
-mod reduction;
-mod references;
 mod resume;
 mod state;
+mod stored;
 mod weights;
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub use self::plan::Plan;
 pub use self::pool::{Pool, Source};
 pub use self::progress::span;
-pub use self::references::Prepared;
 pub use self::resume::OnChange;
 
 use self::job::Job;
 use self::progress::Progress;
 use self::state::State;
+use crate::investigate::{self, Buckets, Goal, Investigator, Testers};
+use crate::oracle::NoVerdict;
 use crate::store::{Database, Ledger, OpenError, Store};
-use crate::triage::Machine;
-use isoshade_targets::{Setup, Unavailable};
+use isoshade_mutate::generate::Avoid;
+use isoshade_targets::Setup;
+use isoshade_tools::{Unavailable, stop};
+use std::collections::BTreeSet;
 
 /// How long reductions that are under way may go on once a campaign's time is up.
-const GRACE: Duration = Duration::from_secs(30);
+const GRACE: Duration = Duration::from_secs(4);
+
+/// How long after that time all work ends, whatever the compilers are doing.
+pub const LAST_CALL: Duration = Duration::from_secs(6);
 
 /// How often progress is shown.
 const TICK: Duration = Duration::from_millis(250);
@@ -46,18 +50,18 @@ struct Campaign<'c> {
     /// That of its part of the store.
     key: String,
     pool: &'c Pool<'c>,
-    machine: Machine,
+    testers: Testers,
+    buckets: Buckets,
+    /// What each target is known not to take.
+    avoided: Vec<Avoid>,
+    /// Whether each target takes all that its device does.
+    free: Vec<bool>,
     others: OnceLock<Vec<Arc<Setup>>>,
-    started: Instant,
     /// How long this run may take.
     duration: Option<Duration>,
-    interrupted: &'c AtomicBool,
     /// Whoever needs both takes this first, and then the state.
     database: Mutex<Database>,
     state: Mutex<State>,
-    /// Held from the sight of a disruptive failure until it has a bucket, so that only one is
-    /// confirmed.
-    disruption: Mutex<()>,
     progress: Progress,
 }
 
@@ -65,20 +69,18 @@ struct Campaign<'c> {
 pub struct End {
     /// What it and the runs that it resumed have done.
     pub ledger: Ledger,
+    /// Its buckets.
+    pub buckets: Buckets,
+    /// The targets that have failed something in this run, though perhaps in no test that is done.
+    pub failed_targets: BTreeSet<String>,
     /// Whether no reference was left to transform.
     pub ran_dry: bool,
     /// What has stopped it, if the environment failed.
     pub failure: Option<Unavailable>,
 }
 
-/// Runs or resumes a campaign until its tests are done, its time is up or `interrupted` is set.
-pub fn run(
-    plan: &Plan,
-    pool: &Pool,
-    store: &Store,
-    on_change: OnChange,
-    interrupted: &AtomicBool,
-) -> Result<End, OpenError> {
+/// Runs or resumes a campaign until its tests are done, its time is up or all work must [`stop`].
+pub fn run(plan: &Plan, pool: &Pool, store: &Store, on_change: OnChange) -> Result<End, OpenError> {
     let database = Database::create(store.root())?;
     let mut part = resume::part(plan, store, &database, on_change)?;
     let key = part.identity.key();
@@ -86,20 +88,23 @@ pub fn run(
         part.ledger.interrupted = Duration::ZERO;
     }
     let duration = plan.duration.map(|it| it - part.ledger.interrupted);
+    duration.inspect(|it| {
+        stop::after(it.saturating_add(LAST_CALL).saturating_sub(plan.started.elapsed()))
+    });
     let campaign = Campaign {
         plan,
         store,
         key: key.clone(),
         pool,
-        machine: Machine::new(plan.limits, plan.max_resets, Some(store.flights())),
+        buckets: Buckets::default(),
+        avoided: plan.targets.iter().map(|it| investigate::avoid(it)).collect(),
+        free: plan.targets.iter().map(|it| it.is_free_of_limits()).collect(),
+        testers: Testers::new(plan.limits, plan.max_resets, Some(store.flights())),
         others: OnceLock::new(),
-        started: Instant::now(),
         duration,
-        interrupted,
         progress: Progress::new(plan, duration, &part.ledger),
         state: Mutex::new(State::resume(&database, &key, part.ledger)),
         database: Mutex::new(database),
-        disruption: Mutex::default(),
     };
     let worked = std::thread::scope(|scope| {
         let (working, ended) = mpsc::channel();
@@ -110,8 +115,8 @@ pub fn run(
     });
     campaign.progress.finish();
     let mut state = campaign.state();
-    state.pass_time(campaign.started.elapsed());
-    if plan.duration.is_none() || !interrupted.load(Ordering::Relaxed) {
+    state.pass_time(plan.started.elapsed());
+    if !stop::is_due() || duration.is_none_or(|it| plan.started.elapsed() >= it) {
         state.ledger.interrupted = Duration::ZERO;
     }
     drop(state);
@@ -119,16 +124,24 @@ pub fn run(
         let parts = campaign.database().parts();
         store.settle(&parts.map_err(|error| Unavailable(error.to_string()))?)
     });
-    let state = campaign.state();
+    let State { ledger, failed_targets, ran_dry, .. } =
+        campaign.state.into_inner().unwrap_or_else(PoisonError::into_inner);
     Ok(End {
-        ledger: state.ledger.clone(),
-        ran_dry: state.ran_dry,
+        ledger,
+        buckets: campaign.buckets,
+        failed_targets,
+        ran_dry,
         failure: worked.and(saved).err(),
     })
 }
 
 impl Campaign<'_> {
     fn work(&self) -> Result<(), Unavailable> {
+        self.report_front_ends()?;
+        match self.load_buckets() {
+            Err(NoVerdict::Stopped) => return Ok(()),
+            loaded => loaded.map_err(|error| Unavailable(error.to_string()))?,
+        }
         let jobs = self.plan.jobs;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(8 << 20).build();
         let pool =
@@ -142,7 +155,7 @@ impl Campaign<'_> {
             if ended.recv_timeout(TICK) != Err(RecvTimeoutError::Timeout) {
                 break;
             }
-            let (mut state, elapsed) = (self.state(), self.started.elapsed());
+            let (mut state, elapsed) = (self.state(), self.plan.started.elapsed());
             state.pass_time(elapsed);
             let view = self.progress.view(&state, elapsed);
             // A terminal that is held must not hold the jobs.
@@ -156,7 +169,18 @@ impl Campaign<'_> {
     }
 
     fn or_stop(&self, result: Result<(), Unavailable>) -> Result<(), Unavailable> {
-        result.inspect_err(|_| self.interrupted.store(true, Ordering::Relaxed))
+        result.inspect_err(|_| stop::after(Duration::ZERO))
+    }
+
+    fn investigator(&self) -> Investigator<'_> {
+        let baseline = self.plan.baseline.as_ref();
+        // The baseline is asked about each failure.
+        let presumes = self.plan.adapts && baseline.is_none();
+        Investigator {
+            baseline,
+            presumes,
+            ..Investigator::new(&self.testers, &self.buckets, Goal::Report)
+        }
     }
 
     fn database(&self) -> MutexGuard<'_, Database> {
@@ -168,8 +192,10 @@ impl Campaign<'_> {
     }
 
     fn is_over_by(&self, grace: Duration) -> bool {
-        self.interrupted.load(Ordering::Relaxed)
-            || self.duration.is_some_and(|it| self.started.elapsed().saturating_sub(grace) >= it)
+        stop::is_due()
+            || self
+                .duration
+                .is_some_and(|it| self.plan.started.elapsed().saturating_sub(grace) >= it)
     }
 
     /// Whether reductions must settle for what they have.

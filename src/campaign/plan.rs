@@ -1,13 +1,16 @@
 //! What a campaign does.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Source;
+use crate::investigate::Known;
 use crate::store::{self, Identity, Shard};
 use isoshade_mutate::generate;
-use isoshade_targets::{Limits, Setup};
+use isoshade_targets::Setup;
+use isoshade_tools::Limits;
 use isoshade_tools::Program;
 
 /// What a campaign does.
@@ -36,10 +39,18 @@ pub struct Plan<'p> {
     pub jobs: usize,
     /// How variants are made.
     pub generator: generate::Settings,
-    /// What one phase of a test may take.
+    /// What one hop or one run may take.
     pub limits: Limits,
     /// How often a device may be reset in one run.
     pub max_resets: u32,
+    /// The known bugs.
+    pub known: &'p Known,
+    /// The folder of their witnesses.
+    pub witnesses: PathBuf,
+    /// Whether the witness of a hang or of a lost device is run on hardware.
+    pub witnesses_may_reset: bool,
+    /// When the command began, from which the duration counts.
+    pub started: Instant,
 }
 
 impl Plan<'_> {
@@ -72,12 +83,9 @@ impl Plan<'_> {
                 .chain(&setup.settings)
                 .map(|(name, it)| (format!("{name} for {target}"), it.clone()));
             facts.extend(versions.chain(conditions));
-            for file in target.own_files() {
-                facts.extend(
-                    store::hash_file(&file)
-                        .map(|it| (format!("the hash of {}", file.display()), it)),
-                );
-            }
+            let hashed =
+                |file: PathBuf| Some((format!("the hash of {}", file.display()), hash(&file)?));
+            facts.extend(setup.files().into_iter().filter_map(hashed));
         }
         let corpus = self.references.iter().map(|it| (it.name.clone(), it.hash.clone())).collect();
         Identity { seed: self.seed, shard: self.shard, facts, corpus }
@@ -87,4 +95,14 @@ impl Plan<'_> {
     pub fn turns(&self) -> Option<u64> {
         self.tests.map(|tests| self.shard.turns(tests))
     }
+}
+
+/// What changes when a program or a library is rebuilt. The system's own are many and large, and their
+/// packages give them the same time on every machine.
+fn hash(file: &Path) -> Option<String> {
+    if !file.starts_with("/usr/lib") {
+        return store::hash_file(file);
+    }
+    let found = file.metadata().ok()?;
+    Some(store::hash(format!("{} {:?}", found.len(), found.modified().ok()?).as_bytes()))
 }

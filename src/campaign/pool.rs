@@ -2,14 +2,14 @@
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use super::Prepared;
 use super::weights::Ingredient;
 use crate::store;
+use isoshade_mutate::Prepared;
 use isoshade_mutate::generate::Motif;
 use isoshade_scene::Outputs;
-use isoshade_scene::load::{self, LoadError, Loaded, Problem};
+use isoshade_scene::load::{self, FrontEndFailure, LoadError, Loaded, Problem};
 
 /// The most sources that stay prepared.
 const MAX_KEPT: usize = 1000;
@@ -111,10 +111,12 @@ pub struct Pool<'p> {
     slots: Vec<Mutex<Slot>>,
     /// The slots that have entries, oldest first.
     kept: Mutex<VecDeque<usize>>,
+    /// The files on which a front end has failed, until they are reported.
+    front_end_failures: Mutex<Vec<(String, Box<FrontEndFailure>)>>,
 }
 
 impl<'p> Pool<'p> {
-    /// A pool with at least one usable reference; or else the last file's error. Others are passed
+    /// A pool with at least one usable reference or one finding against a front end; or else the last file's error. Others are passed
     /// to `warn`.
     pub fn open(
         sources: &'p [Source],
@@ -122,14 +124,17 @@ impl<'p> Pool<'p> {
         warn: impl Fn(&str),
     ) -> Result<Self, LoadError> {
         let slots = sources.iter().map(|_| Mutex::default()).collect();
-        let pool = Self { sources, targets, slots, kept: Mutex::default() };
+        let (kept, front_end_failures) = Default::default();
+        let pool = Self { sources, targets, slots, kept, front_end_failures };
         let mut has_any = false;
         for (index, source) in sources.iter().enumerate() {
             if has_any && index >= READ_AT_ONCE || matches!(source.origin, Origin::BuiltIn(_)) {
                 break;
             }
             let mut prepared = source.prepare();
-            has_any |= prepared.iter().any(Result::is_ok);
+            let is_bad =
+                |it: &LoadError| !matches!(it.problem, Problem::FrontEnd(_) | Problem::Stopped);
+            has_any |= prepared.iter().any(|it| !it.as_ref().is_err_and(is_bad));
             let fatal = prepared.pop_if(|_| !has_any && index + 1 == sources.len());
             pool.fill(index, || prepared, &warn);
             fatal.transpose()?;
@@ -140,6 +145,15 @@ impl<'p> Pool<'p> {
     /// The usable references of the source at `index`. The first caller is told what is amiss.
     pub fn get(&self, index: usize, warn: impl Fn(&str)) -> Vec<Arc<Entry>> {
         self.fill(index, || self.sources[index].prepare(), &warn)
+    }
+
+    /// Each file on which a front end has failed since the last call, and how.
+    pub fn take_front_end_failures(&self) -> Vec<(String, Box<FrontEndFailure>)> {
+        std::mem::take(&mut self.front_end_failures())
+    }
+
+    fn front_end_failures(&self) -> MutexGuard<'_, Vec<(String, Box<FrontEndFailure>)>> {
+        self.front_end_failures.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn fill(
@@ -156,6 +170,11 @@ impl<'p> Pool<'p> {
         let prepared = prepare();
         if !std::mem::replace(&mut this.was_read, true) {
             prepared.iter().filter_map(warning).for_each(|line| warn(&line));
+            for LoadError { file, problem } in prepared.iter().filter_map(|it| it.as_ref().err()) {
+                if let Problem::FrontEnd(failure) = problem {
+                    self.front_end_failures().push((file.clone(), failure.clone()));
+                }
+            }
         }
         let entry = |prepared| Entry::of_source(prepared, index, self.targets);
         let entries =
@@ -174,6 +193,7 @@ impl<'p> Pool<'p> {
 
 fn warning(prepared: &Result<Prepared, LoadError>) -> Option<String> {
     match prepared {
+        Err(LoadError { problem: Problem::Stopped, .. }) => None,
         Err(error) => Some(format!("skipped {error}")),
         Ok(it) => match (it.untransformable(), &it.case.standard) {
             (Some(why), _) => Some(format!("{} is only run: {why}", it.name)),

@@ -34,27 +34,26 @@ pub fn part(
         }
     }
     for (file, flight) in store.crashed_flights() {
-        let Some(part) = parts.iter_mut().find(|it| it.identity.key() == flight.errand.part) else {
+        let Some(part) = parts.iter_mut().find(|it| it.identity.key() == flight.test.part) else {
             continue;
         };
-        let (seed, test) = (part.identity.seed, part.identity.shard.test(flight.errand.turn));
+        let (seed, test) = (part.identity.seed, part.identity.shard.test(flight.test.turn));
         let folder = store.shelf(Shelf::Suspects).join(format!("{seed}-{test}"));
         store.add_folder(&folder, &report::suspect(&flight))?;
         isoshade_tools::note(&format!(
             "the machine went down in test {test}, which is not run again: {}",
             folder.display()
         ));
-        if flight.errand.is_reference {
-            part.ledger.retired.insert((flight.errand.reference, flight.target), None);
+        if flight.test.is_reference {
+            part.ledger.retired.insert((flight.test.reference, flight.target), None);
         }
-        if !part.ledger.done.contains(&flight.errand.turn) {
+        if !part.ledger.done.contains(&flight.test.turn) {
             // What it had found keeps the report that it has.
-            let found =
-                part.ledger.unfinished.iter().filter(|(turn, _)| *turn == flight.errand.turn);
+            let found = part.ledger.unfinished.iter().filter(|(turn, _)| *turn == flight.test.turn);
             let counts = found.map(|(_, it)| Count::Findings(it.clone())).chain([Count::Suspects]);
-            part.ledger.enter(flight.errand.turn, counts.map(|it| (it, 1)).collect());
+            part.ledger.enter(flight.test.turn, counts.map(|it| (it, 1)).collect());
         }
-        database.update(&flight.errand.part, &part.ledger, &Notes::new())?;
+        database.update(&flight.test.part, &part.ledger, &Notes::new())?;
         let _ = std::fs::remove_file(file);
     }
     let part = parts.into_iter().find(|it| it.identity == identity);

@@ -8,20 +8,17 @@ use serde_json::json;
 
 use super::Campaign;
 use super::weights::{EPOCH, Weights, Yields};
-use crate::oracle::Signature;
 use crate::store::{Count, Counts, Database, Ledger, Notes};
-use crate::triage::Causes;
-use isoshade_targets::Unavailable;
+use isoshade_tools::Unavailable;
 
 /// The most reasons for which a target is counted as not taking a test. Others count as one.
 const MAX_REASONS: usize = 40;
 
 pub struct State {
     pub ledger: Ledger,
-    pub causes: Causes,
     pub yields: Yields,
-    /// The buckets whose reports this run has set out to write.
-    pub claimed: BTreeSet<Signature>,
+    /// The targets that have failed something in this run.
+    pub failed_targets: BTreeSet<String>,
     /// What is being reduced, by turn.
     pub reducing: BTreeMap<u64, String>,
     /// Whether a job has found no reference left to transform.
@@ -38,21 +35,14 @@ impl State {
     pub fn resume(database: &Database, key: &str, ledger: Ledger) -> Self {
         Self {
             ledger,
-            causes: database.note(key, "causes").unwrap_or_default(),
             yields: database.note(key, "yields").unwrap_or_default(),
-            claimed: BTreeSet::new(),
+            failed_targets: BTreeSet::new(),
             reducing: BTreeMap::new(),
             ran_dry: false,
             next_turn: 0,
             epoch: None,
             clock: Duration::ZERO,
         }
-    }
-
-    /// Whether a fresh process has shown a failure of this bucket, in this part of the campaign.
-    pub fn has_confirmed(&self, bucket: &Signature) -> bool {
-        self.claimed.contains(bucket)
-            || self.ledger.counts.contains_key(&Count::Findings(bucket.clone()))
     }
 
     /// Enters a test that is done.
@@ -117,10 +107,9 @@ impl Campaign<'_> {
     fn save_to(&self, database: &Database, mut notes: Notes) -> Result<(), Unavailable> {
         let mut state = self.state();
         state.ledger.mark_time();
-        let learnt = [("causes", json!(state.causes)), ("yields", json!(state.yields))];
+        notes.insert("yields".to_owned(), json!(state.yields).to_string());
         let ledger = state.ledger.clone();
         drop(state);
-        notes.extend(learnt.map(|(name, it)| (name.to_owned(), it.to_string())));
         database.update(&self.key, &ledger, &notes)
     }
 }

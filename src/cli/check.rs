@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 
 use super::status::{Error, Status};
 use super::{Output, inputs};
-use crate::campaign::Prepared;
 use isoshade_judge::Refusal;
+use isoshade_mutate::Prepared;
 use isoshade_scene::load::{LoadError, Loaded, Problem};
 use isoshade_tools::Program;
 
@@ -97,8 +97,8 @@ fn unusable(LoadError { file, problem }: &LoadError) -> Line {
     let detail = problem.to_string();
     let (status, valid, cause) = match problem {
         Problem::Invalid { cause, .. } => (Status::BadInput, Some(false), cause),
-        Problem::Unsupported(_) => (Status::Failed, None, &detail),
-        Problem::Environment(_) => (Status::Environment, None, &detail),
+        Problem::Unsupported(_) | Problem::FrontEnd(_) => (Status::Failed, None, &detail),
+        Problem::Environment(_) | Problem::Stopped => (Status::Environment, None, &detail),
     };
     let (reason, json) = (Some(generalised(cause)), json!({ "valid": valid }));
     Line { file: file.clone(), fitness: Fitness::Unusable, reason, detail, json, status }

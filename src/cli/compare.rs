@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 
 use super::status::{Error, Status};
+use super::verdicts::{self, Verdicts};
 use super::{Output, inputs, options};
-use crate::oracle::Case;
+use crate::investigate::Tester;
+use isoshade_judge::Case;
 use isoshade_scene::Shader;
 use isoshade_scene::load::{self, Input};
 
@@ -14,6 +16,8 @@ pub struct Arguments {
     a: PathBuf,
     /// The shader that takes its place
     b: PathBuf,
+    #[command(flatten)]
+    naming: verdicts::Options,
     #[command(flatten)]
     targets: options::Targets,
 }
@@ -46,14 +50,11 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     scene[place] = Shader { name: scene[place].name.clone(), ..shader };
     let second = Case::new(scene);
     let mut status = Status::Fine;
-    for mut examiner in arguments.targets.examiners()? {
-        let assessment = examiner.compare([(&a.name, &first), (&b.name, &second)])?;
-        status = status.max(output.verdict(
-            &b.name,
-            &examiner.setup.target,
-            Some(&second.scene),
-            &assessment,
-        )?);
+    let verdicts = Verdicts::new(&arguments.targets, &arguments.naming, output)?;
+    for setup in &verdicts.setups {
+        let mut tester = Tester::new(setup.clone(), arguments.targets.limits());
+        let (case, assessment) = tester.compare([(&a.name, &first), (&b.name, &second)])?;
+        status = status.max(verdicts.print(&b.name, setup, Some(case), &assessment)?);
     }
     Ok(status)
 }

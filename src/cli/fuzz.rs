@@ -2,14 +2,15 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::status::{Error, Status};
-use super::{Output, interrupt, options, shard, summary};
+use super::{Output, config, interrupt, options, shard, summary};
 use crate::campaign::{self, OnChange, Plan, Pool, Source};
 use crate::store::{self, Database, Shard, Store, Total};
 use isoshade_scene::corpus;
 use isoshade_targets::Step;
+use isoshade_targets::compiler::naga;
 use isoshade_tools::Program;
 
 #[derive(Debug, clap::Args)]
@@ -45,6 +46,9 @@ pub struct Arguments {
     /// Stop when a hardware device has been reset this often
     #[arg(long, value_name = "N", default_value_t = options::MAX_RESETS)]
     max_resets: u32,
+    /// Run the witnesses of known hangs and lost devices on hardware too, which may reset it
+    #[arg(long)]
+    hardware_witnesses: bool,
     /// Do not run reduced cases on the other targets that this machine has
     #[arg(long)]
     no_others: bool,
@@ -57,12 +61,19 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
+    let started = Instant::now();
+    interrupt::catch();
+    arguments
+        .duration
+        .inspect(|it| isoshade_tools::stop::after(it.saturating_add(campaign::LAST_CALL)));
     let shard = arguments.shards.shard(|name| std::env::var(name).ok()).map_err(Error::Usage)?;
-    let baseline = arguments.baseline.as_ref().map(|name| arguments.targets.named(name, None));
+    let baseline = arguments.baseline.as_ref().map(|name| arguments.targets.named(name));
     let plan = Plan {
         references: references(&arguments.paths)?,
         synthesises: arguments.paths.is_empty(),
-        targets: arguments.targets.probe(&[Step::NAGA])?,
+        targets: arguments
+            .targets
+            .probe(&[Step::new(naga::writer(isoshade_scene::Language::Spv))])?,
         baseline: baseline.transpose()?,
         others: &|| if arguments.no_others { Vec::new() } else { arguments.targets.available() },
         seed: seed(arguments, shard)?,
@@ -74,6 +85,10 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
         generator: arguments.variants.settings(),
         limits: arguments.targets.limits(),
         max_resets: arguments.max_resets,
+        known: &config().known,
+        witnesses: config().witnesses(),
+        witnesses_may_reset: arguments.hardware_witnesses,
+        started,
     };
     let pool = Pool::open(&plan.references, plan.targets.len(), isoshade_tools::note)?;
     let store = Store::open(&arguments.out)?;
@@ -91,19 +106,46 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     ));
 
     let on_change = if arguments.accept_changes { OnChange::Accept } else { OnChange::Refuse };
-    let end = campaign::run(&plan, &pool, &store, on_change, interrupt::flag())?;
+    let end = campaign::run(&plan, &pool, &store, on_change)?;
     let total = Total::of([&end.ledger]);
     if end.ran_dry {
         isoshade_tools::note("the campaign has ended early: no reference is left to transform");
     }
-    let status = summary::conclude(&store, &total, Some(plan.seed), output);
+    let status = summary::conclude(&store, &total, Some(plan.seed), &end.buckets, output)?;
+    let idle = idle_targets(&plan, &end, &total);
     end.failure.map_or(Ok(()), Err)?;
-    if end.ran_dry && total.findings() == 0 && total.count(&store::Count::OnBaseline) == 0 {
+    let has_run_nothing =
+        end.ran_dry && total.findings() == 0 && total.count(&store::Count::OnBaseline) == 0;
+    if arguments.targets.are_given() && !idle.is_empty() && (total.retired > 0 || !has_run_nothing)
+    {
+        return Err(isoshade_tools::Unavailable(format!(
+            "no test was taken by {}",
+            idle.join(", ")
+        ))
+        .into());
+    }
+    if has_run_nothing {
         return Err(Error::Usage(
             "no reference can be transformed and run on any target".to_owned(),
         ));
     }
-    status
+    Ok(status)
+}
+
+/// The targets that have passed no variant and failed nothing, though the shard has tests.
+fn idle_targets(plan: &Plan, end: &campaign::End, total: &Total) -> Vec<String> {
+    let verdicts = total.verdicts();
+    let is_excused = total.count(&store::Count::OnBaseline) > 0;
+    let has_worked = |name: &String| {
+        let mut own = verdicts.get(&**name).into_iter().flat_map(|counts| counts.keys());
+        let mut retired = end.ledger.retired.iter();
+        own.any(|&verdict| verdict != crate::oracle::Verdict::Unsupported)
+            || end.failed_targets.contains(name)
+            || retired
+                .any(|((_, target), bucket)| target == name && (bucket.is_some() || is_excused))
+    };
+    let names = plan.targets.iter().map(|it| it.target.to_string());
+    names.filter(|it| plan.turns() != Some(0) && !has_worked(it)).collect()
 }
 
 fn seed(arguments: &Arguments, shard: Shard) -> Result<u64, Error> {

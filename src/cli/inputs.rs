@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::status::Error;
-use crate::campaign::Prepared;
-use crate::oracle::Case;
 use crate::store;
+use isoshade_judge::Case;
+use isoshade_mutate::Prepared;
 use isoshade_scene::load::{self, LoadError, Loaded, Problem};
 use isoshade_scene::{Scene, Shader, amber};
 use isoshade_spirv::{Binary, text};

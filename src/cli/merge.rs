@@ -26,7 +26,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     seeds.dedup();
     let total = Total::of(parts.iter().map(|part| &part.ledger));
     let seed = seeds.pop().filter(|_| seeds.is_empty());
-    summary::conclude(&store, &total, seed, output).map(|_| Status::Fine)
+    summary::conclude(&store, &total, seed, &Default::default(), output).map(|_| Status::Fine)
 }
 
 fn warn_of_missing_shards(parts: &[Part]) {

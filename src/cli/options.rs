@@ -2,19 +2,19 @@
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
-use std::time::Duration;
 
-use clap::{Args, value_parser};
+use clap::Args;
 
 use super::config;
 use super::status::Error;
-use crate::oracle::Examiner;
+use crate::investigate::Testers;
 use isoshade_choices::Choices;
 use isoshade_mutate::generate::Settings;
 use isoshade_mutate::transform::Kind;
 pub use isoshade_targets::positive_duration;
-use isoshade_targets::{Executor, Limits, Setup, Step, Target};
+use isoshade_targets::{Setup, Step, Target, executor};
 use isoshade_tools::CommandLine;
+use isoshade_tools::Limits;
 
 /// How often a hardware device may be reset, unless the user says otherwise.
 pub const MAX_RESETS: u32 = 20;
@@ -30,12 +30,6 @@ pub struct Targets {
     /// Your compiler, which is the step `cmd`: 'PROGRAM ARGS {in} {out}'. No shell runs it
     #[arg(long, value_name = "COMMAND")]
     compiler: Option<CommandLine>,
-    /// The time that one step or one run may take
-    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = positive_duration)]
-    timeout: Duration,
-    /// The resident memory that a worker and its children may take, in MiB
-    #[arg(long, value_name = "MIB", default_value_t = 4096, value_parser = value_parser!(u32).range(1..))]
-    memory: u32,
 }
 
 impl Targets {
@@ -55,7 +49,7 @@ impl Targets {
     }
 
     pub fn limits(&self) -> Limits {
-        Limits { time: self.timeout, memory: u64::from(self.memory) << 20 }
+        Limits::installed().unwrap_or_default()
     }
 
     /// The targets, each checked to be there. With none named, the interpreter gets `default_steps`.
@@ -79,40 +73,50 @@ impl Targets {
             None if targets.is_empty() => {
                 let (adapters, advice) = config().catalogue.software_adapters();
                 advice.iter().for_each(|line| isoshade_tools::note(line));
-                targets.push(Target::new(default_steps.to_vec(), Executor::Interp));
-                targets.extend(adapters.into_iter().map(|it| Target::new(Vec::new(), it)));
+                targets.push(Target::new(default_steps.to_vec(), executor::interp()));
+                targets.extend(adapters);
             }
             _ => {}
         }
         targets.into_iter().map(|target| self.setup(target)).collect()
     }
 
-    /// One target, in which `cmd` stands for `compiler`, or else for `--compiler`.
-    pub fn named(&self, name: &str, compiler: Option<&CommandLine>) -> Result<Arc<Setup>, Error> {
-        self.setup(parse(name, compiler.or(self.compiler.as_ref()))?)
+    /// Reads a target's name, in which `cmd` stands for `--compiler`.
+    pub fn parse(&self, name: &str) -> Result<Target, Error> {
+        parse(name, self.compiler.as_ref())
+    }
+
+    /// One target, checked to be there.
+    pub fn named(&self, name: &str) -> Result<Arc<Setup>, Error> {
+        self.setup(self.parse(name)?)
     }
 
     /// The built-in compilers that are there, each on its own, without hardware adapters.
     pub fn available(&self) -> Vec<Arc<Setup>> {
         let named = ["naga+interp", "spirv-opt+interp", "spirv-cross+interp", "radv"];
         let adapters = config().catalogue.software_adapters().0;
-        let targets = (named.into_iter().filter_map(|name| parse(name, None).ok()))
-            .chain(adapters.into_iter().map(|executor| Target::new(Vec::new(), executor)));
+        let targets = (named.into_iter().filter_map(|name| parse(name, None).ok())).chain(adapters);
         targets.filter_map(|target| self.setup(target).ok()).collect()
     }
 
-    fn setup(&self, target: Target) -> Result<Arc<Setup>, Error> {
+    pub fn setup(&self, target: Target) -> Result<Arc<Setup>, Error> {
         let is_configured = target.is_configured() || config().tools.names_any();
         let config = config().file.clone().filter(|_| is_configured);
-        Ok(Arc::new(Setup { config, usual_time: self.timeout, ..Setup::probe(target)? }))
+        Ok(Arc::new(Setup::probe(target)?.with_config(config)))
     }
 
-    /// An examiner for each target. `spirv-opt:random` is one list, which the verdicts name.
-    pub fn examiners(&self) -> Result<Vec<Examiner>, Error> {
-        let examiner = |setup: Arc<Setup>| {
-            Examiner::new(setup.drawn(&mut Choices::seeded("passes", &[])), self.limits())
-        };
-        Ok(self.probe(&[])?.into_iter().map(examiner).collect())
+    /// The targets for single runs. `spirv-opt:random` is one list, which the verdicts name.
+    pub fn drawn(&self) -> Result<Vec<Arc<Setup>>, Error> {
+        Ok(self
+            .probe(&[])?
+            .iter()
+            .map(|it| it.drawn(&mut Choices::seeded("passes", &[])))
+            .collect())
+    }
+
+    /// What runs cases outside a campaign.
+    pub fn testers(&self) -> Testers {
+        Testers::new(self.limits(), MAX_RESETS, None)
     }
 }
 

@@ -2,13 +2,11 @@
 
 use std::io::{self, Write};
 
-use serde_json::{Value, json};
-
-use super::config;
-use super::status::{Error, Status};
-use crate::oracle::{Assessment, Signature, Verdict};
 use isoshade_scene::{Outputs, Resource, Scene};
-use isoshade_targets::{Target, Unavailable};
+use isoshade_tools::Unavailable;
+use serde_json::Value;
+
+use super::status::Error;
 
 /// The most values of a buffer that a summary shows.
 const SHOWN_VALUES: usize = 8;
@@ -31,38 +29,10 @@ impl Output {
             _ => Ok(()),
         }
     }
-
-    /// Prints the verdict on a file. That of a pass tells what the scene has output.
-    pub fn verdict(
-        self,
-        file: &str,
-        target: &Target,
-        scene: Option<&Scene>,
-        assessment: &Assessment,
-    ) -> Result<Status, Error> {
-        let Assessment { verdict, blame, outputs, .. } = assessment;
-        let mut detail = assessment.detail.clone();
-        if let (Verdict::Pass, Some(scene), Some(outputs)) = (verdict, scene, outputs) {
-            let parts = [summary(scene, outputs), detail].into_iter().filter(|it| !it.is_empty());
-            detail = parts.collect::<Vec<_>>().join("; ");
-        }
-        let blame = blame.as_ref().filter(|_| verdict.is_failure()).map(|blame| &blame.name);
-        let mut text = format!("{file} on {target}: {verdict}");
-        text.extend(blame.filter(|_| !target.steps.is_empty()).map(|name| format!(" in {name}")));
-        text.extend((!detail.is_empty()).then(|| format!(": {detail}")));
-        let known = verdict
-            .is_failure()
-            .then(|| config().known.matching(&Signature::of(assessment)))
-            .flatten();
-        text.extend(known.map(|it| format!(" (known: {})", it.link().unwrap_or("no link"))));
-        let target = target.to_string();
-        let json = json!({ "file": file, "target": target, "verdict": verdict, "detail": detail, "blame": blame, "known": known.is_some() });
-        self.result(&text, &json)
-            .map(|()| Status::failed_if(verdict.is_failure() && known.is_none()))
-    }
 }
 
-fn summary(scene: &Scene, outputs: &Outputs) -> String {
+/// What a scene has output, in a few words.
+pub fn summary(scene: &Scene, outputs: &Outputs) -> String {
     let each = outputs
         .iter()
         .map(|(&id, data)| format!("{} {}", scene[id].name, contents(&scene[id], data)));

@@ -1,14 +1,18 @@
 //! `isoshade run`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::status::{Error, Status};
+use super::verdicts::{self, Verdicts};
 use super::{Output, inputs, options};
-use crate::oracle::{Assessment, Case, Examiner, Layer, Verdict};
-use crate::{report, store};
+use crate::investigate::{Layer, Tester};
+use crate::oracle::{Assessment, Verdict};
+use crate::report;
+use crate::store::{Files, OutFolder};
+use isoshade_judge::Case;
 use isoshade_scene::load::{LoadError, Problem};
 use isoshade_scene::{Outputs, Scene};
-use isoshade_targets::Unavailable;
+use isoshade_tools::Unavailable;
 use isoshade_tools::system;
 
 #[derive(Debug, clap::Args)]
@@ -26,54 +30,68 @@ pub struct Arguments {
     #[arg(long)]
     layer: bool,
     #[command(flatten)]
+    naming: verdicts::Options,
+    #[command(flatten)]
     targets: options::Targets,
 }
 
 pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
-    let mut examiners = arguments.targets.examiners()?;
+    let verdicts = Verdicts::new(&arguments.targets, &arguments.naming, output)?;
+    let tester = |setup: &_| Tester::new(std::sync::Arc::clone(setup), arguments.targets.limits());
+    let mut testers = Vec::from_iter(verdicts.setups.iter().map(tester));
     if arguments.layer {
-        examiners = examiners.into_iter().map(under_layer).collect::<Result<_, _>>()?;
+        testers.iter_mut().try_for_each(put_under_layer)?;
     }
     let (mut status, mut results) = (Status::Fine, 0);
+    let mut out = arguments.out.as_ref().map(|it| OutFolder::open(it, Vec::new));
+    let unsupported = |what| Assessment::new(Verdict::Unsupported, what);
     for input in inputs::all(&arguments.paths) {
         let (file, case) = match input {
-            Ok(loaded) => (loaded.name, Case::of(&loaded.input)),
-            Err(LoadError { file, problem: Problem::Unsupported(what) }) => (file, Err(what)),
+            Ok(loaded) => (loaded.name, Case::of(&loaded.input).map_err(unsupported)),
+            Err(LoadError { file, problem: Problem::Unsupported(what) }) => {
+                (file, Err(unsupported(what)))
+            }
+            Err(LoadError { file, problem: Problem::FrontEnd(it) }) => (file, Err((&*it).into())),
             Err(error) => {
                 status = status.max(Error::from(error).report());
                 continue;
             }
         };
-        for examiner in &mut examiners {
+        for tester in &mut testers {
             let assessment = match &case {
-                Ok(case) => examiner.examine_script(case, arguments.expect_only)?,
-                Err(what) => Assessment::new(Verdict::Unsupported, what),
+                Ok(case) => tester.test_script(case, arguments.expect_only)?,
+                Err(assessment) => assessment.clone(),
             };
             let scene = case.as_ref().ok().map(|case| &case.scene);
             if let (Some(folder), Some(scene), Some(outputs)) =
-                (&arguments.out, scene, &assessment.outputs)
+                (&mut out, scene, &assessment.outputs)
             {
-                save(&folder.join(results.to_string()), scene, outputs)?;
+                folder.write(&files(results, scene, outputs))?;
             }
-            status =
-                status.max(output.verdict(&file, &examiner.setup.target, scene, &assessment)?);
+            status = status.max(verdicts.print(
+                &file,
+                &tester.setup,
+                case.as_ref().ok(),
+                &assessment,
+            )?);
             results += 1;
         }
     }
     Ok(status)
 }
 
-fn under_layer(examiner: Examiner) -> Result<Examiner, Unavailable> {
-    if examiner.setup.target.executor.driver().is_some()
-        && examiner.setup.validation_layer.is_none()
-    {
+fn put_under_layer(tester: &mut Tester) -> Result<(), Unavailable> {
+    if tester.setup.target.executor.takes_driver() && tester.setup.validation_layer.is_none() {
         let advice = system::install_advice("vulkan-validationlayers", "vulkan-validationlayers");
         return Err(Unavailable(format!("there is no validation layer; to get it: {advice}")));
     }
-    Ok(examiner.with_layer(Layer::Always))
+    tester.layer = Layer::Always;
+    Ok(())
 }
 
-fn save(folder: &Path, scene: &Scene, outputs: &Outputs) -> Result<(), Error> {
+/// The files of the result with this `number`.
+fn files(number: usize, scene: &Scene, outputs: &Outputs) -> Files {
+    let mut files = Files::new();
     for (&id, data) in outputs {
         let resource = &scene[id];
         // A script's names are its author's, and must not lead out of the folder.
@@ -82,10 +100,9 @@ fn save(folder: &Path, scene: &Scene, outputs: &Outputs) -> Result<(), Error> {
             name if name == resource.name => name,
             name => format!("{name}.{}", id.0),
         };
-        store::write_file(&folder.join(format!("{name}.bin")), data)?;
-        if let Some(png) = report::image::png(resource, data) {
-            store::write_file(&folder.join(format!("{name}.png")), &png)?;
-        }
+        files.push((format!("{number}/{name}.bin"), data.clone()));
+        let png = report::image::png(resource, data);
+        files.extend(png.map(|png| (format!("{number}/{name}.png"), png)));
     }
-    Ok(())
+    files
 }

@@ -1,10 +1,10 @@
 //! Exit statuses, and the errors that lead to them.
 
 use crate::config::ConfigError;
-use crate::oracle::Halt;
+use crate::oracle::NoVerdict;
 use crate::store::OpenError;
 use isoshade_scene::load::{LoadError, Problem};
-use isoshade_targets::Unavailable;
+use isoshade_tools::Unavailable;
 
 pub const HELP: &str = "Exit status: 0 nothing failed; 1 a failing verdict or finding; \
     2 wrong usage or unreadable input; 3 the environment is at fault.";
@@ -38,7 +38,7 @@ pub enum Error {
     #[error(transparent)]
     Unavailable(#[from] Unavailable),
     #[error(transparent)]
-    Halt(#[from] Halt),
+    NoVerdict(#[from] NoVerdict),
 }
 
 impl From<OpenError> for Error {
@@ -55,9 +55,13 @@ impl Error {
     pub fn report(self) -> Status {
         isoshade_tools::note(&format!("error: {self}"));
         match self {
-            Self::Load(LoadError { problem: Problem::Environment(_), .. }) => Status::Environment,
-            Self::Usage(_) | Self::Config(_) | Self::Load(_) => Status::BadInput,
-            Self::Unavailable(_) | Self::Halt(_) => Status::Environment,
+            Self::Load(error) => match error.problem {
+                Problem::Invalid { .. } | Problem::Unsupported(_) => Status::BadInput,
+                Problem::FrontEnd(_) => Status::Failed,
+                Problem::Environment(_) | Problem::Stopped => Status::Environment,
+            },
+            Self::Usage(_) | Self::Config(_) => Status::BadInput,
+            Self::Unavailable(_) | Self::NoVerdict(_) => Status::Environment,
         }
     }
 }

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::status::{Error, Status};
 use super::{Output, config};
 use crate::campaign::span;
+use crate::investigate::Buckets;
 use crate::oracle::Verdict;
 use crate::store::{Activity, Count, Shelf, Store, Total};
 
@@ -19,25 +20,34 @@ pub fn conclude(
     store: &Store,
     total: &Total,
     seed: Option<u64>,
+    buckets: &Buckets,
     output: Output,
 ) -> Result<Status, Error> {
+    crate::report::related::link(store)?;
     super::report::write_pages(store);
     let (tests, findings, reports) = (total.tests, total.findings(), total.buckets.len());
     let took = span(total.elapsed);
     let mut lines =
         vec![format!("{tests} tests in {took}: {findings} findings, {reports} reports")];
     lines.extend(targets(total).into_iter().chain(remarks(store, total)).chain(time(total)));
-    let mut buckets: Vec<_> = (total.buckets.iter())
-        .map(|(signature, &count)| (config().known.matching(signature), count, signature))
+    let mut rows: Vec<_> = (total.buckets.iter())
+        .map(|(signature, &count)| (buckets.known(signature, &config().known), count, signature))
         .collect();
-    buckets.sort_by_key(|&(known, count, _)| (known.is_some(), Reverse(count)));
-    for (known, count, signature) in &buckets {
+    rows.sort_by_key(|&(known, count, _)| (known.is_some(), Reverse(count)));
+    for (known, count, signature) in &rows {
         let readme = store.report(signature).join("README.md");
         let known = known.map(|it| format!("; known: {}", it.link().unwrap_or("no link")));
         let known = known.unwrap_or_default();
         lines.push(format!("\n{signature} ({count} found{known})\n  {}", readme.display()));
+        if known.is_empty() && config().known.matching(signature).is_some() {
+            lines.push("  It is listed as known, but has no witness that still fails.".to_owned());
+        }
     }
-    let known = buckets.iter().filter(|(known, ..)| known.is_some()).count();
+    let signal = super::interrupt::received();
+    lines.extend(
+        signal.map(|it| format!("\n{it} has cut the campaign short; the same command goes on.")),
+    );
+    let known = rows.iter().filter(|(known, ..)| known.is_some()).count();
     let json = json!({
         "tests": tests,
         "findings": findings,
@@ -49,6 +59,7 @@ pub fn conclude(
         "time": BTreeMap::from_iter(activities(total)),
         "verdicts": total.verdicts(),
         "unsupported": reasons(total),
+        "cut_short_by": signal,
         "presumed": total.count(&Count::Presumed),
         "unconfirmed": total.count(&Count::Unconfirmed),
         "on_baseline": total.count(&Count::OnBaseline),

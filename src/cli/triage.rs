@@ -2,21 +2,24 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::fs;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::json;
 
+use super::accept::{self, Evidence};
 use super::status::{Error, Status};
-use super::{Output, inputs, options};
-use crate::config;
-use crate::oracle::{Case, Halt};
-use crate::store;
-use crate::store::Errand;
-use crate::triage::log::{Apart, Member, Pile, Sorter};
-use crate::triage::{Known, Lab, Machine};
+use super::{Output, config, inputs, options};
+use crate::investigate::{Buckets, Cause, Conclusion, Failure, Goal, Investigator, Scrutiny};
+use crate::logs::{Apart, Member, Pile, Signature};
+use crate::oracle::{Assessment, NoVerdict, Verdict};
+use crate::report::{self, Report};
+use crate::store::StoredReport;
+use isoshade_judge::Case;
 use isoshade_scene::load::{LoadError, Problem};
+use isoshade_targets::Setup;
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 /// The most files of one bucket that are listed for people, unless they ask for all.
 const SHOWN_FILES: usize = 5;
@@ -52,47 +55,119 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     let mut pile = Pile::read(&arguments.paths, arguments.blame.as_deref().unwrap_or_default());
     let errors = pile.errors.drain(..).map(|error| Error::Usage(error).report());
     let mut status = errors.max().unwrap_or(Status::Fine);
+    let (testers, buckets) = (arguments.targets.testers(), Buckets::default());
+    let goal = if arguments.accept { Goal::Report } else { Goal::Signature };
+    let (runs, jobs) = (arguments.runs, options::jobs(arguments.jobs));
+    let investigator = Investigator { runs, jobs, ..Investigator::new(&testers, &buckets, goal) };
+    let mut evidence = BTreeMap::new();
+    for (signature, folder) in std::mem::take(&mut pile.reports) {
+        evidence.entry(signature).or_insert(Evidence::Stored(folder));
+    }
     if !pile.shaders.is_empty() {
-        status = status.max(run_shaders(&mut pile, arguments)?);
+        status =
+            status.max(run_shaders(&mut pile, &mut evidence, &investigator, &arguments.targets)?);
     }
     pile.join_buckets();
-    print(&pile, arguments.all, output)?;
+
+    let cause_of = |signature: &Signature| match evidence.get(signature) {
+        Some(Evidence::Stored(folder)) => StoredReport::read(folder).ok()?.cause(),
+        _ => Some(
+            buckets.get(signature).map_or_else(|| Cause::bare(signature.clone()), |it| it.cause),
+        ),
+    };
+    let causes = pile.buckets.keys().filter_map(|it| Some((it, cause_of(it)?))).collect();
+    print(&pile, (&causes, &buckets), arguments.all, output)?;
     if arguments.accept {
-        accept(&pile, arguments.link.as_deref().unwrap_or_default())?;
+        let link = arguments.link.as_deref().unwrap_or_default();
+        let buckets = pile.buckets.keys().map(|it| (it, evidence.get(it)));
+        status = status.max(accept::accept(buckets, link, &investigator, &arguments.targets)?);
     }
     Ok(status)
 }
 
-fn run_shaders(pile: &mut Pile, arguments: &Arguments) -> Result<Status, Error> {
-    let Arguments { targets, runs, jobs, .. } = arguments;
-    let machine = &Machine::new(targets.limits(), options::MAX_RESETS, None);
-    let errand = &Errand::default();
-    let lab = Lab { machine, errand, expected: None, baseline: None, is_stopped: &|| false };
-    let mut sorter = Sorter::new(&lab, targets.probe(&[])?, (*runs, options::jobs(*jobs)));
-    let (paths, mut status) = (std::mem::take(&mut pile.shaders), Status::Fine);
+fn run_shaders(
+    pile: &mut Pile,
+    evidence: &mut BTreeMap<Signature, Evidence>,
+    investigator: &Investigator,
+    targets: &options::Targets,
+) -> Result<Status, Error> {
+    let (setups, paths, mut status) =
+        (targets.drawn()?, std::mem::take(&mut pile.shaders), Status::Fine);
+    investigator.run_witnesses((&config().known, &config().witnesses()), &setups, false)?;
     // A few at a time, since a folder may hold more than fits in memory.
     for input in paths.chunks(64).flat_map(inputs::all) {
-        let (name, case) = match input {
-            Ok(loaded) => (loaded.name, Case::of(&loaded.input).ok()),
-            Err(LoadError { file, problem: Problem::Unsupported(_) }) => (file, None),
+        let (name, sorted) = match input {
+            Ok(loaded) => match Case::of(&loaded.input) {
+                Ok(case) => (
+                    loaded.name.clone(),
+                    sort(&loaded.name, &case, &setups, investigator, evidence),
+                ),
+                Err(_) => (loaded.name, Ok(Err(Apart::NotRun))),
+            },
+            Err(LoadError { file, problem: Problem::Unsupported(_) }) => {
+                (file, Ok(Err(Apart::NotRun)))
+            }
+            Err(LoadError { file, problem: Problem::FrontEnd(failure) }) => {
+                (file, Ok(Ok([Signature::placed(&Assessment::from(&*failure))].into())))
+            }
             Err(error) => {
                 status = status.max(Error::from(error).report());
                 continue;
             }
         };
-        match case.map(|case| sorter.sort(&name, &case, pile)) {
-            Some(Err(halt @ Halt::SelfCheck(_))) => {
-                isoshade_tools::note(&format!("{name}: {halt}"));
+        match sorted {
+            Ok(Ok(signatures)) => signatures.into_iter().for_each(|signature| {
+                pile.add(signature, Member { name: name.clone(), shader: None, count: 1 });
+            }),
+            Ok(Err(why)) => pile.set_apart(why, name),
+            Err(mistake @ NoVerdict::SelfCheck(_)) => {
+                isoshade_tools::note(&format!("{name}: {mistake}"));
                 pile.set_apart(Apart::NotRun, name);
             }
-            Some(sorted) => sorted?,
-            None => pile.set_apart(Apart::NotRun, name),
+            Err(error) => return Err(error.into()),
         }
     }
     Ok(status)
 }
 
-fn print(pile: &Pile, lists_all: bool, output: Output) -> Result<(), Error> {
+/// The bucket of each way in which `case` fails, or else why it has none.
+fn sort(
+    name: &str,
+    case: &Case,
+    setups: &[Arc<Setup>],
+    investigator: &Investigator,
+    evidence: &mut BTreeMap<Signature, Evidence>,
+) -> Result<Result<BTreeSet<Signature>, Apart>, NoVerdict> {
+    let (mut signatures, mut apart) = (BTreeSet::new(), Apart::NotRun);
+    for setup in setups {
+        let assessment = investigator.run(setup, case, Scrutiny::Full)?;
+        if assessment.verdict.is_failure() {
+            let failure = Failure::new(Arc::clone(setup), case.clone(), assessment);
+            let conclusion = investigator.investigate(failure, None, &mut ())?;
+            signatures.extend(conclusion.signature().cloned());
+            apart = Apart::Unconfirmed;
+            if let Conclusion::New(finding) = conclusion {
+                let files = report::files(&Report::of_case(
+                    &finding,
+                    case,
+                    name,
+                    investigator.testers.limits,
+                ));
+                evidence.entry(finding.signature).or_insert(Evidence::Fresh(files, finding.cause));
+            }
+        } else if assessment.verdict == Verdict::Pass {
+            apart = apart.min(Apart::Passing);
+        }
+    }
+    Ok(if signatures.is_empty() { Err(apart) } else { Ok(signatures) })
+}
+
+fn print(
+    pile: &Pile,
+    (causes, found): (&BTreeMap<&Signature, Cause>, &Buckets),
+    lists_all: bool,
+    output: Output,
+) -> Result<(), Error> {
     let listed = |heading: String, names: &[String]| {
         let shown = if lists_all { names } else { &names[..names.len().min(SHOWN_FILES)] };
         let more = names.len() - shown.len();
@@ -103,12 +178,17 @@ fn print(pile: &Pile, lists_all: bool, output: Output) -> Result<(), Error> {
     let mut buckets: Vec<_> = pile.buckets.iter().collect();
     buckets.sort_by_cached_key(|(_, members)| Reverse(count(members)));
     for (signature, members) in buckets {
-        let (count, known) = (count(members), super::config().known.matching(signature));
-        let remark = match known {
+        let (count, known) = (count(members), found.known(signature, &config().known));
+        let is_related =
+            |other: &Cause| causes.get(signature).is_some_and(|own| own.is_related(other));
+        let related =
+            Vec::from_iter(causes.iter().filter(|it| is_related(it.1)).map(|it| it.0.id()));
+        let mut remark = match known {
             Some(bug) => format!("\n  known: {}", bug.link().unwrap_or("it has no link yet")),
             None if signature.is_weak() => "\n  weak: several bugs may share it".to_owned(),
             None => String::new(),
         };
+        remark.extend(related.iter().map(|id| format!("\n  related: {id}")));
         let line = |it: &Member| match &it.shader {
             Some(shader) => format!("{} (of {shader})", it.name),
             None => it.name.clone(),
@@ -123,6 +203,7 @@ fn print(pile: &Pile, lists_all: bool, output: Output) -> Result<(), Error> {
             "id": signature.id(),
             "verdict": signature.verdict(),
             "blame": signature.blame(),
+            "related": related,
             "weak": signature.is_weak(),
             "known": known.is_some(),
             "link": known.and_then(|bug| bug.link()),
@@ -147,25 +228,5 @@ fn print(pile: &Pile, lists_all: bool, output: Output) -> Result<(), Error> {
         }
     }
     isoshade_tools::note(&format!("buckets: {}", pile.buckets.len()));
-    Ok(())
-}
-
-fn accept(pile: &Pile, link: &str) -> Result<(), Error> {
-    let config = super::config();
-    let unknown = pile.buckets.keys().filter(|it| config.known.matching(it).is_none());
-    let (weak, new): (Vec<_>, Vec<_>) = unknown.partition(|it| it.is_weak());
-    for signature in weak {
-        isoshade_tools::note(&format!("not accepted, since it would hide other bugs: {signature}"));
-    }
-    let file = config.file.as_deref().unwrap_or(Path::new(config::FILE_NAME));
-    if !new.is_empty() {
-        let refuse =
-            |cause: String| config::ConfigError::new(file, format!("cannot edit it: {cause}"));
-        let before = config.file.as_ref().map_or(Ok(String::new()), fs::read_to_string);
-        let before = before.map_err(|error| refuse(error.to_string()))?;
-        let after = Known::added_to(&before, &new, link).map_err(|it| refuse(it.to_string()))?;
-        store::write_file(file, after.as_bytes())?;
-    }
-    isoshade_tools::note(&format!("known bugs added to {}: {}", file.display(), new.len()));
     Ok(())
 }

@@ -1,23 +1,19 @@
 //! `isoshade verify`.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use serde::Serialize;
+use isoshade_scene::load::{self, LoadError, Problem};
 use serde_json::json;
 
 use super::status::{Error, Status};
-use super::{Output, config, inputs, options, retry};
-use crate::oracle::{Assessment, Examiner, Signature, Verdict};
+use super::stored::{self, OwnTarget};
+use super::{Output, config, options};
+use crate::investigate::{Buckets, Goal, Investigator, State};
+use crate::logs::Signature;
+use crate::oracle::{Assessment, Verdict};
 use crate::report::junit::{self, Outcome, TestCase};
-use crate::report::portable;
 use crate::store::{self, REPORT_JSON, Shelf, Store, StoredReport};
-use isoshade_scene::load;
-use isoshade_targets::{Limits, Phase, Setup, Unavailable};
-
-/// The runs that a flaky report gets to fail in.
-const FLAKY_RUNS: usize = 30;
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("names", |it| it.help("Run on this target; may be repeated [default: each report's own]")))]
@@ -33,16 +29,6 @@ pub struct Arguments {
     junit: Option<PathBuf>,
     #[command(flatten)]
     targets: options::Targets,
-}
-
-/// What has become of a bug on a target.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-enum State {
-    Fixed,
-    StillFailing,
-    FailingOtherwise,
-    Untested,
 }
 
 /// One report on one target.
@@ -65,12 +51,16 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
         let cases: Vec<_> = checks.iter().map(|check| check.case.clone()).collect();
         store::write_file(path, junit::junit("isoshade verify", &cases).as_bytes())?;
     }
+    let all = |state| checks.iter().all(|check| check.state == state);
+    let worst = checks.iter().map(|check| check.status).max().unwrap_or(Status::Fine);
     Ok(match arguments.bisect {
-        false => checks.iter().map(|check| check.status).max().unwrap_or(Status::Fine),
-        true if checks.iter().any(|check| check.state == State::StillFailing) => Status::Failed,
-        true if !checks.is_empty() && checks.iter().all(|it| it.state == State::Fixed) => {
-            Status::Fine
+        false if worst == Status::Fine && all(State::Untested) => {
+            isoshade_tools::note("error: nothing was tested");
+            Status::Environment
         }
+        false => worst,
+        true if checks.iter().any(|check| check.state == State::StillFailing) => Status::Failed,
+        true if !checks.is_empty() && all(State::Fixed) => Status::Fine,
         true => Status::Skip,
     })
 }
@@ -95,102 +85,94 @@ fn verify(
     checks: &mut Vec<Check>,
 ) -> Result<(), Error> {
     let report = StoredReport::read(folder).map_err(Error::Usage)?;
-    let loaded = inputs::one(&folder.join("test.amber"), load::file)?;
-    let limits = limits(&report, arguments.targets.limits());
-    let case = inputs::case(&loaded)?;
-    for setup in setups(&report, &arguments.targets)? {
-        let (start, target) = (Instant::now(), setup.target.to_string());
-        let runs = if report.signature.verdict() == Verdict::Flaky { FLAKY_RUNS } else { 1 };
-        let run = || Examiner::new(Arc::clone(&setup), limits).examine_script(&case, false);
-        let assessment = retry::until(runs, run, |it| it.verdict != Verdict::Pass)?;
-        let state = State::of(&report, &assessment);
-        let known =
-            config().known.matching(&report.signature).filter(|_| state == State::StillFailing);
-        let link = known.map(|it| it.link().unwrap_or("no link"));
-        let (file, Assessment { verdict, detail, log, .. }) =
-            (folder.display().to_string(), assessment);
-        let said = format!("{verdict}: {detail}");
-        let (words, outcome) = match (state, link) {
-            (State::Fixed, _) => ("fixed".to_owned(), Outcome::Passed),
-            (State::Untested, _) => (format!("not tested: {said}"), Outcome::Skipped(said)),
-            (_, Some(link)) => (
-                format!("still failing, and known ({link}): {said}"),
-                Outcome::Skipped(format!("known: {link}")),
-            ),
-            (state, None) => {
-                let how = if state == State::StillFailing {
-                    "still failing"
-                } else {
-                    "failing in another way"
-                };
-                (format!("{how}: {said}"), Outcome::Failed { message: said, detail: log })
+    let mut start = Instant::now();
+    let mut tell = |target: String, checks_outputs, (state, assessment)| {
+        let seconds = std::mem::replace(&mut start, Instant::now()).elapsed().as_secs_f64();
+        let (name, outcome) = (folder.display().to_string(), Outcome::Passed);
+        let case = TestCase { name, class: target, seconds, outcome };
+        print(&report, case, (state, assessment, checks_outputs), output).map(|it| checks.push(it))
+    };
+    if let Some(input) = report.json["front_end"].as_str() {
+        let input = folder.join(Path::new(input).file_name().unwrap_or_default());
+        return tell(report.target.clone(), false, recompile(&report, &input)?);
+    }
+
+    let case = store::script(folder).map_err(Error::Usage)?;
+    let targets = &arguments.targets;
+    let (setups, limits) = match targets.are_named() {
+        true => (targets.drawn()?, stored::limits(&report)),
+        false => match stored::own_target(&report, targets)? {
+            OwnTarget::Allowed(setup, limits) => (vec![setup], limits),
+            OwnTarget::Withheld(why) => {
+                let untested = (State::Untested, Assessment::new(Verdict::Unsupported, why));
+                return tell(report.target.clone(), false, untested);
             }
-        };
-        let json = json!({
-            "file": file, "target": target, "verdict": verdict, "detail": detail, "state": state, "known": known.is_some(),
-        });
-        output.result(&format!("{file} on {target}: {words}"), &json)?;
-        let status = Status::failed_if(matches!(outcome, Outcome::Failed { .. }));
-        let case =
-            TestCase { name: file, class: target, seconds: start.elapsed().as_secs_f64(), outcome };
-        checks.push(Check { state, status, case });
-    }
-    Ok(())
+        },
+    };
+    let (testers, buckets) =
+        (crate::investigate::Testers::new(limits, options::MAX_RESETS, None), Buckets::default());
+    let investigator = Investigator::new(&testers, &buckets, Goal::Blame);
+    setups.iter().try_for_each(|setup| {
+        let checks_outputs = setup.target.executor.work().checks_outputs();
+        tell(setup.target.to_string(), checks_outputs, investigator.recheck(&report, &case, setup)?)
+    })
 }
 
-/// The limits that are `given`; or, where these are the usual ones, the report's own.
-fn limits(report: &StoredReport, given: Limits) -> Limits {
-    let (usual, own) = (Limits::default(), &report.json["limits"]);
-    let time = own["seconds"].as_f64().and_then(|it| Duration::try_from_secs_f64(it).ok());
-    Limits {
-        time: time.filter(|_| given.time == usual.time).unwrap_or(given.time),
-        memory: own["bytes"]
-            .as_u64()
-            .filter(|_| given.memory == usual.memory)
-            .unwrap_or(given.memory),
-    }
-}
-
-/// The targets that are named; or else the report's own, with the driver that it blames.
-fn setups(report: &StoredReport, targets: &options::Targets) -> Result<Vec<Arc<Setup>>, Error> {
-    if targets.are_named() {
-        return Ok(targets.examiners()?.into_iter().map(|it| it.setup).collect());
-    }
-    let compiler = report.compiler.as_deref().filter(|_| !targets.has_compiler());
-    let compiler = compiler
-        .map(|it| portable::restore(it, shell_words::quote).parse())
-        .transpose()
-        .map_err(Error::Usage)?;
-    if let Some(line) = &compiler {
-        isoshade_tools::note(&format!("running the report's compiler: {line}"));
-    }
-    let target = portable::restore(&report.target, |it| it.into());
-    let setup = targets.named(&target, compiler.as_ref())?;
-    // Another driver under the same name would pass, and make the bug look fixed.
-    let executor =
-        Examiner::new(Arc::clone(&setup), targets.limits()).blame(Some(Phase::Executor)).name;
-    let family = |name: &str| name.split(':').next().map(str::to_owned);
-    match report.signature.blame().filter(|&it| family(it) == family(&executor) && it != executor) {
-        Some(blamed) => Err(Unavailable(format!(
-            "the report is on {blamed}, but {} is {executor} here; name it with --target",
-            report.target
-        ))
-        .into()),
-        None => Ok(vec![Arc::new(setup.under(&report.environment))]),
-    }
-}
-
-impl State {
-    fn of(report: &StoredReport, now: &Assessment) -> Self {
-        // Stack frames and blame differ between builds and between targets, so they are left out.
-        let symptom = |verdict, detail: &str| Signature::of(&Assessment::new(verdict, detail));
-        match now.verdict {
-            Verdict::Pass => Self::Fixed,
-            verdict if !verdict.is_failure() => Self::Untested,
-            verdict if symptom(verdict, &now.detail) == symptom(report.failure, &report.detail) => {
-                Self::StillFailing
-            }
-            _ => Self::FailingOtherwise,
+/// Gives the `input` of a report on a front end to this machine's.
+fn recompile(report: &StoredReport, input: &Path) -> Result<(State, Assessment), Error> {
+    match load::file(input) {
+        Ok(_) => Ok(report.on_pass(None, Assessment::new(Verdict::Pass, ""))),
+        Err(LoadError { problem: Problem::FrontEnd(failure), .. }) => {
+            let now = Assessment::from(&*failure);
+            let is_same = Signature::placed(&now) == report.signature;
+            Ok((if is_same { State::StillFailing } else { State::FailingOtherwise }, now))
         }
+        // A crash on a wrong file is mended by refusing it, and a refusal may have any reason.
+        Err(
+            error @ LoadError { problem: Problem::Invalid { .. } | Problem::Unsupported(_), .. },
+        ) if input.is_file() => {
+            Ok((State::Untested, Assessment::new(Verdict::Unsupported, error.to_string())))
+        }
+        Err(error) => Err(error.into()),
     }
+}
+
+/// Prints what has become of a report, and gives `case` its outcome.
+fn print(
+    report: &StoredReport,
+    case: TestCase,
+    (state, Assessment { verdict, detail, log, .. }, checks_outputs): (State, Assessment, bool),
+    output: Output,
+) -> Result<Check, Error> {
+    let known = config().known.matching(&report.signature).filter(|_| state == State::StillFailing);
+    let link = known.map(|it| it.link().unwrap_or("no link"));
+    let (file, target, said) = (&case.name, &case.class, format!("{verdict}: {detail}"));
+    let (words, outcome) = match (state, link) {
+        (State::Fixed, _) => ("fixed".to_owned(), Outcome::Passed),
+        (State::Untested, _) => (format!("not tested: {said}"), Outcome::Skipped(said)),
+        (_, Some(link)) => (
+            format!("still failing, and known ({link}): {said}"),
+            Outcome::Skipped(format!("known: {link}")),
+        ),
+        (state, None) => {
+            let how = if state == State::StillFailing {
+                "still failing"
+            } else {
+                "failing in another way"
+            };
+            (format!("{how}: {said}"), Outcome::Failed { message: said, detail: log })
+        }
+    };
+    let json = json!({
+        "file": file,
+        "target": target,
+        "verdict": verdict,
+        "detail": detail,
+        "state": state,
+        "known": known.is_some(),
+        "outputs_checked": checks_outputs,
+    });
+    output.result(&format!("{file} on {target}: {words}"), &json)?;
+    let status = Status::failed_if(matches!(outcome, Outcome::Failed { .. }));
+    Ok(Check { state, status, case: TestCase { outcome, ..case } })
 }

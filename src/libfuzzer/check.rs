@@ -1,8 +1,10 @@
 //! What a variant, and a compiler's product, are held to.
 
 use super::{Harness, Test};
-use crate::oracle::{Assessment, Case, Change, Signature, Verdict};
-use crate::triage::Known;
+use crate::investigate::Known;
+use crate::logs::Signature;
+use crate::oracle::{Assessment, Change, Verdict};
+use isoshade_judge::Case;
 use isoshade_scene::{Scene, Shader, load};
 use isoshade_spirv::{Binary, Module};
 use isoshade_tools::{Panic, Validity};

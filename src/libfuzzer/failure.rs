@@ -7,8 +7,9 @@ use clap::ValueEnum;
 use super::Harness;
 use super::check::{Candidate, Check, Failure};
 use crate::config;
-use crate::oracle::{Assessment, Signature, Verdict};
-use crate::triage::Known;
+use crate::investigate::Known;
+use crate::logs::Signature;
+use crate::oracle::{Assessment, Verdict};
 use isoshade_mutate::reduce;
 use isoshade_mutate::transform::{Kind, Transformation};
 

@@ -7,13 +7,14 @@ use rustc_hash::FxBuildHasher;
 
 use super::check::{Candidate, Check};
 use super::failure;
-use crate::campaign::Prepared;
 use crate::config::Config;
-use crate::triage::Known;
-use isoshade_mutate::generate::{self, Avoid, Variant};
+use crate::investigate::Known;
+use isoshade_mutate::Prepared;
+use isoshade_mutate::generate::{self, Variant};
 use isoshade_mutate::transform::{Feature, Recipe, Reference, Transformation};
 use isoshade_scene::load::Loaded;
 use isoshade_scene::{ShaderId, corpus::corpus};
+use isoshade_targets::quirks::avoided_by_naga;
 
 /// Bytes beyond these are not read, so that a variant has at most about 100 transformations.
 const MAX_BYTES: usize = 400;
@@ -27,7 +28,7 @@ static CORPUS: LazyLock<Vec<(Loaded, OnceLock<Prepared>)>> = LazyLock::new(|| {
 });
 
 static CONFIG: LazyLock<Config> = LazyLock::new(|| {
-    Config::find(None).unwrap_or_else(|error| {
+    Config::of_fuzz_target().unwrap_or_else(|error| {
         // A panic would be saved as the fault of an input.
         eprintln!("error: {error}");
         std::process::exit(2)
@@ -82,9 +83,9 @@ impl Harness {
     fn avoids(self) -> Vec<Feature> {
         match self {
             // naga's writers hang on a long chain, and a hang cannot be passed over.
-            Self::NagaCrashes => [Avoid::naga().lacking(), vec![Feature::LongChain]].concat(),
+            Self::NagaCrashes => [avoided_by_naga().always, vec![Feature::LongChain]].concat(),
             // However rare they were made, coverage would lead straight to naga's known faults.
-            Self::NagaRoundTrip => Avoid::naga().all(),
+            Self::NagaRoundTrip => avoided_by_naga().all(),
             Self::Transformations | Self::Pass => Vec::new(),
         }
     }

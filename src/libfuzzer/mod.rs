@@ -18,7 +18,8 @@ mod tests;
 pub(crate) use check::Candidate;
 pub(crate) use harness::{Harness, Test};
 
-use isoshade_targets::step::{Language, naga};
+use isoshade_scene::Language;
+use isoshade_targets::compiler::naga;
 
 /// Tests a compiler pass from SPIR-V to SPIR-V.
 ///

@@ -1,6 +1,6 @@
 //! What a compiler has done to the meaning of a scene.
 
-use isoshade_judge::{Cause, Judgement, Options, Refusal, Relation};
+use isoshade_judge::{Cause, Judgement, Options, Refusal, Relation, Rules};
 use isoshade_scene::{Outputs, Scene};
 
 /// How many times longer than before a shader must run for a step to be blamed for it.
@@ -22,8 +22,6 @@ pub enum Change {
         how: String,
         /// Outputs that the product may have, if it has any.
         witness: Option<Outputs>,
-        /// The undefined behaviour that it has added, if that is what is wrong.
-        added: Option<Cause>,
     },
     /// The judge cannot run the product.
     Unknown(Refusal),
@@ -32,17 +30,21 @@ pub enum Change {
 impl Change {
     /// Judges `product`, which is to meet the `standard` of what it was made from.
     pub fn of(standard: &Judgement, product: &Scene) -> Self {
-        Self::under(&Options::default(), standard, product)
+        Self::under(Rules::Vulkan, false, standard, product)
     }
 
-    /// The same, but it gives up sooner on a product that does not end, and so may blame one that
-    /// is merely slow.
-    pub fn in_haste(standard: &Judgement, product: &Scene) -> Self {
-        Self::under(&Options::for_times(FUEL_MARGIN, standard), standard, product)
-    }
-
-    fn under(options: &Options, standard: &Judgement, product: &Scene) -> Self {
-        let broken = |how, added| Self::Broken { how, witness: None, added };
+    /// The same under `rules`. If it `is_hasty`, it gives up sooner on a product that does not end,
+    /// and so may blame one that is merely slow.
+    pub(super) fn under(
+        rules: Rules,
+        is_hasty: bool,
+        standard: &Judgement,
+        product: &Scene,
+    ) -> Self {
+        let usual =
+            if is_hasty { Options::for_times(FUEL_MARGIN, standard) } else { Options::default() };
+        let options = &Options { rules, ..usual };
+        let broken = |how| Self::Broken { how, witness: None };
         let later = match isoshade_judge::judge(product, options) {
             Ok(later) => later,
             // In text, `?:` and `&&` may be branches, and a division may get a guard. Either way of
@@ -54,19 +56,18 @@ impl Change {
                 return Self::Unknown(Refusal::Undefined(how));
             }
             Err(Refusal::Undefined(how)) => {
-                return broken(format!("it adds undefined behaviour: {how}"), Some(how.cause));
+                return broken(format!("it adds undefined behaviour: {how}"));
             }
             Err(Refusal::OutOfFuel) if standard.leaves_room_for(FUEL_MARGIN) => {
                 return broken(
                     "it makes a shader that ends soon into one that does not end".into(),
-                    None,
                 );
             }
             Err(refusal) => return Self::Unknown(refusal),
         };
         match isoshade_judge::compare(standard, &later) {
             Relation::Broken(how) => {
-                Self::Broken { how: how.to_string(), witness: Some(later.witness()), added: None }
+                Self::Broken { how: how.to_string(), witness: Some(later.witness()) }
             }
             relation => Self::Kept { later, is_wider: matches!(relation, Relation::Wider) },
         }
@@ -76,7 +77,7 @@ impl Change {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::oracle::Case;
+    use isoshade_judge::Case;
     use isoshade_scene::load;
 
     fn case(code: &str) -> Case {

@@ -5,10 +5,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Signature;
-use isoshade_judge::Cause;
+use isoshade_judge::Judgement;
 use isoshade_scene::{Outputs, ResourceId, Scene, ShaderId};
-use isoshade_targets::{Phase, Unavailable};
+use isoshade_targets::Part;
+use isoshade_tools::Unavailable;
 
 /// The outcome of one scene on one target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -60,13 +60,17 @@ impl fmt::Display for Verdict {
     }
 }
 
-/// The part of a target that is at fault.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// The compilers that are at fault.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Blame {
-    /// Which, unless nothing could tell the parts apart.
-    pub phase: Option<Phase>,
-    /// Its name, which is the same on every machine.
+    /// Their names, joined by `+` where nothing tells them apart. It is the same on every machine.
     pub name: String,
+    /// Their indices in the route. The executor's is the route's length.
+    pub hops: Vec<usize>,
+    /// The parts of the target that they work for. A front end works for none.
+    pub parts: Vec<Part>,
+    /// The last part that it takes to show the failure.
+    pub seen_at: Option<Part>,
 }
 
 /// The first output that is wrong.
@@ -82,6 +86,18 @@ pub struct Difference {
     pub wrong: BTreeSet<usize>,
 }
 
+impl Difference {
+    /// Where `outputs` are outside what `standard` allows, and the first such place in words.
+    pub(super) fn of(standard: &Judgement, outputs: &Outputs) -> Option<(Self, String)> {
+        let violation = standard.check(outputs)?;
+        let resource = violation.resource;
+        let (expected, actual) =
+            (standard.witness().remove(&resource)?, outputs.get(&resource)?.clone());
+        let wrong = violation.offsets.iter().copied().collect();
+        Some((Self { resource, expected, actual, wrong }, violation.to_string()))
+    }
+}
+
 /// A verdict, and what it rests on.
 #[derive(Clone, Debug)]
 pub struct Assessment {
@@ -92,19 +108,21 @@ pub struct Assessment {
     /// Whose fault a failure is.
     pub blame: Option<Blame>,
     /// The shader that a step failed on, where that is known.
-    pub culprit: Option<ShaderId>,
+    pub failing_shader: Option<ShaderId>,
     /// What the part at fault printed.
     pub log: String,
     /// What a mismatch consists of, where there are outputs to show.
     pub difference: Option<Difference>,
-    /// The undefined behaviour that a step has added, if the mismatch consists of that.
-    pub added: Option<Cause>,
+    /// Whether a compiler has refused what it was given, be it a module or another compiler's text.
+    pub is_refusal: bool,
+    /// The most loop iterations of one invocation, where a device has given a wrong output.
+    pub loop_iterations: u64,
     /// What a step made, if that is what is wrong. Ids in `detail` are those of its modules.
     pub product: Option<Scene>,
     /// The name and the contents of the file that the part at fault read, if that was text.
-    pub source: Option<(String, String)>,
+    pub input_text: Option<(String, String)>,
     /// The same for the file that it wrote.
-    pub writing: Option<(String, String)>,
+    pub output_text: Option<(String, String)>,
     /// What the executor gave, if it came that far.
     pub outputs: Option<Outputs>,
     /// Whether a step left some output less constrained than it found it, which blames nobody.
@@ -112,9 +130,14 @@ pub struct Assessment {
 }
 
 impl Assessment {
-    /// The part of the target that is at fault, if one alone is.
-    pub fn phase(&self) -> Option<Phase> {
-        self.blame.as_ref()?.phase
+    /// The last part of the target that it takes to show the failure.
+    pub fn seen_at(&self) -> Option<Part> {
+        self.blame.as_ref()?.seen_at
+    }
+
+    /// The name of what is at fault, or nothing.
+    pub fn blamed(&self) -> &str {
+        self.blame.as_ref().map_or("", |blame| &blame.name)
     }
 
     /// A verdict with nothing else to it.
@@ -124,49 +147,35 @@ impl Assessment {
             verdict,
             detail,
             blame: None,
-            culprit: None,
+            failing_shader: None,
             log,
             difference: None,
-            added: None,
+            is_refusal: false,
+            loop_iterations: 0,
             product: None,
-            source: None,
-            writing: None,
+            input_text: None,
+            output_text: None,
             outputs: None,
             is_wider: false,
         }
-    }
-
-    /// Whether `run` fails in the same way. It may have stack frames that this one lacks, and may
-    /// come to the same place through other callers.
-    pub fn is_repeated_by(&self, run: &Self) -> bool {
-        let (own, its) = (Signature::of(self), Signature::of(run));
-        run.verdict.is_failure() && own == its
-            || self.says_as(run)
-                && (own.is_weak() || own.top_frame().is_some_and(|it| Some(it) == its.top_frame()))
-    }
-
-    /// The same, as far as can be told without a debugger, which only fresh runs get.
-    pub fn is_suggested_by(&self, run: &Self) -> bool {
-        self.is_repeated_by(run) || self.says_as(run) && Signature::of(run).is_weak()
-    }
-
-    fn says_as(&self, run: &Self) -> bool {
-        (run.verdict, &run.blame, &run.detail) == (self.verdict, &self.blame, &self.detail)
     }
 }
 
 /// Why there is no verdict.
 #[derive(Clone, Debug, thiserror::Error)]
-pub enum Halt {
+pub enum NoVerdict {
     /// isoshade has caught itself in a mistake, which is never held against a compiler.
     #[error("isoshade failed a check on itself: {0}")]
     SelfCheck(String),
+    /// A signal or the end of `--duration` has stopped the work.
+    #[error("isoshade was stopped")]
+    Stopped,
     /// The environment is at fault.
     #[error(transparent)]
     Unavailable(#[from] Unavailable),
 }
 
-impl From<isoshade_judge::NotEquivalent> for Halt {
+impl From<isoshade_judge::NotEquivalent> for NoVerdict {
     fn from(how: isoshade_judge::NotEquivalent) -> Self {
         Self::SelfCheck(how.0)
     }

@@ -173,7 +173,7 @@ fn colour_checks(resource: &Resource, spans: &mut [Option<Span>]) -> Vec<Check> 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::oracle::Case;
+    use isoshade_judge::Case;
     use isoshade_scene::{amber, corpus};
 
     #[test]

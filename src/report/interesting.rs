@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::markdown::{block, code};
 use super::{instructions, json, module, survivor};
-use crate::oracle::Case;
 use crate::store::Files;
+use isoshade_judge::Case;
 use isoshade_scene::{Scene, amber};
 use isoshade_tools::CommandLine;
 

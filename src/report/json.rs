@@ -4,23 +4,25 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Finding, instructions};
+use super::{Report, instructions};
+use crate::investigate::{Failure, Finding};
 use crate::store::{Files, REPORT_JSON, REPORT_VERSION};
-use crate::triage::{Dossier, Failure};
 use isoshade_targets::Setup;
 use isoshade_tools::Program;
 
-pub fn report(finding: &Finding) -> Value {
-    let Finding { dossier, limits, recipe, .. } = finding;
-    let Dossier { signature, failure, .. } = dossier;
+pub fn report(report: &Report) -> Value {
+    let Report { finding, limits, recipe, .. } = report;
+    let Finding { signature, failure, .. } = finding;
     let Failure { setup, assessment, case, .. } = failure;
-    let [reference, variant, minimal] = finding.binaries().map(instructions);
+    let [reference, variant, minimal] = report.binaries().map(instructions);
     let kinds: Vec<_> = recipe.transformations.iter().map(|it| it.kind().name()).collect();
     let baseline = |it: &Setup| json!({ "target": it.target.to_string(), "verdict": "pass" });
     json!({
         "verdict": failure.verdict(),
         "failure": assessment.verdict,
         "signature": signature,
+        "cause": finding.cause,
+        "related": [],
         "weak": signature.is_weak(),
         "detail": assessment.detail,
         "rate": failure.rate(),
@@ -28,8 +30,8 @@ pub fn report(finding: &Finding) -> Value {
         "compiler": setup.target.anchored().compiler().map(ToString::to_string),
         "blame": assessment.blame.as_ref().map(|blame| &blame.name),
         "passes": failure.passes,
-        "others": dossier.others,
-        "baseline": finding.baseline.map(baseline),
+        "others": finding.others,
+        "baseline": report.baseline.map(baseline),
         "transformations": kinds,
         "instructions": { "reference": reference, "variant": variant, "minimal": minimal },
         "versions": versions(setup.versions.clone()),
@@ -37,15 +39,15 @@ pub fn report(finding: &Finding) -> Value {
         "settings": setup.settings,
         "config": setup.config.as_ref().map(|it| it.display().to_string()),
         "validation_layer": setup.validation_layer,
-        "lowered": finding.lowered(),
+        "lowered": report.lowered(),
         "limits": { "seconds": limits.time.as_secs_f64(), "bytes": limits.memory },
         "judged": case.standard.is_ok(),
-        "cut_short": dossier.is_cut_short,
+        "cut_short": finding.is_cut_short,
         "validated": Program::SpirvVal.command().is_ok(),
-        "reference": finding.origin,
+        "reference": report.origin,
         // As text, since not every reader of JSON keeps 64 bits.
-        "seed": finding.test.map(|(seed, _)| seed.to_string()),
-        "test": finding.test.map(|(_, index)| index),
+        "seed": report.test.map(|it| it.seed.to_string()),
+        "test": report.test.map(|it| it.index),
         "duplicates": 0,
     })
 }

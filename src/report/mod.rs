@@ -1,6 +1,7 @@
 //! The files of a report, which stands alone.
 
 mod expect;
+pub mod front_end;
 pub mod image;
 pub mod interesting;
 mod json;
@@ -8,24 +9,25 @@ pub mod junit;
 mod markdown;
 pub mod portable;
 mod readme;
+pub mod related;
 mod reproduce;
 mod scripts;
 pub mod site;
 
-use crate::oracle::Case;
+use crate::investigate::{Failure, Finding};
 use crate::store::{Files, Flight};
-use crate::triage::{Dossier, Failure};
+use isoshade_judge::Case;
 use isoshade_mutate::transform::Recipe;
 use isoshade_scene::{Scene, Shader, ShaderId, amber};
 use isoshade_spirv::{Binary, text};
-use isoshade_targets::step::naga;
-use isoshade_targets::{Limits, Setup, gpu};
+use isoshade_targets::{Setup, gpu};
+use isoshade_tools::Limits;
 
-/// All that is known of the first finding of a bucket.
-#[derive(Clone, Copy, Debug)]
-pub struct Finding<'f> {
-    /// The smallest case that fails, and what triage has made of it.
-    pub dossier: &'f Dossier,
+/// All that the report of a bucket says.
+#[derive(Clone, Debug)]
+pub struct Report<'f> {
+    /// The smallest case that fails, and its cause.
+    pub finding: &'f Finding,
     /// What the target was held to.
     pub limits: Limits,
     /// A target that passes it.
@@ -34,49 +36,67 @@ pub struct Finding<'f> {
     pub origin: &'f str,
     /// The reference.
     pub reference: &'f Case,
-    /// What the recipe makes of it. With an empty recipe, it is the reference.
-    pub variant: &'f Case,
     /// What makes the variant, after reduction.
-    pub recipe: &'f Recipe,
+    pub recipe: Recipe,
     /// The number of transformations before reduction.
     pub unreduced_length: usize,
-    /// The seed and the index of the test, if a campaign has found it.
-    pub test: Option<(u64, u64)>,
+    /// The test, if a campaign has found the failure.
+    pub test: Option<TestNumber>,
 }
 
-impl Finding<'_> {
+/// Which of a campaign's tests.
+#[derive(Clone, Copy, Debug)]
+pub struct TestNumber {
+    /// The campaign's seed.
+    pub seed: u64,
+    /// The index among the tests of all the shards.
+    pub index: u64,
+}
+
+impl<'f> Report<'f> {
+    /// The report on the `finding` of a case that no recipe has made.
+    pub fn of_case(finding: &'f Finding, case: &'f Case, origin: &'f str, limits: Limits) -> Self {
+        let smallest = &finding.failure.case.scene[finding.shader(None)];
+        let shader = survivor(&case.scene, &smallest.name);
+        let recipe = Recipe::new(case.scene.fingerprint(), shader, Vec::new());
+        Self {
+            finding,
+            limits,
+            baseline: None,
+            origin,
+            reference: case,
+            recipe,
+            unreduced_length: 0,
+            test: None,
+        }
+    }
+
     /// The index of the failing shader in the smallest scene.
     fn minimal_id(&self) -> ShaderId {
-        let Failure { case, assessment, .. } = &self.dossier.failure;
-        let name = &self.variant.scene[self.recipe.shader].name;
-        assessment.culprit.unwrap_or_else(|| survivor(&case.scene, name))
+        self.finding.shader(Some(self.recipe.shader))
     }
 
     /// The failing shader of the smallest scene.
     fn minimal(&self) -> &Shader {
-        &self.dossier.failure.case.scene[self.minimal_id()]
+        &self.finding.failure.case.scene[self.minimal_id()]
     }
 
     /// What was changed in the smallest scene, for a device to run it.
     fn lowered(&self) -> Vec<String> {
-        let failure = &self.dossier.failure;
-        let has_run = failure.setup.adapter.is_some() && failure.blamed_step().is_none();
+        let failure = &self.finding.failure;
+        let has_run = failure.setup.adapter.is_some() && failure.failing_step().is_none();
         if has_run { gpu::lowerings(&failure.case.scene) } else { Vec::new() }
     }
 
     /// The modules of the reference, of the variant, and of the smallest case.
     fn binaries(&self) -> [&Binary; 3] {
         let [reference, variant] =
-            [self.reference, self.variant].map(|it| &it.scene[self.recipe.shader]);
+            [self.reference, &self.finding.variant].map(|it| &it.scene[self.recipe.shader]);
         [reference, variant, self.minimal()].map(|shader| &shader.binary)
     }
 }
 
-/// The shader of a reduced scene that was `name`; or, if that is gone, the largest.
-pub fn survivor(scene: &Scene, name: &str) -> ShaderId {
-    let rank = |&id: &ShaderId| (scene[id].name == name, scene[id].binary.to_bytes().len());
-    scene.subjects().into_iter().max_by_key(rank).unwrap_or(ShaderId(0))
-}
+pub use crate::investigate::survivor;
 
 /// The number of instructions in a module.
 pub fn instructions(binary: &Binary) -> Option<usize> {
@@ -96,25 +116,25 @@ pub fn module(name: &str, binary: &Binary) -> Files {
     ]
 }
 
-/// The files of the report on `finding`.
-pub fn files(finding: &Finding) -> Files {
-    let Failure { case, assessment, .. } = &finding.dossier.failure;
-    let mut files = vec![("recipe.json".to_owned(), finding.recipe.to_json().into())];
-    for (name, binary) in ["reference", "variant", "minimal"].into_iter().zip(finding.binaries()) {
+/// The files of the report on a finding.
+pub fn files(report: &Report) -> Files {
+    let Failure { case, assessment, .. } = &report.finding.failure;
+    let mut files = vec![("recipe.json".to_owned(), report.recipe.to_json().into())];
+    for (name, binary) in ["reference", "variant", "minimal"].into_iter().zip(report.binaries()) {
         files.extend(module(name, binary));
     }
     if let Some(product) = &assessment.product {
-        files.extend(module("compiled", &product[finding.minimal_id()].binary));
+        files.extend(module("compiled", &product[report.minimal_id()].binary));
     }
-    let (scripts, no_script) = scripts::all(finding);
-    let text =
-        naga::as_text(finding.minimal()).map(|(language, it)| (format!("minimal.{language}"), it));
+    let (scripts, no_script) = scripts::all(report);
+    let text = report.finding.translation.as_ref();
+    let text = text.map(|it| (format!("minimal.{}", it.language.key()), it.as_str().into_owned()));
     let log = Some(("log.txt".to_owned(), assessment.log.clone())).filter(|(_, it)| !it.is_empty());
     let texts = scripts
         .into_iter()
         .chain(text)
-        .chain(assessment.source.clone())
-        .chain(assessment.writing.clone())
+        .chain(assessment.input_text.clone())
+        .chain(assessment.output_text.clone())
         .chain(log);
     files.extend(texts.map(|(name, text)| (name, text.into())));
     if let Some(difference) = &assessment.difference {
@@ -122,18 +142,18 @@ pub fn files(finding: &Finding) -> Files {
     }
     files.push((
         "README.md".to_owned(),
-        readme::readme(finding, &files, no_script.as_deref()).into(),
+        readme::readme(report, &files, no_script.as_deref()).into(),
     ));
-    json::add_to(&mut files, json::report(finding));
+    json::add_to(&mut files, json::report(report));
     portable::make(&mut files);
     files
 }
 
 /// The files of a test that was in flight when the machine went down.
-pub fn suspect(Flight { errand, target, scene }: &Flight) -> Files {
+pub fn suspect(Flight { test, target, scene }: &Flight) -> Files {
     let why = format!(
         "The machine went down while {target} ran this scene, which was made from {}.",
-        errand.reference
+        test.reference
     );
     let mut files = vec![("why.txt".to_owned(), format!("{why}\n").into())];
     files.extend(

@@ -2,11 +2,10 @@
 
 use super::markdown::{block, cell, code};
 use super::reproduce::reproduction;
-use super::{Finding, assembly, instructions, json};
+use super::{Report, assembly, instructions, json};
+use crate::investigate::{Failure, Finding};
 use crate::oracle::{Assessment, TOLERANCE, Verdict};
 use crate::store::Files;
-use crate::triage::{Dossier, Failure};
-use isoshade_targets::Executor;
 use isoshade_tools::Program;
 
 /// The most lines of a shader, a diff or a log that are quoted.
@@ -16,25 +15,24 @@ const MAX_LINES: usize = 80;
 const MAX_CELL: usize = 120;
 
 /// `files` are the report's other files; `no_script` is what Amber lacks, if they have no script.
-pub fn readme(finding: &Finding, files: &Files, no_script: Option<&str>) -> String {
-    let assessment = &finding.dossier.failure.assessment;
-    let mut paragraphs =
-        vec![format!("# {}", headline(finding)), block("text", &assessment.detail)];
+pub fn readme(report: &Report, files: &Files, no_script: Option<&str>) -> String {
+    let assessment = &report.finding.failure.assessment;
+    let mut paragraphs = vec![format!("# {}", headline(report)), block("text", &assessment.detail)];
     if files.iter().any(|(name, _)| name == "diff.png") {
         let images = "| ![expected](expected.png) | ![actual](actual.png) | ![wrong pixels in red](diff.png) |";
         paragraphs.push(format!("| Expected | Actual | Wrong pixels |\n|---|---|---|\n{images}"));
     }
-    paragraphs.extend([circumstances(finding), grounds(finding)]);
+    paragraphs.extend([circumstances(report), grounds(report)]);
     let log = assessment.log.trim();
     let log = (!log.is_empty() && log != assessment.detail)
         .then(|| block("text", &excerpt(log, "log.txt")));
     let sections = [
-        ("The shader", shader(finding, files)),
-        ("To reproduce", reproduction(finding, no_script)),
-        ("Other targets", Vec::from_iter(others(finding.dossier))),
+        ("The shader", shader(report, files)),
+        ("To reproduce", reproduction(report, no_script)),
+        ("Other targets", Vec::from_iter(others(report.finding))),
         ("Log", Vec::from_iter(log)),
-        ("How it was found", origin(finding)),
-        ("Versions", vec![versions(finding)]),
+        ("How it was found", origin(report)),
+        ("Versions", vec![versions(report)]),
     ];
     for (title, section) in sections.into_iter().filter(|(_, it)| !it.is_empty()) {
         paragraphs.push(format!("## {title}"));
@@ -44,28 +42,33 @@ pub fn readme(finding: &Finding, files: &Files, no_script: Option<&str>) -> Stri
     paragraphs.join("\n\n") + "\n"
 }
 
-fn headline(finding: &Finding) -> String {
-    let failure = &finding.dossier.failure;
-    let what = match failure.assessment.verdict {
+fn headline(report: &Report) -> String {
+    let failure = &report.finding.failure;
+    let what = misdeed(failure.assessment.verdict);
+    let when = if failure.rate().is_some() { "sometimes " } else { "" };
+    let who = failure.assessment.blamed();
+    format!("{} {when}{what} a {} shader", code(who), report.minimal().stage)
+}
+
+/// What a compiler does that earns `verdict`.
+pub fn misdeed(verdict: Verdict) -> &'static str {
+    match verdict {
         Verdict::Crash => "crashes on",
         Verdict::Hang => "hangs on",
         Verdict::InvalidOutput => "writes invalid output for",
         Verdict::Rejected => "refuses",
         Verdict::DeviceLost => "loses the device on",
         _ => "miscompiles",
-    };
-    let when = if failure.rate().is_some() { "sometimes " } else { "" };
-    let who = failure.assessment.blame.as_ref().map_or("the target", |blame| &blame.name);
-    format!("{} {when}{what} a {} shader", code(who), finding.minimal().stage)
+    }
 }
 
 /// What else is known of the failure.
-fn circumstances(finding: &Finding) -> String {
-    let Dossier { failure, is_cut_short, .. } = finding.dossier;
+fn circumstances(report: &Report) -> String {
+    let Finding { failure, is_cut_short, .. } = report.finding;
     let passes = &failure.passes;
     let passes = passes.as_ref().map(|it| code(&format!("--{}", it.join(" --"))));
     let sentences = [
-        (failure.assessment.product.is_some()).then(|| match &failure.assessment.writing {
+        (failure.assessment.product.is_some()).then(|| match &failure.assessment.output_text {
             Some((name, _)) => {
                 format!("That is said of `compiled.spvasm`, which is `{name}` read back.")
             }
@@ -73,15 +76,26 @@ fn circumstances(finding: &Finding) -> String {
                 "That is said of `compiled.spvasm`, which is what the compiler wrote.".to_owned()
             }
         }),
+        failure
+            .assessment
+            .blamed()
+            .contains('+')
+            .then(|| "Nothing tells which of those is at fault.".to_owned()),
+        report
+            .finding
+            .cause
+            .trigger
+            .as_ref()
+            .map(|it| format!("It goes away once this is written in another way: {it}.")),
         passes.map(|passes| format!("Of its passes, {passes} alone will do it.")),
         failure.rate().map(|rate| match failure.is_confirmed() {
             true => format!("It failed in {rate}."),
             false => format!("**It was seen once, and is not confirmed:** it failed in {rate}."),
         }),
-        Some(finding.lowered().join("; "))
+        Some(report.lowered().join("; "))
             .filter(|it| !it.is_empty())
             .map(|it| format!("When isoshade runs it, {it}.")),
-        finding.baseline.map(|it| format!("It passes on {}.", code(&it.target.to_string()))),
+        report.baseline.map(|it| format!("It passes on {}.", code(&it.target.to_string()))),
         (*is_cut_short && failure.is_confirmed())
             .then(|| "The reduction was stopped before its end.".to_owned()),
     ];
@@ -89,13 +103,17 @@ fn circumstances(finding: &Finding) -> String {
 }
 
 /// Why the fault is not the shader's.
-fn grounds(finding: &Finding) -> String {
-    let failure @ Failure { case, assessment, setup, .. } = &finding.dossier.failure;
-    let binary = &finding.minimal().binary;
+fn grounds(report: &Report) -> String {
+    let failure @ Failure { case, assessment, setup, .. } = &report.finding.failure;
+    let binary = &report.minimal().binary;
     let minor = binary.vulkan_minor();
     let is_known = binary.decode().is_ok_and(|module| module.unknown_opcode().is_none());
+    let layout =
+        if isoshade_scene::load::has_scalar_layout(binary) { " --scalar-block-layout" } else { "" };
     let validity = match Program::SpirvVal.command() {
-        Ok(_) if is_known => format!("The shader passes `spirv-val --target-env vulkan1.{minor}`."),
+        Ok(_) if is_known => {
+            format!("The shader passes `spirv-val --target-env vulkan1.{minor}{layout}`.")
+        }
         Ok(_) => "**The shader was not validated:** it has an opcode that isoshade does not know."
             .to_owned(),
         Err(_) => "**The shader was not validated:** `spirv-val` was not installed.".to_owned(),
@@ -114,8 +132,8 @@ fn grounds(finding: &Finding) -> String {
         Err(why) => format!("It was not judged: {}.", code(&why.to_string())),
     };
     // On other executors a complaint does not stop a report, and is in its log.
-    let is_ours = matches!(setup.target.executor, Executor::Vulkan(_) | Executor::Radv { .. });
-    let has_run = is_ours && failure.is_confirmed() && failure.blamed_step().is_none();
+    let is_ours = setup.target.executor.command("".as_ref(), 0).is_some();
+    let has_run = is_ours && failure.is_confirmed() && failure.failing_step().is_none();
     let layer = match setup.validation_layer {
         Some(_) if has_run => " The Khronos validation layer reports no misuse of Vulkan.",
         _ => "",
@@ -123,36 +141,36 @@ fn grounds(finding: &Finding) -> String {
     format!("{validity} {meaning}{layer}")
 }
 
-fn shader(finding: &Finding, files: &Files) -> Vec<String> {
-    let binary = &finding.minimal().binary;
+fn shader(report: &Report, files: &Files) -> Vec<String> {
+    let binary = &report.minimal().binary;
     let text = assembly(binary);
     let body = Vec::from_iter(text.lines().filter(|line| !line.starts_with("; "))).join("\n");
     let mut paragraphs = vec![
         format!("`minimal.spvasm` has {} instructions:", instructions(binary).unwrap_or(0)),
         block("spirv", &excerpt(&body, "minimal.spvasm")),
     ];
-    let Assessment { source, writing, .. } = &finding.dossier.failure.assessment;
+    let Assessment { input_text, output_text, .. } = &report.finding.failure.assessment;
     let mut quote = |introduction: String, name: &str, text: &str| {
         let language = name.rsplit('.').next().unwrap_or_default();
         paragraphs.extend([introduction, block(language, &excerpt(text, name))]);
     };
-    if let Some((name, text)) = source {
+    if let Some((name, text)) = input_text {
         quote(format!("The compiler has read it as `{name}`:"), name, text);
     }
-    if let Some((name, text)) = writing {
+    if let Some((name, text)) = output_text {
         quote(format!("The compiler has written `{name}`:"), name, text);
     }
     let translation =
         files.iter().find(|(name, _)| matches!(&**name, "minimal.wgsl" | "minimal.glsl"));
-    if let (Some((name, text)), None, None) = (translation, source, writing) {
+    if let (Some((name, text)), None, None) = (translation, input_text, output_text) {
         let introduction = format!("`{name}` is naga's translation, for reading. It may not fail.");
         quote(introduction, name, &String::from_utf8_lossy(text));
     }
     paragraphs
 }
 
-fn others(dossier: &Dossier) -> Option<String> {
-    let rows = dossier.others.iter().map(|it| {
+fn others(finding: &Finding) -> Option<String> {
+    let rows = finding.others.iter().map(|it| {
         let detail: String = it.detail.chars().take(MAX_CELL).collect();
         format!(
             "\n| {} | {} | {} | {} |",
@@ -166,8 +184,8 @@ fn others(dossier: &Dossier) -> Option<String> {
     Some(format!("| Target | Verdict | Detail | Version |\n|---|---|---|---|{rows}"))
 }
 
-fn origin(finding: &Finding) -> Vec<String> {
-    let (origin, transformations) = (code(finding.origin), &finding.recipe.transformations);
+fn origin(report: &Report) -> Vec<String> {
+    let (origin, transformations) = (code(report.origin), &report.recipe.transformations);
     if transformations.is_empty() {
         return vec![format!(
             "`variant.spvasm` is {origin}, with no transformation: the reference itself fails."
@@ -175,14 +193,14 @@ fn origin(finding: &Finding) -> Vec<String> {
     }
     let kinds =
         transformations.iter().map(|it| format!("- `{}`: {}", it.kind(), it.kind().summary()));
-    let [reference, variant, _] = finding.binaries().map(|binary| binary.decode().ok());
+    let [reference, variant, _] = report.binaries().map(|binary| binary.decode().ok());
     let diff = |(a, b)| isoshade_spirv::diff(&a, &b, ["reference.spvasm", "variant.spvasm"]);
     vec![
         format!(
             "`reference.spvasm` ({origin}) does not fail, and `variant.spvasm` does. They differ by \
              these rewrites, which keep the shader's meaning ({} left of {}):",
             transformations.len(),
-            finding.unreduced_length
+            report.unreduced_length
         ),
         excerpt(&kinds.collect::<Vec<_>>().join("\n"), "recipe.json"),
         block(
@@ -205,8 +223,8 @@ fn excerpt(text: &str, whole: &str) -> String {
     }
 }
 
-fn versions(finding: &Finding) -> String {
-    let setup = &finding.dossier.failure.setup;
+fn versions(report: &Report) -> String {
+    let setup = &report.finding.failure.setup;
     let layer = setup.validation_layer.clone().map(|it| ("validation layer".to_owned(), it));
     let all = json::versions(setup.versions.clone())
         .into_iter()
@@ -215,7 +233,7 @@ fn versions(finding: &Finding) -> String {
     let mut lines: Vec<_> =
         all.map(|(name, it)| format!("- {}: {}", code(&name), code(&it))).collect();
     let (system, machine) = (std::env::consts::OS, std::env::consts::ARCH);
-    let test = finding.test.map(|(seed, test)| format!(", in test {test} of seed {seed}"));
+    let test = report.test.map(|it| format!(", in test {} of seed {}", it.index, it.seed));
     lines.push(format!("- Found on {system} {machine}{}", test.unwrap_or_default()));
     lines.join("\n")
 }

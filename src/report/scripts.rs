@@ -1,13 +1,13 @@
 //! A report's Amber scripts.
 
-use super::{Finding, expect};
-use crate::oracle::Case;
-use crate::triage::Dossier;
+use super::{Report, expect};
+use crate::investigate::Finding;
+use isoshade_judge::Case;
 use isoshade_scene::{Check, Expectation, Measure, ResourceId, Scene, amber};
 
 /// Each script with its name; and, if there is no `test.amber`, what its scene has that Amber lacks.
-pub fn all(finding: &Finding) -> (Vec<(String, String)>, Option<String>) {
-    let Dossier { signature, failure, .. } = finding.dossier;
+pub fn all(report: &Report) -> (Vec<(String, String)>, Option<String>) {
+    let Finding { signature, failure, .. } = report.finding;
     let about = format!("Found by isoshade: {signature}");
     let why = |case: &Case| match case.standard {
         Ok(_) => {
@@ -18,14 +18,14 @@ pub fn all(finding: &Finding) -> (Vec<(String, String)>, Option<String>) {
         }
     };
     let test = amber::write(
-        &expecting(&failure.case, finding),
+        &expecting(&failure.case, report),
         &format!("{about}\n\n{}", why(&failure.case)),
     );
     let lack = test.clone().err();
     let [reference, variant] =
-        [finding.reference, finding.variant].map(|case| expecting(case, finding));
+        [report.reference, &report.finding.variant].map(|case| expecting(case, report));
     let mut pair = side_by_side([("reference", &reference), ("variant", &variant)]);
-    let is_exact = |id| finding.reference.is_exact(id) && finding.variant.is_exact(id);
+    let is_exact = |id| report.reference.is_exact(id) && report.finding.variant.is_exact(id);
     for resource in reference.outputs().into_iter().filter(|&id| is_exact(id)) {
         let check = Check::Buffer {
             other: ResourceId(resource.0 + reference.resources.len()),
@@ -33,7 +33,8 @@ pub fn all(finding: &Finding) -> (Vec<(String, String)>, Option<String>) {
         };
         pair.expectations.push(Expectation { after: pair.commands.len(), resource, check });
     }
-    let comment = format!("{about}\n\nThe two shaders are equivalent. {}", why(finding.variant));
+    let comment =
+        format!("{about}\n\nThe two shaders are equivalent. {}", why(&report.finding.variant));
     let all = [
         ("test.amber", test),
         ("pair.amber", amber::write(&pair, &comment)),
@@ -43,8 +44,8 @@ pub fn all(finding: &Finding) -> (Vec<(String, String)>, Option<String>) {
 }
 
 /// The scene of `case`, expecting what it must output.
-fn expecting(case: &Case, finding: &Finding) -> Scene {
-    let expectations = match (&case.standard, &finding.dossier.failure.assessment.difference) {
+fn expecting(case: &Case, report: &Report) -> Scene {
+    let expectations = match (&case.standard, &report.finding.failure.assessment.difference) {
         (Ok(judgement), _) => expect::allowed(&case.scene, judgement),
         (Err(_), Some(difference)) => expect::as_reference(&case.scene, difference),
         (Err(_), None) => Vec::new(),

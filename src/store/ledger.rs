@@ -7,7 +7,8 @@ use rangemap::RangeSet;
 use serde::{Deserialize, Serialize};
 
 use super::history::Moment;
-use crate::oracle::{Signature, Verdict};
+use crate::logs::Signature;
+use crate::oracle::Verdict;
 
 /// Something that is counted.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

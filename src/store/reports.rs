@@ -1,20 +1,31 @@
 //! Reports that are on disk.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::Path;
 
+use isoshade_judge::Case;
+use isoshade_scene::interface::Interface;
+use isoshade_scene::load::{self, Input};
+use isoshade_scene::{Channel, Scene, Stage};
+use isoshade_spirv::{Scalar, StorageClass};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Part, Shelf, Store, Total, write_file};
-use crate::oracle::{Signature, Verdict};
-use isoshade_targets::Unavailable;
+use crate::logs::Signature;
+use crate::oracle::Verdict;
+use isoshade_tools::Unavailable;
 
 /// The file of a report that programs read.
 pub const REPORT_JSON: &str = "report.json";
 
-/// The version of its format. Keys may be added without a new one.
+/// The file of a report that has its smallest failing scene.
+pub const SCRIPT: &str = "test.amber";
+
+/// The most bytes of a report's log that are read.
+const MAX_LOG: u64 = 1 << 20;
+
+/// The version of `report.json`'s format. Keys may be added without a new one.
 pub const REPORT_VERSION: u32 = 1;
 
 /// What isoshade reads back from a `report.json`.
@@ -37,6 +48,9 @@ pub struct StoredReport {
     pub environment: BTreeMap<String, String>,
     /// The number of its bucket's other findings.
     pub duplicates: u64,
+    /// What the compiler printed.
+    #[serde(skip)]
+    pub log: String,
     /// Every key.
     #[serde(skip)]
     pub json: Value,
@@ -46,6 +60,10 @@ impl StoredReport {
     /// Reads the report in `folder`, or says which file is at fault and why.
     pub fn read(folder: &Path) -> Result<Self, String> {
         let path = folder.join(REPORT_JSON);
+        let log = || {
+            let bytes = load::read_start(&folder.join("log.txt"), MAX_LOG).unwrap_or_default();
+            load::decode(&bytes).into_owned()
+        };
         let read = || {
             let json = json(&path)?;
             match json["format_version"].as_u64() {
@@ -58,24 +76,101 @@ impl StoredReport {
                     Err("it has no target, since a command said what was interesting".to_owned())
                 }
                 _ => Self::deserialize(&json)
-                    .map(|it| Self { json, ..it })
+                    .map(|it| Self { json, log: log(), ..it })
                     .map_err(|error| error.to_string()),
             }
         };
         read().map_err(|cause| format!("{}: {cause}", path.display()))
     }
+
+    /// Writes its keys, as they are now, into `folder`.
+    pub fn write(&self, folder: &Path) -> Result<(), Unavailable> {
+        write_file(&folder.join(REPORT_JSON), format!("{:#}\n", self.json).as_bytes())
+    }
+}
+
+/// The case of the report in `folder`, or which file is at fault and why.
+pub fn script(folder: &Path) -> Result<Case, String> {
+    let all = load::file(&folder.join(SCRIPT)).map_err(|error| error.to_string())?;
+    let loaded =
+        all.first().ok_or(format!("{}: it has no scene", folder.join(SCRIPT).display()))?;
+    match &loaded.input {
+        Input::Script(scene) => Ok(Case::new(with_fitting_attachments(scene.clone()))),
+        Input::Bare(_) => Err(format!("{}: it is no script", loaded.name)),
+    }
+}
+
+/// The reducer of 0.1.0 could leave a signed output with an unsigned attachment, or the reverse, whose
+/// contents are undefined. Such an attachment gets its output's signedness, and is left to the judge.
+fn with_fitting_attachments(mut scene: Scene) -> Scene {
+    for pipeline in scene.pipelines.clone() {
+        let fragment =
+            pipeline.shaders().into_iter().find(|&id| scene[id].stage == Stage::Fragment);
+        let Some(shader) = fragment.map(|id| scene[id].clone()) else { continue };
+        let Ok(module) = shader.binary.decode() else { continue };
+        let Ok(interface) = Interface::of_shader(&module, &shader) else { continue };
+        for output in interface.varyings(StorageClass::Output) {
+            let mut attachments = pipeline.attachments().iter();
+            let Some(id) =
+                attachments.find(|it| Some(it.location) == output.location).map(|it| it.image)
+            else {
+                continue;
+            };
+            let scalar = interface.definitions.components(output.ty).map(|it| it.0);
+            scene[id].format.channel = match (scene[id].format.channel, scalar) {
+                (Channel::Uint(bits), Some(Scalar::Int(_))) => Channel::Sint(bits),
+                (Channel::Sint(bits), Some(Scalar::Uint(_))) => Channel::Uint(bits),
+                _ => continue,
+            };
+            scene.expectations.retain(|it| it.resource != id);
+        }
+    }
+    scene
 }
 
 fn json(path: &Path) -> Result<Value, String> {
-    let bytes = fs::read(path).map_err(|error| format!("cannot read it: {error}"))?;
-    serde_json::from_str(&isoshade_scene::load::decode(&bytes)).map_err(|error| error.to_string())
+    let bytes = load::read(path).map_err(|error| error.problem.to_string())?;
+    serde_json::from_str(&load::decode(&bytes)).map_err(|error| error.to_string())
+}
+
+/// The names of isoshade's own files in the folder of a report, if its `report.json` can be read.
+pub(super) fn own_files(folder: &Path) -> Option<Vec<String>> {
+    let json = json(&folder.join(REPORT_JSON)).ok()?;
+    let listed = Vec::<String>::deserialize(json.get("files")?).ok()?;
+    Some([REPORT_JSON.to_owned()].into_iter().chain(listed).collect())
+}
+
+/// How much a folder has of a report, from the least to the most.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Condition {
+    /// Its `report.json` is missing, or cannot be read.
+    Damaged,
+    CutShort,
+    Whole,
+}
+
+impl Condition {
+    pub(super) fn of(folder: &Path) -> Self {
+        let version = || json(&folder.join(REPORT_JSON)).ok()?.get("format_version")?.as_u64();
+        match StoredReport::read(folder) {
+            Ok(report) if report.cut_short => Self::CutShort,
+            Ok(_) => Self::Whole,
+            // What a later isoshade wrote is not damage.
+            Err(_) if version() > Some(REPORT_VERSION.into()) => Self::Whole,
+            Err(_) => Self::Damaged,
+        }
+    }
 }
 
 impl Store {
-    /// Whether a bucket has a report, other than one whose reduction was cut short.
+    /// Whether a bucket has a report, other than one that is damaged or was cut short.
     pub fn has_report(&self, signature: &Signature) -> bool {
-        let folder = self.report(signature);
-        folder.exists() && !StoredReport::read(&folder).is_ok_and(|it| it.cut_short)
+        Condition::of(&self.report(signature)) == Condition::Whole
+    }
+
+    /// Whether the `report.json` in `folder` is missing, or cannot be read.
+    pub fn is_damaged(&self, folder: &Path) -> bool {
+        Condition::of(folder) == Condition::Damaged
     }
 
     /// Brings the reports in line with all the `parts` of the campaign: gives each its count of
@@ -83,12 +178,11 @@ impl Store {
     pub fn settle(&self, parts: &[Part]) -> Result<(), Unavailable> {
         let total = Total::of(parts.iter().map(|part| &part.ledger));
         for folder in self.folders(Shelf::Reports) {
-            let Ok(report) = StoredReport::read(&folder) else { continue };
+            let Ok(mut report) = StoredReport::read(&folder) else { continue };
             match total.buckets.get(&report.signature).map(|findings| findings.saturating_sub(1)) {
                 Some(duplicates) if duplicates != report.duplicates => {
-                    let mut json = report.json;
-                    json["duplicates"] = duplicates.into();
-                    write_file(&folder.join(REPORT_JSON), format!("{json:#}\n").as_bytes())?;
+                    report.json["duplicates"] = duplicates.into();
+                    report.write(&folder)?;
                 }
                 None if report.cut_short => self.remove_folder(&folder)?,
                 _ => {}

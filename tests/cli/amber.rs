@@ -121,7 +121,7 @@ fn most_public_scripts_get_upstreams_verdict_and_none_gets_a_wrong_one() {
             right = right.map(|count| count + 1);
         }
     }
-    let line = "run converted --expect-only --json --target {} --target interp";
+    let line = "run converted --expect-only --runs 0 --json --target {} --target interp";
     let verdicts = verdicts(&sandbox.run(line, &[&format!("vulkan:{lavapipe}")]));
     for ((name, is_interp), verdict) in verdicts {
         let passes = scripts.contains(&(&name, true));
@@ -132,12 +132,7 @@ fn most_public_scripts_get_upstreams_verdict_and_none_gets_a_wrong_one() {
             assert!(verdict == "unsupported" || is_traced, "{name}: {verdict}");
         }
     }
-    eprintln!(
-        "of {} scripts, {right:?} get upstream's verdict on vulkan and on interp",
-        scripts.len()
-    );
-    assert!(
-        right[0] * 100 >= scripts.len() * 72 && right[1] * 100 >= scripts.len() * 45,
-        "{right:?}"
-    );
+    // These are the figures of docs/amber.md. The system's lavapipe lacks some features.
+    assert_eq!((scripts.len(), right[1]), (166, 99), "on interp");
+    assert!(!is_recent || right[0] == 164, "{} on vulkan", right[0]);
 }

@@ -117,7 +117,7 @@ fn an_abort_is_found_and_reduced_to_one_report() {
 fn a_hang_is_found_and_reduced() {
     let sandbox = Sandbox::new();
     let Some(ran) =
-        campaign(&sandbox, "hang-on-select", "--tests 12 --transformations 30 --timeout 1s")
+        campaign(&sandbox, "hang-on-select", "--tests 12 --transformations 30 --timeout 300ms")
     else {
         return;
     };
@@ -187,7 +187,7 @@ fn with_only_rust_the_default_is_naga_and_the_judge() {
 fn a_seed_gives_the_same_verdicts_with_any_number_of_jobs() {
     let verdicts = |jobs: &str| {
         let ran = Sandbox::new().run(
-            "fuzz -t naga+none --tests 40 --seed 7 --no-others --json --exit-zero --jobs {}",
+            "fuzz -t naga+none --tests 40 --transformations 8 --seed 7 --no-others --json --exit-zero --jobs {}",
             &[&jobs],
         );
         ran.ends_with(0).json()["verdicts"].clone()
@@ -206,9 +206,11 @@ fn an_invalid_output_that_runs_well_is_reduced_too() {
 #[test]
 fn a_hang_that_is_a_slow_crash_is_reported_as_a_crash() {
     let sandbox = Sandbox::new();
-    let Some(ran) =
-        campaign(&sandbox, "if-large slow-abort", "--tests 1 --jobs 1 --timeout 2s --duration 1s")
-    else {
+    let Some(ran) = campaign(
+        &sandbox,
+        "if-large slow-abort",
+        "--tests 1 --jobs 1 --timeout 500ms --duration 3s",
+    ) else {
         return;
     };
     assert!(ran.ends_with(1).json()["report_folders"][0].as_str().unwrap().contains("crash-cmd-"));

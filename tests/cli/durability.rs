@@ -51,7 +51,7 @@ fn killed_or_split_a_campaign_finds_what_one_run_finds() {
     let whole = results(&sandbox, "whole", &run("--out whole").ends_with(1));
     assert!(whole.0[0] == 40 && whole.1.len() >= 3, "{whole:?}");
 
-    for round in 0..20u64 {
+    for round in 0..isoshade_testing::rounds(6, 40u64) {
         let mut command = fuzz(&sandbox, "--tests 40 --seed 3 --out killed");
         let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         let deadline = Instant::now() + Duration::from_millis(round * 7919 % 1500);
@@ -121,7 +121,7 @@ fn a_second_process_is_refused_and_the_first_ends_in_good_order() {
     Ran::of(Command::new("sh").args(["-c", &format!("kill -TERM {}", first.id())])).ends_with(0);
     let ended = first.wait_with_output().unwrap();
     let summary: Value = serde_json::from_slice(&ended.stdout).unwrap();
-    assert_eq!((ended.status.code(), &summary["findings"]), (Some(0), &0.into()));
+    assert_eq!((&summary["cut_short_by"], &summary["findings"]), (&"SIGTERM".into(), &0.into()));
 }
 
 #[cfg(unix)]
@@ -176,4 +176,29 @@ fn a_rebuilt_compiler_is_noticed() {
     };
     run(r#"cp "$1" "$2""#).ends_with(0);
     assert!(run(r#"cat "$1" >"$2""#).ends_with(2).stderr.contains("the hash of cc.sh was"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_rebuilt_library_of_the_compiler_is_noticed() {
+    let sandbox = Sandbox::new();
+    let build = |line: &str| {
+        Ran::of(Command::new("cc").args(line.split(' ')).current_dir(sandbox.path(""))).ends_with(0)
+    };
+    let build_library = |answer: u8| {
+        sandbox.write("own.c", format!("int own(void) {{ return {answer}; }}"));
+        build("-shared own.c -o libown.so");
+    };
+    build_library(1);
+    let main = r#"int own(void), execvp(char *, char **);
+        int main(int count, char **words) { return own() && execvp("cp", words); }"#;
+    sandbox.write("main.c", main);
+    build("-w main.c -L. -lown -Wl,-rpath,$ORIGIN -o copier");
+    let fuzz = || {
+        let line = "fuzz {} --tests 1 --compiler {}";
+        sandbox.run(line, &[&ours("tests/data/corner.wgsl"), &"./copier {in} {out}"])
+    };
+    (0..2).for_each(|_| _ = fuzz().ends_with(0));
+    build_library(2);
+    assert!(fuzz().ends_with(2).stderr.contains("libown.so"));
 }

@@ -32,7 +32,7 @@ fn the_judge_catches_lavapipe_22_drawing_both_blue() {
     }
     let (sandbox, target) = (Sandbox::new(), format!("vulkan:{name}"));
     let line = sandbox
-        .run("run {} --target {} --json --timeout 1m", &[&pair, &target])
+        .run("run {} --target {} --json --runs 0 --timeout 1m", &[&pair, &target])
         .ends_with(1)
         .json();
     assert_eq!(line["verdict"], "mismatch");

@@ -43,6 +43,15 @@ fn a_lost_device_is_waited_for_and_gets_one_report() {
 }
 
 #[test]
+fn a_pipeline_that_cannot_be_made_is_no_lost_device() {
+    let sandbox = Sandbox::new();
+    let Some(mut command) = fuzz(&sandbox, "refuse", "--jobs 1 --max-resets 1") else { return };
+    let summary = Ran::of(&mut command).ends_with(1).json();
+    let report = sandbox.report(summary["report_folders"][0].as_str().unwrap());
+    assert_eq!((&summary["tests"], &report["verdict"]), (&12.into(), &"rejected".into()));
+}
+
+#[test]
 fn resets_are_capped_and_a_device_that_stays_away_ends_it() {
     for (fault, options, why) in [
         ("lose", "--jobs 1 --max-resets 2", "was lost 3 times; see --max-resets"),
@@ -83,6 +92,6 @@ fn a_test_in_flight_at_a_reboot_is_a_suspect_and_is_not_run_again() {
 
     // The driver has said nothing, so its stack tells the crash apart.
     let report = sandbox.report(summary["report_folders"][0].as_str().unwrap());
-    assert!(report["signature"].as_str().unwrap().contains("libunsteady.so"), "{report}");
+    assert!(report["signature"].as_str().unwrap().contains("[in lower_access_chain]"), "{report}");
     assert_eq!((&report["detail"], &report["weak"]), (&"SIGSEGV".into(), &false.into()));
 }

@@ -103,6 +103,12 @@ impl Ran {
     }
 }
 
+/// The verdict of a line of `run`, with its blame if it has one.
+pub fn verdict_and_blame(line: &Value) -> String {
+    let blame = line["blame"].as_str().map(|it| format!(" in {it}")).unwrap_or_default();
+    format!("{}{blame}", line["verdict"].as_str().unwrap())
+}
+
 /// A path in the checkout.
 pub fn ours(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

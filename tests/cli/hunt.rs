@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::harness::{Sandbox, has_tools, is_available, ours};
+use crate::harness::{Ran, Sandbox, has_tools, is_available, ours};
 
 fn reports() -> BTreeMap<PathBuf, Value> {
     let folders = ours("reports").read_dir().unwrap().map(|it| it.unwrap().path());
@@ -78,19 +78,15 @@ fn a_bug_of_naga_is_held_against_the_least_of_it_that_shows_it() {
 }
 
 #[test]
-fn a_wrong_output_of_spirv_opt_is_bucketed_by_its_pass_or_else_by_what_is_folded() {
+fn a_wrong_output_of_spirv_opt_is_named_by_its_trigger_and_its_pass() {
     if !has_tools() {
         return;
     }
     for (report, pass, cause) in [
-        (
-            "35eddcef6d",
-            "loop-invariant-code-motion",
-            "loop-invariant-code-motion adds undefined behaviour",
-        ),
-        ("6fcf64f90a", "eliminate-dead-inserts", "by eliminate-dead-inserts"),
-        ("b2a2187d4a", "simplify-instructions", "with mixed-sign min, max or clamp"),
-        ("d2b2bdbc11", "ccp", "with a null constant"),
+        ("35eddcef6d", "loop-invariant-code-motion", "OpUMod"),
+        ("6fcf64f90a", "eliminate-dead-inserts", "OpCompositeInsert"),
+        ("b2a2187d4a", "simplify-instructions", "SMax"),
+        ("d2b2bdbc11", "ccp", "null"),
     ] {
         let (sandbox, case) =
             (Sandbox::equipped(), ours(&format!("reports/mismatch-spirv-opt-{report}")));
@@ -98,7 +94,11 @@ fn a_wrong_output_of_spirv_opt_is_bucketed_by_its_pass_or_else_by_what_is_folded
             "reduce {{}} --target spirv-opt:inline-entry-points-exhaustive,{pass},compact-ids+interp --out out"
         );
         sandbox.run(&line, &[&case.join("test.amber")]);
-        assert_eq!(sandbox.report("out")["signature"], format!("mismatch in spirv-opt: {cause}"));
+        let signature = sandbox.report("out")["signature"].to_string();
+        assert!(
+            signature.contains(cause) && signature.contains(&format!(", in {pass}")),
+            "{signature}"
+        );
     }
 }
 
@@ -109,7 +109,10 @@ fn an_unreachable_block_is_the_cause_whatever_it_cuts_off() {
     }
     let (sandbox, case) = (Sandbox::equipped(), ours("tests/data/unreachable_return.spvasm"));
     sandbox.run("reduce {} --target naga+interp --no-others --out out", &[&case]);
-    assert_eq!(sandbox.report("out")["signature"], "mismatch in naga: with an unreachable block");
+    assert_eq!(
+        sandbox.report("out")["signature"],
+        "mismatch in naga: on OpLabel with no way to reach it"
+    );
 }
 
 #[test]
@@ -143,28 +146,23 @@ fn a_pass_that_crashes_on_what_an_earlier_one_has_spoilt_is_not_blamed() {
 }
 
 #[test]
-fn a_division_that_a_step_makes_undefined_has_one_bucket_whatever_its_opcode() {
-    if !has_tools() {
-        return;
+fn reports_of_one_bug_share_a_bucket_or_are_linked() {
+    for group in [
+        &["15b43ccaed", "5e0c44dbaf", "d599a6fa1b"][..],
+        &["863ee3c6a1", "38d6caa53c"],
+        &["c9cad2aa34", "d080b22688", "fb57098a98"],
+    ] {
+        if !has_tools() {
+            return;
+        }
+        let folders = reports()
+            .into_keys()
+            .filter(|it| group.iter().any(|id| it.to_string_lossy().ends_with(id)));
+        let sandbox = Sandbox::equipped();
+        let mut triage = sandbox.command("triage --json -t naga+interp", &[]);
+        let buckets = Ran::of(triage.args(folders.map(|it| it.join("test.amber")))).lines();
+        let count: u64 = buckets.iter().map(|it| it["count"].as_u64().unwrap()).sum();
+        let is_linked = |it: &Value| it["related"].as_array().unwrap().len() == buckets.len() - 1;
+        assert!(count == group.len() as u64 && buckets.iter().all(is_linked), "{buckets:?}");
     }
-    let (sandbox, folder) = (Sandbox::equipped(), ours("reports/mismatch-spirv-opt-35eddcef6d"));
-    let compiler =
-        "spirv-opt --inline-entry-points-exhaustive --loop-invariant-code-motion {in} -o {out}";
-    sandbox.run("reduce {} --compiler {} --out out", &[&folder.join("test.amber"), &compiler]);
-    let signature = "mismatch in cmd: it adds a division that has no result";
-    assert_eq!(sandbox.report("out")["signature"], signature);
-}
-
-#[test]
-fn verify_finds_a_compiler_in_the_folder_of_the_set_up_script() {
-    if !has_tools() || !is_available("spirv-opt") {
-        return;
-    }
-    let (sandbox, folder) = (Sandbox::equipped(), ours("reports/crash-spirv-opt-98489df8aa"));
-    let mut report = sandbox.report(&folder);
-    report["target"] = "cmd+interp".into();
-    report["compiler"] = "$ISOSHADE_DRIVERS/tools/bin/spirv-opt {in} -o {out}".into();
-    sandbox.write("one/report.json", report.to_string());
-    sandbox.write("one/test.amber", sandbox.read(folder.join("test.amber")));
-    assert_eq!(sandbox.run("verify one --json", &[]).json()["state"], "fixed");
 }

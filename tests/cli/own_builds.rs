@@ -5,7 +5,9 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::harness::{Ran, Sandbox, faulty_compiler, has_tools, is_available, ours, text_compiler};
+use crate::harness::{
+    Ran, Sandbox, faulty_compiler, has_tools, is_available, ours, text_compiler, verdict_and_blame,
+};
 
 /// A sandbox whose isoshade.toml is the example under `heading` in the manual.
 fn example(heading: &str) -> Sandbox {
@@ -33,14 +35,14 @@ fn reports(sandbox: &Sandbox) -> Vec<(PathBuf, Value)> {
     folders.map(|folder| (folder.clone(), sandbox.report(folder))).collect()
 }
 
-/// The verdict and its detail when `shader` meets the step `it`, which has these `keys`.
+/// The verdict with its blame, and the detail, when `shader` meets the step `it`, which has these `keys`.
 fn verdict(shader: &str, keys: &str, fault: &str, target: &str) -> (String, String) {
     let sandbox = Sandbox::new();
     let command = [text_compiler().to_str().unwrap(), "{in}", "{out}"];
     let step = format!("[steps.it]\ncommand = {command:?}\nenv.TEXT_COMPILER = {fault:?}\n{keys}");
     sandbox.write("isoshade.toml", step.replace("TEXT_PROGRAM", &format!("{:?}", command[0])));
-    let line = sandbox.run("run {} --json --target {}", &[&ours(shader), &target]).json();
-    (line["verdict"].as_str().unwrap().to_owned(), line["detail"].as_str().unwrap().to_owned())
+    let line = sandbox.run("run {} --json --runs 0 --target {}", &[&ours(shader), &target]).json();
+    (verdict_and_blame(&line), line["detail"].as_str().unwrap().to_owned())
 }
 
 #[test]
@@ -50,6 +52,7 @@ fn a_crash_from_wgsl_to_msl_ends_as_a_small_wgsl_file() {
     }
     let sandbox = example("A compiler that reads or writes text");
     put(&sandbox, text_compiler(), "out/Debug/tint");
+    sandbox.write("REVISION", "0.0.1-test");
     let line = "fuzz {} -t tint-msl --out o --seed 1 --tests 10 --transformations 30 --only bit-field,copy-value,dead-block --no-others --json";
     let mut command = sandbox.command(line, &[&ours("corpus/murmur_hash.wgsl")]);
     let fault = "crash-on=insertBits(";
@@ -84,40 +87,34 @@ fn each_failure_on_the_way_through_text_blames_the_right_part() {
         (CORNER, WGSL, "", "it+interp", ("pass", "")),
         (CORNER, GLSL, "", "naga:wgsl+it+spirv-opt+interp", ("pass", "")),
         (CORNER, "input = 'hlsl'\noutput = 'opaque'", "", "it+none", ("pass", "")),
-        (CORNER, WGSL, "replace=1f with 0f", "it+interp", ("mismatch", "")),
-        (CORNER, GLSL, "replace=1.0 with 0.0", "it+interp", ("mismatch", "")),
-        // Bridges, and what only they refuse, blame nobody.
+        (CORNER, WGSL, "replace=1f with 0f", "it+interp", ("mismatch in it+naga", "")),
+        (CORNER, GLSL, "replace=1.0 with 0.0", "it+interp", ("mismatch in it", "")),
+        // What a bridge is known to lack blames nobody.
         (
             "tests/data/combined.frag",
             MSL,
             "crash-on=",
             "it+none",
-            ("unsupported", "the bridge to WGSL: naga does not take combined"),
+            ("unsupported", "naga does not take combined"),
         ),
-        (
-            CORNER,
-            WGSL,
-            "replace=fn with fun",
-            "it+interp",
-            ("unsupported", "the way back from WGSL"),
-        ),
-        (
-            CORNER,
-            GLSL,
-            "replace=void with vide",
-            "it+interp",
-            ("unsupported", "the way back from GLSL"),
-        ),
-        (CORNER, MSL, "say=error: no", "it+none", ("unsupported", "error: no")),
+        (CORNER, WGSL, "replace=fn with fun", "it+interp", ("invalid-output in it+naga", "")),
+        (CORNER, GLSL, "replace=void with vide", "it+interp", ("invalid-output in it", "")),
+        (CORNER, MSL, "say=error: no", "it+none", ("rejected in naga+it", "error: no")),
         // The user's patterns and validator say more.
         (
             CORNER,
             &with("rejected = '^error'"),
             "say=error: no",
             "it+none",
-            ("rejected", "error: no"),
+            ("rejected in it", "error: no"),
         ),
-        (CORNER, &with("crash = 'oops'"), "say=oops, sorry", "it+none", ("crash", "oops, sorry")),
+        (
+            CORNER,
+            &with("crash = 'oops'"),
+            "say=oops, sorry",
+            "it+none",
+            ("crash in it", "oops, sorry"),
+        ),
         (
             CORNER,
             "unsupported = 'later'",
@@ -125,10 +122,16 @@ fn each_failure_on_the_way_through_text_blames_the_right_part() {
             "it+none",
             ("unsupported", "maybe later"),
         ),
-        (CORNER, &with("timeout = '300ms'"), "hang", "it+none", ("hang", "within 300ms")),
-        (CORNER, &validated, "", "it+none", ("unsupported", "the validator: ")),
+        (CORNER, &with("timeout = '300ms'"), "hang", "it+none", ("hang in it", "within 300ms")),
+        (CORNER, &validated, "", "it+none", ("crash in it's validator", "panicked")),
         #[cfg(unix)]
-        (CORNER, &with("validate = 'grep -q kernel {in}'"), "", "it+none", ("invalid-output", "")),
+        (
+            CORNER,
+            &with("validate = 'grep -q kernel {in}'"),
+            "",
+            "it+none",
+            ("invalid-output in it", ""),
+        ),
         #[cfg(unix)]
         (CORNER, &with("validate = 'grep -q metal_stdlib {in}'"), "", "it+none", ("pass", "")),
     ] {
@@ -138,18 +141,13 @@ fn each_failure_on_the_way_through_text_blames_the_right_part() {
 }
 
 #[test]
-fn a_bridge_that_miscompiles_is_not_held_against_the_step() {
-    // naga's writers evaluate the condition of this shader's last loop too late.
+fn a_bridge_that_miscompiles_is_blamed_and_not_the_step() {
+    // naga writes `OpKill` as WGSL's `discard`, which does not leave this shader's loop.
     let keys = "input = 'wgsl'\noutput = 'wgsl'";
-    let (direct, _) = verdict("corpus/heap_sort.spvasm", keys, "", "naga:wgsl+interp");
-    let (bridged, detail) = verdict("corpus/heap_sort.spvasm", keys, "", "it+interp");
-    match &*direct {
-        "mismatch" => assert_eq!(
-            (&*bridged, &*detail),
-            ("unsupported", "the bridge changes what the shader does")
-        ),
-        _ => assert_eq!(bridged, "pass"),
-    }
+    assert_eq!(
+        verdict("tests/cases/verdicts/discard-leaves-loop.frag", keys, "", "it+interp").0,
+        "mismatch in naga"
+    );
 }
 
 #[test]
@@ -159,31 +157,8 @@ fn an_output_that_a_bridge_leaves_open_is_not_held_against_what_follows() {
     }
     // naga computes this remainder in floats, which do not hold the dividend.
     let shader = ours("tests/data/large_remainder.amber");
-    let line = Sandbox::equipped().run("run {} -t dawn --json", &[&shader]).json();
-    assert_eq!(line["verdict"], "unsupported", "{line}");
-    assert_eq!(line["detail"], "the bridge leaves room for the wrong output");
-}
-
-#[test]
-fn an_overflow_that_only_wgsl_forbids_is_not_held_against_dawn() {
-    if !is_available("dawn") {
-        return;
-    }
-    let shader = ours("tests/data/shifted_override.spvasm");
-    let line = Sandbox::equipped().run("run {} -t dawn --json", &[&shader]).json();
-    assert_eq!(line["verdict"], "unsupported", "{line}");
-    assert!(line["detail"].as_str().unwrap().starts_with("Tint, on the bridge's WGSL"), "{line}");
-}
-
-#[test]
-fn a_constant_that_glslang_folds_wrongly_is_not_held_against_the_writer_of_glsl() {
-    if !is_available("spirv-cross+interp") {
-        return;
-    }
-    let shader = ours("tests/data/long_magnitude.spvasm");
-    let line = Sandbox::equipped().run("run {} -t spirv-cross+interp --json", &[&shader]).json();
-    // A glslang that is mended passes it.
-    assert!(matches!(line["verdict"].as_str(), Some("unsupported" | "pass")), "{line}");
+    let line = Sandbox::equipped().run("run {} -t dawn --json --runs 0", &[&shader]).json();
+    assert_eq!(verdict_and_blame(&line), "mismatch in naga", "{line}");
 }
 
 #[test]
@@ -203,10 +178,10 @@ fn a_checkout_of_naga_takes_the_place_of_the_built_in_one() {
 
 #[test]
 fn nagas_own_program_takes_the_options_that_it_is_given() {
-    // Building it takes minutes, so CI does without.
-    let Some(naga) = which::which("naga").ok().filter(|_| has_tools()) else {
-        return eprintln!("skipped: naga is missing; `cargo install naga-cli` installs it");
-    };
+    // Building it takes minutes, so only scripts/soak does.
+    let naga =
+        isoshade_testing::rounds(false, has_tools()).then(|| isoshade_testing::program("naga"));
+    let Some(naga) = naga.flatten() else { return };
     let sandbox = example("A checkout of naga");
     put(&sandbox, &naga, "wgpu/target/debug/naga");
     let line = "run {} {} --json -t naga+interp -t naga:wgsl+interp -t naga:glsl+interp -t naga:hlsl+none -t naga:msl+none";

@@ -10,8 +10,6 @@ use serde_json::Value;
 use crate::harness::{Ran, Sandbox, corpus, has_tools, ours};
 use isoshade_testing::shared_files;
 
-const VARIANTS: usize = 2000;
-
 fn assert_valid(module: &Path) {
     let minor = std::fs::read(module).unwrap()[5];
     let environment = format!("vulkan1.{}", [0, 1, 1, 1, 2, 2, 3][usize::from(minor)]);
@@ -20,13 +18,13 @@ fn assert_valid(module: &Path) {
 }
 
 #[test]
-fn two_thousand_variants_are_valid_and_replay_byte_for_byte() {
+fn variants_of_every_reference_are_valid_and_replay_byte_for_byte() {
     if !has_tools() {
         return;
     }
     let mut references = corpus();
     references.extend(shared_files("samples", "spvasm"));
-    let count = VARIANTS.div_ceil(references.len());
+    let count = isoshade_testing::rounds(2, 40);
     references.par_iter().for_each(|reference| {
         let sandbox = Sandbox::new();
         let ran = sandbox
@@ -86,7 +84,11 @@ fn a_recipe_is_refused_for_another_scene() {
     sandbox.write("b.wgsl", source.replace("4.0", "5.0"));
     sandbox.run("mutate a.wgsl --out v", &[]).ends_with(0);
     let ran = sandbox.run("replay b.wgsl v/0.recipe.json -o b.spv", &[]).ends_with(2);
-    assert_eq!(ran.stderr, "error: v/0.recipe.json: it was made for another scene than b.wgsl\n");
+    assert_eq!(
+        ran.stderr,
+        "error: v/0.recipe.json: it was made for another scene than b.wgsl; \
+         replay it on v/scene.amber, which lies beside it\n"
+    );
     assert!(!sandbox.path("b.spv").exists());
 }
 

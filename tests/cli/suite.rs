@@ -69,15 +69,14 @@ fn variants(target: &str) -> Vec<Vec<u8>> {
 type Variants = LazyLock<Vec<Vec<u8>>>;
 static FREE: Variants = LazyLock::new(|| variants("interp"));
 static FOR_NAGA: Variants = LazyLock::new(|| variants("naga:wgsl+interp"));
-static FOR_A_BRIDGE: Variants = LazyLock::new(|| variants("dawn"));
 
-/// Of every `stride`th variant, at most one in five is `unsupported`.
+/// Of every `stride`th variant, at most one in five is `unsupported`. A soak run takes them all.
 fn takes_most_variants(target: &str, variants: &Variants, stride: usize) {
-    let sandbox = Sandbox::equipped();
+    let (sandbox, stride) = (Sandbox::equipped(), isoshade_testing::rounds(stride, 1));
     for (number, variant) in variants.iter().enumerate().step_by(stride) {
         sandbox.write(&format!("variants/{number}.spv"), variant);
     }
-    let line = "run variants --json --timeout 8s --exit-zero --target {}";
+    let line = "run variants --json --runs 0 --timeout 8s --exit-zero --target {}";
     let lines = sandbox.run(line, &[&target]).ends_with(0).lines();
     assert_eq!(lines.len(), variants.len().div_ceil(stride));
     let unsupported = lines.iter().filter(|line| line["verdict"] == "unsupported");
@@ -103,20 +102,20 @@ suite! {
     interp: "interp", FREE, 4;
     naga: "naga+interp", FOR_NAGA, 1;
     naga_wgsl: "naga:wgsl+interp", FOR_NAGA, 1;
-    naga_glsl: "naga:glsl+interp", FOR_NAGA, 1;
+    naga_glsl: "naga:glsl+interp", FOR_NAGA, 3;
     naga_hlsl: "naga:hlsl+none", FOR_NAGA, 1;
     naga_msl: "naga:msl+none", FOR_NAGA, 1;
     spirv_opt: "spirv-opt+interp", FREE, 4;
     spirv_opt_size: "spirv-opt:size+interp", FREE, 4;
     spirv_opt_random: "spirv-opt:random+interp", FREE, 4;
-    spirv_cross: "spirv-cross+interp", FREE, 2;
+    spirv_cross: "spirv-cross+interp", FREE, 3;
     lavapipe: "vulkan:lavapipe", FREE, 8;
     lavapipe_current: "vulkan:lavapipe-current", FREE, 8;
     swiftshader: "vulkan:swiftshader", FREE, 4;
     wgpu: "wgpu:swiftshader", FOR_NAGA, 2;
-    wgpu_gl: "wgpu:gl", FOR_NAGA, 1;
-    dawn: "dawn", FOR_A_BRIDGE, 1;
-    radv: "radv:navi21", FREE, 2;
+    wgpu_gl: "wgpu:gl", FOR_NAGA, 2;
+    dawn: "dawn", FOR_NAGA, 2;
+    radv: "radv:navi21", FREE, 4;
 }
 
 #[test]

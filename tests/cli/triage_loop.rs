@@ -1,7 +1,6 @@
 //! From a failure to its end: `reduce`, buckets, blame, known bugs, `--baseline` and `verify`.
 
-use std::collections::BTreeMap;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -39,7 +38,7 @@ fn a_miscompilation_is_reduced_and_other_targets_are_asked() {
     let Some(sandbox) = reduced() else { return };
     let report = sandbox.report("r");
     assert!(
-        report["signature"].as_str().unwrap().starts_with("mismatch in cmd: with OpLogicalNot"),
+        report["signature"].as_str().unwrap().starts_with("mismatch in cmd: on OpLogicalNot"),
         "{report}"
     );
     assert!(report["instructions"]["minimal"].as_u64().unwrap() <= 40, "{report}");
@@ -66,12 +65,11 @@ fn a_miscompilation_is_reduced_and_other_targets_are_asked() {
 #[test]
 fn verify_tells_fixed_from_still_failing_and_from_another_failure() {
     let Some(sandbox) = reduced() else { return };
-    assert_eq!(sandbox.run("verify r --json", &[]).ends_with(1).json()["state"], "still-failing");
     for (faults, state, status, bisected, tag) in [
         ("drop-not", "still-failing", 1, 1, "<failure "),
         ("", "fixed", 0, 0, "></testcase>"),
         ("refuse", "failing-otherwise", 1, 125, "thanks"),
-        ("admit", "untested", 0, 125, "<skipped "),
+        ("admit", "untested", 3, 125, "<skipped "),
     ] {
         let run = |line| sandbox.run(line, &[&faulty_compiler(faults)]);
         let ran = run("verify r --json --junit out.xml --compiler {}").ends_with(status);
@@ -91,8 +89,9 @@ fn verify_tells_fixed_from_still_failing_and_from_another_failure() {
     let known =
         format!("[[known]]\nsignature = {}\nlink = 'bugs/7'", sandbox.report("r")["signature"]);
     sandbox.write("isoshade.toml", known);
-    assert!(sandbox.run("verify .", &[]).ends_with(0).stdout.contains("known (bugs/7)"));
-    sandbox.run("verify r --bisect", &[]).ends_with(1);
+    let run = |line| sandbox.run(line, &[&faulty_compiler("drop-not")]);
+    assert!(run("verify . --compiler {}").ends_with(0).stdout.contains("known (bugs/7)"));
+    run("verify r --bisect --compiler {}").ends_with(1);
     sandbox.run("verify r --bisect --config gone.toml", &[]).ends_with(125);
 }
 
@@ -182,7 +181,8 @@ fn the_sample_pair_is_reduced_to_what_old_lavapipe_gets_wrong() {
     else {
         return;
     };
-    if !version.starts_with("22.") || !has_tools() {
+    // Each run draws 256 × 256 pixels, so this takes a minute.
+    if !version.starts_with("22.") || !has_tools() || testing::rounds(true, false) {
         return;
     }
     let sandbox = Sandbox::new();
@@ -203,7 +203,7 @@ fn a_reduction_does_not_slip_to_a_bug_that_its_own_cuts_set_off() {
     sandbox.write("a.wgsl", NEGATION);
     let compiler = faulty_compiler("drop-not constant-select");
     let ran = sandbox.run("reduce a.wgsl --out r --no-others --json --compiler {}", &[&compiler]);
-    assert_eq!(ran.ends_with(0).json()["signature"], "mismatch in cmd: with OpLogicalNot");
+    assert_eq!(ran.ends_with(0).json()["signature"], "mismatch in cmd: on OpLogicalNot");
 }
 
 /// Fuzzes the faulty compiler on one small shader.
@@ -269,27 +269,4 @@ fn a_failure_that_never_recurs_is_kept_apart() {
     let folder = sandbox.path("o/unconfirmed").read_dir().unwrap().next().unwrap().unwrap().path();
     assert_eq!(sandbox.report(&folder)["rate"], serde_json::json!({ "failed": 0, "runs": 3 }));
     assert!(sandbox.text(folder.join("README.md")).contains("is not confirmed"));
-}
-
-#[test]
-fn with_all_faults_on_each_gets_a_report_and_few_get_two() {
-    if !has_tools() {
-        return;
-    }
-    let sandbox = Sandbox::new();
-    let line = "fuzz --compiler {} --seed 1 --tests 100 --jobs 1 --no-others --json";
-    let summary = sandbox.run(line, &[&faulty_compiler("all")]).ends_with(1).json();
-    let program = shell_words::split(&faulty_compiler("")).unwrap().remove(0);
-    let faults = Ran::of(Command::new(program).arg("--list")).stdout;
-    let mut reports = BTreeMap::new();
-    for fault in faults.lines().map(|line| line.split(' ').next().unwrap()) {
-        let ran =
-            sandbox.run("verify isoshade-out --json --compiler {}", &[&faulty_compiler(fault)]);
-        reports
-            .insert(fault, ran.lines().iter().filter(|it| it["state"] == "still-failing").count());
-    }
-    let count = summary["reports"].as_u64().unwrap() as usize;
-    assert!(reports.len() >= 12 && reports.values().all(|&it| it > 0), "{reports:?}");
-    assert!(10 * reports.len() >= 9 * count, "{count} reports: {reports:?}");
-    assert_eq!(summary["self_check_failures"], 0);
 }

@@ -9,7 +9,7 @@ use crate::harness::{Ran, Sandbox, faulty_compiler, has_tools, ours, swiftshader
 fn verdict_on(faults: &str, options: &str) -> (String, String) {
     let (shader, compiler) = (ours("tests/data/stripes.frag"), faulty_compiler(faults));
     let line = Sandbox::new()
-        .run(&format!("run {{}} --compiler {{}} --json {options}"), &[&shader, &compiler])
+        .run(&format!("run {{}} --compiler {{}} --json --runs 0 {options}"), &[&shader, &compiler])
         .json();
     (line["verdict"].as_str().unwrap().to_owned(), line["detail"].as_str().unwrap().to_owned())
 }
@@ -48,7 +48,7 @@ fn an_endless_shader_is_killed_and_blames_nobody() {
     let files = ["tests/data/endless.amber", "tests/data/corner.wgsl"].map(ours);
     let target = format!("vulkan:{driver}");
     let ran =
-        Sandbox::new().run("run {} {} -t {} --timeout 3s --json", &[&files[0], &files[1], &target]);
+        Sandbox::new().run("run {} {} -t {} --timeout 2s --json", &[&files[0], &files[1], &target]);
     let verdicts: Vec<_> =
         ran.ends_with(0).lines().iter().map(|line| line["verdict"].clone()).collect();
     assert_eq!(verdicts, ["unsupported", "pass"], "a new worker takes the next scene");

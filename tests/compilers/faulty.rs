@@ -1,8 +1,8 @@
 //! A compiler from SPIR-V to SPIR-V that copies its input, but for the faults that it is asked to
 //! have: `faulty_compiler IN OUT [FAULT]...`. The tests give it to `--compiler`.
 //!
-//! `faulty_compiler --list` prints those of `faults/` with their verdicts, and the fault `all`
-//! stands for them. The blunt ones in this file test how a misbehaving program is handled.
+//! The faults `all` and `second` each stand for a set of `faults/`, which `--list` and `--list second`
+//! print with their verdicts. The blunt ones in this file test how a misbehaving program is handled.
 
 mod faults;
 
@@ -10,7 +10,8 @@ use std::io::Write;
 use std::{env, fs, process, thread};
 
 use faults::module::{COPY_OBJECT, ENTRY_POINT, FRAGMENT, LOGICAL_NOT, Module, SELECT};
-use faults::{Effect, FAULTS};
+use faults::second::SECOND;
+use faults::{Effect, FAULTS, TWINS};
 
 const BINDING: u32 = 33;
 
@@ -20,8 +21,9 @@ const STORE: u32 = 62;
 
 fn main() {
     let arguments: Vec<String> = env::args().skip(1).collect();
-    if arguments == ["--list"] {
-        return FAULTS.iter().for_each(|(name, effect)| println!("{name} {}", effect.verdict()));
+    if arguments.first().is_some_and(|it| it == "--list") {
+        let set = if arguments.len() > 1 { &SECOND[..] } else { &FAULTS[..] };
+        return set.iter().for_each(|(name, effect)| println!("{name} {}", effect.verdict()));
     }
     let [input, output, faults @ ..] = &arguments[..] else { panic!("usage: IN OUT [FAULT]...") };
     let has = |fault: &str| faults.iter().any(|it| it == fault);
@@ -29,7 +31,10 @@ fn main() {
     let words: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
     let mut module = Module::decode(&words);
 
-    for (_, effect) in FAULTS.iter().filter(|(name, _)| has(name) || has("all")) {
+    let sets = [("all", &FAULTS[..]), ("second", &SECOND), ("twins", &TWINS)].into_iter();
+    let chosen =
+        sets.flat_map(|(set, all)| all.iter().filter(move |(name, _)| has(name) || has(set)));
+    for (_, effect) in chosen {
         match (effect.apply(&mut module), effect) {
             (Ok(()), _) => {}
             (Err(message), Effect::Rejected(_)) => fail(&message),
@@ -58,6 +63,9 @@ fn main() {
             _ => {}
         }
     }
+    if has("drop-stores") {
+        module.instructions.retain(|it| it.op != STORE);
+    }
     if has("spoil-on-in-bounds") && module.all(IN_BOUNDS_ACCESS_CHAIN).next().is_some() {
         module.spoil();
     }
@@ -74,9 +82,10 @@ fn main() {
             "missing" => process::exit(127),
             "garble" => words.insert(words.len() - 2, 0x1fff0),
             "slow-abort" => {
-                thread::sleep(std::time::Duration::from_millis(2200));
+                thread::sleep(std::time::Duration::from_millis(700));
                 process::abort();
             }
+            "dawdle" => thread::sleep(std::time::Duration::from_millis(250)),
             "truncate" => words.truncate(words.len() - 3),
             "flood" => (0..200_000).for_each(|_| println!("{}", "chatter ".repeat(16))),
             "eat-memory" => {

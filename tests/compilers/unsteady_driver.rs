@@ -4,7 +4,8 @@
 //! - `lose`: the device is lost, and no device works for a second;
 //! - `lose-for-good`: none works again;
 //! - `hang`: the call never returns;
-//! - `segfault`: it dies without a word.
+//! - `segfault`: it dies without a word;
+//! - `refuse`: no pipeline can be made of the module.
 //!
 //! It tells of what happens in the file that `UNSTEADY_LOG` names, and is down while that file's
 //! `.down` twin is new.
@@ -24,6 +25,7 @@ type Lookup = unsafe extern "C" fn(Handle, *const c_char) -> Function;
 type Call = unsafe extern "C" fn(Handle, Handle, Handle, Handle) -> i32;
 
 const DEVICE_LOST: i32 = -4;
+const UNKNOWN_ERROR: i32 = -13;
 const DISCRETE_GPU: u32 = 2;
 const IN_BOUNDS_ACCESS_CHAIN: u32 = 66;
 
@@ -35,6 +37,7 @@ unsafe extern "C" {
 /// The other driver's functions that are replaced, by name.
 static REAL: Mutex<Vec<(CString, usize)>> = Mutex::new(Vec::new());
 static IS_LOST: AtomicBool = AtomicBool::new(false);
+static IS_REFUSED: AtomicBool = AtomicBool::new(false);
 static FAULT: LazyLock<String> = LazyLock::new(|| env::var("UNSTEADY_FAULT").unwrap_or_default());
 
 unsafe fn exported(name: &CStr) -> Function {
@@ -57,6 +60,7 @@ unsafe fn replace(name: *const c_char, function: Function) -> Function {
         "vkGetPhysicalDeviceProperties2" => properties2 as Function,
         "vkCreateDevice" => create_device as Function,
         "vkCreateShaderModule" => create_shader_module as Function,
+        "vkCreateGraphicsPipelines" => create_pipelines as Function,
         "vkQueueSubmit" => submit as Function,
         _ => return function,
     };
@@ -153,6 +157,7 @@ unsafe extern "C" fn create_shader_module(
         tell(&FAULT);
         match FAULT.as_str() {
             "segfault" => lower_access_chain(std::hint::black_box(std::ptr::dangling_mut())),
+            "refuse" => IS_REFUSED.store(true, Ordering::Relaxed),
             "hang" => loop {
                 thread::park();
             },
@@ -163,6 +168,23 @@ unsafe extern "C" fn create_shader_module(
         }
     }
     transmute::<Function, Call>(real("vkCreateShaderModule"))(device, info, c, d)
+}
+
+unsafe extern "C" fn create_pipelines(
+    device: Handle,
+    cache: Handle,
+    count: u32,
+    infos: Handle,
+    allocator: Handle,
+    pipelines: *mut u64,
+) -> i32 {
+    if IS_REFUSED.swap(false, Ordering::Relaxed) {
+        pipelines.write_bytes(0, count as usize);
+        return UNKNOWN_ERROR;
+    }
+    let create: unsafe extern "C" fn(Handle, Handle, u32, Handle, Handle, *mut u64) -> i32 =
+        transmute(real("vkCreateGraphicsPipelines"));
+    create(device, cache, count, infos, allocator, pipelines)
 }
 
 unsafe extern "C" fn submit(queue: Handle, b: Handle, c: Handle, d: Handle) -> i32 {

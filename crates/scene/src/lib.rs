@@ -18,6 +18,7 @@ mod reflect;
 mod renumber;
 mod resource;
 mod snapshots;
+mod source;
 mod state;
 
 pub use binding::{Binding, Bound, Slot, View};
@@ -34,6 +35,7 @@ pub use resource::{
     AddressMode, Border, BorderColour, Filter, ImageKind, ImageShape, Resource, ResourceId,
     Sampler, SamplerId, Shape,
 };
+pub use source::{Language, Text};
 pub use state::{
     Bias, Blend, BlendFactor, BlendOp, Comparison, Depth, PolygonMode, State, StencilFace,
     StencilOp, Viewport,

@@ -92,8 +92,10 @@ pub struct Shader {
     pub stage: Stage,
     /// The name of the entry point.
     pub entry: String,
-    /// The module.
+    /// The module. If there is a `source`, it says what that text means.
     pub binary: Binary,
+    /// The text that a first step of its language gets, in place of a bridge's.
+    pub source: Option<crate::Text>,
     /// Whether isoshade supplied it to complete a pipeline. A partner is neither transformed nor
     /// put through a target's steps.
     pub is_partner: bool,
@@ -255,7 +257,7 @@ impl Scene {
     /// This scene with another module in place of one shader's.
     pub fn with_binary(&self, shader: ShaderId, binary: Binary) -> Self {
         let mut scene = self.clone();
-        scene[shader].binary = binary;
+        (scene[shader].binary, scene[shader].source) = (binary, None);
         scene
     }
 

@@ -1,7 +1,5 @@
 //! The features of SPIR-V that some compilers lack or get wrong.
 
-use crate::Module;
-
 /// Something valid that a compiler is known not to take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feature {
@@ -33,6 +31,10 @@ pub enum Feature {
     ShortIntegers,
     /// `Normalize`, `Reflect` and their like, on scalars.
     ScalarGeometry,
+    /// `OpQuantizeToF16`, and the forms of `Modf` and `Frexp` that take a pointer.
+    FloatParts,
+    /// `OpIsNan` and `OpIsInf`.
+    FloatClasses,
     /// A block that nothing names.
     UnreachableCode,
     /// The `Aligned` operand of a load or a store.
@@ -62,62 +64,9 @@ pub struct Avoid {
     /// What it is known to get wrong. One variant in 32 may have each, so that the fault is
     /// still reported and does not hide all others.
     pub mostly: Vec<Feature>,
-    /// What no feature names, and only trying shows.
-    pub sieves: Vec<Sieve>,
 }
-
-/// Tries whether a translator takes a module. A variant that it does not is cut until it does, but
-/// for one in 32.
-#[derive(Clone, Copy, Debug)]
-pub struct Sieve {
-    /// What tells it from others.
-    pub name: &'static str,
-    /// It never panics.
-    pub takes: fn(&Module) -> bool,
-}
-
-impl PartialEq for Sieve {
-    fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
-    }
-}
-
-impl Eq for Sieve {}
 
 impl Avoid {
-    /// The known limits and faults of naga's SPIR-V reader.
-    pub fn naga() -> Self {
-        use Feature::*;
-        Self {
-            always: vec![
-                CarryArithmetic,
-                SpecConstantOp,
-                CopyLogical,
-                AggregateSelect,
-                TerminateInvocation,
-                ShortIntegers,
-            ],
-            mostly: vec![
-                UnsignedNegation,
-                EscapingPointer,
-                BreakThroughSwitch,
-                FallThrough,
-                MixedSignedness,
-                ScalarGeometry,
-                UnreachableCode,
-                Alignment,
-            ],
-            sieves: Vec::new(),
-        }
-    }
-
-    /// Those, and those of naga's writers of text.
-    pub fn naga_to_text() -> Self {
-        let (always, mostly) =
-            (vec![Feature::FallThrough, Feature::OtherWidths], vec![Feature::LongChain]);
-        Self::naga().with(&Self { always, mostly, ..Self::default() })
-    }
-
     /// What a device without `features` does not take.
     pub fn without(features: &[Feature]) -> Self {
         Self { always: features.to_vec(), ..Self::default() }
@@ -131,21 +80,10 @@ impl Avoid {
         }
         add(&mut self.always, &other.always);
         add(&mut self.mostly, &other.mostly);
-        add(&mut self.sieves, &other.sieves);
         self
     }
 
-    /// What `sieve` does not take.
-    pub fn sifted_by(sieve: Sieve) -> Self {
-        Self { sieves: vec![sieve], ..Self::default() }
-    }
-
-    /// What the target lacks.
-    pub fn lacking(&self) -> Vec<Feature> {
-        self.always.clone()
-    }
-
-    /// That, and what it gets wrong.
+    /// What the target lacks, and what it gets wrong.
     pub fn all(&self) -> Vec<Feature> {
         [&self.always[..], &self.mostly].concat()
     }

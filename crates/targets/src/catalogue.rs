@@ -4,24 +4,16 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::sections::{DriverSection, StepSection, TargetSection};
-use super::step::{Language, Passes, Step, Tool};
-use super::{Backend, Conditions, Driver, Executor, OwnDriver, OwnStep, Target};
 use isoshade_tools::{CommandLine, Kit};
 
-/// The family that `radv` alone stands for.
-const USUAL_FAMILY: &str = "navi21";
-
-/// The executors' names, without their options.
-const EXECUTORS: [&str; 6] = ["none", "interp", "vulkan", "wgpu", "dawn", "radv"];
-
-/// The built-in steps' names, without their options.
-const STEPS: [&str; 4] = ["naga", "spirv-opt", "spirv-cross", "cmd"];
+use crate::sections::{DriverSection, StepSection, TargetSection};
+use crate::step::CMD;
+use crate::{Conditions, Driver, OwnDriver, Step, Target, compiler, executor};
 
 /// The names that are known beside the built-in ones.
 #[derive(Clone, Debug, Default)]
 pub struct Catalogue {
-    pub(super) steps: BTreeMap<String, Arc<OwnStep>>,
+    pub(super) steps: BTreeMap<String, Step>,
     pub(super) drivers: BTreeMap<String, Arc<OwnDriver>>,
     /// Each target's pipeline, and what it runs under.
     pub(super) targets: BTreeMap<String, (String, Conditions)>,
@@ -36,12 +28,12 @@ impl Catalogue {
         folder: &Path,
     ) -> Result<Self, String> {
         let mut this = Self::default();
+        let executors = Vec::from_iter(executor::BUILT_IN.iter().map(|it| it.name));
         for (name, section) in steps {
-            // A checkout of naga may take the place of the built-in one.
-            let taken = [&EXECUTORS[..], &STEPS[1..]].concat();
-            let step = check_name(name, &taken).and_then(|()| section.resolve(name, folder));
-            let step = step.map_err(|why| format!("[steps.{name}]: {why}"))?;
-            this.steps.insert(name.clone(), Arc::new(step));
+            // A step may take the place of a built-in one, as the user's own build of it does.
+            let step = check_name(name, &[&executors[..], &[CMD]].concat())
+                .and_then(|()| section.resolve(name, folder));
+            this.steps.insert(name.clone(), step.map_err(|why| format!("[steps.{name}]: {why}"))?);
         }
         for (name, section) in drivers {
             let driver = check_name(name, &["gl", "metal", "dx12"])
@@ -51,7 +43,7 @@ impl Catalogue {
         }
         let any_compiler = "cc {in} {out}".parse().ok();
         for (name, section) in targets {
-            let conditions = check_name(name, &EXECUTORS)
+            let conditions = check_name(name, &executors)
                 .and_then(|()| this.pipeline(&section.pipeline, any_compiler.as_ref()))
                 .and_then(|_| section.conditions(folder))
                 .map_err(|why| format!("[targets.{name}]: {why}"))?;
@@ -75,6 +67,11 @@ impl Catalogue {
         }
     }
 
+    /// Whether one of its drivers has the manifest at `path`.
+    pub fn has_manifest(&self, path: &Path) -> bool {
+        self.drivers.values().any(|driver| driver.manifest.as_deref() == Some(path))
+    }
+
     /// Reads a target's name. `compiler` is what the step `cmd` stands for.
     pub fn target(&self, name: &str, compiler: Option<&CommandLine>) -> Result<Target, String> {
         let Some((pipeline, conditions)) = self.targets.get(name) else {
@@ -88,9 +85,9 @@ impl Catalogue {
         let mut steps = Vec::new();
         let mut rest = name;
         // The executor's option may be a path with a `+` in it.
-        let executor = loop {
-            if let Some(executor) = self.executor(rest) {
-                break executor;
+        let mut target = loop {
+            if let Some(target) = self.executor(rest) {
+                break target;
             }
             let (first, later) = rest.split_once('+').unwrap_or((rest, ""));
             if self.executor(first).is_some() {
@@ -99,7 +96,7 @@ impl Catalogue {
             let step = self.step(first, compiler)?;
             if later.is_empty() {
                 let name = name.trim_end_matches('+');
-                let examples = match step.tool().output().has_reader() {
+                let examples = match step.compiler.output().has_reader() {
                     true => format!("`{name}+interp` or `{name}+vulkan`"),
                     false => format!("`{name}+none`"),
                 };
@@ -108,7 +105,7 @@ impl Catalogue {
             steps.push(step);
             rest = later;
         };
-        let target = Target::new(steps, executor);
+        target.steps = steps;
         match target.compiler() {
             Some(line) if !line.mentions("{in}") => {
                 Err("--compiler does not mention {in}".to_owned())
@@ -123,70 +120,49 @@ impl Catalogue {
     /// Reads a step's name.
     pub fn step(&self, name: &str, compiler: Option<&CommandLine>) -> Result<Step, String> {
         let (stem, option) = split(name);
-        let writer = |option: &str| {
-            Language::TEXTS
-                .into_iter()
-                .find(|it| it.key() == option)
-                .ok_or_else(|| format!("`{name}`: naga's writers are wgsl, glsl, hlsl and msl"))
+        let step = match self.steps.get(stem) {
+            Some(configured) => configured.clone(),
+            None if stem == CMD => Step::of_command(
+                compiler.ok_or("the step `cmd` needs --compiler 'PROGRAM {in} {out}'")?.clone(),
+            ),
+            None => Self::built_in_step(stem).ok_or_else(|| self.unknown(name))?,
         };
-        let own = |step| Step::Own(Arc::new(step));
-        Ok(match (self.steps.get(stem), stem, option) {
-            (Some(step), _, None) => Step::Own(Arc::clone(step)),
-            (Some(step), _, Some(option)) => {
-                let Tool::Naga { program, from, .. } = step.tool.clone() else {
-                    return Err(format!("the step `{stem}` has no options"));
-                };
-                let tool = Tool::Naga { program, from, to: writer(option)? };
-                // Its validator is for the language that it was configured with.
-                let validate = step.validate.clone().filter(|_| tool == step.tool);
-                own(OwnStep { name: name.to_owned(), tool, validate, ..OwnStep::clone(step) })
-            }
-            (None, "naga", _) => Step::Naga(option.map_or(Ok(Language::Spv), writer)?),
-            (None, "spirv-opt", _) => {
-                Step::SpirvOpt(option.map_or(Ok(Passes::Performance), str::parse)?)
-            }
-            (None, "spirv-cross", None) => Step::SpirvCross,
-            (None, "cmd", None) => {
-                let line =
-                    compiler.ok_or("the step `cmd` needs --compiler 'PROGRAM {in} {out}'")?;
-                own(OwnStep::new(stem, Tool::command(line.clone(), Language::Spv, Language::Spv)))
-            }
-            _ => return Err(self.unknown(name)),
-        })
+        let Some(option) = option else { return Ok(step) };
+        Ok(step.with(step.compiler.with_option(option).map_err(|why| format!("`{name}`: {why}"))?))
     }
 
-    fn executor(&self, name: &str) -> Option<Executor> {
-        let driver = |option: Option<&str>| match option {
-            None => Some(Driver::Any),
-            Some(path) if path.ends_with(".json") => Some(Driver::Manifest(path.into())),
-            Some(name) if name.is_empty() || name.contains('+') => None,
-            Some(name) => Some(
-                (self.drivers.get(name).cloned())
-                    .map_or_else(|| Driver::Named(name.to_owned()), Driver::Own),
-            ),
+    pub(crate) fn built_in_steps() -> impl Iterator<Item = Step> {
+        compiler::BUILT_IN.iter().map(|it| Step::new((it.plain)()))
+    }
+
+    fn built_in_step(name: &str) -> Option<Step> {
+        Self::built_in_steps().find(|step| step.name == name)
+    }
+
+    /// The target that has only the executor `name`.
+    fn executor(&self, name: &str) -> Option<Target> {
+        let (stem, option) = split(name);
+        let built_in = executor::BUILT_IN.iter().find(|it| it.name == stem)?;
+        let (executor, driver) = (built_in.parse)(option)?;
+        let driver = match driver {
+            None => Driver::Any,
+            Some(_) if !executor.takes_driver() => return None,
+            Some(path) if path.ends_with(".json") => Driver::Manifest(path.into()),
+            Some(name) if name.is_empty() || name.contains('+') => return None,
+            Some(name) => (self.drivers.get(name).cloned())
+                .map_or_else(|| Driver::Named(name.to_owned()), Driver::Own),
         };
-        Some(match split(name) {
-            ("none", None) => Executor::None,
-            ("interp", None) => Executor::Interp,
-            ("vulkan", option) => Executor::Vulkan(driver(option)?),
-            ("wgpu", Some("gl")) => Executor::Wgpu(Backend::Gl),
-            ("wgpu", Some("metal")) => Executor::Wgpu(Backend::Metal),
-            ("wgpu", Some("dx12")) => Executor::Wgpu(Backend::Dx12),
-            ("wgpu", option) => Executor::Wgpu(Backend::Native(driver(option)?)),
-            ("dawn", option) => Executor::Dawn(driver(option)?),
-            ("radv", option) => {
-                let (family, option) = split(option.unwrap_or(USUAL_FAMILY));
-                check_name(family, &[]).ok()?;
-                Executor::Radv { family: family.to_owned(), driver: driver(option)? }
-            }
-            _ => return None,
-        })
+        Some(Target { driver, ..Target::new(Vec::new(), executor) })
     }
 
     fn unknown(&self, name: &str) -> String {
-        let own = self.steps.keys().chain(self.targets.keys()).map(String::as_str);
+        let steps = Vec::from_iter(Self::built_in_steps().map(|step| step.name));
+        let own = self.steps.keys().chain(self.targets.keys()).chain(&steps).map(String::as_str);
         let distance = |it: &&str| strsim::damerau_levenshtein(split(name).0, it);
-        let nearest = own.chain(STEPS).chain(EXECUTORS).min_by_key(distance);
+        let nearest = own
+            .chain([CMD])
+            .chain(executor::BUILT_IN.iter().map(|it| it.name))
+            .min_by_key(distance);
         let hint = nearest.filter(|it| (1..=2).contains(&distance(it)));
         let hint = hint.map(|it| format!("the nearest is `{it}`, and ")).unwrap_or_default();
         format!("`{name}` is no step or executor; {hint}`isoshade targets` lists them")
@@ -194,14 +170,19 @@ impl Catalogue {
 }
 
 /// A name, and the option that follows its first colon.
-fn split(name: &str) -> (&str, Option<&str>) {
+pub(crate) fn split(name: &str) -> (&str, Option<&str>) {
     name.split_once(':').map_or((name, None), |(stem, option)| (stem, Some(option)))
 }
 
-fn check_name(name: &str, taken: &[&str]) -> Result<(), String> {
+/// Whether `name` can be that of a step, a driver or a target.
+pub(crate) fn is_plain_name(name: &str) -> bool {
     let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+    !name.is_empty() && name.chars().all(is_plain) && !name.ends_with(".json")
+}
+
+fn check_name(name: &str, taken: &[&str]) -> Result<(), String> {
     match () {
-        () if name.is_empty() || !name.chars().all(is_plain) || name.ends_with(".json") => {
+        () if !is_plain_name(name) => {
             Err("a name is made of letters, digits, `-`, `_` and `.`, and is not a .json file's"
                 .to_owned())
         }
@@ -240,7 +221,7 @@ mod tests {
         let here = std::env::current_dir().unwrap();
         let anchored = |line: &str| parse("cmd+vulkan:icd.json", line).unwrap().anchored();
         let target = anchored("build/cc Cargo.toml src {in} {out}");
-        assert_eq!(target.executor, Executor::Vulkan(Driver::Manifest(here.join("icd.json"))));
+        assert_eq!(target.driver, Driver::Manifest(here.join("icd.json")));
         let command = target.compiler().unwrap().command(&[]);
         assert_eq!(command.get_program(), here.join("build").join("cc"));
         assert!(command.get_args().take(2).eq([here.join("Cargo.toml"), "src".into()].iter()));

@@ -4,27 +4,11 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::gpu::Adapter;
-use super::worker::{Reply, Request, Worker};
-use super::{Catalogue, Driver, Executor, Limits, Setup, Target};
-use isoshade_tools::system;
+use isoshade_tools::{Limits, system};
 
-/// The built-in steps, as they are listed.
-const STEPS: [&str; 9] = [
-    "naga",
-    "naga:wgsl",
-    "naga:glsl",
-    "naga:hlsl",
-    "naga:msl",
-    "spirv-opt",
-    "spirv-opt:size",
-    "spirv-opt:random",
-    "spirv-cross",
-];
-
-/// The built-in executors that open a device, as they are listed.
-const EXECUTORS: [&str; 7] =
-    ["vulkan", "wgpu", "wgpu:gl", "wgpu:metal", "wgpu:dx12", "dawn", "radv:navi21"];
+use crate::gpu::Adapter;
+use crate::worker::{Local, Reply, Request, Worker};
+use crate::{Catalogue, Driver, Setup, Target, Work, compiler, executor};
 
 /// Whether one step, executor or configured target can be used.
 #[derive(Clone, Debug)]
@@ -39,21 +23,25 @@ pub struct Availability {
 
 /// The system's Vulkan adapters. A driver that fails while they are listed hides them all.
 fn adapters() -> Vec<Adapter> {
-    let worker = Worker::spawn(&BTreeMap::new());
+    let worker = Worker::start(&Local, &BTreeMap::new());
     match worker.map(|mut worker| worker.ask(&Request::Adapters, Limits::default())) {
         Ok(Ok(Reply::Adapters(adapters))) => adapters,
         _ => Vec::new(),
     }
 }
 
-fn executor_of(adapter: &Adapter) -> Executor {
-    Executor::Vulkan(Driver::Named(adapter.short_name()))
+fn on_vulkan(driver: Driver) -> Target {
+    Target { driver, ..Target::new(Vec::new(), executor::vulkan()) }
+}
+
+fn executor_of(adapter: &Adapter) -> Target {
+    on_vulkan(Driver::Named(adapter.short_name()))
 }
 
 impl Catalogue {
     /// The executors of the software adapters, and advice on what else there is or could be.
-    pub fn software_adapters(&self) -> (Vec<Executor>, Vec<String>) {
-        let (mut executors, mut advice) = (Vec::new(), Vec::new());
+    pub fn software_adapters(&self) -> (Vec<Target>, Vec<String>) {
+        let (mut executors, mut advice) = (Vec::<Target>::new(), Vec::new());
         for adapter in adapters() {
             let executor = executor_of(&adapter);
             if !adapter.is_software {
@@ -61,14 +49,14 @@ impl Catalogue {
                 advice.push(format!(
                     "hardware runs only when named, since a hang can reset it: --target {option}"
                 ));
-            } else if !executors.contains(&executor) {
+            } else if executors.iter().all(|it| it.driver != executor.driver) {
                 executors.push(executor);
             }
         }
         // Whoever has chosen the loader's drivers wants no others.
-        let is_chosen = super::setup::are_drivers_chosen();
+        let is_chosen = crate::driver::are_drivers_chosen();
         for own in self.drivers.values().filter(|own| own.is_from_kit && !is_chosen) {
-            let executor = Executor::Vulkan(Driver::Own(own.clone()));
+            let executor = on_vulkan(Driver::Own(own.clone()));
             executors.retain(|it| it.to_string() != executor.to_string());
             executors.push(executor);
         }
@@ -81,12 +69,21 @@ impl Catalogue {
 
     /// Every step, executor and configured target.
     pub fn survey(&self) -> Vec<Availability> {
-        let own_steps = self.steps.keys().map(String::as_str).filter(|it| !STEPS.contains(it));
-        let steps = STEPS.into_iter().chain(own_steps).map(|name| ("step", name.to_owned()));
+        let mut steps = Vec::new();
+        for (step, listed) in Self::built_in_steps().zip(compiler::BUILT_IN) {
+            steps.push(step.name.clone());
+            steps.extend(listed.options.iter().map(|option| format!("{}:{option}", step.name)));
+        }
+        steps.extend(Vec::from_iter(self.steps.keys().filter(|it| !steps.contains(it)).cloned()));
+        let steps = steps.into_iter().map(|name| ("step", name));
         let drivers = self.drivers.values().map(|own| {
             format!("{}:{}", if own.dawn.is_some() { "dawn" } else { "vulkan" }, own.name)
         });
-        let executors = EXECUTORS.map(str::to_owned).into_iter().chain(drivers);
+        let executors = executor::BUILT_IN
+            .iter()
+            .flat_map(|it| it.listed)
+            .map(|&it| it.to_owned())
+            .chain(drivers);
         let names: Vec<_> = (steps.chain(executors.map(|name| ("executor", name))))
             .chain(self.targets.keys().map(|name| ("target", name.clone())))
             .collect();
@@ -97,16 +94,8 @@ impl Catalogue {
         };
         let mut all: Vec<_> = names.into_par_iter().map(probe).collect();
 
-        let fixed = [
-            ("step", "cmd", "your compiler: --compiler 'PROGRAM {in} {out}'"),
-            ("executor", "none", "runs nothing; checks the steps"),
-            ("executor", "interp", "isoshade's own interpreter"),
-        ];
-        all.extend(fixed.map(|(kind, name, detail)| Availability {
-            name: name.to_owned(),
-            kind,
-            detail: Ok(detail.to_owned()),
-        }));
+        let detail = Ok("your compiler: --compiler 'PROGRAM {in} {out}'".to_owned());
+        all.push(Availability { name: crate::step::CMD.to_owned(), kind: "step", detail });
         // Hardware adapters are listed without being opened by name.
         for adapter in adapters() {
             let kind = if adapter.is_software { "software" } else { "hardware" };
@@ -131,17 +120,21 @@ impl Catalogue {
 
     fn describe(&self, kind: &str, name: &str) -> Result<String, String> {
         let target = match kind {
-            "step" => Target::new(vec![self.step(name, None)?], Executor::None),
+            "step" => Target::new(vec![self.step(name, None)?], executor::none()),
             _ => self.target(name, None)?,
         };
         // A step that reads `opaque` has no route of its own.
         if let (Err(_), [step]) = (target.route(), &target.steps[..]) {
-            return step.tool().version(step.own().map(|own| &**own));
+            return step.compiler.version(&step.settings);
         }
         let mut versions = Setup::try_probe(&target)?.versions;
         let first = match kind {
-            "step" => versions.remove(target.steps[0].name()),
-            "executor" => versions.remove(&target.executor.to_string()),
+            "step" => versions.remove(&target.steps[0].name),
+            "executor" => match target.executor.work() {
+                Work::Nothing => Some("runs nothing; checks the steps".to_owned()),
+                Work::Judging => Some("isoshade's own interpreter".to_owned()),
+                Work::Compiling | Work::Running => versions.remove(&target.executor_name()),
+            },
             _ => Some(Target { alias: None, ..target }.to_string()),
         };
         let others = versions.into_iter().map(|(name, version)| format!("{name}: {version}"));

@@ -1,26 +1,33 @@
 //! Targets: the pipelines under test. They return outcomes, not verdicts.
 
 mod catalogue;
+pub mod compiler;
 mod discover;
+mod driver;
+pub mod executor;
 pub mod gpu;
-mod name;
+mod hop;
 mod outcome;
-mod own;
+pub mod quirks;
+mod route;
 mod runner;
 mod sections;
 mod session;
 mod setup;
-pub mod step;
+mod step;
+mod target;
 pub mod worker;
 
 pub use catalogue::Catalogue;
+pub use compiler::Compiler;
 pub use discover::Availability;
-pub use isoshade_tools::{Limits, Unavailable};
-pub use name::{Backend, Driver, Executor, Target};
-pub use outcome::{Fault, Outcome, Phase, Product, Stop};
-pub use own::{Conditions, OwnDriver, OwnStep};
-pub use runner::{Extent, Runner};
+pub use driver::{Driver, OwnDriver};
+pub use executor::{Executor, Work};
+pub use hop::{Hop, Part, Role};
+pub use outcome::{Fault, Outcome, Product, Stop, Written};
+pub use runner::{Runner, translation};
 pub use sections::{DriverSection, StepSection, TargetSection, positive_duration};
 pub use session::Means;
 pub use setup::Setup;
-pub use step::Step;
+pub use step::{Conditions, Step, StepSettings};
+pub use target::Target;

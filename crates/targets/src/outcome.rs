@@ -2,67 +2,69 @@
 
 use std::sync::LazyLock;
 
+use isoshade_scene::{Outputs, Scene, ShaderId, Text};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::step::{Language, Role, Text};
-use isoshade_scene::{Outputs, Scene, ShaderId};
+use crate::{Hop, Role};
 
-/// How far a scene came, and what it gave.
+/// How far a scene came, and what it gave. A hop is named by its index in the route, and the executor
+/// by the route's length.
 #[derive(Clone, Debug, Default)]
 pub struct Outcome {
+    /// The hops that it was to take.
+    pub route: Vec<Hop>,
     /// The scene as it was each time that its shaders were SPIR-V again.
     pub products: Vec<Product>,
-    /// Each text that a part of the target was given.
-    pub sources: Vec<(Phase, ShaderId, Text)>,
-    /// Each text that a step wrote.
-    pub writings: Vec<(Phase, ShaderId, Text)>,
+    /// Each text that a hop wrote.
+    pub texts: Vec<Written>,
     /// What the executor returned, if a device ran the scene.
     pub outputs: Option<Outputs>,
     /// Where and why it went no further.
-    pub stop: Option<(Phase, Stop)>,
-    /// The shader that a step stopped on.
-    pub culprit: Option<ShaderId>,
+    pub stop: Option<(usize, Stop)>,
+    /// The shader that a hop stopped on.
+    pub failing_shader: Option<ShaderId>,
 }
 
 /// A scene on its way through a target.
 #[derive(Clone, Debug)]
 pub struct Product {
-    /// The part that it was made by, or for.
-    pub phase: Phase,
-    /// How.
-    pub role: Role,
+    /// The hop that made it.
+    pub hop: usize,
     /// The scene.
     pub scene: Scene,
 }
 
+/// A shader that a hop has written as text.
+#[derive(Clone, Debug)]
+pub struct Written {
+    /// The hop.
+    pub hop: usize,
+    /// The shader.
+    pub shader: ShaderId,
+    /// The text.
+    pub text: Text,
+}
+
 impl Outcome {
-    /// Whether the part at `phase` has written `language`.
-    pub fn writes(&self, phase: Phase, language: Language) -> bool {
-        self.writings.iter().any(|(by, _, text)| *by == phase && text.language == language)
+    /// Whether a hop has stopped the scene before the executor.
+    pub fn has_stopped_in_hop(&self) -> bool {
+        self.stop.as_ref().is_some_and(|(at, _)| *at < self.route.len())
     }
 
-    /// Whether a bridge has had a hand in it, which only the judge can vouch for.
-    pub fn is_bridged(&self) -> bool {
-        self.products.iter().any(|it| it.role.is_bridge())
-    }
-
-    /// What the next part receives, given what the first did.
+    /// The modules that the next part receives, given those that the first did.
     pub fn latest<'s>(&'s self, scene: &'s Scene) -> &'s Scene {
-        self.products.iter().rfind(|it| it.role != Role::Check).map_or(scene, |it| &it.scene)
+        let is_passed_on = |it: &&Product| self.route[it.hop].role != Role::Check;
+        self.products.iter().rfind(is_passed_on).map_or(scene, |it| &it.scene)
+    }
+
+    /// The last hop before `hop` that writes text.
+    pub fn writer_before(&self, hop: usize) -> Option<usize> {
+        self.route[..hop].iter().rposition(Hop::writes_text)
     }
 }
 
-/// A part of a target.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Phase {
-    /// The step with this index.
-    Step(usize),
-    /// The executor.
-    Executor,
-}
-
-/// Why a step or an executor gave no result.
+/// Why a compiler or an executor gave no result.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stop {
     /// The kind of reason.
@@ -80,18 +82,24 @@ pub enum Fault {
     Crash,
     /// It outlasted the time limit.
     Hang,
-    /// It refused the module.
+    /// It refused what is known to be valid.
     Rejected,
+    /// It refused text, and either it or the writer of the text is wrong.
+    RefusedText,
+    /// It is the reference for its language, and found the text ill-formed.
+    InvalidInput,
     /// What it wrote is not a module.
     InvalidOutput,
     /// The driver gave up the device.
     DeviceLost,
-    /// It lacks something that the scene needs.
+    /// It lacks something that the scene needs, which the message names.
     Unsupported,
     /// isoshade's own code failed.
     Ours,
     /// The machine failed: a program is gone, or the disk is full.
     Environment,
+    /// isoshade was told to stop.
+    Stopped,
 }
 
 impl Fault {

@@ -4,22 +4,18 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::session::{Means, Session};
-use super::step::{Hop, Language, Made, Role, TRACING, Text};
-use super::{Conditions, Fault, Outcome, Phase, Product, Setup, Stop, Unavailable};
-use isoshade_scene::{Scene, ShaderId};
+use isoshade_scene::{Language, Scene, Shader, ShaderId, Text};
 use isoshade_spirv::Binary;
-use isoshade_tools::Limits;
-use isoshade_tools::Validity;
+use isoshade_tools::{Limits, Validity};
 
-/// How much of a target a scene goes through.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Extent {
-    /// The steps alone.
-    Steps,
-    /// The steps and the executor.
-    Whole,
-}
+use crate::compiler::{Code, TRACING, naga};
+use crate::session::{Means, Session};
+use crate::{
+    Conditions, Fault, Outcome, Part, Product, Role, Setup, Step, Stop, Target, Written, executor,
+};
+
+/// The most time that a translation for people to read is worth.
+const TRANSLATION_TIME: Duration = Duration::from_secs(2);
 
 /// Runs scenes on one target.
 #[derive(Debug)]
@@ -35,119 +31,118 @@ impl Runner {
         Self { setup, limits, session: None }
     }
 
-    /// Goes on with another target, in the same worker if that suits it.
-    pub fn switch(&mut self, setup: Arc<Setup>) {
-        let (old, new) = (&self.setup.target, &setup.target);
-        if (&old.executor, &old.conditions) != (&new.executor, &new.conditions) {
-            self.session = None;
-        }
-        self.setup = setup;
+    /// Whether its worker can run `setup` too.
+    pub fn suits(&self, setup: &Setup) -> bool {
+        let needs = |Setup { target, .. }: &Setup| {
+            (
+                target.executor.work().has_device().then(|| target.executor_name()),
+                target.conditions.environment.clone(),
+            )
+        };
+        needs(&self.setup) == needs(setup)
     }
 
-    /// Puts `scene` through the target. The executors `none` and `interp` run nothing here.
-    pub fn run(
-        &mut self,
-        scene: &Scene,
-        extent: Extent,
-        means: Means,
-    ) -> Result<Outcome, Unavailable> {
-        let (target, mut outcome) = (&self.setup.target, Outcome::default());
-        let runs_device = extent == Extent::Whole && target.executor.has_device();
-        let mut hops = match target.route() {
-            Ok(hops) => hops,
-            Err(why) => {
-                outcome.stop = Some((Phase::Step(0), Fault::Unsupported.because(why)));
-                return Ok(outcome);
-            }
-        };
-        hops.retain(|hop| runs_device || hop.phase != Phase::Executor);
-        if hops.is_empty() && !runs_device {
-            return Ok(outcome);
+    /// Goes on with another target and other limits, in the same worker if that suits them.
+    pub fn switch(&mut self, setup: Arc<Setup>, limits: Limits) {
+        if !self.suits(&setup) {
+            self.session = None;
         }
-        let mut session = match self.session.take() {
-            Some(used) => used,
-            None => Session::start(target).map_err(cannot_start)?,
-        };
-        session.begin_scene();
-        let mut texts = BTreeMap::new();
-        let mut stop = hops.iter().find_map(|hop| {
-            let (shader, stop) =
-                self.take((hop, means), &mut session, scene, &mut texts, &mut outcome).err()?;
-            outcome.culprit = Some(shader);
-            Some((hop.phase, hop.interpret(stop)))
-        });
-        let mut is_device_sound = true;
-        if runs_device && stop.is_none() {
-            match session.execute(&target.executor, outcome.latest(scene), self.device_limits()) {
-                Ok(outputs) => outcome.outputs = outputs,
-                Err(why) => {
-                    is_device_sound = matches!(why.fault, Fault::Unsupported | Fault::Rejected);
-                    stop = Some((Phase::Executor, why));
+        (self.setup, self.limits) = (setup, limits);
+    }
+
+    /// Puts `scene` through the steps; and, if it `is_to_run`, through the executor's bridge.
+    pub fn compile(&mut self, scene: &Scene, is_to_run: bool, means: Means) -> Outcome {
+        let mut outcome = Outcome::default();
+        let source = |id: ShaderId| Some((id, scene[id].source.clone()?));
+        let sources: Option<BTreeMap<_, _>> = scene.subjects().into_iter().map(source).collect();
+        let mut texts = sources.unwrap_or_default();
+        let language = texts
+            .values()
+            .map(|it| it.language)
+            .reduce(|a, b| if a == b { a } else { Language::Spv });
+        match self.setup.target.route_from(language.unwrap_or(Language::Spv)) {
+            Ok(route) => outcome.route = route,
+            Err(why) => outcome.stop = Some((0, Fault::Unsupported.because(why))),
+        }
+        outcome.route.retain(|hop| is_to_run || hop.part != Part::Executor);
+        self.session.take_if(|session| !session.begin_scene());
+        for at in 0..outcome.route.len() {
+            if let Err(stop) = self.run_hop(at, means, scene, &mut texts, &mut outcome) {
+                outcome.stop = Some((at, stop.generalised()));
+                return outcome;
+            }
+        }
+        outcome.failing_shader = None;
+        outcome
+    }
+
+    /// Has the device run what the steps have made of `scene`.
+    pub fn execute(&mut self, scene: &Scene, outcome: &mut Outcome) {
+        let (setup, limits) = (Arc::clone(&self.setup), self.device_limits());
+        let scene = outcome.latest(scene);
+        match self.session().and_then(|it| it.execute(&setup.target, scene, limits)) {
+            Ok(outputs) => outcome.outputs = outputs,
+            Err(stop) => {
+                // wgpu and Dawn give up a device that has failed to make a pipeline.
+                if !matches!(stop.fault, Fault::Unsupported | Fault::InvalidInput) {
+                    self.session = None;
                 }
+                outcome.stop = Some((outcome.route.len(), stop.generalised()));
             }
         }
-        if let Some((_, Stop { fault: Fault::Environment, message, .. })) = stop {
-            return Err(Unavailable(format!("the target {target} cannot run: {message}")));
-        }
-        outcome.stop = stop.map(|(phase, stop)| (phase, stop.generalised()));
-        self.session = Some(session).filter(|it| is_device_sound && it.is_fit());
-        Ok(outcome)
     }
 
     /// What the library of `spirv-val` says of `module`, if the worker of the last run can ask it.
     pub fn validate(&mut self, module: &Binary) -> Option<Validity> {
-        let validity = self.session.as_mut()?.validate(module, self.limits);
-        self.session.take_if(|it| !it.is_fit());
-        validity
+        self.session.as_mut().filter(|it| it.is_alive())?.validate(module, self.limits)
+    }
+
+    fn session(&mut self) -> Result<&mut Session, Stop> {
+        let session = self.session.take().map_or_else(|| Session::start(&self.setup.target), Ok)?;
+        Ok(self.session.insert(session))
     }
 
     /// Puts each shader through one hop. `texts` has what each was last written as.
-    fn take(
-        &self,
-        (hop, means): (&Hop, Means),
-        session: &mut Session,
+    fn run_hop(
+        &mut self,
+        at: usize,
+        means: Means,
         scene: &Scene,
         texts: &mut BTreeMap<ShaderId, Text>,
         outcome: &mut Outcome,
-    ) -> Result<(), (ShaderId, Stop)> {
-        let mut product = outcome.latest(scene).clone();
-        let limits = self.limits_under(hop.own.as_ref().map(|own| &own.conditions));
+    ) -> Result<(), Stop> {
+        let (hop, mut product) = (&outcome.route[at], outcome.latest(scene).clone());
+        let limits = self.limits_under(Some(&hop.settings.conditions));
         for id in scene.subjects() {
-            let text = texts.get(&id).filter(|_| hop.tool.input() != Language::Spv);
-            // An executor reads the text that is checked for it.
-            if hop.role == Role::Step || (hop.role, hop.phase) == (Role::Check, Phase::Executor) {
-                outcome.sources.extend(text.map(|text| (hop.phase, id, text.clone())));
-            }
-            match session
-                .compile(hop, &product[id], text, (limits, means))
-                .map_err(|stop| (id, stop))?
-            {
+            outcome.failing_shader = Some(id);
+            let text = texts.get(&id).filter(|_| hop.compiler.input() != Language::Spv);
+            match self.session()?.compile(hop, &product[id], text, limits, means)? {
                 _ if hop.role == Role::Validate => {}
-                Made::Module(binary) => product[id].binary = binary,
-                Made::Text(text) => {
-                    if hop.role == Role::Step {
-                        outcome.writings.push((hop.phase, id, text.clone()));
-                    }
+                Code::Module(binary) => (product[id].binary, product[id].source) = (binary, None),
+                Code::Text(text) => {
+                    outcome.texts.push(Written { hop: at, shader: id, text: text.clone() });
                     texts.insert(id, text);
                 }
             }
         }
-        if hop.tool.output() == Language::Spv {
-            outcome.products.push(Product { phase: hop.phase, role: hop.role, scene: product });
+        if hop.compiler.output() == Language::Spv {
+            outcome.products.push(Product { hop: at, scene: product });
         }
         Ok(())
     }
 
     /// What the validation layer says when the executor runs `scene` in a fresh worker under it.
-    pub fn complaints(&self, scene: &Scene) -> Result<String, Unavailable> {
+    pub fn complaints(&self, scene: &Scene) -> Result<String, Stop> {
         let target = &self.setup.target;
-        let mut session = Session::start_validated(target).map_err(cannot_start)?;
+        let mut session = Session::start_validated(target)?;
         // The layer has spoken by the time that a shader starts to run, so a hang is not sat out.
         let mut limits = self.device_limits();
         limits.time = limits.time.min(Limits::default().time);
-        // The layer is no part of the target, so how this run ends says nothing.
-        let _ = session.execute(&target.executor, scene, limits);
-        Ok(session.complaints())
+        match session.execute(target, scene, limits) {
+            Err(stop) if stop.fault == Fault::Stopped => Err(stop),
+            // The layer is no part of the target, so how this run ends says nothing.
+            _ => Ok(session.complaints()),
+        }
     }
 
     /// The frames of the program that crashes on `scene` in a step, if a debugger can tell.
@@ -155,15 +150,13 @@ impl Runner {
         let mut setup = Setup::clone(&self.setup);
         setup.target.conditions.environment.insert(TRACING.to_owned(), "1".to_owned());
         let limits = Limits { time: self.limits.time.max(isoshade_tools::PATIENCE), ..self.limits };
-        let (_, stop) = Self::new(Arc::new(setup), limits)
-            .run(scene, Extent::Steps, Means::Program)
-            .ok()?
-            .stop?;
+        let (_, stop) =
+            Self::new(Arc::new(setup), limits).compile(scene, true, Means::Program).stop?;
         (stop.message == TRACING).then_some(stop.log)
     }
 
     fn device_limits(&self) -> Limits {
-        self.limits_under(self.setup.target.executor.own_driver().map(|own| &own.conditions))
+        self.limits_under(self.setup.target.driver.own().map(|own| &own.conditions))
     }
 
     /// The limits on a part of the target that has `conditions` of its own.
@@ -176,6 +169,15 @@ impl Runner {
     }
 }
 
-fn cannot_start(error: std::io::Error) -> Unavailable {
-    Unavailable(format!("cannot start a worker: {error}"))
+/// `shader` in a language that people read, if naga writes one soon.
+pub fn translation(shader: &Shader, limits: Limits) -> Option<Text> {
+    let limits = Limits { time: limits.time.min(TRANSLATION_TIME), ..limits };
+    [Language::Wgsl, Language::Glsl].into_iter().find_map(|language| {
+        let target = Target::new(vec![Step::new(naga::writer(language))], executor::none());
+        let (hop, mut session) = (target.route().ok()?.remove(0), Session::start(&target).ok()?);
+        match session.compile(&hop, shader, None, limits, Means::Program).ok()? {
+            Code::Text(text) => Some(text),
+            Code::Module(_) => None,
+        }
+    })
 }

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
+use isoshade_scene::Language;
+use isoshade_tools::CommandLine;
 use serde::Deserialize;
 
-use super::step::{Language, Patterns, Tool};
-use super::{Conditions, OwnDriver, OwnStep};
-use isoshade_tools::CommandLine;
+use crate::compiler::{Patterns, UserCommand, naga};
+use crate::{Compiler, Conditions, OwnDriver, Step, StepSettings};
 
 type Variables = BTreeMap<String, String>;
 
@@ -55,10 +57,10 @@ pub struct TargetSection {
 
 impl StepSection {
     /// The step, with its paths starting from `folder`.
-    pub(super) fn resolve(&self, name: &str, folder: &Path) -> Result<OwnStep, String> {
+    pub(super) fn resolve(&self, name: &str, folder: &Path) -> Result<Step, String> {
         let anchor = |line: &Option<CommandLine>| line.as_ref().map(|it| it.anchored_in(folder));
         let output = self.output.unwrap_or(Language::Spv);
-        let tool = match (anchor(&self.command), anchor(&self.naga)) {
+        let compiler: Arc<dyn Compiler> = match (anchor(&self.command), anchor(&self.naga)) {
             (Some(_), Some(_)) => return Err("it has both `command` and `naga`".to_owned()),
             (Some(line), None) if !line.mentions("{in}") => {
                 return Err("its `command` does not mention {in}".to_owned());
@@ -66,7 +68,9 @@ impl StepSection {
             (Some(line), None) if !line.mentions("{out}") && self.output.is_some() => {
                 return Err("it has an `output`, but its `command` has no {out}".to_owned());
             }
-            (Some(line), None) => Tool::command(line, self.input.unwrap_or(Language::Spv), output),
+            (Some(line), None) => {
+                Arc::new(UserCommand::new(line, self.input.unwrap_or(Language::Spv), output))
+            }
             (None, _) if self.input.is_some() => {
                 return Err("`input` goes only with `command`".to_owned());
             }
@@ -77,19 +81,19 @@ impl StepSection {
                 return Err("it needs a `command`, a `naga`, or an `output` for the built-in naga"
                     .to_owned());
             }
-            (None, program) => Tool::Naga { program, from: Language::Spv, to: output },
+            (None, program) => naga::configured(program, output),
         };
         if self.validate.as_ref().is_some_and(|line| !line.mentions("{in}")) {
             return Err("its `validate` does not mention {in}".to_owned());
         }
-        Ok(OwnStep {
-            name: name.to_owned(),
-            tool,
+        let settings = Arc::new(StepSettings {
             validate: anchor(&self.validate),
             version: anchor(&self.version),
             patterns: Patterns::new(&self.crash, &self.rejected, &self.unsupported)?,
             conditions: conditions(&self.env, self.timeout.as_deref(), folder)?,
-        })
+        });
+        let (name, implied_option) = (name.to_owned(), compiler.option());
+        Ok(Step { name, compiler, settings, is_configured: true, implied_option })
     }
 }
 

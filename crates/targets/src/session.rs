@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 use std::{fs, io};
 
+use isoshade_scene::interface::Interface;
+use isoshade_scene::{Outputs, Scene, Shader, Text, load};
+use isoshade_spirv::Binary;
+use isoshade_tools::{Library, Limits, Validity};
 use tempfile::TempDir;
 
-use super::step::{Hop, Made, Text, Tool};
-use super::worker::{Opened, Reply, Request, Worker};
-use super::{Executor, Fault, Limits, Stop, Target};
-use isoshade_scene::interface::Interface;
-use isoshade_scene::{Outputs, Scene, Shader};
-use isoshade_spirv::Binary;
-use isoshade_tools::{Library, Validity};
+use crate::compiler::Code;
+use crate::worker::{Local, Opened, Reply, Request, Worker};
+use crate::{Fault, Hop, Stop, Target};
 
 /// The number of scenes after which a worker is replaced, since drivers leak.
 const WORKER_LIFE: usize = 500;
@@ -35,7 +35,10 @@ const NEWER_THAN_THE_LAYER: &str =
 const SPECIALISED: &str = "VUID-VkPipelineShaderStageCreateInfo-pSpecializationInfo-06719,\
     VUID-VkPipelineShaderStageCreateInfo-pSpecializationInfo-06849";
 
-/// What does the work of `spirv-opt`.
+/// The most bytes of the layer's complaints that are read.
+const MAX_COMPLAINTS: u64 = 256 << 10;
+
+/// What does the work of a compiler that is both a program and a library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Means {
     /// The program, as in a report.
@@ -59,18 +62,18 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn start(target: &Target) -> io::Result<Self> {
+    pub fn start(target: &Target) -> Result<Self, Stop> {
         let environment = target.environment();
         // A driver may need another C++ runtime, and variables may choose other programs.
-        let is_plain = !target.executor.has_device() && environment.is_empty();
+        let is_plain = !target.executor.work().has_device() && environment.is_empty();
         // The first scene is left to programs, since a fresh worker is what confirms a failure.
         let libraries_from = is_plain.then_some(2);
-        Ok(Self { libraries_from, ..Self::with(&environment, TempDir::with_prefix("isoshade-")?)? })
+        Ok(Self { libraries_from, ..Self::with(&environment, scratch()?)? })
     }
 
-    /// Starts one under the validation layer. That writes to a file, which outlives a crash.
-    pub fn start_validated(target: &Target) -> io::Result<Self> {
-        let scratch = TempDir::with_prefix("isoshade-")?;
+    /// Starts a session under the validation layer, which writes to a file that outlives a crash.
+    pub fn start_validated(target: &Target) -> Result<Self, Stop> {
+        let scratch = scratch()?;
         let settings = scratch.path().join("vk_layer_settings.txt");
         let text = format!(
             "khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG\n\
@@ -80,41 +83,44 @@ impl Session {
              khronos_validation.log_filename = {}\n",
             scratch.path().join(LAYER_LOG).display()
         );
-        fs::write(&settings, text)?;
+        fs::write(&settings, text).map_err(cannot_start)?;
         let mut environment = target.environment();
         environment.insert("VK_INSTANCE_LAYERS".to_owned(), LAYER.to_owned());
         environment.insert("VK_LAYER_SETTINGS_PATH".to_owned(), settings.display().to_string());
         Self::with(&environment, scratch)
     }
 
-    fn with(environment: &BTreeMap<String, String>, scratch: TempDir) -> io::Result<Self> {
-        let worker = Worker::spawn(environment)?;
-        Ok(Self { worker, scratch, is_open: false, scenes: 0, libraries_from: None, deaths: 0 })
+    fn with(environment: &BTreeMap<String, String>, scratch: TempDir) -> Result<Self, Stop> {
+        let worker = Worker::start(&Local, environment).map_err(cannot_start)?;
+        Ok(Self { worker, scratch, is_open: false, scenes: 1, libraries_from: None, deaths: 0 })
     }
 
-    pub fn begin_scene(&mut self) {
+    /// Counts another scene, and says whether the worker can take it.
+    pub fn begin_scene(&mut self) -> bool {
         self.scenes += 1;
+        self.is_alive() && self.scenes <= WORKER_LIFE
     }
 
-    /// Whether it can take another scene.
-    pub fn is_fit(&self) -> bool {
-        self.worker.is_alive() && self.scenes < WORKER_LIFE
+    pub fn is_alive(&self) -> bool {
+        self.worker.is_alive()
     }
 
     /// What the validation layer has complained of.
     pub fn complaints(&self) -> String {
-        let log = fs::read(self.scratch.path().join(LAYER_LOG)).unwrap_or_default();
-        String::from_utf8_lossy(&log).trim().to_owned()
+        let log = load::read_start(&self.scratch.path().join(LAYER_LOG), MAX_COMPLAINTS);
+        String::from_utf8_lossy(&log.unwrap_or_default()).trim().to_owned()
     }
 
-    pub fn open(&mut self, executor: &Executor, limits: Limits) -> Result<Opened, Stop> {
+    pub fn open(&mut self, target: &Target, limits: Limits) -> Result<Opened, Stop> {
         let limits = Limits { time: limits.time.max(OPENING_TIME), ..limits };
-        match self.worker.ask(&Request::Open(executor.clone()), limits) {
+        let request = Request::Open(target.executor.clone(), target.driver.clone());
+        match self.worker.ask(&request, limits) {
             Ok(Reply::Opened(opened)) => {
                 self.is_open = true;
                 Ok(opened)
             }
             Ok(other) => Err(confused(&other)),
+            Err(stop) if stop.fault == Fault::Stopped => Err(stop),
             Err(stop) => Err(Stop { fault: Fault::Environment, ..stop }),
         }
     }
@@ -125,92 +131,57 @@ impl Session {
         hop: &Hop,
         shader: &Shader,
         text: Option<&Text>,
-        (limits, means): (Limits, Means),
-    ) -> Result<Made, Stop> {
-        let made = match self.optimise(hop, shader, (limits, means))? {
-            Some(binary) => Made::Module(binary),
-            None => self.run_hop(hop, shader, text, limits)?,
-        };
-        if let Made::Module(binary) = &made {
-            fits(shader, binary).map_err(|why| Fault::InvalidOutput.because(why))?;
-        }
-        Ok(made)
-    }
-
-    fn run_hop(
-        &mut self,
-        hop: &Hop,
-        shader: &Shader,
-        text: Option<&Text>,
         limits: Limits,
-    ) -> Result<Made, Stop> {
-        let request = Request::Compile {
+        means: Means,
+    ) -> Result<Code, Stop> {
+        let mut reply = None;
+        if means == Means::Library && self.may_use_libraries() && hop.compiler.has_library() {
+            let request = Request::CompileInLibrary(hop.compiler.clone(), shader.clone());
+            reply = self.ask_library(&request, limits)?;
+        }
+        let request = || Request::Compile {
             hop: hop.clone(),
             shader: shader.clone(),
             text: text.cloned(),
             scratch: self.scratch.path().into(),
         };
-        match self.worker.ask(&request, limits)? {
-            Reply::Compiled(made) => Ok(made),
+        match reply.map_or_else(|| self.worker.ask(&request(), limits), Ok)? {
+            Reply::Compiled(Code::Module(binary)) => match fits(shader, &binary) {
+                Ok(()) => Ok(Code::Module(binary)),
+                Err(why) => Err(Fault::InvalidOutput.because(why)),
+            },
+            Reply::Compiled(code) => Ok(code),
             other => Err(confused(&other)),
-        }
-    }
-
-    /// What the library of `spirv-opt` makes of `shader`, if `hop` is its work and it succeeds. Any
-    /// failure but a hang is left for the program to put into words.
-    fn optimise(
-        &mut self,
-        hop: &Hop,
-        shader: &Shader,
-        (limits, means): (Limits, Means),
-    ) -> Result<Option<Binary>, Stop> {
-        let (Tool::SpirvOpt(passes), None, Means::Library) = (&hop.tool, &hop.own, means) else {
-            return Ok(None);
-        };
-        let request = || {
-            let (library, module) = (Library::optimiser()?.clone(), shader.binary.clone());
-            Some(Request::Optimise { library, module, flags: passes.flags() })
-        };
-        match self.ask_library(request, limits)? {
-            Some(Reply::Optimised(made)) => Ok(made),
-            Some(other) => Err(confused(&other)),
-            None => Ok(None),
         }
     }
 
     /// What the library of `spirv-val` says of `module`, if it can be asked.
     pub fn validate(&mut self, module: &Binary, limits: Limits) -> Option<Validity> {
-        let request = || {
-            let library = Library::validator()?.clone();
-            Some(Request::Validate { library, module: module.clone() })
-        };
-        match self.ask_library(request, limits) {
-            Ok(Some(Reply::Validated(validity))) => validity,
+        let library = self.may_use_libraries().then(Library::validator)??.clone();
+        match self.ask_library(&Request::Validate(library, module.clone()), limits) {
+            Ok(Some(Reply::Validated(validity))) => Some(validity),
             _ => None,
         }
     }
 
-    /// The reply, unless libraries may not be used, or one kills the worker, which is then replaced.
-    fn ask_library(
-        &mut self,
-        request: impl FnOnce() -> Option<Request>,
-        limits: Limits,
-    ) -> Result<Option<Reply>, Stop> {
-        let may = self.libraries_from.is_some_and(|first| self.scenes >= first);
-        let Some(request) = may.then(request).flatten() else { return Ok(None) };
-        match self.worker.ask(&request, limits) {
+    fn may_use_libraries(&self) -> bool {
+        self.libraries_from.is_some_and(|first| self.scenes >= first)
+    }
+
+    /// The reply, unless the library has none or kills the worker, which is then replaced. Any failure
+    /// but a hang is left for the program to put into words.
+    fn ask_library(&mut self, request: &Request, limits: Limits) -> Result<Option<Reply>, Stop> {
+        match self.worker.ask(request, limits) {
             Err(stop) if stop.fault == Fault::Crash => {
                 // Where most scenes crash, each would otherwise cost a new worker.
                 self.deaths += 1;
                 self.libraries_from = Some(self.scenes + self.deaths.pow(2));
-                self.worker = Worker::spawn(&BTreeMap::new()).map_err(|error| {
-                    Fault::Environment.because(format!("cannot start a worker: {error}"))
-                })?;
+                self.worker = Worker::start(&Local, &BTreeMap::new()).map_err(cannot_start)?;
                 Ok(None)
             }
             reply => {
                 self.deaths = 0;
-                reply.map(Some)
+                Ok(Some(reply?).filter(|it| !matches!(it, Reply::AskTheProgram)))
             }
         }
     }
@@ -218,18 +189,26 @@ impl Session {
     /// The outputs, unless the executor only compiles.
     pub fn execute(
         &mut self,
-        executor: &Executor,
+        target: &Target,
         scene: &Scene,
         limits: Limits,
     ) -> Result<Option<Outputs>, Stop> {
         if !self.is_open {
-            self.open(executor, limits)?;
+            self.open(target, limits)?;
         }
         match self.worker.ask(&Request::Run(scene.clone()), limits)? {
             Reply::Ran(outputs) => Ok(outputs),
             other => Err(confused(&other)),
         }
     }
+}
+
+fn scratch() -> Result<TempDir, Stop> {
+    TempDir::with_prefix("isoshade-").map_err(cannot_start)
+}
+
+fn cannot_start(error: io::Error) -> Stop {
+    Fault::Environment.because(format!("cannot start a worker: {error}"))
 }
 
 fn confused(reply: &Reply) -> Stop {
@@ -242,7 +221,9 @@ fn fits(shader: &Shader, product: &Binary) -> Result<(), String> {
         let module = binary.decode().map_err(|error| error.cause)?;
         Interface::of_shader(&module, shader).map(|interface| interface.descriptors())
     };
-    let (before, after) = (descriptors(&shader.binary)?, descriptors(product)?);
+    // An input that isoshade cannot read says nothing of what the product may use.
+    let Ok(before) = descriptors(&shader.binary) else { return Ok(()) };
+    let after = descriptors(product)?;
     match after.iter().find(|new| new.is_used && before.iter().all(|old| old.slot != new.slot)) {
         Some(new) => Err(format!("it uses {}, which its input does not have", new.slot)),
         None => Ok(()),

@@ -1,29 +1,26 @@
 //! What exactly a target is on this machine.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::gpu::Adapter;
-use super::session::Session;
-use super::step::{Hop, Passes, Role, Step, Tool};
-use super::{Backend, Driver, Executor, Limits, Phase, Target, Unavailable};
 use isoshade_choices::Choices;
-use isoshade_spirv::Avoid;
-use isoshade_spirv::Feature;
-use isoshade_tools::Tools;
+use isoshade_tools::{Limits, Unavailable, linked};
 
-/// The variables that change which driver runs, or the code that it generates.
-const DRIVER_VARIABLES: [&str; 8] = [
+use crate::driver::CHOOSING_VARIABLES;
+use crate::gpu::Adapter;
+use crate::session::Session;
+use crate::{Driver, Executor, Hop, Part, Role, Step, Target, Work};
+
+/// The variables that change the code that a driver generates.
+const CODE_VARIABLES: [&str; 6] = [
     "ACO_DEBUG",
     "GALLIUM_DRIVER",
     "GALLIVM_PERF",
     "LP_NATIVE_VECTOR_WIDTH",
     "NIR_DEBUG",
     "RADV_DEBUG",
-    "VK_DRIVER_FILES",
-    "VK_ICD_FILENAMES",
 ];
 
 /// A target that is known to start, and all that a report must say of it.
@@ -35,7 +32,7 @@ pub struct Setup {
     pub versions: BTreeMap<String, String>,
     /// The variables in the environment of its workers that bear on the result.
     pub environment: BTreeMap<String, String>,
-    /// What else bears on it, such as `robust_access`.
+    /// What else bears on the result, such as `robust_access`.
     pub settings: BTreeMap<String, String>,
     /// The executor's adapter, if it has one.
     pub adapter: Option<Adapter>,
@@ -45,6 +42,8 @@ pub struct Setup {
     pub config: Option<PathBuf>,
     /// `--timeout`. A run with a longer or shorter limit scales the configured ones alike.
     pub usual_time: Duration,
+    /// The shared libraries that the executor's device has loaded.
+    device_libraries: Vec<PathBuf>,
 }
 
 impl Setup {
@@ -54,49 +53,53 @@ impl Setup {
             .map_err(|why| Unavailable(format!("the target {target} cannot start: {why}")))
     }
 
-    pub(super) fn try_probe(target: &Target) -> Result<Self, String> {
-        let (mut versions, mut settings) = (BTreeMap::new(), BTreeMap::new());
-        for hop in target.route()? {
-            let version =
-                hop.tool.version(hop.own.as_deref().filter(|_| hop.role != Role::Validate))?;
-            if let Some(name) = version_name(target, &hop) {
-                versions.insert(name, version);
-            }
-        }
-        for own in target.steps.iter().filter_map(Step::own) {
-            let variables = own.conditions.environment.iter();
-            settings.extend(
-                variables.map(|(name, it)| (format!("{name} in {}", own.name), it.clone())),
-            );
-        }
-        let (executor, mut environment) = (&target.executor, BTreeMap::new());
-        let (mut adapter, mut validation_layer) = (None, None);
-        if executor.has_device() {
-            let mut session = Session::start(target).map_err(|error| error.to_string())?;
-            let opened = session.open(executor, Limits::default()).map_err(|it| it.message)?;
-            let Adapter { name, driver, .. } = &opened.adapter;
-            versions.insert(executor.to_string(), format!("{name}; {driver}; {}", opened.route));
-            (adapter, validation_layer) = (Some(opened.adapter), opened.validation_layer);
-            environment.extend(DRIVER_VARIABLES.into_iter().filter_map(variable));
-            if executor.driver().is_some_and(|driver| driver.manifest().is_some()) {
-                environment.remove("VK_ICD_FILENAMES");
-            }
-        }
-        if executor.driver().is_some() {
-            settings.insert("robust_access".to_owned(), executor.has_robust_access().to_string());
-        }
-        environment.extend(target.environment());
-        let (target, usual_time) = (target.clone(), Limits::default().time);
-        Ok(Self {
+    /// `target`, of which nothing is known, not even that it is there.
+    pub fn unprobed(target: Target) -> Self {
+        Self {
             target,
-            versions,
-            environment,
-            settings,
-            adapter,
-            validation_layer,
+            versions: BTreeMap::new(),
+            environment: BTreeMap::new(),
+            settings: BTreeMap::new(),
+            adapter: None,
+            validation_layer: None,
             config: None,
-            usual_time,
-        })
+            usual_time: Limits::installed().unwrap_or_default().time,
+            device_libraries: Vec::new(),
+        }
+    }
+
+    pub(crate) fn try_probe(target: &Target) -> Result<Self, String> {
+        let mut this = Self::unprobed(target.clone());
+        for hop in target.route()? {
+            let version = hop.compiler.version(&hop.settings)?;
+            this.versions.extend(version_name(target, &hop).map(|name| (name, version)));
+        }
+        for Step { name: step, settings, .. } in &target.steps {
+            let variables = settings.conditions.environment.iter();
+            this.settings
+                .extend(variables.map(|(name, it)| (format!("{name} in {step}"), it.clone())));
+        }
+        if target.executor.work().has_device() {
+            let opened =
+                Session::start(target).and_then(|mut it| it.open(target, Limits::default()));
+            let opened = opened.map_err(|stop| stop.message)?;
+            let Adapter { name, driver, .. } = &opened.adapter;
+            let version = format!("{name}; {driver}; {}", opened.route);
+            this.versions.insert(target.executor_name(), version);
+            (this.adapter, this.validation_layer) = (Some(opened.adapter), opened.validation_layer);
+            this.device_libraries = opened.libraries;
+            let names = CODE_VARIABLES.into_iter().chain(CHOOSING_VARIABLES);
+            this.environment.extend(names.filter_map(variable));
+            if target.driver.manifest().is_some() {
+                this.environment.remove("VK_ICD_FILENAMES");
+            }
+        }
+        if target.executor.takes_driver() {
+            let is_robust = target.driver.has_robust_access();
+            this.settings.insert("robust_access".to_owned(), is_robust.to_string());
+        }
+        this.environment.extend(target.environment());
+        Ok(this)
     }
 
     /// The name of its adapter, unless that is software.
@@ -104,111 +107,131 @@ impl Setup {
         self.adapter.as_ref().filter(|it| !it.is_software).map(|it| &*it.name)
     }
 
-    /// What variants must leave out for the target to take them, and for its adapter.
-    pub fn avoid(&self) -> Avoid {
-        let is_narrow = self.adapter.as_ref().is_some_and(|it| !it.has_other_widths);
-        let lacking = is_narrow.then_some(Feature::OtherWidths);
-        self.target.avoid().with(&Avoid::without(lacking.as_slice()))
+    /// What its executor is blamed as, which is the same on every machine.
+    pub fn blamed_executor(&self) -> String {
+        let Target { executor, driver, .. } = &self.target;
+        match &self.adapter {
+            _ if driver.own().is_some() => self.target.executor_name(),
+            Some(adapter) if executor.takes_driver() && executor.work() == Work::Running => {
+                format!("{}:{}", executor.name(), adapter.short_name())
+            }
+            _ => executor.name(),
+        }
     }
 
-    /// This one with other steps, whose tools are among its own.
-    pub fn with_steps(&self, steps: Vec<Step>) -> Self {
-        let target = Target { steps, alias: None, ..self.target.clone() };
-        let hops = target.route().unwrap_or_default();
-        let mut names: Vec<_> = hops.iter().filter_map(|hop| version_name(&target, hop)).collect();
-        names.push(target.executor.to_string());
-        let mut versions = self.versions.clone();
-        versions.retain(|name, _| names.contains(name));
-        Self { target, versions, ..self.clone() }
+    /// Whether one of the compilers that `blame` names is among its own.
+    pub fn has_any_of(&self, blame: &str) -> bool {
+        let hops = self.target.route().unwrap_or_default().into_iter().map(|hop| hop.name);
+        let inner = self.target.executor.inner_steps().into_iter().map(|step| step.name);
+        let mut names = hops.chain(inner).chain([self.blamed_executor()]);
+        names.any(|name| blame.split('+').any(|blamed| blamed == name))
     }
 
-    /// This one with those of the `recorded` variables that change a driver's code and are not set.
-    /// Those that choose a driver are left out, since their paths are another machine's.
-    pub fn under(&self, recorded: &BTreeMap<String, String>) -> Self {
-        let mut setup = self.clone();
-        for name in DRIVER_VARIABLES.into_iter().filter(|it| !it.starts_with("VK_")) {
-            if let Some(value) = recorded.get(name).filter(|_| !self.environment.contains_key(name))
-            {
-                setup.target.conditions.environment.insert(name.to_owned(), value.clone());
+    /// The version of the compiler of one of its hops.
+    pub fn version_of(&self, hop: &Hop) -> &str {
+        let version = self.versions.get(&hop.name);
+        version.or_else(|| self.versions.get(&bridge_name(hop))).map_or("", String::as_str)
+    }
+
+    /// The programs, scripts and shared libraries that do its work.
+    pub fn files(&self) -> BTreeSet<PathBuf> {
+        let mut all = BTreeSet::from_iter(self.device_libraries.iter().cloned());
+        for hop in self.target.route().unwrap_or_default() {
+            let mut environment = self.target.environment();
+            environment.extend(hop.settings.conditions.environment.clone());
+            for file in hop.compiler.files() {
+                all.extend(linked::needed_by(&file, &environment));
+                all.insert(file);
             }
         }
-        setup
-    }
-
-    /// This one for one test: each `spirv-opt:random` has become a list of passes.
-    pub fn drawn(self: &Arc<Self>, choices: &mut Choices) -> Arc<Self> {
-        let (random, steps) = (Step::SpirvOpt(Passes::Random), &self.target.steps);
-        if !steps.contains(&random) {
-            return Arc::clone(self);
-        }
-        let mut draw = |step: &Step| match *step == random {
-            true => Step::with_passes(Passes::draw(choices)),
-            false => step.clone(),
-        };
-        Arc::new(self.with_steps(steps.iter().map(&mut draw).collect()))
-    }
-}
-
-/// The name under which the version of a hop's tool is recorded, unless another hop's says it.
-fn version_name(target: &Target, hop: &Hop) -> Option<String> {
-    match (hop.role, hop.phase) {
-        (Role::Step, Phase::Step(index)) => Some(target.steps[index].name().to_owned()),
-        (Role::Bridge | Role::Return, _) => Some(format!("{} (bridge)", hop.tool.name())),
-        _ => None,
-    }
-}
-
-impl Target {
-    /// The files that the user's own commands in it name: programs, and scripts that they run.
-    pub fn own_files(&self) -> Vec<PathBuf> {
-        let hops = self.route().unwrap_or_default();
-        let lines = hops.iter().filter_map(|hop| match &hop.tool {
-            Tool::Naga { program: Some(line), .. } | Tool::Command { line, .. } => Some(line),
-            _ => None,
-        });
-        lines.flat_map(|line| line.files()).collect()
-    }
-
-    /// The variables that its workers get, over those of this process.
-    pub(super) fn environment(&self) -> BTreeMap<String, String> {
-        let mut all = BTreeMap::new();
-        let named = self.executor.driver().and_then(Driver::manifest).cloned();
-        // The lavapipe of many systems is too old for Dawn.
-        let is_free = self.executor == Executor::Dawn(Driver::Any) && !are_drivers_chosen();
-        let usual =
-            || Tools::installed().kit().filter(|_| is_free)?.drivers().last().map(|it| it.1);
-        if let Some(path) = named.or_else(usual) {
-            let path = std::path::absolute(&path).unwrap_or(path);
-            all.insert("VK_DRIVER_FILES".to_owned(), path.display().to_string());
-        }
-        if let Executor::Radv { family, .. } = &self.executor {
-            all.insert("RADV_FORCE_FAMILY".to_owned(), family.clone());
-            let checks = std::env::var("ACO_DEBUG").unwrap_or("validateir,validatera".to_owned());
-            all.insert("ACO_DEBUG".to_owned(), checks);
-        }
-        if self.executor == Executor::Wgpu(Backend::Gl) {
-            // Every desktop OpenGL draws to floats, but wgpu believes it only of one that names this.
-            let name = "MESA_EXTENSION_OVERRIDE";
-            let more = std::env::var(name).unwrap_or("+GL_ARB_color_buffer_float".to_owned());
-            all.insert(name.to_owned(), more);
-        }
-        let driver = self.executor.own_driver().map(|own| &own.conditions);
-        all.extend(
-            driver.into_iter().chain([&self.conditions]).flat_map(|it| it.environment.clone()),
-        );
         all
     }
+
+    /// This setup with other steps, whose tools are among its own.
+    pub fn with_steps(&self, steps: Vec<Step>) -> Self {
+        Self { target: Target { steps, alias: None, ..self.target.clone() }, ..self.clone() }
+            .pruned()
+    }
+
+    /// This setup, whose name or tools come from `config`.
+    pub fn with_config(self, config: Option<PathBuf>) -> Self {
+        Self { config, ..self }
+    }
+
+    /// This setup, in which each step that stands for a random choice has the option that it has in
+    /// the name of another target.
+    pub fn with_options_of(&self, name: &str) -> Self {
+        let chosen = |step: &Step| {
+            step.compiler.drawn(&mut Choices::seeded("passes", &[]))?;
+            let option =
+                name.split('+').find_map(|it| it.strip_prefix(&step.name)?.strip_prefix(':'));
+            Some(step.with(step.compiler.with_option(option?).ok()?))
+        };
+        let steps = self.target.steps.iter().map(|step| chosen(step).unwrap_or(step.clone()));
+        self.with_steps(steps.collect())
+    }
+
+    /// This setup with an executor that has no device.
+    pub fn with_executor(&self, executor: Arc<dyn Executor>) -> Self {
+        let target = Target { executor, driver: Driver::Any, alias: None, ..self.target.clone() };
+        Self { target, adapter: None, validation_layer: None, ..self.clone() }.pruned()
+    }
+
+    /// This setup with nothing but `part`, and the judge after a step.
+    pub fn only(&self, part: Part) -> Self {
+        let Part::Step(index) = part else { return self.with_steps(Vec::new()) };
+        let Target { steps, executor, .. } =
+            Target::judging(vec![self.target.steps[index].clone()]);
+        self.with_executor(executor).with_steps(steps)
+    }
+
+    fn pruned(mut self) -> Self {
+        let hops = self.target.route().unwrap_or_default();
+        let names = hops.iter().filter_map(|hop| version_name(&self.target, hop));
+        let names = Vec::from_iter(names.chain([self.target.executor_name()]));
+        self.versions.retain(|name, _| names.contains(name));
+        self
+    }
+
+    /// Those of a report's `recorded` variables that change a driver's code, and that this setup lacks.
+    pub fn lacking_of(&self, recorded: &BTreeMap<String, String>) -> BTreeMap<String, String> {
+        let mut lacking = recorded.clone();
+        lacking
+            .retain(|it, _| CODE_VARIABLES.contains(&&**it) && !self.environment.contains_key(it));
+        lacking
+    }
+
+    /// This setup for one test: each step that stands for a random choice has made it.
+    pub fn drawn(self: &Arc<Self>, choices: &mut Choices) -> Arc<Self> {
+        let (mut steps, mut is_changed) = (self.target.steps.clone(), false);
+        for step in &mut steps {
+            if let Some(compiler) = step.compiler.drawn(choices) {
+                (*step, is_changed) = (step.with(compiler), true);
+            }
+        }
+        if is_changed { Arc::new(self.with_steps(steps)) } else { Arc::clone(self) }
+    }
 }
 
-/// Whether the user has told the Vulkan loader which drivers to take.
-pub(super) fn are_drivers_chosen() -> bool {
-    ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].into_iter().any(|name| variable(name).is_some())
+/// The name under which the version of a hop's compiler is recorded, unless another hop's says it.
+fn version_name(target: &Target, hop: &Hop) -> Option<String> {
+    let is_step = matches!(hop.part, Part::Step(index) if target.steps[index].name == hop.name);
+    match hop.role {
+        Role::Step => Some(hop.name.clone()),
+        Role::Validate => None,
+        Role::Check | Role::Return if is_step => None,
+        Role::Bridge | Role::Check | Role::Return => Some(bridge_name(hop)),
+    }
+}
+
+fn bridge_name(hop: &Hop) -> String {
+    format!("{} (bridge)", hop.name)
 }
 
 /// A variable of the environment, with a value that holds in any folder.
 fn variable(name: &str) -> Option<(String, String)> {
     let mut value = std::env::var_os(name)?;
-    if name.starts_with("VK_") {
+    if CHOOSING_VARIABLES.contains(&name) {
         let absolute = |path: PathBuf| std::path::absolute(&path).unwrap_or(path);
         value = std::env::join_paths(std::env::split_paths(&value).map(absolute)).ok()?;
     }

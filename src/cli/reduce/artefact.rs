@@ -6,28 +6,31 @@ use std::sync::Arc;
 use clap::ValueEnum;
 
 use super::Arguments;
-use crate::campaign::Prepared;
 use crate::cli::config;
 use crate::cli::status::Error;
+use crate::investigate::{Scrutiny, Tester};
 use crate::libfuzzer::{Candidate, Harness, Test};
-use crate::oracle::{Case, Examiner, Halt, Signature, Validation, Verdict};
+use crate::oracle::{NoVerdict, Verdict};
 use crate::{report, store};
+use isoshade_judge::Case;
+use isoshade_mutate::Prepared;
 use isoshade_mutate::reduce::{self, Budget};
-use isoshade_mutate::transform::{Recipe, Transformation};
+use isoshade_mutate::transform::Transformation;
 use isoshade_scene::load;
 use isoshade_spirv::Module;
-use isoshade_targets::{Setup, Unavailable};
+use isoshade_targets::Setup;
+use isoshade_tools::Unavailable;
 
-/// The most runs that reduce the recipe.
+/// The most runs that reduce the recipe of a variant that is wrong itself.
 const RUNS: usize = 400;
 
-/// The failure of an artefact, with its recipe reduced.
+/// The failure of an artefact.
 pub struct Artefact {
     pub reference: &'static Prepared,
     /// The target that fails.
     pub setup: Arc<Setup>,
-    pub recipe: Recipe,
-    pub unreduced_length: usize,
+    pub shader: isoshade_scene::ShaderId,
+    pub recipe: Vec<Transformation>,
     pub variant: Case,
 }
 
@@ -46,32 +49,21 @@ pub fn open(arguments: &Arguments, harness: Harness) -> Result<Artefact, Error> 
         return Err(self_check(&whole, &arguments.out)?.into());
     }
     let case = |module: &Module| {
-        test.prepared.case.variant(test.shader, module.encode()).map_err(Halt::from)
+        test.prepared.case.variant(test.shader, module.encode()).map_err(NoVerdict::from)
     };
     let replayed = |recipe: &[Transformation]| case(&test.reference.replay(recipe).module);
-    for mut examiner in examiners(arguments, harness)? {
+    for setup in setups(arguments, harness)? {
+        let mut tester = Tester::new(Arc::clone(&setup), arguments.targets.limits());
         // The kinds that are known to give wrong outputs are kept for failures of other sorts.
         for (recipe, takes_mismatch) in
             [(&whole.without_known(), true), (&test.variant.transformations, false)]
         {
-            let failure = examiner.examine(&replayed(recipe)?, None, Validation::Always)?;
-            if !whole.ends_on(&failure) || failure.verdict == Verdict::Mismatch && !takes_mismatch {
-                continue;
+            let variant = replayed(recipe)?;
+            let failure = tester.test(&variant, None, Scrutiny::Full)?;
+            if whole.ends_on(&failure) && (failure.verdict != Verdict::Mismatch || takes_mismatch) {
+                let (reference, shader, recipe) = (test.prepared, test.shader, recipe.clone());
+                return Ok(Artefact { reference, setup, shader, recipe, variant });
             }
-            let validation = Validation::Seeking(&failure);
-            let signature = Signature::of(&failure);
-            let kept = reduce::recipe(test.reference, recipe, Budget::of(RUNS), |module| {
-                let run = examiner.examine(&case(module)?, None, validation)?;
-                Ok::<_, Halt>(Signature::of(&run) == signature)
-            })?;
-            let (variant, recipe) = (replayed(&kept.best)?, test.recipe(kept.best));
-            return Ok(Artefact {
-                reference: test.prepared,
-                setup: examiner.setup,
-                recipe,
-                unreduced_length: test.variant.transformations.len(),
-                variant,
-            });
         }
     }
     Err(Error::Usage(format!(
@@ -81,10 +73,10 @@ pub fn open(arguments: &Arguments, harness: Harness) -> Result<Artefact, Error> 
 }
 
 /// The targets that are named, or else those that do what the fuzz target does.
-fn examiners(arguments: &Arguments, harness: Harness) -> Result<Vec<Examiner>, Error> {
+fn setups(arguments: &Arguments, harness: Harness) -> Result<Vec<Arc<Setup>>, Error> {
     let targets = &arguments.targets;
     let names: &[&str] = match harness {
-        _ if targets.are_given() => return targets.examiners(),
+        _ if targets.are_given() => return targets.drawn(),
         Harness::NagaCrashes => {
             &["naga+none", "naga:wgsl+none", "naga:glsl+none", "naga:hlsl+none", "naga:msl+none"]
         }
@@ -96,12 +88,11 @@ fn examiners(arguments: &Arguments, harness: Harness) -> Result<Vec<Examiner>, E
             ));
         }
     };
-    let examiner = |name: &&str| Ok(Examiner::new(targets.named(name, None)?, targets.limits()));
-    names.iter().map(examiner).collect()
+    names.iter().map(|name| targets.named(name)).collect()
 }
 
 /// Saves a short recipe whose variant is wrong itself, and says so.
-fn self_check(whole: &Candidate, folder: &Path) -> Result<Halt, Unavailable> {
+fn self_check(whole: &Candidate, folder: &Path) -> Result<NoVerdict, Error> {
     let Test { prepared, reference, variant, .. } = whole.test;
     let fault = |module: &Module| whole.with(module).is_faithful(true).err();
     let kept = reduce::subsequence(&variant.transformations, Budget::of(RUNS), |recipe| {
@@ -110,11 +101,7 @@ fn self_check(whole: &Candidate, folder: &Path) -> Result<Halt, Unavailable> {
     let module = reference.replay(&kept.best).module;
     let why = fault(&module).map(|it| it.detail).unwrap_or_default();
     let recipe = whole.test.recipe(kept.best);
-    std::fs::create_dir_all(folder)?;
-    for (name, contents) in
-        report::self_check(&prepared.case.scene, &recipe, Some(&module.encode()), &why)
-    {
-        store::write_file(&folder.join(name), &contents)?;
-    }
-    Ok(Halt::SelfCheck(format!("{why}; the recipe is in {}", folder.display())))
+    let files = report::self_check(&prepared.case.scene, &recipe, Some(&module.encode()), &why);
+    store::OutFolder::open(folder, Vec::new).write(&files)?;
+    Ok(NoVerdict::SelfCheck(format!("{why}; the recipe is in {}", folder.display())))
 }

@@ -7,7 +7,6 @@ mod target;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -16,10 +15,10 @@ use self::artefact::Artefact;
 use super::status::{Error, Status};
 use super::{Output, inputs, interrupt, options};
 use crate::libfuzzer::Harness;
-use crate::oracle::Case;
 use crate::store::{Files, REPORT_JSON};
+use isoshade_judge::Case;
 use isoshade_scene::load;
-use isoshade_tools::{CommandLine, Program};
+use isoshade_tools::{CommandLine, Program, stop};
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("names", |it| it.help("Keep the way in which it fails on this target")))]
@@ -73,6 +72,9 @@ struct Task<'t> {
 }
 
 pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
+    let started = Instant::now();
+    interrupt::catch();
+    arguments.duration.inspect(|it| stop::after(it.saturating_add(crate::campaign::LAST_CALL)));
     let harness = arguments.artefact.or_else(|| artefact::harness_of(&arguments.file));
     let artefact = harness.map(|harness| artefact::open(arguments, harness)).transpose()?;
     let (name, start, is_script) = match &artefact {
@@ -87,11 +89,8 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
             "warning: only the scene will be reduced, and not its modules: {missing}"
         ));
     }
-    let (interrupted, started) = (interrupt::flag(), Instant::now());
-    let is_stopped = &|| {
-        interrupted.load(Ordering::Relaxed)
-            || arguments.duration.is_some_and(|it| started.elapsed() >= it)
-    };
+    let is_stopped =
+        &|| stop::is_due() || arguments.duration.is_some_and(|it| started.elapsed() >= it);
     let task = Task { arguments, name: &name, is_script, start, artefact, is_stopped };
     let (files, runs) = match &arguments.interesting {
         Some(command) => command::reduce(&task, command)?,

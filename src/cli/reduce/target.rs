@@ -2,87 +2,92 @@
 
 use std::sync::Arc;
 
+use isoshade_judge::Case;
+use isoshade_targets::Setup;
+use isoshade_tools::Unavailable;
+
 use super::Task;
 use super::folder::Folder;
 use crate::cli::status::Error;
 use crate::cli::{options, retry};
-use crate::oracle::{Assessment, Validation, Verdict};
-use crate::report::{self, Finding};
-use crate::store::{Errand, Files};
-use crate::triage::{Failure, Lab, Machine};
-use isoshade_mutate::transform::Recipe;
-use isoshade_targets::Setup;
+use crate::investigate::{
+    Buckets, Conclusion, Failure, Finding, Goal, Investigator, Observer, Origin, Scrutiny,
+};
+use crate::oracle::{Assessment, NoVerdict, Verdict};
+use crate::report::{self, Report};
+use crate::store::Files;
 
 /// The runs that a case gets to fail in.
 const FIRST_RUNS: usize = 4;
 
+/// Keeps the best case so far in the report's folder, which is taken once the failure is confirmed.
+struct Progress<'p> {
+    task: &'p Task<'p>,
+    folder: Result<Option<Folder>, Error>,
+}
+
+impl Observer for Progress<'_> {
+    fn begins(&mut self, Finding { failure, .. }: &Finding) -> Result<Option<Case>, NoVerdict> {
+        let target = &failure.setup.target;
+        let test = format!("{target} {:?} {}", target.compiler(), failure.symptom());
+        self.folder = Folder::open(self.task, &test).map(Some);
+        match &self.folder {
+            Ok(folder) => Ok(folder.as_ref().and_then(Folder::best)),
+            Err(refusal) => Err(Unavailable(refusal.to_string()).into()),
+        }
+    }
+
+    fn improves(&mut self, best: &Case) -> Result<(), Unavailable> {
+        self.folder.iter_mut().flatten().try_for_each(|folder| folder.keep(best))
+    }
+}
+
 /// Reduces, and gives the files of the report and the number of runs.
 pub fn reduce(task: &Task) -> Result<(Files, usize), Error> {
-    let Task { arguments, name, start, .. } = task;
+    let Task { arguments, name, start, artefact, is_stopped, .. } = task;
     let targets = &arguments.targets;
-    let setup = match &task.artefact {
-        Some(artefact) => Arc::clone(&artefact.setup),
-        None => only_target(targets)?,
+    let setup =
+        artefact.as_ref().map_or_else(|| only_target(targets), |it| Ok(Arc::clone(&it.setup)))?;
+    let (testers, buckets) = (targets.testers(), Buckets::default());
+    let investigator = Investigator {
+        runs: arguments.runs,
+        jobs: options::jobs(arguments.jobs),
+        is_stopped: *is_stopped,
+        others: &|| if arguments.no_others { Vec::new() } else { targets.available() },
+        ..Investigator::new(&testers, &buckets, Goal::Report)
     };
-    let machine = Machine::new(targets.limits(), options::MAX_RESETS, None);
-    let errand = &Errand::default();
-    let lab = Lab {
-        machine: &machine,
-        errand,
-        expected: None,
-        baseline: None,
-        is_stopped: task.is_stopped,
-    };
-    let run = || lab.run(&mut machine.seat(Arc::clone(&setup)), start, Validation::Always);
+
+    let run = || investigator.run(&setup, start, Scrutiny::Full);
     let assessment = retry::until(FIRST_RUNS, run, |it| it.verdict != Verdict::Pass)?;
-    let mut failure = Failure::new(Arc::clone(&setup), start.clone(), assessment);
-    if failure.assessment.verdict.is_failure() {
-        lab.confirm(&mut failure)?;
-        lab.measure(&mut failure)?;
+    let failure = Failure::new(setup.clone(), start.clone(), assessment);
+    let nothing = Error::Usage(format!("{name} {}", no_failure(&failure)));
+    if !failure.assessment.verdict.is_failure() {
+        return Err(nothing);
     }
-    if !failure.is_confirmed() {
-        return Err(Error::Usage(format!("{name} {}", no_failure(&failure))));
-    }
-
-    machine.check(&setup)?;
-
-    let test = format!("{} {:?} {}", setup.target, setup.target.compiler(), failure.symptom());
-    let mut folder = Folder::open(task, &test)?;
-    let resumed = folder.best().map(|best| lab.carry_over(&failure, best)).transpose()?.flatten();
-    let budget = (arguments.runs, options::jobs(arguments.jobs));
-    let minimal =
-        lab.minimise(resumed.as_ref().unwrap_or(&failure), budget, |best| Ok(folder.keep(best)?))?;
-    let others = if arguments.no_others { Vec::new() } else { targets.available() };
-    let mut dossier =
-        lab.conclude(minimal.best.bucket(minimal.is_finished), minimal.best, &others)?;
-    dossier.is_cut_short = !minimal.is_finished;
-    let Failure { case, assessment, .. } = &dossier.failure;
-    let survivor = assessment.culprit.unwrap_or_else(|| report::survivor(&case.scene, ""));
-    let shader = report::survivor(&start.scene, &case.scene[survivor].name);
-    let empty = Recipe::new(start.scene.fingerprint(), shader, Vec::new());
-    let (reference, recipe, unreduced_length) = match &task.artefact {
-        Some(it) => (&it.reference.case, &it.recipe, it.unreduced_length),
-        None => (start, &empty, 0),
-    };
-    let files = report::files(&Finding {
-        dossier: &dossier,
-        limits: targets.limits(),
-        baseline: None,
-        origin: name,
-        reference,
-        variant: start,
-        recipe,
-        unreduced_length,
-        test: None,
+    let origin = artefact.as_ref().map(|it| Origin {
+        reference: it.reference,
+        shader: it.shader,
+        recipe: &it.recipe,
     });
+    let mut progress = Progress { task, folder: Ok(None) };
+    let conclusion = investigator.investigate(failure, origin, &mut progress);
+    let (Some(folder), Conclusion::New(finding)) = (progress.folder?, conclusion?) else {
+        return Err(nothing);
+    };
+
+    let mut report = Report::of_case(&finding, start, name, targets.limits());
+    if let Some(Origin { reference, shader, recipe }) = origin {
+        (report.reference, report.unreduced_length) = (&reference.case, recipe.len());
+        report.recipe = reference.recipe(shader, finding.recipe.clone());
+    }
+    let files = report::files(&report);
     folder.finish(&files)?;
-    Ok((files, minimal.runs))
+    Ok((files, finding.runs))
 }
 
 fn only_target(targets: &options::Targets) -> Result<Arc<Setup>, Error> {
-    let examiners = if targets.are_given() { targets.examiners()? } else { Vec::new() };
-    match &examiners[..] {
-        [only] => Ok(Arc::clone(&only.setup)),
+    match &(if targets.are_given() { targets.drawn()? } else { Vec::new() })[..] {
+        [only] => Ok(Arc::clone(only)),
         _ => Err(Error::Usage("give one --target, or --interesting 'CMD'".to_owned())),
     }
 }

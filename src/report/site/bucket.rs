@@ -9,9 +9,9 @@ use serde::Serialize;
 
 use super::listing::{Listing, Syntax};
 use super::{entries, name_of, start_of};
+use crate::investigate::Known;
 use crate::oracle::Verdict;
 use crate::store::StoredReport;
-use crate::triage::Known;
 use isoshade_spirv::Binary;
 
 /// The most bytes of one file that are read.

@@ -1,9 +1,10 @@
 //! What the judge allows, on scenes whose answer follows from the specifications.
 
 use super::{
-    allowed, compute, exactly, fragment, judged, only_if, pixels, redrawn, refusal, share, wgsl,
+    allowed, assert_spans, compute, exactly, fragment, judged, only_if, pixels, redrawn, refusal,
+    share, wgsl,
 };
-use crate::Allowed::{Exact, Range, Unconstrained, Undefined};
+use crate::Allowed::{Exact, Unconstrained, Undefined};
 use crate::{Allowed, Blocks, Options, Refusal, Relation, compare, judge};
 use isoshade_scene::{Channel, Format, ResourceId, Scene, ShaderId};
 use isoshade_spirv::Op;
@@ -23,11 +24,6 @@ fn word(text: &str) -> Allowed {
     allowed(&compute(1, 1, &format!("{text}  OpStore %mine %r")))[0]
 }
 
-#[track_caller]
-fn assert_spans(allowed: Allowed, least: f64, most: f64) {
-    assert!(matches!(allowed, Range(lo, hi) if lo <= least && most <= hi), "{allowed:?}");
-}
-
 #[test]
 fn a_float_is_exact_only_if_every_ordering_is() {
     assert_eq!(float("%a = OpFMul %f32 %x %41f  %r = OpFSub %f32 %a %8f"), exactly(12.5));
@@ -36,16 +32,6 @@ fn a_float_is_exact_only_if_every_ordering_is() {
     assert_spans(float(cancelled), 0.0, 1.0);
     assert_eq!(float(&format!("OpDecorate %a NoContraction --- {cancelled}")), exactly(0.5));
     assert_spans(float("%r = OpFDiv %f32 %8f %8f"), 1.0 - 2e-7, 1.0 + 2e-7);
-}
-
-#[test]
-fn loose_floats_drop_no_contraction() {
-    let text = "OpDecorate %a NoContraction --- %a = OpFSub %f32 %big %big  %r = OpFAdd %f32 %a %x
-                OpStore %colour %r";
-    let scene = fragment(1, text);
-    let loose = judge(&scene, &Options { loose_floats: true, ..Options::default() }).unwrap();
-    assert_eq!(compare(&judged(&scene), &loose), Relation::Wider);
-    assert_eq!(compare(&loose, &judged(&scene)), Relation::Within);
 }
 
 #[test]
@@ -259,17 +245,18 @@ fn a_violation_names_the_pixel_and_both_colours() {
     );
 }
 
-/// The share of an 8-bit image's pixels whose components all have a range of at most two levels.
-fn sharp_share(scene: &Scene) -> f64 {
+/// How many of an 8-bit image's pixels have components that all have a range of at most two levels.
+fn sharp_pixels(scene: &Scene) -> usize {
     let all: Vec<_> = judged(scene).components(scene.outputs()[0]).collect();
     let is_sharp = |&(_, channel, allowed): &(usize, Channel, Allowed)| {
         allowed.bounds(channel).is_some_and(|(lo, hi)| hi - lo <= 2.0)
     };
-    all.chunks(4).filter(|pixel| pixel.iter().all(is_sharp)).count() as f64 / (all.len() / 4) as f64
+    all.chunks(4).filter(|pixel| pixel.iter().all(is_sharp)).count()
 }
 
 #[test]
 fn float_images_are_constrained_to_two_levels() {
+    let mut sharp = Vec::new();
     for source in [
         include_str!("../../../../benches/judge/mandelbrot.wgsl"),
         include_str!("../../../../benches/judge/lighting.wgsl"),
@@ -280,18 +267,13 @@ fn float_images_are_constrained_to_two_levels() {
             (100, source.replace("/ 256.0", "/ 100.0").replace("/ 128.0", "/ 50.0")),
         ] {
             let scene = redrawn(wgsl(&source), side, Format::RGBA8);
-            let share = sharp_share(&scene);
-            eprintln!(
-                "{:.2}% at {side} × {side}: {}",
-                share * 100.0,
-                source.lines().next().unwrap()
-            );
-            assert!(share >= 0.9);
+            sharp.push(sharp_pixels(&scene));
             if let Some(outputs) = super::on_driver(&scene) {
                 assert_eq!(judged(&scene).check(&outputs), None);
             }
         }
     }
+    assert_eq!(sharp, [60_335, 9_209, 65_532, 9_999], "of 256 × 256 and 100 × 100 pixels in turn");
 }
 
 #[test]

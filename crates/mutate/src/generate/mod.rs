@@ -15,8 +15,8 @@ use crate::transform::{Donors, Feature, Kind, Palette, Reference, Transformation
 use isoshade_choices::{Choices, Weight};
 use isoshade_scene::corpus::corpus;
 use isoshade_scene::load::Input;
+pub use isoshade_spirv::Avoid;
 use isoshade_spirv::Module;
-pub use isoshade_spirv::{Avoid, Sieve};
 pub use spelling::spelt;
 use swarm::Swarm;
 pub use synth::{Motif, synthesise};
@@ -108,12 +108,5 @@ pub fn variant(reference: &Reference, settings: &Settings, choices: &mut Choices
             draft.try_kind(kind, palette, choices).map(|it| transformations.push(it)).is_some()
         });
     }
-    let mut module = draft.to_module();
-    let sieves: Vec<_> =
-        settings.avoid.sieves.iter().filter(|_| !choices.chance(1, RARELY)).collect();
-    while !transformations.is_empty() && !sieves.iter().all(|sieve| (sieve.takes)(&module)) {
-        transformations.truncate(transformations.len() / 2);
-        module = reference.replay(&transformations).module;
-    }
-    Variant { module, transformations }
+    Variant { module: draft.to_module(), transformations }
 }

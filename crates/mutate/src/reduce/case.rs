@@ -18,10 +18,27 @@ use isoshade_spirv::Module;
 use isoshade_tools::Unavailable;
 use isoshade_tools::Validity;
 
+/// The test of a reduction.
+pub trait Reproducer: Send {
+    /// What ends the reduction.
+    type Error: Send + From<Unavailable>;
+
+    /// Whether `case` still fails in the way that is being reduced.
+    fn fails(&mut self, case: &Case) -> Result<bool, Self::Error>;
+}
+
+impl<E: Send + From<Unavailable>, F: FnMut(&Case) -> Result<bool, E> + Send> Reproducer for F {
+    type Error = E;
+
+    fn fails(&mut self, case: &Case) -> Result<bool, E> {
+        self(case)
+    }
+}
+
 /// The smallest case found that still fails, without the scene's own expectations. Shaders keep
 /// their names. Each candidate's judgement is its own, so what it must output changes with it.
 ///
-/// Each of `trials` says whether a candidate fails, and is one parallel job. `on_best` gets each
+/// Each of `reproducers` is one parallel job. `on_best` gets each
 /// improvement; to resume, start from the last.
 ///
 /// A module is valid in every candidate if it is at the start. A module that the validator cannot
@@ -31,13 +48,13 @@ pub fn case<E: Send + From<Unavailable>>(
     start: &Case,
     (demand, vetting): (Demand, Vetting),
     budget: Budget,
-    trials: &mut [impl FnMut(&Case) -> Result<bool, E> + Send],
+    reproducers: &mut [impl Reproducer<Error = E>],
     mut on_best: impl FnMut(&Case) -> Result<(), E>,
 ) -> Result<Reduced<Case>, E> {
     let mut start = start.clone();
     start.scene.expectations.clear();
     let mut search = Search::new(&start, demand, vetting)?;
-    let trials = trials.iter_mut().map(|fails| |it: &Candidate| fails(&it.case));
+    let trials = reproducers.iter_mut().map(|test| |it: &Candidate| test.fails(&it.case));
     let mut trials = Vec::from_iter(trials);
     let mut on_best = |best: &Candidate| on_best(&best.case);
     let modules = start.scene.shaders.iter().map(decoded).collect();

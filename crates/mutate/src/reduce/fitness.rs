@@ -65,11 +65,11 @@ fn is_linked(scene: &Scene) -> bool {
     })
 }
 
-/// What the validator says. A module that makes it die counts as not valid.
+/// What the validator says. A module that makes it die, or on which it is stopped, counts as not valid.
 pub fn validity(binary: &Binary) -> Result<Validity, Unavailable> {
-    match isoshade_tools::validate(&binary.to_bytes(), binary.vulkan_minor()) {
+    match isoshade_scene::load::validity_like(binary, binary) {
         Ok(validity) => Ok(validity),
-        Err(error) if error.kind() == ErrorKind::InvalidData => {
+        Err(error) if matches!(error.kind(), ErrorKind::InvalidData | ErrorKind::Interrupted) => {
             Ok(Validity::Invalid(error.to_string()))
         }
         Err(error) => Err(Unavailable(format!("cannot run spirv-val: {error}"))),

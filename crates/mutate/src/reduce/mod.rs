@@ -6,7 +6,6 @@ mod case;
 mod donation;
 mod fitness;
 mod module;
-mod oddities;
 mod operations;
 mod recipe;
 mod redraw;
@@ -18,8 +17,7 @@ pub mod study;
 #[cfg(test)]
 mod tests;
 
-pub use case::case;
+pub use case::{Reproducer, case};
 pub use fitness::{Demand, Vetting};
 pub use isoshade_reducer::{Budget, Reduced};
-pub use operations::{Rarity, essence, named_operations};
-pub use recipe::{recipe, shortened, subsequence};
+pub use recipe::{recipe, subsequence};

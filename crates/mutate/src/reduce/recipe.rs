@@ -53,7 +53,7 @@ pub fn recipe<E: Send>(
 }
 
 /// The first stage of [`recipe`] alone, which is by far the cheapest.
-pub fn shortened<E>(
+fn shortened<E>(
     reference: &Reference,
     transformations: &[Transformation],
     budget: Budget,

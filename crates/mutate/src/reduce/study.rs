@@ -3,11 +3,11 @@
 //! The compiler runs in this process, and the judge is the executor.
 
 #[path = "../../../../tests/compilers/faults/mod.rs"]
-mod faults;
+pub mod faults;
 
 use std::collections::BTreeSet;
 
-use super::{Budget, Demand, case, essence, recipe};
+use super::{Budget, Demand, case, recipe};
 use crate::generate::{Settings, variant};
 use crate::transform::{Kind, Reference};
 use faults::Effect;
@@ -35,7 +35,7 @@ pub struct Finding {
     /// The smallest case, and the instructions of its shader.
     pub minimal: Scene,
     pub instructions: usize,
-    pub essence: BTreeSet<String>,
+    pub operations: BTreeSet<String>,
     pub module_runs: usize,
 }
 
@@ -145,9 +145,19 @@ impl Study {
                     .abs_diff(reference.replay(&[]).module.instructions.len()),
                 minimal,
                 instructions: smallest.instructions.len(),
-                essence: essence(&smallest),
+                operations: operation_names(&smallest),
                 module_runs: reduced.runs,
             });
         }
     }
+}
+
+/// What `module` does besides carrying values about, such as `OpIAdd` or `Fract`.
+pub(super) fn operation_names(module: &isoshade_spirv::Module) -> BTreeSet<String> {
+    let name = |inst: &isoshade_spirv::Instruction| {
+        let function = inst.word_at(1).filter(|_| inst.op == isoshade_spirv::Op::ExtInst);
+        let function = function.and_then(isoshade_spirv::GlslStd450Op::from_u32);
+        function.map_or_else(|| format!("Op{:?}", inst.op), |it| format!("{it:?}"))
+    };
+    super::operations::operations(module).map(name).collect()
 }

@@ -2,7 +2,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::fitness::validity;
 use super::study::Study;
-use super::{Budget, Demand, Reduced, case, essence};
+use super::study::operation_names;
+use super::{Budget, Demand, Reduced, case};
 use isoshade_judge::Case;
 use isoshade_scene::corpus::corpus;
 use isoshade_scene::{Command, Program, Scene};
@@ -56,8 +57,8 @@ fn a_finding_of_each_fault_becomes_small() {
     assert_eq!(findings.iter().filter(|it| it.verdict == "mismatch").count(), Study::FAULTS / 2);
     let of = |fault| findings.iter().find(|it| it.fault == fault).unwrap();
     let donated = of("fract-in-compute");
-    assert!(donated.distance <= 20 && donated.essence.iter().eq(["Fract"]), "{donated:?}");
-    assert!(of("cancelled-sum").essence.iter().eq(["OpIAdd", "OpISub"]));
+    assert!(donated.distance <= 20 && donated.operations.iter().eq(["Fract"]), "{donated:?}");
+    assert!(of("cancelled-sum").operations.iter().eq(["OpIAdd", "OpISub"]));
 }
 
 #[test]
@@ -78,7 +79,9 @@ fn a_trial_sees_only_what_is_valid_and_ends() {
 fn a_condition_outlives_its_branch() {
     let Some(start) = reference("heap_sort") else { return };
     let smallest = module(&reduced(&start, Demand::Valid, has(Op::ULessThan)).best.scene);
-    assert!(essence(&smallest).iter().eq(["OpULessThan"]) && smallest.instructions.len() <= 14);
+    assert!(
+        operation_names(&smallest).iter().eq(["OpULessThan"]) && smallest.instructions.len() <= 14
+    );
 }
 
 #[test]

@@ -26,8 +26,10 @@ fn failures(scene: &Scene) -> Vec<String> {
 
 #[test]
 fn the_sample_pair_is_read_and_written_back() {
-    let Some(path) = isoshade_testing::shared("samples/equivalent-pair.amber") else { return };
-    let scene = read(&std::fs::read_to_string(path).unwrap()).unwrap();
+    if isoshade_testing::shared("").is_none() {
+        return;
+    }
+    let scene = read(&isoshade_testing::shared_text("samples/equivalent-pair.amber")).unwrap();
     assert_eq!(scene.subjects().len(), 2);
     assert_eq!(scene[ResourceId(1)].data.len(), 256 * 256 * 4);
     assert!(matches!(scene.commands[0], Command::Clear { colour: [0.0, 0.0, 0.0, 1.0], .. }));
@@ -193,6 +195,9 @@ fn what_a_scene_cannot_hold_is_named() {
 
 #[test]
 fn public_scripts_are_read_or_unsupported() {
+    if isoshade_testing::shared("").is_none() {
+        return;
+    }
     if isoshade_testing::program("glslangValidator").is_none() {
         return;
     }

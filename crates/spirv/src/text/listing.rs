@@ -241,6 +241,9 @@ void main() {}"
 
     #[test]
     fn public_listings_are_valid_unless_upstream_says_otherwise() {
+        if isoshade_testing::shared("").is_none() {
+            return;
+        }
         let Some(validator) = isoshade_testing::program("spirv-val") else { return };
         let folder = tempfile::tempdir().unwrap();
         let module = folder.path().join("listed.spv");

@@ -8,7 +8,7 @@ use wgpu::{Backends, Features, InstanceFlags};
 
 use super::support::{self, Abilities};
 use super::vulkan;
-use crate::{Backend, Driver, Executor, Fault, Stop};
+use crate::{Driver, Fault, Stop};
 use isoshade_spirv::Version;
 use isoshade_tools::{causes, system};
 
@@ -77,11 +77,6 @@ impl Adapter {
         let names = format!("{} {} {}", self.name, self.driver, self.short_name());
         names.to_lowercase().contains(&name.to_lowercase())
     }
-
-    /// The number of loop iterations after which an invocation silently leaves its loops.
-    pub fn loop_limit(&self) -> Option<u64> {
-        self.name.starts_with("llvmpipe").then_some(65_535)
-    }
 }
 
 fn enumerate(backends: Backends) -> Vec<wgpu::Adapter> {
@@ -116,10 +111,24 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    /// Opens the device of `executor`. The caller has put a driver's manifest in `VK_DRIVER_FILES`.
-    pub fn open(executor: &Executor) -> Result<Self, String> {
-        let adapter = choose(executor)?;
-        let is_passthrough = matches!(executor, Executor::Vulkan(_));
+    /// Opens a device whose driver gets our words. The caller has put the driver's manifest in
+    /// `VK_DRIVER_FILES`.
+    pub fn passthrough(driver: &Driver) -> Result<Self, String> {
+        Self::open(Backends::VULKAN, driver, true)
+    }
+
+    /// The same for a device whose driver gets what naga writes.
+    pub(crate) fn through_naga(backends: Backends, driver: &Driver) -> Result<Self, String> {
+        Self::open(backends, driver, false)
+    }
+
+    /// The same on OpenGL.
+    pub fn open_gl() -> Result<Self, String> {
+        Self::through_naga(Backends::GL, &Driver::Any)
+    }
+
+    fn open(backends: Backends, driver: &Driver, is_passthrough: bool) -> Result<Self, String> {
+        let adapter = choose(backends, driver)?;
         let optional = WANTED
             .into_iter()
             .chain(support::features())
@@ -132,7 +141,7 @@ impl Gpu {
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
-        let is_robust = executor.has_robust_access();
+        let is_robust = driver.has_robust_access();
         let opened = if is_passthrough || !is_robust {
             vulkan::open(&adapter, &descriptor, is_robust).map(|(both, all)| (both, Some(all)))
         } else {
@@ -168,23 +177,25 @@ impl Gpu {
         })
     }
 
+    /// The same after compiling. wgpu gives up the device whenever a driver fails to compile.
+    pub(super) fn check_compiled(&self) -> Result<(), Stop> {
+        self.check().map_err(|stop| match stop.fault {
+            Fault::DeviceLost => Fault::Rejected
+                .because(format!("the driver fails to create the pipeline\n{}", stop.log)),
+            _ => stop,
+        })
+    }
+
     /// Fails if wgpu has complained since the last call.
     pub(super) fn check(&self) -> Result<(), Stop> {
         self.complaint.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err)
     }
 }
 
-fn choose(executor: &Executor) -> Result<wgpu::Adapter, String> {
-    let backends = match executor {
-        Executor::Wgpu(Backend::Native(Driver::Any)) => Backends::PRIMARY,
-        Executor::Wgpu(Backend::Gl) => Backends::GL,
-        Executor::Wgpu(Backend::Metal) => Backends::METAL,
-        Executor::Wgpu(Backend::Dx12) => Backends::DX12,
-        _ => Backends::VULKAN,
-    };
+fn choose(backends: Backends, driver: &Driver) -> Result<wgpu::Adapter, String> {
     let all = enumerate(backends);
     let found: Vec<Adapter> = all.iter().map(Adapter::of).collect();
-    let chosen = match executor.driver().and_then(Driver::adapter) {
+    let chosen = match driver.adapter() {
         Some(name) => found.iter().position(|adapter| adapter.is_called(name)),
         _ => Some(found.iter().position(|adapter| adapter.is_software).unwrap_or(0)),
     };
@@ -192,7 +203,7 @@ fn choose(executor: &Executor) -> Result<wgpu::Adapter, String> {
         let names: Vec<_> = found.iter().map(Adapter::short_name).collect();
         let advice =
             |debian| format!("to get one: {}", system::install_advice(debian, "molten-vk"));
-        match executor.driver().map(Driver::manifest) {
+        match backends.contains(Backends::VULKAN).then(|| driver.manifest()) {
             _ if !names.is_empty() => {
                 format!("no adapter has that name; there are: {}", names.join(", "))
             }

@@ -1,4 +1,4 @@
-//! The executors `vulkan` and `wgpu`: a scene on a real driver, through wgpu.
+//! The devices of the executors: a scene on a real driver, through wgpu, Dawn or Vulkan itself.
 
 mod bindings;
 mod dawn;
@@ -18,10 +18,10 @@ mod transfer;
 mod vertices;
 mod vulkan;
 
-pub use dawn::Dawn;
+pub use dawn::DawnDevice;
 pub use device::{Adapter, Gpu, adapters};
 pub use lowerings::lowerings;
-pub use radv::Radv;
+pub use radv::RadvDevice;
 pub use vulkan::validation_layer;
 
 use super::{Fault, Stop};

@@ -10,7 +10,8 @@ use super::lower::{Numbering, lower};
 use super::resources::{Resources, by_location};
 use super::vertices::{Assembly, Draw};
 use super::{Gpu, formats, state, support, unsupported};
-use crate::{Fault, Stop, step};
+use crate::compiler::naga;
+use crate::{Fault, Stop};
 use isoshade_scene::interface::Interface;
 use isoshade_scene::{Command, Pipeline, Scene, Slot, Vertices};
 use isoshade_spirv::{Binary, BuiltIn, Decoration, ExecutionModel, StorageClass};
@@ -58,7 +59,7 @@ impl<'s> Compiled<'s> {
         let last = &interfaces[interfaces.len() - 1];
         let writes = (0..by_location(pipeline).len() as u32).map(|at| declared(last, at)).collect();
         let (compute, render) = Default::default();
-        gpu.check().map(|()| Self {
+        gpu.check_compiled().map(|()| Self {
             gpu,
             scene,
             pipeline,
@@ -92,7 +93,7 @@ impl<'s> Compiled<'s> {
                 cache: None,
             })
         });
-        self.gpu.check()?;
+        self.gpu.check_compiled()?;
         let groups = self.bindings.groups(self.gpu, resources)?;
         self.bindings.write(resources);
         let mut pass = resources.encoder.begin_compute_pass(&Default::default());
@@ -186,7 +187,7 @@ impl<'s> Compiled<'s> {
             multiview_mask: None,
             cache: None,
         });
-        self.gpu.check().map(|()| pipeline)
+        self.gpu.check_compiled().map(|()| pipeline)
     }
 }
 
@@ -220,11 +221,11 @@ fn hand_over(
         {
             return unsupported("a vertex shader with no Position, which naga needs");
         }
-        let mut module = step::naga::read(binary)?.0;
+        let mut module = naga::read(binary)?.0;
         // naga overlooks `NonWritable` on a block's members, and wgpu holds it against the layout.
         for it in interface.descriptors().iter().filter(|it| it.is_used && !it.is_writable) {
             let binding = numbering.bindings.get(&it.slot).copied().unwrap_or(it.slot.binding);
-            step::naga::make_read_only(&mut module, Slot { binding, ..it.slot });
+            naga::make_read_only(&mut module, Slot { binding, ..it.slot });
         }
         let source = wgpu::ShaderSource::Naga(Cow::Owned(module));
         return Ok(gpu

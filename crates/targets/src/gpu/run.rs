@@ -6,12 +6,28 @@ use rustc_hash::FxHashMap;
 
 use super::pipeline::Compiled;
 use super::resources::Resources;
-use super::{Gpu, support};
+use super::{Adapter, Gpu, support};
 use crate::Stop;
+use crate::compiler::naga;
+use crate::executor::Device;
 use isoshade_scene::{Command, Outputs, Scene};
 
 /// The most commands that wait to be submitted.
 const BATCH: usize = 256;
+
+impl Device for Gpu {
+    fn adapter(&self) -> &Adapter {
+        &self.adapter
+    }
+
+    fn version(&self) -> String {
+        format!("through wgpu {}", naga::VERSION)
+    }
+
+    fn run(&mut self, scene: &Scene) -> Result<Option<Outputs>, Stop> {
+        Gpu::run(self, scene).map(Some)
+    }
+}
 
 impl Gpu {
     /// Runs `scene` in this process, which a driver's fault may end or block for ever.

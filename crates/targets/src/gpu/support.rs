@@ -9,6 +9,7 @@ use super::{Gpu, unsupported};
 use crate::Stop;
 use isoshade_scene::interface::{Interface, Varying};
 use isoshade_scene::{Requirement, Scene, Stage};
+use isoshade_spirv::needs_scalar_layout;
 use isoshade_spirv::{
     Capability, Decoration, ExecutionMode, Instruction, Op, StorageClass, Version,
 };
@@ -147,6 +148,11 @@ impl Abilities {
         let mut needs = module.instructions.iter().filter_map(feature_for);
         if let Some(feature) = needs.find(|feature| !self.has(feature)) {
             return unsupported(format!("the feature {feature}"));
+        }
+        // Behind naga, the layout is naga's to take or to refuse.
+        if !self.offered.is_empty() && !self.has("scalarBlockLayout") && needs_scalar_layout(module)
+        {
+            return unsupported("the feature scalarBlockLayout");
         }
         let has_subgroups =
             module.capabilities().any(|it| format!("{it:?}").starts_with("GroupNon"));

@@ -2,17 +2,17 @@
 
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use isoshade_scene::{Outputs, Scene, Shader, Text};
+use isoshade_spirv::Binary;
+use isoshade_tools::{Library, Validity};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Opened;
-use crate::Executor;
+use crate::compiler::Code;
 use crate::gpu::Adapter;
-use crate::step::{Hop, Made, Text};
-use isoshade_scene::{Outputs, Scene, Shader};
-use isoshade_spirv::Binary;
-use isoshade_tools::{Library, Validity};
+use crate::{Compiler, Driver, Executor, Hop};
 
 /// What a worker is asked, once it has been sent the [`Tools`](isoshade_tools::Tools) to use. It
 /// answers each with a `Result<Reply, Stop>`.
@@ -21,28 +21,39 @@ pub enum Request {
     /// List the Vulkan adapters.
     Adapters,
     /// Open the device that later scenes run on.
-    Open(Executor),
+    Open(Arc<dyn Executor>, Driver),
     /// Put `text`, or else the shader's module, through a hop, with files in the folder `scratch`.
     Compile { hop: Hop, shader: Shader, text: Option<Text>, scratch: PathBuf },
+    /// Do a compiler's work in its shared library.
+    CompileInLibrary(Arc<dyn Compiler>, Shader),
     /// Run a scene.
     Run(Scene),
-    /// Do the work of `spirv-opt` in its library.
-    Optimise { library: Library, module: Binary, flags: Vec<String> },
     /// Do the work of `spirv-val` in its library.
-    Validate { library: Library, module: Binary },
+    Validate(Library, Binary),
 }
 
-/// The answer to the request of the same place in [`Request`].
+/// The answer to a [`Request`].
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Reply {
     Adapters(Vec<Adapter>),
     Opened(Opened),
-    Compiled(Made),
+    Compiled(Code),
     Ran(Option<Outputs>),
-    /// Nothing, if it takes the program to tell.
-    Optimised(Option<Binary>),
-    /// Nothing, if it takes the program to tell.
-    Validated(Option<Validity>),
+    Validated(Validity),
+    /// A library has no answer that its program would not put better.
+    AskTheProgram,
+}
+
+/// What a device has turned out to be.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Opened {
+    pub adapter: Adapter,
+    /// What stands between isoshade and the driver, with its version.
+    pub route: String,
+    /// The version of the Khronos validation layer, if it is there and the API is Vulkan.
+    pub validation_layer: Option<String>,
+    /// The shared libraries that the device has loaded.
+    pub libraries: Vec<PathBuf>,
 }
 
 /// The bytes of a message: its length, then itself.

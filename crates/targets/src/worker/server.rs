@@ -4,11 +4,11 @@ use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::{io, thread};
 
-use super::device::Device;
-use super::protocol::{self, Reply, Request};
+use super::protocol::{self, Opened, Reply, Request};
+use crate::compiler::Code;
+use crate::executor::Device;
 use crate::{Fault, Stop, gpu};
-use isoshade_spirv::Binary;
-use isoshade_tools::{Loader, Panic, Tools, system};
+use isoshade_tools::{Loader, Panic, Tools, linked, system};
 
 /// The last panic, left by the hook for the code that catches it.
 static PANIC: Mutex<Option<Stop>> = Mutex::new(None);
@@ -51,16 +51,18 @@ pub fn serve() -> io::Result<()> {
 
 fn answer(
     request: Request,
-    device: &mut Option<Device>,
+    device: &mut Option<Box<dyn Device>>,
     loader: &mut Loader,
 ) -> Result<Reply, Stop> {
     match request {
         Request::Adapters => Ok(Reply::Adapters(gpu::adapters())),
-        Request::Open(executor) => {
-            let (open, opened) =
-                Device::open(&executor).map_err(|why| Fault::Environment.because(why))?;
-            *device = Some(open);
-            Ok(Reply::Opened(opened))
+        Request::Open(executor, driver) => {
+            let open = executor.open(&driver).map_err(|why| Fault::Environment.because(why))?;
+            let open = device.insert(open);
+            let libraries = linked::loaded_by(open.process());
+            let validation_layer = executor.takes_driver().then(gpu::validation_layer).flatten();
+            let (adapter, route) = (open.adapter().clone(), open.version());
+            Ok(Reply::Opened(Opened { adapter, route, validation_layer, libraries }))
         }
         Request::Compile { hop, shader, text, scratch } => {
             hop.run(&shader, text.as_ref(), &scratch).map(Reply::Compiled)
@@ -70,15 +72,15 @@ fn answer(
             .ok_or_else(|| Fault::Ours.because("no device is open"))?
             .run(&scene)
             .map(Reply::Ran),
-        Request::Optimise { library, module, flags } => {
-            let made = (loader.load(library))
-                .and_then(|it| it.optimise(module.words(), module.vulkan_minor(), &flags));
-            let bytes = made.map(|it| Vec::from_iter(it.into_iter().flat_map(u32::to_ne_bytes)));
-            Ok(Reply::Optimised(bytes.and_then(|it| Binary::from_bytes(&it).ok())))
+        Request::CompileInLibrary(compiler, shader) => {
+            let module = compiler.compile_in_library(&shader, loader);
+            Ok(module.map_or(Reply::AskTheProgram, |it| Reply::Compiled(Code::Module(it))))
         }
-        Request::Validate { library, module } => Ok(Reply::Validated(
-            loader.load(library).and_then(|it| it.validate(module.words(), module.vulkan_minor())),
-        )),
+        Request::Validate(library, module) => {
+            let library = loader.load(library);
+            let said = library.and_then(|it| it.validate(module.words(), module.vulkan_minor()));
+            Ok(said.map_or(Reply::AskTheProgram, Reply::Validated))
+        }
     }
 }
 

@@ -1,12 +1,14 @@
 //! Windows: a family is a job object, which dies with its last handle.
 #![expect(unsafe_code, reason = "the standard library has no job objects")]
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io;
 use std::os::windows::io::{AsHandle, AsRawHandle, FromRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
 use std::ptr;
+
+use super::Finished;
 
 use windows_sys::Win32::System::Console::{STD_OUTPUT_HANDLE, SetStdHandle};
 use windows_sys::Win32::System::JobObjects as jobs;
@@ -43,7 +45,7 @@ impl Group {
         Ok((child, group))
     }
 
-    pub fn kill(self) {
+    pub fn kill(self, _leader: &mut Child) {
         // SAFETY: the handle is open.
         unsafe { jobs::TerminateJobObject(self.0.as_raw_handle(), 1) };
     }
@@ -52,6 +54,47 @@ impl Group {
 /// Keeps the terminal's Ctrl-C from `command`.
 fn shield(command: &mut Command) -> &mut Command {
     command.creation_flags(CREATE_NEW_PROCESS_GROUP)
+}
+
+/// A job needs no keeper.
+pub fn use_keepers() {}
+
+/// A job needs no keeper.
+pub fn go_on_under_keeper() -> io::Result<()> {
+    Ok(())
+}
+
+pub(crate) fn kept(command: Command) -> io::Result<Command> {
+    Ok(command)
+}
+
+pub(crate) fn failure_to_start(_finished: &Finished) -> Option<io::Error> {
+    None
+}
+
+/// A process that has inherited the order to ignore Ctrl-C is not sent it, whatever its handlers.
+pub fn is_ignored(_signal: i32) -> bool {
+    false
+}
+
+/// A file's metadata names no owner here.
+pub fn owner(_file: &Metadata) -> Option<u32> {
+    None
+}
+
+/// No user has a number here.
+pub fn own_users() -> Vec<u32> {
+    Vec::new()
+}
+
+/// A new file takes its rights from its folder here.
+pub fn give_owner(_file: &File, _model: &Metadata) -> io::Result<()> {
+    Ok(())
+}
+
+/// Whether the file system of `file` has locks.
+pub fn has_record_locks(file: File) -> bool {
+    !matches!(file.try_lock_shared(), Err(std::fs::TryLockError::Error(_)))
 }
 
 /// Ends this process. Its job ends the rest of the [`Family`](super::Family).

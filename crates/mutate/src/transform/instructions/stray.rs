@@ -94,8 +94,14 @@ pub fn draw(draw: &mut Draw) -> Operation {
 /// What a target must take for it.
 pub fn needs(op: Operation, sizes: Sizes) -> Option<Feature> {
     use Glsl::*;
-    let is_geometric = matches!(op, Extended(Normalize | Reflect | Refract | FaceForward));
-    (is_geometric && sizes.lanes == 1).then_some(Feature::ScalarGeometry)
+    match op {
+        Extended(Normalize | Reflect | Refract | FaceForward) if sizes.lanes == 1 => {
+            Some(Feature::ScalarGeometry)
+        }
+        Extended(Modf | Frexp) | Core(Op::QuantizeToF16) => Some(Feature::FloatParts),
+        Core(Op::IsNan | Op::IsInf) => Some(Feature::FloatClasses),
+        _ => None,
+    }
 }
 
 /// Those of its result and of its operands, if it may be drawn and takes these sizes.

@@ -6,10 +6,11 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::resources::{dimension, input, resource, sampler, texture_format};
+use crate::compiler::naga;
 use crate::gpu::lower::{Numbering, lower};
 use crate::gpu::unsupported;
-use crate::step::{Language, naga};
 use crate::{Fault, Stop};
+use isoshade_scene::Language;
 use isoshade_scene::interface::{Descriptor, DescriptorKind, Interface};
 use isoshade_scene::{
     Attribute, Bound, Channel, Command, Format, Pipeline, PipelineId, Program, ResourceId, Scene,
@@ -235,15 +236,13 @@ impl Job<'_> {
 /// bridge's check has read, but for the flip of a position.
 fn stage(shader: &Shader, interface: &Interface) -> Result<(Value, Vec<Slot>), Stop> {
     let binary = lower(interface, &Numbering::default()).or_else(unsupported)?;
-    let translated = isoshade_tools::quietly(|| {
-        let (module, info) = naga::read(&binary)?;
-        Ok::<_, Stop>((naga::write_wgsl(&module, &info)?, naga::writable_buffers(&module)))
+    let translated = naga::read(&binary).and_then(|(module, info)| {
+        Ok((naga::write_wgsl(&module, &info)?, naga::writable_buffers(&module)))
     });
-    let (code, writable) = match translated {
-        Some(Ok(both)) => both,
-        Some(Err(stop)) => return unsupported(format!("the bridge to WGSL: {}", stop.message)),
-        None => return unsupported("the bridge to WGSL: naga panics"),
-    };
+    let (code, writable) = translated.map_err(|stop| match stop.fault {
+        Fault::Rejected => Stop { fault: Fault::InvalidInput, ..stop },
+        _ => stop,
+    })?;
     let entry = Language::Wgsl.entry_name(code.as_bytes(), shader.stage);
     // The judge has seen that control flow is uniform where it must be, which WGSL cannot prove.
     let code = format!("enable chromium_disable_uniformity_analysis;\n{code}");

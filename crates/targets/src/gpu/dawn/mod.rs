@@ -7,14 +7,17 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Adapter;
-use crate::{Driver, Executor, Fault, Stop, step};
+use crate::executor::Device;
+use crate::{Driver, Fault, Stop};
 use isoshade_scene::{Outputs, Scene};
-use isoshade_spirv::Op;
-use isoshade_tools::{Kit, Log, Program, Tools, system};
+use isoshade_tools::{Kit, Log, Program, Tools, pattern, system};
 
 /// What runs in Node.js.
 const SCRIPT: &str = include_str!("server.mjs");
@@ -44,38 +47,67 @@ enum Answer {
 }
 
 /// Dawn's open device.
-pub struct Dawn {
-    node: Child,
+pub struct DawnDevice {
+    adapter: Adapter,
+    version: String,
+    node: Node,
+}
+
+/// The process that runs [`SCRIPT`].
+struct Node {
+    child: Child,
     requests: ChildStdin,
     answers: BufReader<ChildStdout>,
     log: Log,
 }
 
-impl Dawn {
-    /// Opens it, and says on what and which Dawn it is. The caller has chosen the Vulkan driver.
-    pub fn open(executor: &Executor) -> Result<(Self, Adapter, String), String> {
-        let own = executor.own_driver().and_then(|own| own.dawn.clone());
+impl DawnDevice {
+    /// Opens Dawn's device. The caller has chosen the Vulkan driver.
+    pub fn open(driver: &Driver) -> Result<Self, String> {
+        let own = driver.own().and_then(|own| own.dawn.clone());
         let module = own.or_else(|| Tools::installed().kit()?.dawn());
         let module = module.ok_or(format!("Dawn is not installed; to get it: {}", Kit::ADVICE))?;
         let mut command = Program::Node.command().map_err(|missing| missing.to_string())?;
         command.args(["--input-type=module", "--eval", SCRIPT]);
-        let mut this = Self::start(command).map_err(|error| format!("cannot run node: {error}"))?;
-
-        let request = json!({ "module": entry_file(&module)?, "flags": flags(executor) });
-        match this.ask(&request).map_err(|stop| stop.message)? {
+        let mut node = Node::start(command).map_err(|error| format!("cannot run node: {error}"))?;
+        let request = json!({ "module": entry_file(&module)?, "flags": flags(driver) });
+        match node.ask(&request).map_err(|stop| stop.message)? {
             Answer::Opened { name, driver, is_software } => {
                 // Dawn writes the name in lower case, with dashes.
                 let name = name.replace('-', " ").trim().to_owned();
                 let adapter = Adapter { name, driver, is_software, has_other_widths: false };
-                Ok((this, adapter, version(&module)))
+                Ok(Self { adapter, version: version(&module), node })
             }
             Answer::Lost(why) => {
                 Err(format!("{why}; to get a driver that it takes: {}", Kit::ADVICE))
             }
-            other => Err(this.failure(other).message),
+            other => Err(node.failure(other).message),
         }
     }
+}
 
+impl Device for DawnDevice {
+    fn adapter(&self) -> &Adapter {
+        &self.adapter
+    }
+
+    fn version(&self) -> String {
+        self.version.clone()
+    }
+
+    fn process(&self) -> u32 {
+        self.node.child.id()
+    }
+
+    fn run(&mut self, scene: &Scene) -> Result<Option<Outputs>, Stop> {
+        match self.node.ask(&job::describe(scene)?)? {
+            Answer::Outputs(all) => Ok(Some(scene.outputs().into_iter().zip(all).collect())),
+            other => Err(self.node.failure(other)),
+        }
+    }
+}
+
+impl Node {
     fn start(mut command: std::process::Command) -> std::io::Result<Self> {
         let mut node =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
@@ -84,19 +116,12 @@ impl Dawn {
         else {
             return Err(std::io::Error::other("it has no pipes"));
         };
-        Ok(Self { node, requests, answers: BufReader::new(answers), log: Log::collect(log)? })
-    }
-
-    /// Runs `scene`, which may never end.
-    pub fn run(&mut self, scene: &Scene) -> Result<Outputs, Stop> {
-        match self.ask(&job::describe(scene)?)? {
-            Answer::Outputs(contents) => Ok(scene.outputs().into_iter().zip(contents).collect()),
-            // WGSL forbids an expression of overrides to overflow, which shows only in a pipeline.
-            Answer::Invalid(why) if points_into_source(&why) && has_overrides(scene) => {
-                Err(self.failure(Answer::Refused(why)))
-            }
-            other => Err(self.failure(other)),
-        }
+        Ok(Self {
+            child: node,
+            requests,
+            answers: BufReader::new(answers),
+            log: Log::collect(log)?,
+        })
     }
 
     fn ask(&mut self, request: &Value) -> Result<Answer, Stop> {
@@ -114,50 +139,67 @@ impl Dawn {
                 None => printed += &format!("{line}\n"),
             }
         }
-        let exit = self.node.wait().map_or("a broken pipe".to_owned(), system::describe_exit);
+        let exit = self.child.wait().map_or("a broken pipe".to_owned(), system::describe_exit);
         let log = printed + &self.log.finish();
-        let message = step::gist(&log).map_or(exit.clone(), |line| format!("{exit}: {line}"));
+        let message =
+            isoshade_tools::gist(&log).map_or(exit.clone(), |line| format!("{exit}: {line}"));
         Err(Stop { fault: Fault::Crash, message, log })
     }
 
     fn failure(&self, answer: Answer) -> Stop {
-        let stop = match answer {
-            Answer::Refused(why)
-            | Answer::Invalid(why)
-            | Answer::Internal(why)
-            | Answer::Lost(why)
-                if why.contains("internal compiler error") =>
-            {
-                Fault::Crash.because(why)
-            }
-            // Tint is the reference for WGSL, so it is the bridge that is wrong.
-            Answer::Refused(why) => {
-                Fault::Unsupported.because(format!("Tint, on the bridge's WGSL: {why}"))
-            }
-            // Dawn words a failure of Tint's writers as if the caller were at fault.
-            Answer::Invalid(why) if !why.contains("while generating") => {
-                Fault::Unsupported.because(format!("Dawn: {why}"))
-            }
-            Answer::Invalid(why) | Answer::Internal(why) => {
-                Fault::Rejected.because(format!("Dawn: {why}"))
-            }
-            Answer::Lost(why) => Fault::DeviceLost.because(why),
-            Answer::Thrown(why) => Fault::Ours.because(format!("in Node.js: {why}")),
-            other => Fault::Ours.because(format!("Node.js answered another request: {other:?}")),
-        };
+        let stop = answer.into_stop();
         Stop { log: self.log.take() + &stop.log, ..stop }
     }
 }
 
-/// Whether a message has a line such as `:5:16 error: …`.
-fn points_into_source(message: &str) -> bool {
-    message.lines().any(|line| line.starts_with(':') && line.contains(" error: "))
+impl Answer {
+    /// What an answer other than the expected one means.
+    fn into_stop(self) -> Stop {
+        match self {
+            Self::Refused(why) | Self::Invalid(why) | Self::Internal(why) | Self::Lost(why)
+                if why.contains("internal compiler error") =>
+            {
+                Fault::Crash.because(why)
+            }
+            Self::Invalid(why) | Self::Internal(why) | Self::Lost(why)
+                if why.contains("Produced invalid SPIRV") =>
+            {
+                Fault::InvalidOutput.because(why)
+            }
+            // Tint is the reference for WGSL.
+            Self::Refused(why) => Fault::InvalidInput.because(format!("Tint: {why}")),
+            // An expression of overrides is evaluated only in a pipeline.
+            Self::Invalid(ref why) if let Some(error) = error_in_source(why) => {
+                Stop { log: why.clone(), ..Fault::InvalidInput.because(format!("Tint: {error}")) }
+            }
+            // Dawn words a failure of Tint's writers as if the caller were at fault.
+            Self::Invalid(why) if !why.contains("while generating") => {
+                Fault::Unsupported.because(format!("Dawn: {why}"))
+            }
+            Self::Invalid(why) | Self::Internal(why) => {
+                Fault::Rejected.because(format!("Dawn: {why}"))
+            }
+            // Dawn gives up the device whenever a driver fails to compile.
+            Self::Lost(why) if is_of_compiling(&why) => {
+                Fault::Rejected.because(format!("the driver fails to create the pipeline\n{why}"))
+            }
+            Self::Lost(why) => Fault::DeviceLost.because(why),
+            Self::Thrown(why) => Fault::Ours.because(format!("in Node.js: {why}")),
+            other => Fault::Ours.because(format!("Node.js answered another request: {other:?}")),
+        }
+    }
 }
 
-fn has_overrides(scene: &Scene) -> bool {
-    use Op::{SpecConstant, SpecConstantFalse, SpecConstantTrue};
-    let mut all = scene.modules().flat_map(|module| module.instructions);
-    all.any(|it| matches!(it.op, SpecConstant | SpecConstantTrue | SpecConstantFalse))
+/// The error of a message that has a line such as `:5:16 error: …`.
+fn error_in_source(message: &str) -> Option<&str> {
+    static ERROR: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)(?:^| ):\d+:\d+ error: (.*)"));
+    Some(ERROR.captures(message)?.get(1)?.as_str())
+}
+
+fn is_of_compiling(loss: &str) -> bool {
+    static CALL: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"Create(?:ShaderModule|\w+Pipelines?) failed"));
+    CALL.is_match(loss) && !loss.contains("DEVICE_LOST")
 }
 
 /// The file to load, given the folder of Dawn's package or a `dawn.node`.
@@ -176,9 +218,8 @@ fn version(module: &Path) -> String {
 }
 
 /// What Dawn's `create` is given.
-fn flags(executor: &Executor) -> Vec<String> {
-    let driver = executor.driver().unwrap_or(&Driver::Any);
-    let robustness = if executor.has_robust_access() { "" } else { ",disable_robustness" };
+fn flags(driver: &Driver) -> Vec<String> {
+    let robustness = if driver.has_robust_access() { "" } else { ",disable_robustness" };
     let mut flags = vec![format!("enable-dawn-features=allow_unsafe_apis{robustness}")];
     if driver.manifest().is_some() || cfg!(target_os = "linux") {
         flags.push("backend=vulkan".to_owned());
@@ -189,4 +230,23 @@ fn flags(executor: &Executor) -> Vec<String> {
         name => format!("adapter={name}"),
     }));
     flags
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fault_of_tints_is_never_unsupported() {
+        for (answer, fault) in [
+            (
+                Answer::Invalid("Produced invalid SPIRV. Please file a bug".into()),
+                Fault::InvalidOutput,
+            ),
+            (Answer::Invalid("internal compiler error: unsupported type".into()), Fault::Crash),
+            (Answer::Internal("an error while generating SPIR-V".into()), Fault::Rejected),
+        ] {
+            assert_eq!(answer.into_stop().fault, fault);
+        }
+    }
 }

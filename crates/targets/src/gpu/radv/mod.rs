@@ -10,13 +10,14 @@ use super::Adapter;
 use super::features::{Opened, Physical};
 use super::support::Abilities;
 use crate::Stop;
-use isoshade_scene::{Command, Scene, Vertices};
+use crate::executor::Device;
+use isoshade_scene::{Command, Outputs, Scene, Vertices};
 use isoshade_tools::system;
 
 /// RADV's null device, of the family that `RADV_FORCE_FAMILY` names. It lives as long as its worker.
-pub struct Radv {
+pub struct RadvDevice {
     /// What it is.
-    pub adapter: Adapter,
+    adapter: Adapter,
     device: ash::Device,
     abilities: Abilities,
     limits: vk::PhysicalDeviceLimits,
@@ -24,7 +25,7 @@ pub struct Radv {
     _entry: ash::Entry,
 }
 
-impl Radv {
+impl RadvDevice {
     /// Opens it. The caller has set the variables that choose the driver and the family.
     pub fn open(is_robust: bool) -> Result<Self, String> {
         let advice = system::install_advice("libvulkan1 mesa-vulkan-drivers", "mesa");
@@ -57,9 +58,18 @@ impl Radv {
             })
         }
     }
+}
 
-    /// Compiles each pipeline that `scene` runs, in this process, which a fault may end.
-    pub fn compile(&self, scene: &Scene) -> Result<(), Stop> {
+impl Device for RadvDevice {
+    fn adapter(&self) -> &Adapter {
+        &self.adapter
+    }
+
+    fn version(&self) -> String {
+        "compiles only".to_owned()
+    }
+
+    fn run(&mut self, scene: &Scene) -> Result<Option<Outputs>, Stop> {
         self.abilities.check_requirements(scene)?;
         let mut done = Vec::new();
         for command in &scene.commands {
@@ -75,7 +85,7 @@ impl Radv {
                 pipeline::compile(self, scene, &scene[pipeline], has_attributes)?;
             }
         }
-        Ok(())
+        Ok(None)
     }
 }
 

@@ -5,7 +5,7 @@ use std::ffi::CString;
 
 use ash::vk;
 
-use super::Radv;
+use super::RadvDevice;
 use crate::gpu::{support, unsupported};
 use crate::{Fault, Stop};
 use isoshade_scene::interface::{DescriptorKind, Interface};
@@ -42,12 +42,12 @@ fn refused(error: vk::Result) -> Stop {
 
 /// Without `has_attributes`, a graphics pipeline draws a rectangle.
 pub fn compile(
-    radv: &Radv,
+    radv: &RadvDevice,
     scene: &Scene,
     pipeline: &Pipeline,
     has_attributes: bool,
 ) -> Result<(), Stop> {
-    let Radv { device, limits, .. } = radv;
+    let RadvDevice { device, limits, .. } = radv;
     let shaders: Vec<&Shader> = pipeline.shaders().into_iter().map(|id| &scene[id]).collect();
     let ours = |why: String| Fault::Ours.because(why);
     let modules = shaders.iter().map(|it| it.binary.decode().map_err(|error| ours(error.cause)));

@@ -1,0 +1,83 @@
+//! A reference, judged and analysed.
+
+use crate::Mutator;
+use crate::generate::{self, Settings, Variant};
+use crate::transform::{Recipe, Reference, Transformation};
+use isoshade_choices::Choices;
+use isoshade_judge::Case;
+use isoshade_judge::{Options, judge};
+use isoshade_scene::ShaderId;
+use isoshade_scene::load::Loaded;
+
+/// A scene that is ready to have variants made of it.
+#[derive(Debug)]
+pub struct Prepared {
+    /// Where it came from.
+    pub name: String,
+    /// The scene, judged.
+    pub case: Case,
+    /// Each shader that can be transformed; or why none can.
+    shaders: Result<Vec<(ShaderId, Reference)>, String>,
+}
+
+impl Prepared {
+    /// Prepares an input, or says what it needs that a scene cannot hold.
+    pub fn new(loaded: &Loaded) -> Result<Self, String> {
+        let case = Case::of(&loaded.input)?;
+        let (mut shaders, mut refusal) = (Vec::new(), "it has no shader to transform".to_owned());
+        for id in case.scene.subjects() {
+            let module = case.scene[id].binary.decode().map_err(|error| error.to_string())?;
+            match Reference::new(&module) {
+                Ok(mut reference) => {
+                    let options = Options { profile: Some(id), ..Options::default() };
+                    if case.standard.is_ok()
+                        && let Ok(judgement) = judge(&case.scene, &options)
+                        && let Some(profile) = judgement.profile()
+                    {
+                        reference.observe(profile);
+                    }
+                    shaders.push((id, reference));
+                }
+                Err(why) => refusal = why.to_string(),
+            }
+        }
+        let shaders = if shaders.is_empty() { Err(refusal) } else { Ok(shaders) };
+        Ok(Self { name: loaded.name.clone(), case, shaders })
+    }
+
+    /// Why no variant can be made, if none can.
+    pub fn untransformable(&self) -> Option<&str> {
+        self.shaders.as_ref().err().map(String::as_str)
+    }
+
+    /// The analysed form of a shader that can be transformed.
+    pub fn reference(&self, shader: ShaderId) -> Option<&Reference> {
+        self.shaders.iter().flatten().find(|(id, _)| *id == shader).map(|(_, reference)| reference)
+    }
+
+    /// What makes the variants of a shader that can be transformed.
+    pub fn mutator(&self, shader: ShaderId) -> Option<&dyn Mutator> {
+        self.reference(shader).map(|reference| reference as _)
+    }
+
+    /// The recipe that applies `transformations` to `shader`.
+    pub fn recipe(&self, shader: ShaderId, transformations: Vec<Transformation>) -> Recipe {
+        Recipe::new(self.case.scene.fingerprint(), shader, transformations)
+    }
+
+    /// One of the shaders, unless none can be transformed.
+    pub fn draw_shader(&self, choices: &mut Choices) -> Option<(ShaderId, &dyn Mutator)> {
+        let (shader, reference) = choices.pick(self.shaders.as_ref().ok()?)?;
+        Some((*shader, reference))
+    }
+
+    /// A variant of one of the shaders, unless none can be transformed.
+    pub fn variant(
+        &self,
+        settings: &Settings,
+        choices: &mut Choices,
+    ) -> Option<(ShaderId, Variant)> {
+        let (shader, reference) = choices.pick(self.shaders.as_ref().ok()?)?;
+        Some((*shader, generate::variant(reference, settings, choices)))
+    }
+}

@@ -1,0 +1,179 @@
+//! Compilers: the steps of a target, and the bridges between its parts.
+
+mod command;
+mod glslang;
+pub mod naga;
+mod program;
+mod spirv_cross;
+mod spirv_opt;
+
+use std::fmt::Debug;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+use isoshade_choices::Choices;
+use isoshade_scene::{Language, Shader, Text};
+use isoshade_spirv::Binary;
+use isoshade_tools::{CommandLine, Loader};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::command::UserCommand;
+pub use self::program::Patterns;
+pub(crate) use self::program::TRACING;
+use crate::{StepSettings, Stop};
+
+/// The built-in steps. A new one is a file in this folder and a line here.
+pub(crate) const BUILT_IN: &[BuiltIn] = &[naga::STEP, spirv_opt::STEP, spirv_cross::STEP];
+
+/// A compiler as users name it.
+pub(crate) struct BuiltIn {
+    /// The compiler that its name alone stands for.
+    pub plain: fn() -> Arc<dyn Compiler>,
+    /// The options with which `isoshade targets` lists it too.
+    pub options: &'static [&'static str],
+}
+
+/// A program or a library that reads one language and writes one.
+///
+/// A compiler is plain data, which is sent to a worker. Only there is [`Self::compile`] called.
+#[typetag::serde]
+pub trait Compiler: Debug + Send + Sync {
+    /// The project that gets its reports, and under which the [quirks](crate::quirks) list it.
+    fn name(&self) -> &str;
+
+    /// What exactly it is on this machine, or how to get it.
+    fn version(&self, settings: &StepSettings) -> Result<String, String>;
+
+    /// The language that it reads.
+    fn input(&self) -> Language;
+
+    /// The language that it writes.
+    fn output(&self) -> Language;
+
+    /// The command that does its work without isoshade. `entry` is the name in what it reads.
+    fn command(&self, shader: &Shader, entry: &str, input: &Path, output: &Path) -> Command;
+
+    /// The programs and scripts that it runs. A compiler that is linked into isoshade has none.
+    fn files(&self) -> Vec<PathBuf>;
+
+    /// Compiles one shader. A refusal is [`Fault::Unsupported`](crate::Fault) only if it names a feature.
+    fn compile(&self, job: &Job) -> Result<Code, Stop> {
+        program::compile(self, job, &job.settings.patterns)
+    }
+
+    /// What [`Self::compile`] would write, if a shared library gives that sooner and succeeds.
+    fn compile_in_library(&self, _shader: &Shader, _loader: &mut Loader) -> Option<Binary> {
+        None
+    }
+
+    /// Whether [`Self::compile_in_library`] is worth asking.
+    fn has_library(&self) -> bool {
+        false
+    }
+
+    /// What follows the colon in its name.
+    fn option(&self) -> Option<String> {
+        None
+    }
+
+    /// This compiler with `option` after the colon of its name.
+    fn with_option(&self, _option: &str) -> Result<Arc<dyn Compiler>, String> {
+        Err("that step has no options".to_owned())
+    }
+
+    /// The compiler that turns its text back into SPIR-V.
+    fn reader(&self) -> Option<Arc<dyn Compiler>> {
+        reader_of(self.output())
+    }
+
+    /// Whether its reading of its input language is the standard one, so that what it gets wrong is
+    /// held against the writer of the text.
+    fn is_reference(&self) -> bool {
+        false
+    }
+
+    /// Whether floats pass through a form that keeps less than SPIR-V does, as any text is.
+    fn loosens_floats(&self) -> bool {
+        [self.input(), self.output()] != [Language::Spv; 2]
+    }
+
+    /// Whether it refuses a module that is not valid, and does not go on to misbehave.
+    fn validates_input(&self) -> bool {
+        false
+    }
+
+    /// The same compiler with less to do, against which a failure is held if it has that too.
+    fn simpler(&self) -> Option<Arc<dyn Compiler>> {
+        None
+    }
+
+    /// Its passes, if it can be told to run others by [`Self::with_option`].
+    fn passes(&self) -> Option<Passes> {
+        None
+    }
+
+    /// The compiler for one test, if it stands for a random choice.
+    fn drawn(&self, _choices: &mut Choices) -> Option<Arc<dyn Compiler>> {
+        None
+    }
+
+    /// The user's command, if it is nothing but that.
+    fn command_line(&self) -> Option<&CommandLine> {
+        None
+    }
+
+    /// What the reader of a report must know about its [command](Self::command).
+    fn remark(&self) -> Option<&'static str> {
+        None
+    }
+}
+
+/// The passes of a compiler.
+#[derive(Clone, Debug)]
+pub struct Passes {
+    /// In the order in which they run. Joined by commas, they are an option of the compiler.
+    pub names: Vec<String>,
+    /// Whether one word stands for them all, as `-O` does.
+    pub is_preset: bool,
+}
+
+/// One shader to compile.
+#[derive(Clone, Copy)]
+pub struct Job<'j> {
+    /// The shader. A compiler that reads SPIR-V reads its module.
+    pub shader: &'j Shader,
+    /// What any other compiler reads.
+    pub text: Option<&'j Text>,
+    /// What the user has set for the step.
+    pub settings: &'j StepSettings,
+    /// A folder for files.
+    pub scratch: &'j Path,
+}
+
+/// What a compiler has written.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Code {
+    /// SPIR-V.
+    Module(Binary),
+    /// Another language.
+    Text(Text),
+}
+
+/// The bridge from SPIR-V to `language`.
+pub(crate) fn writer_of(language: Language) -> Option<Arc<dyn Compiler>> {
+    match language {
+        Language::Glsl | Language::Hlsl => Some(Arc::new(spirv_cross::SpirvCross(language))),
+        Language::Wgsl | Language::Msl => Some(naga::writer(language)),
+        Language::Spv | Language::Opaque => None,
+    }
+}
+
+/// The bridge to SPIR-V from what any compiler writes in `language`.
+fn reader_of(language: Language) -> Option<Arc<dyn Compiler>> {
+    match language {
+        Language::Wgsl => Some(naga::wgsl_reader()),
+        Language::Glsl => Some(Arc::new(glslang::Glslang::Vulkan)),
+        _ => None,
+    }
+}

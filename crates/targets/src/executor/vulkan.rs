@@ -1,0 +1,43 @@
+//! The executor `vulkan`: wgpu with SPIR-V passthrough, so that the driver sees our words.
+
+use std::path::Path;
+use std::process::Command;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{BuiltIn, Device, Executor, Work};
+use crate::Driver;
+use crate::gpu::Gpu;
+
+pub const EXECUTOR: BuiltIn =
+    BuiltIn { name: "vulkan", parse: |option| Some((vulkan(), option)), listed: &["vulkan"] };
+
+/// The executor `vulkan`.
+pub fn vulkan() -> Arc<dyn Executor> {
+    Arc::new(Vulkan)
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Vulkan;
+
+#[typetag::serde]
+impl Executor for Vulkan {
+    fn name(&self) -> String {
+        EXECUTOR.name.to_owned()
+    }
+
+    fn work(&self) -> Work {
+        Work::Running
+    }
+
+    fn open(&self, driver: &Driver) -> Result<Box<dyn Device>, String> {
+        Ok(Box::new(Gpu::passthrough(driver)?))
+    }
+
+    fn command(&self, script: &Path, vulkan_minor: u32) -> Option<Command> {
+        let mut amber = Command::new("amber");
+        amber.args(["-d", "-v", &format!("1.{}", vulkan_minor.max(1))]).arg(script);
+        Some(amber)
+    }
+}

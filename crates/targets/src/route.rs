@@ -1,0 +1,149 @@
+//! The way of a shader through a target: its steps, with bridges where languages do not match.
+//!
+//! Whatever text is written on the way is read back into SPIR-V, so that the judge can say which
+//! compiler changed the shader's meaning.
+
+use std::sync::Arc;
+
+use isoshade_scene::Language;
+
+use crate::compiler::{self, UserCommand};
+use crate::{Compiler, Hop, Part, Role, Step, StepSettings, Target, Work};
+
+impl Target {
+    /// The hops of a module in order, or why there is no way.
+    pub fn route(&self) -> Result<Vec<Hop>, String> {
+        self.route_from(Language::Spv)
+    }
+
+    /// The same for a shader that is there in `language` too. A first part that reads that language
+    /// gets the shader as it was written.
+    pub fn route_from(&self, language: Language) -> Result<Vec<Hop>, String> {
+        let is_judged = self.executor.work() != Work::Nothing;
+        let mut route = Route { hops: Vec::new(), language, is_judged };
+        for (index, step) in self.steps.iter().enumerate() {
+            let later = self.steps.get(index + 1).map(|it| it.compiler.input());
+            route.step(Part::Step(index), step, later.or(self.executor.input()))?;
+        }
+        // An executor takes a whole scene of modules, and is its own bridge.
+        if let Some(language) = self.executor.input().filter(|&it| it != Language::Spv) {
+            route.bridge(Part::Executor, language)?;
+        }
+        Ok(route.hops)
+    }
+}
+
+struct Route {
+    hops: Vec<Hop>,
+    /// What the last step has written.
+    language: Language,
+    is_judged: bool,
+}
+
+impl Route {
+    fn push_bridge(&mut self, part: Part, role: Role, compiler: Arc<dyn Compiler>) {
+        let name = compiler.name().to_owned();
+        self.hops.push(Hop { part, role, name, compiler, settings: Arc::default() });
+    }
+
+    fn bridge(&mut self, part: Part, to: Language) -> Result<(), String> {
+        let writer = compiler::writer_of(to)
+            .ok_or("a step that reads `opaque` must follow one that writes it")?;
+        let reader = writer.reader().filter(|_| self.is_judged || to.has_reader());
+        if reader.is_none() && self.is_judged {
+            return Err(format!("nothing can check a bridge to {to}, so only `none` can follow"));
+        }
+        self.push_bridge(part, Role::Bridge, writer);
+        reader.into_iter().for_each(|reader| self.push_bridge(part, Role::Check, reader));
+        Ok(())
+    }
+
+    /// Adds a step, whose successor reads `wanted`.
+    fn step(&mut self, part: Part, step: &Step, wanted: Option<Language>) -> Result<(), String> {
+        let Step { name, compiler, settings, .. } = step;
+        let (from, to) = (compiler.input(), compiler.output());
+        if ![Language::Spv, self.language].contains(&from) {
+            self.bridge(part, from)?;
+        }
+        self.language = to;
+        let (name, compiler, settings) = (name.clone(), compiler.clone(), settings.clone());
+        let own = Hop { part, role: Role::Step, name, compiler, settings };
+        self.hops.push(own.clone());
+        if let Some(line) = step.settings.validate.clone() {
+            let conditions = step.settings.conditions.clone();
+            self.hops.push(Hop {
+                part,
+                role: Role::Validate,
+                name: format!("{}'s validator", step.name),
+                compiler: Arc::new(UserCommand::new(line, to, Language::Opaque)),
+                settings: Arc::new(StepSettings { conditions, ..Default::default() }),
+            });
+        }
+
+        let role = if wanted == Some(to) { Role::Check } else { Role::Return };
+        // The text of a user's command that nothing runs is left to the user's validator.
+        let is_needed = self.is_judged
+            || wanted.map_or(step.compiler.command_line().is_none(), |wanted| wanted != to);
+        match step.compiler.reader() {
+            Some(compiler) if compiler.name() == step.compiler.name() => {
+                self.hops.push(Hop { role, compiler, ..own });
+            }
+            Some(reader) if is_needed => self.push_bridge(part, role, reader),
+            None if to != Language::Spv && wanted.is_some_and(|it| it != to) => {
+                return Err(format!(
+                    "nothing leads back from the {to} of `{step}`; `none` can follow it"
+                ));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use Language::*;
+
+    use super::*;
+    use crate::Catalogue;
+
+    fn route(source: Language, steps: &[(Language, Language)], executor: &str) -> String {
+        let line = || "cc {in} {out}".parse().unwrap();
+        let step = |&(from, to)| Step::new(Arc::new(UserCommand::new(line(), from, to)));
+        let hop = |hop: &Hop| format!("{:?}>{}", hop.role, hop.compiler.output().key());
+        let mut target = Catalogue::default().target(executor, None).unwrap();
+        target.steps = steps.iter().map(step).collect();
+        let route = target.route_from(source);
+        route.map_or_else(|why| why, |hops| hops.iter().map(hop).collect::<Vec<_>>().join(" "))
+    }
+
+    #[test]
+    fn bridges_stand_only_where_languages_differ() {
+        for (steps, executor, expected) in [
+            (&[(Spv, Spv)][..], "interp", "Step>spv"),
+            (&[(Wgsl, Msl)], "none", "Bridge>wgsl Check>spv Step>msl"),
+            (&[(Spv, Msl), (Msl, Opaque)], "none", "Step>msl Step>opaque"),
+            (&[(Spv, Wgsl), (Wgsl, Spv)], "interp", "Step>wgsl Check>spv Step>spv"),
+            (
+                &[(Spv, Wgsl), (Glsl, Glsl)],
+                "none",
+                "Step>wgsl Return>spv Bridge>glsl Check>spv Step>glsl",
+            ),
+            (&[(Hlsl, Spv)], "interp", "Bridge>hlsl Check>spv Step>spv"),
+            (&[], "dawn", "Bridge>wgsl Check>spv"),
+        ] {
+            assert_eq!(route(Spv, steps, executor), expected);
+        }
+        assert!(route(Spv, &[(Spv, Msl)], "interp").starts_with("nothing leads back from the MSL"));
+        assert!(
+            route(Spv, &[(Msl, Spv)], "interp").starts_with("nothing can check a bridge to MSL")
+        );
+        assert!(route(Spv, &[(Opaque, Spv)], "none").contains("must follow one that writes it"));
+    }
+
+    #[test]
+    fn source_text_needs_no_bridge_to_a_step_that_reads_it() {
+        assert_eq!(route(Wgsl, &[(Wgsl, Spv)], "interp"), "Step>spv");
+        assert_eq!(route(Wgsl, &[(Glsl, Spv)], "interp"), "Bridge>glsl Check>spv Step>spv");
+    }
+}

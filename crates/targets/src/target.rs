@@ -1,0 +1,97 @@
+//! What a target is made of, and how it is written: `step+step+executor`.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use isoshade_tools::CommandLine;
+
+use crate::{Conditions, Driver, Executor, Step, executor};
+
+/// Zero or more steps and an executor.
+#[derive(Clone, Debug)]
+pub struct Target {
+    /// In the order in which they run.
+    pub steps: Vec<Step>,
+    /// What runs their product.
+    pub executor: Arc<dyn Executor>,
+    /// What the executor runs on, if it [takes a driver](Executor::takes_driver).
+    pub driver: Driver,
+    /// The name that the configuration gives to the whole.
+    pub alias: Option<String>,
+    /// What the configuration sets for all of its parts.
+    pub conditions: Conditions,
+}
+
+impl Target {
+    /// A target with no name, driver or conditions of its own.
+    pub fn new(steps: Vec<Step>, executor: Arc<dyn Executor>) -> Self {
+        Self { steps, executor, driver: Driver::Any, alias: None, conditions: Default::default() }
+    }
+
+    /// `steps` before the judge; or before nothing, if no way leads back from their text.
+    pub fn judging(steps: Vec<Step>) -> Self {
+        let judged = Self::new(steps, executor::interp());
+        if judged.route().is_ok() { judged } else { Self::new(judged.steps, executor::none()) }
+    }
+
+    /// The command of the step `cmd`, if there is one.
+    pub fn compiler(&self) -> Option<&CommandLine> {
+        self.steps.iter().find_map(Step::given_command)
+    }
+
+    /// The executor's name, with its driver.
+    pub fn executor_name(&self) -> String {
+        self.executor.name() + &self.driver.suffix()
+    }
+
+    /// This target as it must be written in another folder.
+    pub fn anchored(&self) -> Self {
+        let mut target = self.clone();
+        for step in &mut target.steps {
+            if let Some(line) = step.given_command() {
+                *step = Step::of_command(line.anchored());
+            }
+        }
+        if let Driver::Manifest(path) = &mut target.driver {
+            *path = std::path::absolute(&path).unwrap_or_else(|_| path.clone());
+        }
+        target
+    }
+
+    /// Whether its name means something only with the configuration.
+    pub fn is_configured(&self) -> bool {
+        self.alias.is_some()
+            || self.steps.iter().any(|step| step.is_configured)
+            || self.driver.own().is_some()
+    }
+
+    /// Whether floats pass through a form that keeps less than SPIR-V does.
+    pub fn loosens_floats(&self) -> bool {
+        let inner = self.executor.inner_steps();
+        self.steps.iter().chain(&inner).any(|step| step.compiler.loosens_floats())
+            || self.executor.input().is_some_and(|it| it != isoshade_scene::Language::Spv)
+    }
+
+    /// The variables that its workers get, over those of this process.
+    pub(crate) fn environment(&self) -> BTreeMap<String, String> {
+        let mut all = self.executor.environment(&self.driver);
+        if let Some(path) = self.driver.manifest() {
+            let path = std::path::absolute(path).unwrap_or(path.clone());
+            all.insert("VK_DRIVER_FILES".to_owned(), path.display().to_string());
+        }
+        let conditions = self.driver.own().map(|own| &own.conditions).into_iter();
+        all.extend(conditions.chain([&self.conditions]).flat_map(|it| it.environment.clone()));
+        all
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(alias) = &self.alias {
+            return f.write_str(alias);
+        }
+        self.steps.iter().try_for_each(|step| write!(f, "{step}+"))?;
+        f.write_str(&self.executor_name())
+    }
+}

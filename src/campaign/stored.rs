@@ -1,0 +1,88 @@
+//! Giving the reports in a campaign's folder their buckets, so that no bug gets a second one.
+
+use std::path::Path;
+
+use isoshade_judge::Case;
+
+use super::Campaign;
+use crate::investigate::{Bucket, Finding, Investigator, passing_over};
+use crate::oracle::NoVerdict;
+use crate::report::{self, Report};
+use crate::store::{self, REPORT_JSON, Shelf, StoredReport, Total};
+
+impl Campaign<'_> {
+    /// Adds a bucket for each report, and for each known bug whose witness still fails.
+    pub(super) fn load_buckets(&self) -> Result<(), NoVerdict> {
+        let found = Total::of([&self.state().ledger]).buckets;
+        for folder in self.store.folders(Shelf::Reports) {
+            if self.store.is_damaged(&folder) {
+                self.mend(&folder)?;
+            }
+            let Ok(mut report) = StoredReport::read(&folder) else { continue };
+            if report.cause().is_none()
+                && !report.cut_short
+                && let Ok(case) = store::script(&folder)
+                && let Some(finding) = self.investigate_again(&case, Some(&report))?
+            {
+                report.json["cause"] = serde_json::json!(finding.cause);
+                report.write(&folder)?;
+            }
+            let Some(cause) = report.cause().filter(|it| !report.cut_short || it.case.is_none())
+            else {
+                continue;
+            };
+            let last = report.json["transformations"].as_array().and_then(|it| it.last()?.as_str());
+            self.buckets.add(Bucket {
+                kind: last.and_then(|it| it.parse().ok()),
+                has_report: !report.cut_short,
+                is_confirmed: found.contains_key(&report.signature),
+                signature: report.signature,
+                ..Bucket::of(cause)
+            });
+        }
+        let plan = self.plan;
+        self.investigator().run_witnesses(
+            (plan.known, &plan.witnesses),
+            &plan.targets,
+            plan.witnesses_may_reset,
+        )
+    }
+
+    /// Writes the `report.json` of `folder` again, from its script. The other files stay.
+    fn mend(&self, folder: &Path) -> Result<(), NoVerdict> {
+        let Ok(case) = store::script(folder) else { return Ok(()) };
+        let Some(finding) = self.investigate_again(&case, None)? else { return Ok(()) };
+        if self.store.report(&finding.signature) == folder {
+            let files =
+                report::files(&Report::of_case(&finding, &case, store::SCRIPT, self.plan.limits));
+            let (name, contents) =
+                files.last().filter(|it| it.0 == REPORT_JSON).expect("it comes last");
+            store::write_file(&folder.join(name), contents)?;
+            self.progress.say(&format!("mended {}", folder.join(name).display()));
+        }
+        Ok(())
+    }
+
+    /// The finding of a report's script on the first of the campaign's software targets that fails it.
+    fn investigate_again(
+        &self,
+        case: &Case,
+        report: Option<&StoredReport>,
+    ) -> Result<Option<Finding>, NoVerdict> {
+        let investigator =
+            Investigator { is_stopped: &|| self.is_out_of_time(), ..self.investigator() };
+        let blame = report.and_then(|it| it.signature.blame());
+        for setup in
+            self.plan.targets.iter().filter(|it| blame.is_none_or(|blame| it.has_any_of(blame)))
+        {
+            let setup = report.map_or(setup.clone(), |it| setup.with_options_of(&it.target).into());
+            if setup.hardware().is_none()
+                && let Some(finding) =
+                    passing_over(investigator.investigate_again(&setup, case, report))?
+            {
+                return Ok(Some(finding));
+            }
+        }
+        Ok(None)
+    }
+}

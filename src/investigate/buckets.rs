@@ -1,0 +1,136 @@
+//! The bugs that have been met, which all the jobs share.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use isoshade_mutate::transform::Kind;
+
+use super::{Cause, Finding, Known, KnownBug};
+use crate::logs::Signature;
+
+/// The most reports of one symptom for which no trigger was found. Later findings are investigated as
+/// fully, and then counted with the last.
+const MAX_UNEXPLAINED: usize = 3;
+
+/// Findings that share a cause.
+#[derive(Clone, Debug)]
+pub struct Bucket {
+    /// What its report is named by. That of a report from before causes were found by experiment is
+    /// not its cause's.
+    pub signature: Signature,
+    /// The cause.
+    pub cause: Cause,
+    /// The kind of transformation that its report's recipe ends with.
+    pub kind: Option<Kind>,
+    /// Whether its report is written, or is being worked on.
+    pub has_report: bool,
+    /// Whether a fresh process has shown it with today's compilers.
+    pub is_confirmed: bool,
+    /// The entry of the known bugs whose witness still fails with this cause.
+    pub witnessed: Option<Signature>,
+}
+
+impl Bucket {
+    /// A bucket with nothing in it.
+    pub fn of(cause: Cause) -> Self {
+        let signature = cause.signature();
+        Self {
+            signature,
+            cause,
+            kind: None,
+            has_report: false,
+            is_confirmed: false,
+            witnessed: None,
+        }
+    }
+}
+
+/// Every bucket.
+#[derive(Debug, Default)]
+pub struct Buckets(Mutex<Vec<Bucket>>);
+
+/// The right to write a bucket's report. Unless it is kept, another failure gets it.
+pub struct Claim<'b> {
+    buckets: &'b Buckets,
+    bucket: Bucket,
+    is_kept: bool,
+}
+
+impl Buckets {
+    /// Adds a bucket that an earlier run or a witness has shown, or what it adds to one that is there.
+    pub fn add(&self, new: Bucket) {
+        let mut all = self.lock();
+        match all.iter_mut().find(|it| it.cause.is_same(&new.cause)) {
+            Some(old) => {
+                old.is_confirmed |= new.is_confirmed;
+                old.witnessed = old.witnessed.take().or(new.witnessed);
+            }
+            None => all.push(new),
+        }
+    }
+
+    /// Those for which `test` holds.
+    pub fn filtered(&self, test: impl Fn(&Bucket) -> bool) -> Vec<Bucket> {
+        self.lock().iter().filter(|it| test(it)).cloned().collect()
+    }
+
+    /// The bucket of `signature`.
+    pub fn get(&self, signature: &Signature) -> Option<Bucket> {
+        self.filtered(|it| it.signature == *signature).pop()
+    }
+
+    /// The known bug that the bucket of `signature` is. One that an experiment has named is known only
+    /// while its witness fails.
+    pub fn known<'k>(&self, signature: &Signature, known: &'k Known) -> Option<&'k KnownBug> {
+        match self.get(signature) {
+            Some(bucket) if bucket.cause.is_by_experiment() => known.matching(&bucket.witnessed?),
+            _ => known.matching(signature),
+        }
+    }
+
+    /// Takes on the report of a confirmed failure's bucket; or gives the signature of the one that it has.
+    pub(super) fn claim(&self, new: Bucket) -> Result<Claim<'_>, Signature> {
+        let mut all = self.lock();
+        let is_alike =
+            |it: &Bucket| it.cause.case.is_some() && it.cause.symptom == new.cause.symptom;
+        let is_crowded =
+            is_alike(&new) && all.iter().filter(|it| is_alike(it)).count() >= MAX_UNEXPLAINED;
+        let same = all.iter().position(|it| it.cause.is_same(&new.cause));
+        let at = same.or_else(|| all.iter().rposition(is_alike).filter(|_| is_crowded));
+        let bucket = match at {
+            Some(at) => &mut all[at],
+            None => all.push_mut(new),
+        };
+        bucket.is_confirmed = true;
+        match std::mem::replace(&mut bucket.has_report, true) {
+            true => Err(bucket.signature.clone()),
+            false => Ok(Claim { buckets: self, bucket: bucket.clone(), is_kept: false }),
+        }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Vec<Bucket>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Claim<'_> {
+    pub fn bucket(&self) -> &Bucket {
+        &self.bucket
+    }
+
+    /// Gives the bucket what its first finding has shown.
+    pub fn keep(mut self, finding: &Finding) {
+        self.bucket.cause.clone_from(&finding.cause);
+        self.bucket.kind = finding.recipe.last().map(|it| it.kind());
+        self.is_kept = true;
+    }
+}
+
+impl Drop for Claim<'_> {
+    fn drop(&mut self) {
+        for bucket in
+            self.buckets.lock().iter_mut().filter(|it| it.signature == self.bucket.signature)
+        {
+            *bucket = Bucket { has_report: self.is_kept, ..self.bucket.clone() };
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! What tells one bug from another.
+
+use isoshade_mutate::trigger::Trigger;
+use serde::{Deserialize, Serialize};
+
+use super::Failure;
+use crate::logs::Signature;
+use crate::oracle::Verdict;
+
+/// The cause of a failure. Where the symptom has a telling message or a stack frame, that is all of
+/// it. Otherwise the trigger and the pass are.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cause {
+    /// The verdict, the blame, and what the compiler has said.
+    pub symptom: Signature,
+    /// What the failure goes away without.
+    pub trigger: Option<Trigger>,
+    /// The last of the fewest passes that it takes.
+    pub pass: Option<String>,
+    /// A hash of the failing case, where nothing else tells its bug from others.
+    pub case: Option<String>,
+}
+
+impl Cause {
+    /// The cause of which only `symptom` is known.
+    pub fn bare(symptom: Signature) -> Self {
+        Self { symptom, trigger: None, pass: None, case: None }
+    }
+
+    /// As much of the cause as `failure` shows without an experiment.
+    pub(super) fn of(failure: &Failure) -> Self {
+        let symptom = failure.symptom();
+        let symptom = if failure.verdict() == Verdict::Flaky { symptom.flaky() } else { symptom };
+        let hash = || crate::store::hash(failure.case.scene.fingerprint().to_string().as_bytes());
+        Self {
+            case: failure.needs_experiment().then(|| hash()[..8].to_owned()),
+            ..Self::bare(symptom)
+        }
+    }
+
+    /// Adds the trigger that an experiment on `failure` has found.
+    pub(super) fn explain(&mut self, trigger: Trigger, failure: &Failure) {
+        let last = failure.passes.iter().flatten().last();
+        self.pass = last.and_then(|pass| pass.split('=').next()).map(str::to_owned);
+        (self.trigger, self.case) = (Some(trigger), None);
+    }
+
+    /// Whether only an experiment names it, so that a known bug of this cause needs a witness.
+    pub fn is_by_experiment(&self) -> bool {
+        self.symptom.is_weak()
+    }
+
+    /// Whether both are of one bug.
+    pub fn is_same(&self, other: &Self) -> bool {
+        if self.is_by_experiment() {
+            self == other
+        } else {
+            self.symptom.is_same_bug(&other.symptom)
+        }
+    }
+
+    /// Whether both look alike, though they differ in blame, verdict or details.
+    pub fn is_related(&self, other: &Self) -> bool {
+        let triggers = self.trigger.as_ref().zip(other.trigger.as_ref());
+        !self.is_same(other)
+            && (triggers.is_some_and(|(own, others)| own.resembles(others))
+                || self.symptom.blaming("").is_same_bug(&other.symptom))
+    }
+
+    /// This cause as one line, from which the id of its report comes.
+    pub fn signature(&self) -> Signature {
+        let found = match (&self.trigger, &self.pass, &self.case) {
+            _ if !self.is_by_experiment() => None,
+            (Some(trigger), Some(pass), _) => Some(format!("on {trigger}, in {pass}")),
+            (Some(trigger), None, _) => Some(format!("on {trigger}")),
+            (None, _, case) => case.as_ref().map(|hash| format!("unexplained, in case {hash}")),
+        };
+        let said = Some(self.symptom.cause().to_owned()).filter(|it| !it.is_empty());
+        self.symptom.caused_by(Vec::from_iter(said.into_iter().chain(found)).join(", "))
+    }
+}

@@ -1,0 +1,183 @@
+//! From a confirmed failure that may be new to its finding.
+
+use isoshade_judge::Case;
+use isoshade_mutate::transform::Transformation;
+use isoshade_mutate::trigger::Trigger;
+use isoshade_scene::{Scene, ShaderId, Text};
+use isoshade_tools::stop;
+
+use super::buckets::Claim;
+use super::opinions::Opinion;
+use super::triggers::Recognition;
+use super::{Bucket, Cause, Conclusion, Failure, Goal, Investigator, Observer, Origin};
+use crate::logs::Signature;
+use crate::oracle::NoVerdict;
+
+/// A confirmed failure, with all that is known of it.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    /// Its bucket's.
+    pub signature: Signature,
+    /// What tells its bug from others.
+    pub cause: Cause,
+    /// The smallest case that is known to fail.
+    pub failure: Failure,
+    /// What is left of its recipe.
+    pub recipe: Vec<Transformation>,
+    /// The case that this recipe makes.
+    pub variant: Case,
+    /// What other targets make of the smallest case.
+    pub others: Vec<Opinion>,
+    /// The smallest case's shader in a language that people read.
+    pub translation: Option<Text>,
+    /// The number of runs that reducing the case has taken.
+    pub runs: usize,
+    /// Whether work on it has stopped before it was done.
+    pub is_cut_short: bool,
+}
+
+impl Finding {
+    /// The finding of a failure on which no work has been done.
+    pub(super) fn unreduced(failure: Failure, origin: Option<Origin>) -> Self {
+        let cause = if failure.is_confirmed() {
+            Cause::of(&failure)
+        } else {
+            Cause::bare(failure.symptom())
+        };
+        Self {
+            signature: cause.signature(),
+            cause,
+            recipe: origin.map(|it| it.recipe.to_vec()).unwrap_or_default(),
+            variant: failure.case.clone(),
+            failure,
+            others: Vec::new(),
+            translation: None,
+            runs: 0,
+            is_cut_short: true,
+        }
+    }
+
+    /// The failing shader of the smallest case, if `transformed` was transformed.
+    pub fn shader(&self, transformed: Option<ShaderId>) -> ShaderId {
+        let name = transformed.map_or("", |id| &self.variant.scene[id].name);
+        self.failure
+            .assessment
+            .failing_shader
+            .unwrap_or_else(|| survivor(&self.failure.case.scene, name))
+    }
+}
+
+/// The shader of a reduced scene that was `name`; or, if that is gone, the largest.
+pub fn survivor(scene: &Scene, name: &str) -> ShaderId {
+    let rank = |&id: &ShaderId| (scene[id].name == name, scene[id].binary.words().len());
+    scene.subjects().into_iter().max_by_key(rank).unwrap_or(ShaderId(0))
+}
+
+/// Whether a failure's bucket is known before its reduction.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Bucketing {
+    Claimed,
+    Unknown,
+}
+
+impl Investigator<'_> {
+    /// Reduces a failure, and finds its cause. `claim` is its bucket, if that is known already.
+    pub(super) fn reduce_and_bucket(
+        &self,
+        mut finding: Finding,
+        origin: Option<Origin>,
+        claim: Option<Claim>,
+        recognition: Recognition,
+        observer: &mut dyn Observer,
+    ) -> Result<Conclusion, NoVerdict> {
+        if let Some(Bucket { signature, cause, .. }) = claim.as_ref().map(Claim::bucket) {
+            (finding.signature, finding.cause) = (signature.clone(), cause.clone());
+        }
+        let result = match claim {
+            Some(_) => self.reduce_and_explain(
+                &mut finding,
+                origin,
+                &recognition.masks,
+                Bucketing::Claimed,
+                observer,
+            ),
+            None => self.find_own_cause(&mut finding, origin, recognition.masks, observer),
+        };
+        match result {
+            // It may well be a bug that has its bucket, so it must not count as another.
+            Err(NoVerdict::Stopped) if recognition.is_suspected => return Err(NoVerdict::Stopped),
+            Err(NoVerdict::Stopped) => {
+                (finding.is_cut_short, _) = (true, claim.map(|it| it.keep(&finding)));
+                return Ok(Conclusion::New(finding.into()));
+            }
+            other => other?,
+        }
+
+        let claim = match claim
+            .map_or_else(|| self.buckets.claim(Bucket::of(finding.cause.clone())), Ok)
+        {
+            Ok(claim) => claim,
+            Err(signature) => return Ok(Conclusion::Bucketed { signature, is_presumed: false }),
+        };
+        finding.signature.clone_from(&claim.bucket().signature);
+        claim.keep(&finding);
+        if self.goal != Goal::Report {
+            return Ok(Conclusion::Bucketed { signature: finding.signature, is_presumed: false });
+        }
+        let shader = &finding.failure.case.scene[finding.shader(origin.map(|it| it.shader))];
+        finding.translation = isoshade_targets::translation(shader, self.testers.limits);
+        finding.others = self.opinions(&finding.failure);
+        Ok(Conclusion::New(finding.into()))
+    }
+
+    /// Finds the cause of a failure that has no bucket yet. If its reduction slips to another bug, it is
+    /// reduced once more with that one masked.
+    fn find_own_cause(
+        &self,
+        finding: &mut Finding,
+        origin: Option<Origin>,
+        mut masks: Vec<Trigger>,
+        observer: &mut dyn Observer,
+    ) -> Result<(), NoVerdict> {
+        let mut again = finding.clone();
+        self.reduce_and_explain(finding, origin, &masks, Bucketing::Unknown, observer)?;
+        if let Some(other) = self.slipped_to(finding)? {
+            masks.push(other);
+            self.reduce_and_explain(&mut again, origin, &masks, Bucketing::Unknown, &mut ())?;
+            *finding = again;
+        }
+        Ok(())
+    }
+
+    /// Reduces a failure, and names its cause. One whose bucket is claimed gets a trigger too, by which
+    /// related reports are linked.
+    fn reduce_and_explain(
+        &self,
+        finding: &mut Finding,
+        origin: Option<Origin>,
+        masks: &[Trigger],
+        bucketing: Bucketing,
+        observer: &mut dyn Observer,
+    ) -> Result<(), NoVerdict> {
+        if self.goal == Goal::Report || bucketing == Bucketing::Unknown {
+            self.reduce(finding, origin, masks, observer)?;
+        }
+        if finding.is_cut_short && ((self.is_stopped)() || stop::is_due()) {
+            return Err(NoVerdict::Stopped);
+        }
+        if bucketing == Bucketing::Unknown {
+            finding.cause = match self.recognise(&finding.failure)?.bucket {
+                Some(bucket) => bucket.cause,
+                // Without a run to spend, all that look alike share a weak bucket.
+                None if self.runs == 0 => Cause { case: None, ..Cause::of(&finding.failure) },
+                None => Cause::of(&finding.failure),
+            };
+        }
+        if finding.cause.trigger.is_none()
+            && let Some(trigger) = self.find_trigger(&finding.failure)?
+        {
+            finding.cause.explain(trigger, &finding.failure);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,147 @@
+//! Running a case on a target, and asking the oracle for the verdict.
+
+use std::sync::Arc;
+
+use isoshade_judge::{Case, Rules};
+use isoshade_scene::{Language, Outputs, Scene};
+use isoshade_targets::{Means, Outcome, Runner, Setup};
+use isoshade_tools::Limits;
+
+use super::Deferred;
+use crate::oracle::{Assessment, Interim, NoVerdict, Oracle, Verdict};
+
+/// How much is done to be sure of a verdict.
+#[derive(Clone, Copy, Debug)]
+pub enum Scrutiny<'s> {
+    /// The validator sees the case and each product, whatever the verdict.
+    Full,
+    /// The validator sees them before a compiler is blamed.
+    OnFailure,
+    /// A failure is yet to be confirmed, so the validator sees only its products, and a product that
+    /// does not end is given up on early. If the case borrows its reference's standard, the field
+    /// is the variant to judge unless the run passes.
+    Screening(Option<&'s Deferred<'s>>),
+    /// The run only answers whether the case fails like the given assessment.
+    Seeking(&'s Assessment),
+}
+
+impl Scrutiny<'_> {
+    /// Whether a failure is yet to be confirmed, so that a quicker way to the verdict will do.
+    pub(super) fn is_provisional(self) -> bool {
+        matches!(self, Self::Screening(_) | Self::Seeking(_))
+    }
+
+    fn means(self) -> Means {
+        match self {
+            // Whether a misuse of memory crashes depends on the process.
+            Self::Seeking(it) if it.verdict == Verdict::Crash => Means::Program,
+            _ if self.is_provisional() => Means::Library,
+            _ => Means::Program,
+        }
+    }
+}
+
+/// When a case is run once more under the Khronos validation layer, if that is installed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layer {
+    /// Not at all.
+    Never,
+    /// Before a device is blamed. A step's silent crash is then run under a debugger too.
+    OnFailure,
+    /// Whenever a device has run it.
+    Always,
+}
+
+/// Gives verdicts for one target, from a worker of its own.
+#[derive(Debug)]
+pub struct Tester {
+    /// The target.
+    pub setup: Arc<Setup>,
+    /// When it turns to the validation layer.
+    pub layer: Layer,
+    pub(super) runner: Runner,
+    /// Whether quirks change its verdicts. They do not while it runs their witnesses.
+    pub(super) heeds_quirks: bool,
+}
+
+impl Tester {
+    /// A tester with a fresh worker.
+    pub fn new(setup: Arc<Setup>, limits: Limits) -> Self {
+        let runner = Runner::new(Arc::clone(&setup), limits);
+        Self { setup, layer: Layer::Never, runner, heeds_quirks: true }
+    }
+
+    /// The verdict on `case`. If the judge cannot run it, its outputs are held against `expected`:
+    /// those of its reference on this target.
+    pub fn test(
+        &mut self,
+        case: &Case,
+        expected: Option<&Outputs>,
+        scrutiny: Scrutiny,
+    ) -> Result<Assessment, NoVerdict> {
+        let setup = &*Arc::clone(&self.setup);
+        // What a driver does with undefined behaviour blames nobody, and may never end.
+        let mut is_to_run = setup.target.executor.work().has_device() && !case.is_undefined();
+        let mut outcome = self.runner.compile(&case.scene, is_to_run, scrutiny.means());
+        let mut assess =
+            |oracle: Oracle, outcome: &mut Outcome| match oracle.after_steps(outcome)? {
+                Interim::Decided(assessment) => Ok(*assessment),
+                Interim::Open(standards) => {
+                    if std::mem::take(&mut is_to_run) && outcome.stop.is_none() {
+                        self.runner.execute(&case.scene, outcome);
+                    }
+                    oracle.after_run(standards.as_deref(), outcome)
+                }
+            };
+
+        let rules = if setup.target.loosens_floats() { Rules::Text } else { Rules::Vulkan };
+        let oracle = Oracle { setup, case, expected, rules, is_hasty: scrutiny.is_provisional() };
+        let assessment = match scrutiny {
+            // A run that meets the reference's strictest standard spares the judge the variant.
+            Scrutiny::Screening(Some(variant)) => {
+                let first = assess(Oracle { rules: Rules::Vulkan, ..oracle }, &mut outcome)?;
+                let is_settled = first.verdict == Verdict::Pass && !first.is_wider
+                    || outcome.products.is_empty() && outcome.has_stopped_in_hop();
+                if is_settled {
+                    first
+                } else {
+                    assess(Oracle { case: variant.judged()?, ..oracle }, &mut outcome)?
+                }
+            }
+            _ => assess(oracle, &mut outcome)?,
+        };
+
+        let assessment = self.validate(oracle, &outcome, assessment, scrutiny)?;
+        let mut assessment = self.excuse(assessment, &case.scene, &outcome)?;
+        if assessment.verdict.is_failure() {
+            quote_texts(&mut assessment, &case.scene, &outcome);
+            self.consult_debugger(&case.scene, &mut assessment);
+        }
+        self.consult_layer(outcome.latest(&case.scene), &mut assessment)?;
+        Ok(assessment)
+    }
+}
+
+/// Gives a failure the text that the compiler at fault has written, and the text that it has read.
+fn quote_texts(failure: &mut Assessment, scene: &Scene, outcome: &Outcome) {
+    let hops = failure.blame.as_ref().map_or(&[][..], |blame| &blame.hops);
+    // A reduction leaves little of a shader that has no part in the failure.
+    let shader = failure.failing_shader.unwrap_or_else(|| super::survivor(scene, ""));
+    let text_of = |stem: &str, writer: usize| {
+        let text = &outcome.texts.iter().find(|it| (it.hop, it.shader) == (writer, shader))?.text;
+        let name = text.language.file_name(stem, scene[shader].stage);
+        (text.language != Language::Opaque).then(|| (name, text.as_str().into_owned()))
+    };
+    let reads_text = |at: &usize| match outcome.route.get(*at) {
+        Some(hop) => hop.compiler.input() != Language::Spv,
+        None => outcome.route.last().is_some_and(|it| it.part == isoshade_targets::Part::Executor),
+    };
+    let source = hops.first().copied().filter(reads_text).and_then(|at| outcome.writer_before(at));
+    (failure.input_text, failure.output_text) = (
+        source.and_then(|it| text_of("input", it)),
+        hops.iter().find_map(|&it| text_of("output", it)),
+    );
+    if failure.input_text.is_some() || failure.output_text.is_some() {
+        failure.failing_shader = Some(shader);
+    }
+}

@@ -1,0 +1,53 @@
+//! The report on a front end that has failed on a user's file. It has no scene, and is not reduced.
+
+use isoshade_scene::load::FrontEndFailure;
+use serde_json::json;
+
+use super::markdown::{block, code};
+use super::{json, portable, readme};
+use crate::investigate::Cause;
+use crate::logs::Signature;
+use crate::oracle::Assessment;
+use crate::store::Files;
+
+/// The signature of the failure on `file`, and the files of its report.
+pub fn files(file: &str, failure: &FrontEndFailure) -> (Signature, Files) {
+    let FrontEndFailure { name, version, message, log, command, input: (input, text), .. } =
+        failure;
+    let assessment = Assessment::from(failure);
+    let signature = Signature::placed(&assessment);
+    let versions = json::versions(version.iter().map(|it| (name.clone(), it.clone())).collect());
+    let mut paragraphs = vec![
+        format!("# {} {} a shader", code(name), readme::misdeed(assessment.verdict)),
+        block("text", message),
+        format!("{} is {}, which is not reduced.", code(input), code(file)),
+    ];
+    paragraphs
+        .extend(command.iter().flat_map(|it| ["In this folder:".to_owned(), block("sh", it)]));
+    paragraphs.extend(portable::advice(&paragraphs));
+    let listed = versions.iter().map(|(name, it)| format!("- {}: {}", code(name), code(it)));
+    paragraphs.extend(["## Versions".to_owned(), Vec::from_iter(listed).join("\n")]);
+    let readme = paragraphs.join("\n\n") + "\n";
+    let texts = [(&**input, text), ("log.txt", log), ("README.md", &readme)];
+    let mut files = Files::from(texts.map(|(name, text)| (name.to_owned(), text.clone().into())));
+    let report = json!({
+        "verdict": assessment.verdict,
+        "failure": assessment.verdict,
+        "signature": signature,
+        "cause": Cause::bare(signature.clone()),
+        "weak": signature.is_weak(),
+        "detail": message,
+        "target": name,
+        "front_end": input,
+        "blame": name,
+        "transformations": [],
+        "versions": versions,
+        "judged": false,
+        "cut_short": false,
+        "reference": file,
+        "duplicates": 0,
+    });
+    json::add_to(&mut files, report);
+    portable::make(&mut files);
+    (signature, files)
+}
