@@ -8,7 +8,7 @@ use isoshade_spirv::{Op, StorageClass};
 use serde::{Deserialize, Serialize};
 
 use super::operation::Operation;
-use super::width::fits_variable;
+use super::width::can_be_hidden;
 
 /// The most instructions that a pattern spans, from the site to its furthest producer.
 pub const DEEPEST: usize = 3;
@@ -25,8 +25,8 @@ pub struct Use {
     pub value: Node,
 }
 
-/// The operands of `user` that any value of their type could stand for, and copies and undefined
-/// values of what no variable can hold, such as pointers. `prefix` is the path of `user`, which is empty for the site.
+/// The operands of `user` that any value of their type could stand for, and copies of what cannot
+/// be hidden, such as pointers. `prefix` is the path of `user`, which is empty for the site.
 pub fn operands(editor: &Editor, user: Node, prefix: &str) -> Vec<Use> {
     use Op::*;
     let operation = Operation::of(editor, user);
@@ -47,9 +47,8 @@ pub fn operands(editor: &Editor, user: Node, prefix: &str) -> Vec<Use> {
     let skipped = if editor.op(user) == ExtInst { 2 } else { 0 };
     let operand = |at: usize| {
         let value = editor.arg(user, at).filter(|&it| editor.op(it) != Function)?;
-        let fits = fits_variable(editor, editor.ty(value)?);
-        (if fits { is_free(at) } else { matches!(editor.op(value), CopyObject | Undef) })
-            .then_some(())?;
+        let fits = can_be_hidden(editor, editor.ty(value)?);
+        (if fits { is_free(at) } else { editor.op(value) == CopyObject }).then_some(())?;
         let step =
             if operation.is_unordered() { "*".to_owned() } else { (at + 1 - skipped).to_string() };
         let path = if prefix.is_empty() { step } else { format!("{prefix}.{step}") };
@@ -159,7 +158,8 @@ impl Source {
             Self::Negative => each(|it| it < 0.0),
             // The highest bit of an integer reads as negative.
             Self::PowerOfTwo => each(|it| it == f64::from(i32::MIN) || it.log2().fract() == 0.0),
-            Self::Zero | Self::False => each(|it| it == 0.0),
+            Self::Zero => editor.op(value) == Op::ConstantNull || each(|it| it == 0.0),
+            Self::False => each(|it| it == 0.0),
             Self::One | Self::True => each(|it| it == 1.0),
             Self::MinusOne => each(|it| it == -1.0),
             _ => self == Self::of(editor, value),

@@ -45,14 +45,14 @@ pub fn odd_width(editor: &Editor, node: Node) -> Option<u32> {
     types.filter_map(|ty| Some(number(editor, ty)?.1)).find(|&width| width != 32)
 }
 
-/// Whether a local variable may have the type `ty`. Some modules may only store narrow numbers.
-pub fn fits_variable(editor: &Editor, ty: Ty) -> bool {
+/// Whether a local variable or a parameter may have the type `ty`. Some modules may only store narrow numbers.
+pub fn can_be_hidden(editor: &Editor, ty: Ty) -> bool {
     let has = |it| editor.all(Op::Capability).any(|node| editor.word(node, 0) == Some(it as u32));
     match number(editor, ty) {
         Some((Lane::Float, 16)) => has(Capability::Float16),
         Some((_, 16)) => has(Capability::Int16),
         Some((_, 8)) => has(Capability::Int8),
         Some(_) => true,
-        None => editor.is_plain(ty),
+        None => editor.is_data(ty),
     }
 }

@@ -7,13 +7,13 @@ use isoshade_spirv::{Op, args};
 
 use super::Rewriter;
 use crate::trigger::forms::{exits, region};
-use crate::trigger::width::fits_variable;
+use crate::trigger::width::can_be_hidden;
 
 impl Rewriter {
     /// What `OpSelect` gives, by the call of a function that branches.
     pub(super) fn choose(&mut self, operands: [Node; 3]) -> Option<Node> {
         let [condition, then, otherwise] = operands;
-        let ty = self.ty(then).filter(|&ty| fits_variable(self, ty))?;
+        let ty = self.ty(then).filter(|&ty| can_be_hidden(self, ty))?;
         if self.shape_of(condition)? != Shape::BOOL {
             return self.build(ty, |it, at, _| {
                 let [a, b, c] = operands.map(|operand| it.extract(operand, at));
@@ -26,12 +26,19 @@ impl Rewriter {
             let merge = self.add_block(new.entry);
             let arm = self.add_step(new.entry, merge);
             self.before = Some(self.terminator(new.entry));
-            let result = self.spill(new.parameters[2])?;
+            let result = self.spill(new.parameters[2]);
             self.branch_if(new.entry, new.parameters[0], arm, merge);
             self.head_selection(new.entry, merge);
-            self.before = Some(self.terminator(arm));
-            self.store(result, new.parameters[1]);
-            self.return_from(merge, Some(result))?;
+            if let Some(result) = result {
+                self.before = Some(self.terminator(arm));
+                self.store(result, new.parameters[1]);
+                self.return_from(merge, Some(result))?;
+            } else {
+                for (block, value) in [(arm, new.parameters[1]), (merge, new.parameters[2])] {
+                    let exit = self.terminator(block);
+                    self.rewrite(exit, Op::ReturnValue, &args![value]);
+                }
+            }
             self.before = place;
             self.choosers.push((ty, new.function));
         }

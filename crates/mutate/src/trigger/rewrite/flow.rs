@@ -5,7 +5,7 @@ use isoshade_spirv::{Op, args};
 
 use super::Rewriter;
 use crate::trigger::forms::{Form, loops_back, region};
-use crate::trigger::width::fits_variable;
+use crate::trigger::width::can_be_hidden;
 
 impl Rewriter {
     pub(super) fn drop_form(&mut self, node: Node, form: Form) -> Option<()> {
@@ -148,7 +148,7 @@ impl Rewriter {
     /// Replaces a phi by a variable that each predecessor stores to.
     pub(super) fn demote(&mut self, phi: Node) -> Option<()> {
         self.before = Some(phi);
-        let variable = self.variable(self.ty(phi).filter(|&ty| fits_variable(self, ty))?)?;
+        let variable = self.variable(self.ty(phi).filter(|&ty| can_be_hidden(self, ty))?)?;
         for at in (0..self.args(phi).len()).step_by(2) {
             self.before = self.place_of_use(phi, at);
             self.store(variable, self.arg(phi, at)?);

@@ -20,7 +20,7 @@ use super::hints;
 use super::operands::{Use, at_path, operands};
 use super::operation::Operation;
 use super::property::Property;
-use super::width::{fits_variable, with_lane};
+use super::width::{can_be_hidden, with_lane};
 pub use recast::Recast;
 
 /// How a value is kept from the instruction that uses it.
@@ -154,18 +154,13 @@ impl Rewriter {
         self.hide_each(&operands(self, node, ""))
     }
 
-    /// Hides each of `uses` apart from the others. Of what cannot be hidden, a copy is bypassed, and an
-    /// undefined value becomes null.
+    /// Hides each of `uses` apart from the others. A copy that cannot be hidden is bypassed.
     pub fn hide_each(&mut self, uses: &[Use]) -> Option<()> {
         uses.first()?;
         for &Use { user, at, mut value, .. } in uses {
-            if !fits_variable(self, self.ty(value)?) {
+            if !can_be_hidden(self, self.ty(value)?) {
                 while self.op(value) == Op::CopyObject {
                     value = self.arg(value, 0)?;
-                }
-                if self.op(value) == Op::Undef {
-                    let ty = self.ty(value);
-                    value = self.declare(Op::ConstantNull, ty, &[]);
                 }
                 self.set_arg(user, at, value);
                 continue;
@@ -200,7 +195,13 @@ impl Rewriter {
     }
 
     fn hide(&mut self, mut value: Node) -> Option<Node> {
-        let ty = self.ty(value).filter(|&ty| fits_variable(self, ty))?;
+        let ty = self.ty(value).filter(|&ty| can_be_hidden(self, ty))?;
+        // No local variable may have a layout.
+        if self.has_layout(ty) {
+            let (yes, null) =
+                (self.splat(Shape::BOOL, 1), self.declare(Op::ConstantNull, Some(ty), &[]));
+            return self.hide(yes).and_then(|yes| self.choose([yes, value, null]));
+        }
         let is_indexed = self.hiding == Hiding::Indexed;
         if is_indexed && self.is_struct(ty) {
             value =
@@ -306,7 +307,7 @@ impl Rewriter {
 
     /// A new variable that holds `value`.
     fn spill(&mut self, value: Node) -> Option<Node> {
-        let variable = self.variable(self.ty(value).filter(|&ty| fits_variable(self, ty))?)?;
+        let variable = self.variable(self.ty(value).filter(|&ty| can_be_hidden(self, ty))?)?;
         self.store(variable, value);
         Some(variable)
     }

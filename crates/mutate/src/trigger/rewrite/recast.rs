@@ -9,7 +9,7 @@ use super::Rewriter;
 use crate::trigger::operands::operands;
 use crate::trigger::operation::Operation;
 use crate::trigger::property::{Property, integer_lanes, value_type};
-use crate::trigger::width::{fits_variable, integer_lane, number, scalar_type, with_lane};
+use crate::trigger::width::{can_be_hidden, integer_lane, number, scalar_type, with_lane};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Recast {
@@ -165,7 +165,7 @@ impl Rewriter {
         let is_componentwise =
             operation.is_componentwise() && (op != Op::Bitcast || counts[0] == counts[1]);
         match how {
-            _ if !types.iter().all(|&ty| fits_variable(self, ty)) => false,
+            _ if !types.iter().all(|&ty| can_be_hidden(self, ty)) => false,
             Recast::Outline => self.is_pure(node),
             Recast::Split => is_componentwise,
             _ if types.iter().any(|&ty| number(self, ty).is_none()) => false,
