@@ -28,6 +28,21 @@ fn no_witness_passes_and_each_excuse_gives_its_reason() {
 }
 
 #[test]
+fn wgpu_is_excused_by_the_quirks_of_the_naga_inside_it() {
+    let quirk = QUIRKS.iter().find(|it| it.witness.lines.contains("%cast = OpBitcast")).unwrap();
+    if has_tools() && is_available("wgpu:gl") {
+        let sandbox = Sandbox::equipped();
+        let overflow = quirk.witness.assembly().replace("%mask %cast", "%mask %amount");
+        sandbox.write("a.spvasm", overflow);
+        let line = sandbox.run("run a.spvasm --json -t wgpu:gl", &[]).json();
+        assert!(
+            line["detail"].as_str().unwrap().starts_with("WGSL's rules for constant"),
+            "{line}"
+        );
+    }
+}
+
+#[test]
 fn a_quirk_is_off_for_a_build_that_passes_its_witness() {
     let quirk = QUIRKS.iter().find(|it| it.tool == "llvmpipe").unwrap();
     if has_tools() && is_available("vulkan:lavapipe-current") {

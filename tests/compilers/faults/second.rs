@@ -31,9 +31,8 @@ fn is_zero(module: &Module, id: u32) -> bool {
 
 /// The label and the terminator of each block.
 fn blocks(module: &Module) -> impl Iterator<Item = (u32, &Instruction)> {
-    module.instructions.chunk_by(|_, next| !matches!(next.op, LABEL | FUNCTION_END)).filter_map(
-        |block| (block[0].op == LABEL).then(|| (block[0].words[0], &block[block.len() - 1])),
-    )
+    let chunks = module.instructions.chunk_by(|_, next| !matches!(next.op, LABEL | FUNCTION_END));
+    chunks.filter(|it| it[0].op == LABEL).map(|it| (it[0].words[0], &it[it.len() - 1]))
 }
 
 pub const SECOND: [(&str, Effect); 12] = [

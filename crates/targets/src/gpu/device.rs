@@ -217,12 +217,16 @@ fn choose(backends: Backends, driver: &Driver) -> Result<wgpu::Adapter, String> 
     })
 }
 
-/// wgpu's validation speaks of what wgpu allows. Only an internal error comes from a compiler.
+/// wgpu's validation speaks of what wgpu allows. Only an internal error, and one of evaluating
+/// overrides, comes from a compiler.
 fn classify(error: &wgpu::Error) -> Stop {
     let text = error.to_string();
     let lines = text.lines().map(str::trim);
     let lines = lines.filter(|line| !matches!(*line, "" | "Validation Error" | "Caused by:"));
     let fault = match error {
+        wgpu::Error::Validation { .. } if text.contains("Pipeline constant error") => {
+            Fault::Rejected
+        }
         wgpu::Error::Validation { .. } => Fault::Unsupported,
         wgpu::Error::Internal { .. } => Fault::Rejected,
         wgpu::Error::OutOfMemory { .. } => Fault::DeviceLost,

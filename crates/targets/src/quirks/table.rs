@@ -12,7 +12,8 @@ use super::{Quirk, Witness};
 const NAGA_CONSTANT_RULES: &str = r"(?xi) (?:Divide|Division|Remainder)\ ?By\ ?Zero | IndexOutOfBounds
     | NegativeIndex | InvalidAccess\(\s*Constant | ShiftAmountTooLarge | ShiftedMoreThan32Bits
     | BitfieldRangeTooLarge | InvalidClamp | InvalidMathArgValue | Overflow\( | Literal\(\s*(?:NaN|Infinity)
-    | WGSL\ reader:\ .*(?:overflow | out\ of\ (?:bounds|valid\ range) | shift\ operation | is\ NaN | infinite | cannot\ represent
+    | (?:WGSL\ reader: | Pipeline\ constant\ error)\ .*(?:overflow | out\ of\ (?:bounds|valid\ range)
+      | shift\ operation | is\ NaN | infinite | cannot\ represent | by\ zero | built-in\ function
       | invalid\ (?:value|argument) | greater\ than | negative)";
 
 /// Tint's words for the same.
