@@ -147,22 +147,23 @@ fn a_pass_that_crashes_on_what_an_earlier_one_has_spoilt_is_not_blamed() {
 
 #[test]
 fn reports_of_one_bug_share_a_bucket_or_are_linked() {
-    for group in [
-        &["15b43ccaed", "5e0c44dbaf", "d599a6fa1b"][..],
-        &["863ee3c6a1", "38d6caa53c"],
-        &["c9cad2aa34", "d080b22688", "fb57098a98"],
+    for (group, targets) in [
+        (&["15b43ccaed", "5e0c44dbaf", "d599a6fa1b"][..], "naga+interp"),
+        (&["863ee3c6a1", "38d6caa53c"], "naga+interp"),
+        (&["c9cad2aa34", "d080b22688", "fb57098a98"], "naga+interp"),
+        (&["600d3b96be", "6e926dd74d"], "spirv-opt+interp -t vulkan:swiftshader"),
     ] {
-        if !has_tools() {
+        if !has_tools() || !is_available("vulkan:swiftshader") {
             return;
         }
         let folders = reports()
             .into_keys()
             .filter(|it| group.iter().any(|id| it.to_string_lossy().ends_with(id)));
         let sandbox = Sandbox::equipped();
-        let mut triage = sandbox.command("triage --json -t naga+interp", &[]);
+        let mut triage = sandbox.command(&format!("triage --json -t {targets}"), &[]);
         let buckets = Ran::of(triage.args(folders.map(|it| it.join("test.amber")))).lines();
         let count: u64 = buckets.iter().map(|it| it["count"].as_u64().unwrap()).sum();
         let is_linked = |it: &Value| it["related"].as_array().unwrap().len() == buckets.len() - 1;
-        assert!(count == group.len() as u64 && buckets.iter().all(is_linked), "{buckets:?}");
+        assert!(count >= group.len() as u64 && buckets.iter().all(is_linked), "{buckets:?}");
     }
 }

@@ -63,6 +63,6 @@ fn a_known_bug_whose_reduction_the_deadline_cuts_fails_no_campaign() {
     fuzz("drop-not", "--tests 3 -o first").ends_with(1);
     sandbox.run("triage first --accept", &[]).ends_with(0);
     // No reduction ends within the campaign at this pace.
-    let summary = fuzz("drop-not dawdle", "--duration 3s -o night").ends_with(0).json();
+    let summary = fuzz("drop-not dawdle", "--duration 9s -o night").ends_with(0).json();
     assert_eq!(summary["known"], summary["reports"], "{summary}");
 }

@@ -85,7 +85,7 @@ fn main() {
                 thread::sleep(std::time::Duration::from_millis(700));
                 process::abort();
             }
-            "dawdle" => thread::sleep(std::time::Duration::from_millis(250)),
+            "dawdle" => thread::sleep(std::time::Duration::from_millis(900)),
             "truncate" => words.truncate(words.len() - 3),
             "flood" => (0..200_000).for_each(|_| println!("{}", "chatter ".repeat(16))),
             "eat-memory" => {
