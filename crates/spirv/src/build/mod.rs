@@ -127,9 +127,27 @@ impl Builder {
 
     /// Starts a function, and returns its id and those of its parameters.
     pub fn open_function(&mut self, result: Id, control: u32, parameters: &[Id]) -> (Id, Vec<Id>) {
-        let signature = self.declare(Op::TypeFunction, None, ids(&[result]).chain(ids(parameters)));
-        let id = self.value(Op::Function, result, [Operand::Word(control), signature.into()]);
-        (id, parameters.iter().map(|&ty| self.value(Op::FunctionParameter, ty, [])).collect())
+        self.signature(result, parameters);
+        let id = self.fresh_id();
+        (id, self.open_function_as(id, result, control, parameters))
+    }
+
+    /// Starts the function `id`, which may have been called already, and returns its parameters.
+    pub fn open_function_as(&mut self, id: Id, result: Id, control: u32, parameters: &[Id]) -> Vec<Id> {
+        let operands = [Operand::Word(control), self.signature(result, parameters).into()];
+        self.push(Instruction::value(Op::Function, result, id, operands));
+        parameters.iter().map(|&ty| self.value(Op::FunctionParameter, ty, [])).collect()
+    }
+
+    fn signature(&mut self, result: Id, parameters: &[Id]) -> Id {
+        self.declare(Op::TypeFunction, None, ids(&[result]).chain(ids(parameters)))
+    }
+
+    /// By id, whether it is an operand in a function.
+    pub fn mentioned(&self) -> Vec<bool> {
+        let mut all = vec![false; self.bound as usize];
+        self.code.iter().flat_map(Instruction::operand_ids).for_each(|id| all[id.index()] = true);
+        all
     }
 
     /// Ends the function whose first block is `entry`.
@@ -146,6 +164,17 @@ impl Builder {
         main: Id,
         mode: Option<(ExecutionMode, &[u32])>,
     ) -> Module {
+        self.finish_as(ENTRY, model, main, mode)
+    }
+
+    /// The same, with another name for the entry point.
+    pub fn finish_as(
+        self,
+        name: &str,
+        model: ExecutionModel,
+        main: Id,
+        mode: Option<(ExecutionMode, &[u32])>,
+    ) -> Module {
         let mut module = self.head;
         let is_listed = |inst: &&Instruction| {
             let class = inst.word_at(0).and_then(StorageClass::from_u32);
@@ -153,7 +182,7 @@ impl Builder {
         };
         let interface = module.all(Op::Variable).filter(is_listed).filter_map(|inst| inst.id);
         let entry = ([Operand::Word(model as u32), main.into()].into_iter())
-            .chain(Operand::string(ENTRY))
+            .chain(Operand::string(name))
             .chain(interface.map(Operand::Id));
         let models = [AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32];
         let preamble = [
