@@ -41,7 +41,7 @@ fn timed(reference: &Reference, settings: &Settings, seed: u64) -> (Variant, Dur
 }
 
 fn every_kind(transformations: usize) -> Settings {
-    Settings { transformations, only: Some(Kind::ALL.to_vec()), ..Settings::default() }
+    Settings { transformations, only: Some(Kind::OF_MODULES.to_vec()), ..Settings::default() }
 }
 
 /// Prints what criterion's means hide.

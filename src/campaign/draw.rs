@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use isoshade_choices::Choices;
 use isoshade_judge::Case;
-use isoshade_mutate::{Prepared, generate};
+use isoshade_mutate::{Prepared, generate, program};
 use isoshade_scene::load::{Input, Loaded};
-use isoshade_scene::{Outputs, ShaderId};
+use isoshade_scene::{Language, Outputs, ShaderId};
 use isoshade_targets::Setup;
 
 use super::Campaign;
 use super::job::{Job, Test};
 use super::pool::{Entry, Standing};
-use super::weights::Weights;
+use super::weights::{Ingredient, Weights};
 use crate::investigate::{Conclusion, Failure, Scrutiny};
 use crate::oracle::{Assessment, NoVerdict, Verdict};
 use crate::store::Activity;
@@ -20,6 +20,9 @@ use crate::store::Activity;
 /// One test in this many has a synthesised reference, in a campaign that has them.
 const SYNTHESIS_SHARE: usize = 4;
 
+/// The share of the tests that have a synthesised program, in a campaign that tests SPIR-V too and in one
+/// that does not.
+const PROGRAM_SHARES: [(usize, usize); 2] = [(1, 2), (7, 8)];
 /// The number of random draws that a test gets to find a reference that is not retired.
 const DRAWS: usize = 8;
 
@@ -34,10 +37,20 @@ impl Job<'_> {
         choices: &mut Choices,
     ) -> Result<Option<Drawn>, NoVerdict> {
         let Campaign { plan, pool, progress, .. } = self.campaign;
-        let count = plan.references.len();
+        let (count, languages) = (plan.references.len(), plan.languages_in_use());
+        let has_modules = languages.contains(&Language::Spv);
+        let (times, of) = PROGRAM_SHARES[usize::from(!has_modules)];
+        if plan.synthesises
+            && languages.contains(&Language::Wgsl)
+            && choices.chance(times, of)
+            && let Some(entry) = self.synthesise_program(weights, choices)
+        {
+            return Ok(Some((Arc::clone(&entry), entry.targets.clone())));
+        }
         let mut draws: Vec<_> = (0..DRAWS)
             .map(|at| {
-                let share = (usize::from(plan.synthesises && at == 0), SYNTHESIS_SHARE);
+                let share =
+                    (usize::from(plan.synthesises && has_modules && at == 0), SYNTHESIS_SHARE);
                 weights.draw_source(count, share, choices)
             })
             .collect();
@@ -46,16 +59,16 @@ impl Job<'_> {
         for source in draws.into_iter().chain((start..count).chain(0..start).map(Some)) {
             let Some(source) = source else {
                 match self.synthesise(weights, choices) {
-                    Some(entry) => return Ok(Some((entry, (0..plan.targets.len()).collect()))),
+                    Some(entry) => return Ok(Some((Arc::clone(&entry), entry.targets.clone()))),
                     None => continue,
                 }
             };
             let mut entries = pool.get(source, |line| progress.say(line));
             choices.shuffle(&mut entries);
             for entry in entries {
-                self.test.reference.clone_from(&entry.prepared.name);
+                self.test.reference = entry.key();
                 let mut live = Vec::new();
-                for target in 0..plan.targets.len() {
+                for &target in &entry.targets {
                     if self.campaign.is_out_of_time() {
                         return Err(NoVerdict::Stopped);
                     }
@@ -72,17 +85,52 @@ impl Job<'_> {
     }
 
     fn synthesise(&mut self, weights: &Weights, choices: &mut Choices) -> Option<Arc<Entry>> {
-        let plan = self.campaign.plan;
-        let name = format!("synthesised reference {}-{}", plan.seed, self.index());
-        self.test.reference.clone_from(&name);
         let (shader, motifs) = generate::synthesise(&weights.motifs(), choices);
-        let prepared = Prepared::new(&Loaded { name, input: Input::Bare(shader) }).ok()?;
-        prepared.case.standard.is_ok().then(|| Entry::synthesised(prepared, motifs))
+        self.entry(
+            Input::Bare(shader),
+            motifs.into_iter().map(Ingredient::Motif).collect(),
+            self.given(Language::Spv),
+        )
+    }
+
+    /// A program for one of the targets, which goes to all that have the features of that one.
+    fn synthesise_program(
+        &mut self,
+        weights: &Weights,
+        choices: &mut Choices,
+    ) -> Option<Arc<Entry>> {
+        let (mut targets, lacks) = (self.given(Language::Wgsl), &self.campaign.lacks);
+        let lead = &lacks[*choices.pick(&targets)?];
+        targets.retain(|&it| lacks[it].is_subset(lead));
+        let program::Synthesised { scene, motifs } =
+            program::synthesise(&weights.program_motifs(), lead, choices);
+        self.entry(
+            Input::Script(scene),
+            motifs.into_iter().map(Ingredient::ProgramMotif).collect(),
+            targets,
+        )
+    }
+
+    fn given(&self, language: Language) -> Vec<usize> {
+        let plan = self.campaign.plan;
+        (0..plan.targets.len()).filter(|&it| plan.gives(it, language)).collect()
+    }
+
+    fn entry(
+        &mut self,
+        input: Input,
+        motifs: Vec<Ingredient>,
+        targets: Vec<usize>,
+    ) -> Option<Arc<Entry>> {
+        let name = format!("synthesised reference {}-{}", self.campaign.plan.seed, self.index());
+        self.test.reference.clone_from(&name);
+        let prepared = Prepared::new(&Loaded { name, input }).ok()?;
+        prepared.case.standard.is_ok().then(|| Entry::synthesised(prepared, motifs, targets))
     }
 
     /// Runs a reference on a target, unless that has been done, and says whether it did well.
     fn is_live(&mut self, entry: &Entry, source: usize, target: usize) -> Result<bool, NoVerdict> {
-        let (campaign, Prepared { name, case, .. }) = (self.campaign, &entry.prepared);
+        let (campaign, case, name) = (self.campaign, &entry.prepared.case, entry.key());
         let pairing = |job: &Self| (name.clone(), job.name(target));
         let mut first_run = None;
         let standing = entry.standings[target].get_or_init(|| {

@@ -9,7 +9,7 @@ use isoshade_choices::Choices;
 use isoshade_judge::Case;
 use isoshade_mutate::generate::{Avoid, Settings};
 use isoshade_mutate::transform::Transformation;
-use isoshade_scene::{Outputs, ShaderId};
+use isoshade_scene::{Language, Outputs, ShaderId};
 use isoshade_targets::{Setup, Work};
 use isoshade_tools::Unavailable;
 
@@ -91,7 +91,7 @@ impl<'c> Job<'c> {
     /// Makes and runs the test, which depends on nothing but the plan, the weights and its index.
     /// False if no reference is left to make it from.
     fn run_test(&mut self, weights: &Weights) -> Result<bool, NoVerdict> {
-        let Campaign { plan, avoided, free, .. } = self.campaign;
+        let Campaign { plan, avoided, lacks, free, .. } = self.campaign;
         let mut choices = Choices::seeded("test", &[plan.seed, self.index()]);
         let Some((entry, mut live)) = self.draw_reference(weights, &mut choices)? else {
             return Ok(false);
@@ -101,26 +101,36 @@ impl<'c> Job<'c> {
         // Half of the variants go only to the targets that are free of limits, if there are any. The first
         // goes to all.
         let is_free = |&target: &usize| free[target];
-        if choices.chance(1, 2) && self.index() > 0 && live.iter().any(is_free) {
+        let is_module = entry.language() == Language::Spv;
+        if is_module && choices.chance(1, 2) && self.index() > 0 && live.iter().any(is_free) {
             live.retain(is_free);
         }
         let avoid = live.iter().fold(Avoid::default(), |all, &target| all.with(&avoided[target]));
-        let settings = Settings { avoid, weights: weights.kinds(), ..plan.generator.clone() };
+        let settings = Settings {
+            avoid,
+            weights: weights.kinds(),
+            lacks: live.iter().flat_map(|&target| lacks[target].iter().copied()).collect(),
+            plants_errors: live.iter().all(|&it| plan.targets[it].target.reads(Language::Wgsl)),
+            ..plan.generator.clone()
+        };
         let settings = settings.sized(&mut choices);
         let Some((shader, mutator)) = entry.prepared.draw_shader(&mut choices) else {
             return Ok(false);
         };
-        let (binary, recipe) = mutator.make(&settings, &mut choices);
+        let (variant, recipe) = mutator.make(&settings, &mut choices);
         self.spent_on(Activity::Generating);
         let test = Test { entry: &entry, shader, recipe: &recipe };
-        let variant = Deferred::new(&entry.prepared.case, shader, binary);
+        let variant = Deferred::new(&entry.prepared.case, shader, variant);
         let kinds = BTreeSet::from_iter(recipe.iter().map(|it| Ingredient::Kind(it.kind())));
         let used = live.iter().map(|&it| Ingredient::Target(it)).chain(entry.ingredients());
         self.campaign.state().yields.note_test(used.chain(kinds));
 
         let is_sampled = choices.chance(1, VALIDATION_SAMPLE);
         for target in live {
-            let setup = plan.targets[target].drawn(&mut choices);
+            let relies_on_zeroes = || variant.judged().map_or(true, Case::relies_on_zeroes);
+            let setup =
+                plan.targets[target].drawn(&mut choices).for_scene(&variant.provisional.scene);
+            let setup = setup.varied(&mut choices, &relies_on_zeroes);
             let result = self.run_variant(test, (target, setup), &variant, is_sampled);
             if self.recording_self_check(test, result)?.is_none() {
                 break;
@@ -138,7 +148,8 @@ impl<'c> Job<'c> {
     ) -> Result<(), NoVerdict> {
         let checks_only_us =
             setup.target.steps.is_empty() && setup.target.executor.work() == Work::Nothing;
-        let (case, scrutiny) = match is_sampled || checks_only_us {
+        let is_invalid = variant.provisional.scene.invalid_shader().is_some();
+        let (case, scrutiny) = match is_sampled || checks_only_us || is_invalid {
             true => (variant.judged()?, Scrutiny::Full),
             // A mistake of ours must not hang a device.
             false if setup.hardware().is_some() => (variant.judged()?, Scrutiny::Screening(None)),
@@ -212,7 +223,7 @@ impl<'c> Job<'c> {
         let Err(NoVerdict::SelfCheck(why)) = result else { return result.map(Some) };
         let reference = &test.entry.prepared;
         let files = || {
-            let variant = reference.mutator(test.shader).map(|it| it.replay(test.recipe));
+            let variant = reference.mutator(test.shader).map(|it| it.replay(test.recipe).0);
             let recipe = reference.recipe(test.shader, test.recipe.to_vec());
             report::self_check(&reference.case.scene, &recipe, variant.as_ref(), &why)
         };

@@ -27,6 +27,8 @@ use crate::investigate::{self, Buckets, Goal, Investigator, Testers};
 use crate::oracle::NoVerdict;
 use crate::store::{Database, Ledger, OpenError, Store};
 use isoshade_mutate::generate::Avoid;
+use isoshade_scene::Language;
+use isoshade_source::Feature;
 use isoshade_targets::Setup;
 use isoshade_tools::{Unavailable, stop};
 use std::collections::BTreeSet;
@@ -54,6 +56,8 @@ struct Campaign<'c> {
     buckets: Buckets,
     /// What each target is known not to take.
     avoided: Vec<Avoid>,
+    /// The features of WGSL that each target lacks, or that the baseline does.
+    lacks: Vec<BTreeSet<Feature>>,
     /// Whether each target takes all that its device does.
     free: Vec<bool>,
     others: OnceLock<Vec<Arc<Setup>>>,
@@ -98,6 +102,7 @@ pub fn run(plan: &Plan, pool: &Pool, store: &Store, on_change: OnChange) -> Resu
         pool,
         buckets: Buckets::default(),
         avoided: plan.targets.iter().map(|it| investigate::avoid(it)).collect(),
+        lacks: (0..plan.targets.len()).map(|it| lacks(plan, it)).collect(),
         free: plan.targets.iter().map(|it| it.is_free_of_limits()).collect(),
         testers: Testers::new(plan.limits, plan.max_resets, Some(store.flights())),
         others: OnceLock::new(),
@@ -133,6 +138,15 @@ pub fn run(plan: &Plan, pool: &Pool, store: &Store, on_change: OnChange) -> Resu
         ran_dry,
         failure: worked.and(saved).err(),
     })
+}
+
+/// A target that cannot say what it lacks is taken to lack nothing, and its first test shows what is amiss.
+fn lacks(plan: &Plan, target: usize) -> BTreeSet<Feature> {
+    let asked = [&plan.targets[target]]
+        .into_iter()
+        .chain(&plan.baseline)
+        .filter(|_| plan.gives(target, Language::Wgsl));
+    asked.flat_map(|it| investigate::lacks(it).unwrap_or_default()).collect()
 }
 
 impl Campaign<'_> {

@@ -7,8 +7,10 @@ use std::time::{Duration, Instant};
 
 use super::Source;
 use crate::investigate::Known;
+use crate::language::LANGUAGES;
 use crate::store::{self, Identity, Shard};
 use isoshade_mutate::generate;
+use isoshade_scene::Language;
 use isoshade_targets::Setup;
 use isoshade_tools::Limits;
 use isoshade_tools::Program;
@@ -19,6 +21,8 @@ pub struct Plan<'p> {
     pub references: Vec<Source>,
     /// Whether synthesised references are mixed in.
     pub synthesises: bool,
+    /// The forms in which shaders reach the targets. Without any, each target gets those that it reads.
+    pub languages: Vec<Language>,
     /// What every variant is run on.
     pub targets: Vec<Arc<Setup>>,
     /// A target on which a failing case must pass to be a finding.
@@ -66,6 +70,7 @@ impl Plan<'_> {
             ("--transformations", Some(self.generator.transformations.to_string())),
             ("--timeout", Some(humantime::format_duration(self.limits.time).to_string())),
             ("--memory", Some((self.limits.memory >> 20).to_string())),
+            ("--language", listed(self.languages.iter().map(|it| it.key().to_owned()).collect())),
             ("--only", listed(kinds.collect())),
             ("--no-adapt", (!self.adapts).then(|| "given".to_owned())),
         ];
@@ -89,6 +94,34 @@ impl Plan<'_> {
         }
         let corpus = self.references.iter().map(|it| (it.name.clone(), it.hash.clone())).collect();
         Identity { seed: self.seed, shard: self.shard, facts, corpus }
+    }
+
+    /// Whether the target with this index is given shaders in `language`.
+    pub fn gives(&self, target: usize, language: Language) -> bool {
+        let reads = |language| self.targets[target].target.reads(language);
+        let has_kinds = |language| {
+            self.generator
+                .only
+                .as_ref()
+                .is_none_or(|it| it.iter().any(|it| it.language() == language))
+        };
+        let is_read = |language| reads(language) && has_kinds(language);
+        match self.languages[..] {
+            // Through a bridge, any target takes either language.
+            [] if !LANGUAGES.into_iter().any(is_read) => {
+                Some(language) == LANGUAGES.into_iter().find(|&it| has_kinds(it))
+            }
+            [] => is_read(language),
+            _ => self.languages.contains(&language),
+        }
+    }
+
+    /// The languages that some target is given.
+    pub fn languages_in_use(&self) -> Vec<Language> {
+        LANGUAGES
+            .into_iter()
+            .filter(|&it| (0..self.targets.len()).any(|target| self.gives(target, it)))
+            .collect()
     }
 
     /// The number of tests of this shard, unless there is no limit.

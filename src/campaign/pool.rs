@@ -4,12 +4,13 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use super::Plan;
 use super::weights::Ingredient;
+use crate::language::{LANGUAGES, in_language};
 use crate::store;
 use isoshade_mutate::Prepared;
-use isoshade_mutate::generate::Motif;
-use isoshade_scene::Outputs;
 use isoshade_scene::load::{self, FrontEndFailure, LoadError, Loaded, Problem};
+use isoshade_scene::{Language, Outputs};
 
 /// The most sources that stay prepared.
 const MAX_KEPT: usize = 1000;
@@ -47,16 +48,51 @@ impl Source {
         Self { name, hash, origin: Origin::BuiltIn(Box::new(loaded)) }
     }
 
-    fn prepare(&self) -> Vec<Result<Prepared, LoadError>> {
-        let prepare = |loaded: &Loaded| {
-            let file = loaded.name.clone();
-            Prepared::new(loaded)
-                .map_err(|what| LoadError { file, problem: Problem::Unsupported(what) })
+    /// Its references, in each form in which `plan` gives them to a target.
+    fn prepare(&self, plan: &Plan) -> Vec<Result<(Prepared, Vec<usize>), LoadError>> {
+        let all = match &self.origin {
+            Origin::BuiltIn(loaded) => vec![Loaded::clone(loaded)],
+            Origin::File(path) => match load::file(path) {
+                Ok(all) => all,
+                Err(error) => return vec![Err(error)],
+            },
         };
-        match &self.origin {
-            Origin::BuiltIn(loaded) => vec![prepare(loaded)],
-            Origin::File(path) => load::file(path)
-                .map_or_else(|error| vec![Err(error)], |all| all.iter().map(prepare).collect()),
+        let prepare = |loaded: &Loaded, language| {
+            let loaded = in_language(loaded.clone(), language)?;
+            Prepared::new(&loaded).map_err(|what| LoadError {
+                file: loaded.name,
+                problem: Problem::Unsupported(what),
+            })
+        };
+        let mut prepared = Vec::new();
+        for (loaded, language) in all.iter().flat_map(|it| LANGUAGES.map(|language| (it, language)))
+        {
+            let targets = Vec::from_iter(
+                (0..plan.targets.len()).filter(|&it| self.is_given(loaded, language, (plan, it))),
+            );
+            prepared
+                .extend((!targets.is_empty()).then(|| Ok((prepare(loaded, language)?, targets))));
+        }
+        prepared
+    }
+
+    /// Whether a target gets `loaded` in `language`. Only a user's own file is translated, or goes through
+    /// a bridge, so that no target misses it.
+    fn is_given(
+        &self,
+        loaded: &Loaded,
+        language: Language,
+        (plan, target): (&Plan, usize),
+    ) -> bool {
+        let has = |language| [Language::Spv, loaded.input.language()].contains(&language);
+        match self.origin {
+            Origin::File(_) if !plan.languages.is_empty() => plan.gives(target, language),
+            Origin::File(_)
+                if !LANGUAGES.into_iter().any(|it| has(it) && plan.gives(target, it)) =>
+            {
+                language == Language::Spv
+            }
+            _ => has(language) && plan.gives(target, language),
         }
     }
 }
@@ -77,24 +113,51 @@ pub struct Entry {
     /// The index of its source, unless it is synthesised.
     pub source: Option<usize>,
     /// If it is, what it was free to use.
-    pub motifs: Vec<Motif>,
+    motifs: Vec<Ingredient>,
+    /// The targets that are given it.
+    pub targets: Vec<usize>,
     pub standings: Vec<OnceLock<Standing>>,
 }
 
 impl Entry {
-    fn of_source(prepared: Prepared, source: usize, targets: usize) -> Arc<Self> {
-        let standings = (0..targets).map(|_| OnceLock::new()).collect();
-        Arc::new(Self { prepared, source: Some(source), motifs: Vec::new(), standings })
+    fn of_source(
+        (prepared, targets): (Prepared, Vec<usize>),
+        source: usize,
+        plan: &Plan,
+    ) -> Arc<Self> {
+        let standings = plan.targets.iter().map(|_| OnceLock::new()).collect();
+        Arc::new(Self { prepared, source: Some(source), motifs: Vec::new(), targets, standings })
     }
 
     /// One that serves a single test, and so has no standings.
-    pub fn synthesised(prepared: Prepared, motifs: Vec<Motif>) -> Arc<Self> {
-        Arc::new(Self { prepared, source: None, motifs, standings: Vec::new() })
+    pub fn synthesised(
+        prepared: Prepared,
+        motifs: Vec<Ingredient>,
+        targets: Vec<usize>,
+    ) -> Arc<Self> {
+        Arc::new(Self { prepared, source: None, motifs, targets, standings: Vec::new() })
+    }
+
+    pub fn language(&self) -> Language {
+        self.prepared.case.scene.language()
+    }
+
+    /// What the ledger knows it by.
+    pub fn key(&self) -> String {
+        match self.language() {
+            Language::Spv => self.prepared.name.clone(),
+            language => format!("{} as {language}", self.prepared.name),
+        }
     }
 
     /// What the weights know it by.
     pub fn ingredients(&self) -> impl Iterator<Item = Ingredient> {
-        self.motifs.iter().map(|&it| Ingredient::Motif(it)).chain([Ingredient::of(self.source)])
+        let is_program = self.source.is_none() && self.language() != Language::Spv;
+        self.motifs.iter().copied().chain([if is_program {
+            Ingredient::Programs
+        } else {
+            Ingredient::of(self.source)
+        }])
     }
 }
 
@@ -106,8 +169,7 @@ struct Slot {
 
 /// The references that a campaign was given.
 pub struct Pool<'p> {
-    sources: &'p [Source],
-    targets: usize,
+    plan: &'p Plan<'p>,
     slots: Vec<Mutex<Slot>>,
     /// The slots that have entries, oldest first.
     kept: Mutex<VecDeque<usize>>,
@@ -118,20 +180,17 @@ pub struct Pool<'p> {
 impl<'p> Pool<'p> {
     /// A pool with at least one usable reference or one finding against a front end; or else the last file's error. Others are passed
     /// to `warn`.
-    pub fn open(
-        sources: &'p [Source],
-        targets: usize,
-        warn: impl Fn(&str),
-    ) -> Result<Self, LoadError> {
+    pub fn open(plan: &'p Plan<'p>, warn: impl Fn(&str)) -> Result<Self, LoadError> {
+        let sources = &plan.references;
         let slots = sources.iter().map(|_| Mutex::default()).collect();
         let (kept, front_end_failures) = Default::default();
-        let pool = Self { sources, targets, slots, kept, front_end_failures };
+        let pool = Self { plan, slots, kept, front_end_failures };
         let mut has_any = false;
         for (index, source) in sources.iter().enumerate() {
             if has_any && index >= READ_AT_ONCE || matches!(source.origin, Origin::BuiltIn(_)) {
                 break;
             }
-            let mut prepared = source.prepare();
+            let mut prepared = source.prepare(plan);
             let is_bad =
                 |it: &LoadError| !matches!(it.problem, Problem::FrontEnd(_) | Problem::Stopped);
             has_any |= prepared.iter().any(|it| !it.as_ref().is_err_and(is_bad));
@@ -144,7 +203,7 @@ impl<'p> Pool<'p> {
 
     /// The usable references of the source at `index`. The first caller is told what is amiss.
     pub fn get(&self, index: usize, warn: impl Fn(&str)) -> Vec<Arc<Entry>> {
-        self.fill(index, || self.sources[index].prepare(), &warn)
+        self.fill(index, || self.plan.references[index].prepare(self.plan), &warn)
     }
 
     /// Each file on which a front end has failed since the last call, and how.
@@ -159,7 +218,7 @@ impl<'p> Pool<'p> {
     fn fill(
         &self,
         index: usize,
-        prepare: impl FnOnce() -> Vec<Result<Prepared, LoadError>>,
+        prepare: impl FnOnce() -> Vec<Result<(Prepared, Vec<usize>), LoadError>>,
         warn: &impl Fn(&str),
     ) -> Vec<Arc<Entry>> {
         let slot = |index: usize| self.slots[index].lock().unwrap_or_else(PoisonError::into_inner);
@@ -169,14 +228,18 @@ impl<'p> Pool<'p> {
         }
         let prepared = prepare();
         if !std::mem::replace(&mut this.was_read, true) {
-            prepared.iter().filter_map(warning).for_each(|line| warn(&line));
+            let mut lines = Vec::from_iter(
+                prepared.iter().filter_map(|it| warning(it.as_ref().map(|it| &it.0))),
+            );
+            lines.dedup();
+            lines.iter().for_each(|line| warn(line));
             for LoadError { file, problem } in prepared.iter().filter_map(|it| it.as_ref().err()) {
                 if let Problem::FrontEnd(failure) = problem {
                     self.front_end_failures().push((file.clone(), failure.clone()));
                 }
             }
         }
-        let entry = |prepared| Entry::of_source(prepared, index, self.targets);
+        let entry = |prepared| Entry::of_source(prepared, index, self.plan);
         let entries =
             this.entries.insert(prepared.into_iter().flatten().map(entry).collect()).clone();
         drop(this);
@@ -191,7 +254,7 @@ impl<'p> Pool<'p> {
     }
 }
 
-fn warning(prepared: &Result<Prepared, LoadError>) -> Option<String> {
+fn warning(prepared: Result<&Prepared, &LoadError>) -> Option<String> {
     match prepared {
         Err(LoadError { problem: Problem::Stopped, .. }) => None,
         Err(error) => Some(format!("skipped {error}")),

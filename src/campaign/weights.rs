@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use isoshade_choices::{Choices, Weight};
 use isoshade_mutate::generate::Motif;
+use isoshade_mutate::program;
 use isoshade_mutate::transform::Kind;
 
 /// The number of a shard's tests that have the same weights.
@@ -30,6 +31,10 @@ pub enum Ingredient {
     Synthesis,
     /// Something that a synthesised reference may use.
     Motif(Motif),
+    /// The synthesiser of programs.
+    Programs,
+    /// Something that a synthesised program may use.
+    ProgramMotif(program::Motif),
     /// A kind of transformation.
     Kind(Kind),
     /// The target with this index.
@@ -96,11 +101,13 @@ impl Yields {
 
     /// The weights of the next epoch.
     pub fn end_epoch(&mut self) -> Weights {
-        let synthesis = self.0.get(&Ingredient::Synthesis).copied().unwrap_or_default();
+        let [synthesis, programs] = [Ingredient::Synthesis, Ingredient::Programs]
+            .map(|it| self.0.get(&it).copied().unwrap_or_default());
         let weight = |ingredient, score: Score| {
             Weight::of(match ingredient {
                 // Each program has many, so one answers only for what sets its programs apart.
                 Ingredient::Motif(_) => 1.0 / (1.0 + AVERSION * score.excess_in(synthesis)),
+                Ingredient::ProgramMotif(_) => 1.0 / (1.0 + AVERSION * score.excess_in(programs)),
                 // Its repeats are known to be its own doing, and it is one of many in a test.
                 Ingredient::Kind(_) => score.worth(4.0 * AVERSION),
                 _ => score.worth(AVERSION),
@@ -123,22 +130,24 @@ impl Weights {
         at.map_or(Weight::USUAL, |at| self.0[at].1)
     }
 
-    /// Those of the kinds of transformation.
-    pub fn kinds(&self) -> BTreeMap<Kind, Weight> {
-        let kind = |&(ingredient, weight)| match ingredient {
-            Ingredient::Kind(kind) => Some((kind, weight)),
-            _ => None,
-        };
-        self.0.iter().filter_map(kind).collect()
+    /// Those of the ingredients that `pick` names.
+    fn among<T: Ord>(&self, pick: fn(Ingredient) -> Option<T>) -> BTreeMap<T, Weight> {
+        self.0.iter().filter_map(|&(it, weight)| Some((pick(it)?, weight))).collect()
     }
 
-    /// Those of the synthesiser's motifs.
+    /// Those of the kinds of transformation.
+    pub fn kinds(&self) -> BTreeMap<Kind, Weight> {
+        self.among(|it| if let Ingredient::Kind(kind) = it { Some(kind) } else { None })
+    }
+
+    /// Those of the motifs of modules.
     pub fn motifs(&self) -> BTreeMap<Motif, Weight> {
-        let motif = |&(ingredient, weight)| match ingredient {
-            Ingredient::Motif(motif) => Some((motif, weight)),
-            _ => None,
-        };
-        self.0.iter().filter_map(motif).collect()
+        self.among(|it| if let Ingredient::Motif(motif) = it { Some(motif) } else { None })
+    }
+
+    /// Those of the motifs of programs.
+    pub fn program_motifs(&self) -> BTreeMap<program::Motif, Weight> {
+        self.among(|it| if let Ingredient::ProgramMotif(motif) = it { Some(motif) } else { None })
     }
 
     /// Draws one of `count` sources, or none for the synthesiser, which has a `share` of the draws.

@@ -14,12 +14,15 @@ pub struct Arguments {
     /// A .spv or .spvasm file for the module, or an .amber file for its whole scene
     #[arg(short, long, value_name = "OUT")]
     out: PathBuf,
+    /// The form of the shaders in a script. Amber itself runs only spv
+    #[arg(long, value_name = "L", default_value = "spv", value_parser = super::options::language())]
+    language: isoshade_scene::Language,
     /// Number the ids by structure, so that like modules get like ids
     #[arg(long)]
     canonical: bool,
 }
 
-pub fn run(Arguments { file, out, canonical }: &Arguments) -> Result<Status, Error> {
+pub fn run(Arguments { file, out, language, canonical }: &Arguments) -> Result<Status, Error> {
     let renumber = |binary: &mut Binary| {
         let refuse = |why: String| Error::Usage(format!("{}: {why}", file.display()));
         let module = binary.decode().map_err(|error| refuse(error.to_string()))?;
@@ -30,7 +33,7 @@ pub fn run(Arguments { file, out, canonical }: &Arguments) -> Result<Status, Err
         Ok(())
     };
     if inputs::is_script(out) {
-        let loaded = inputs::one(file, load::unvalidated_file)?;
+        let loaded = inputs::in_form(inputs::one(file, load::unvalidated_file)?, Some(*language))?;
         let mut scene = match loaded.input {
             Input::Script(scene) => scene,
             Input::Bare(_) => inputs::case(&loaded)?.scene,

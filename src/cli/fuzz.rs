@@ -7,8 +7,9 @@ use std::time::{Duration, Instant, SystemTime};
 use super::status::{Error, Status};
 use super::{Output, config, interrupt, options, shard, summary};
 use crate::campaign::{self, OnChange, Plan, Pool, Source};
+use crate::language::LANGUAGES;
 use crate::store::{self, Database, Shard, Store, Total};
-use isoshade_scene::corpus;
+use isoshade_scene::{Language, corpus};
 use isoshade_targets::Step;
 use isoshade_targets::compiler::naga;
 use isoshade_tools::Program;
@@ -19,6 +20,10 @@ pub struct Arguments {
     /// synthesised shaders]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Give the targets their shaders in this form; may be repeated [default: each language that a
+    /// target's first part reads]
+    #[arg(long = "language", value_name = "L", value_parser = options::language())]
+    languages: Vec<Language>,
     /// The campaign's folder. A campaign that is there is resumed
     #[arg(long, short, value_name = "DIR", default_value = "isoshade-out")]
     out: PathBuf,
@@ -68,12 +73,12 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
         .inspect(|it| isoshade_tools::stop::after(it.saturating_add(campaign::LAST_CALL)));
     let shard = arguments.shards.shard(|name| std::env::var(name).ok()).map_err(Error::Usage)?;
     let baseline = arguments.baseline.as_ref().map(|name| arguments.targets.named(name));
+    arguments.variants.check(&arguments.languages)?;
     let plan = Plan {
+        languages: LANGUAGES.into_iter().filter(|it| arguments.languages.contains(it)).collect(),
         references: references(&arguments.paths)?,
         synthesises: arguments.paths.is_empty(),
-        targets: arguments
-            .targets
-            .probe(&[Step::new(naga::writer(isoshade_scene::Language::Spv))])?,
+        targets: arguments.targets.probe(&[Step::new(naga::writer(Language::Spv))])?,
         baseline: baseline.transpose()?,
         others: &|| if arguments.no_others { Vec::new() } else { arguments.targets.available() },
         seed: seed(arguments, shard)?,
@@ -90,7 +95,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
         witnesses_may_reset: arguments.hardware_witnesses,
         started,
     };
-    let pool = Pool::open(&plan.references, plan.targets.len(), isoshade_tools::note)?;
+    let pool = Pool::open(&plan, isoshade_tools::note)?;
     let store = Store::open(&arguments.out)?;
     if let Err(missing) = Program::SpirvVal.command() {
         isoshade_tools::note(&format!(
@@ -100,8 +105,10 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     let targets: Vec<_> = plan.targets.iter().map(|setup| setup.target.to_string()).collect();
     let (count, Plan { seed, jobs, .. }) = (plan.references.len(), &plan);
     let part = if shard == Shard::WHOLE { String::new() } else { format!(", shard {shard}") };
+    let languages =
+        Vec::from_iter(plan.languages_in_use().iter().map(ToString::to_string)).join(" and ");
     isoshade_tools::note(&format!(
-        "fuzzing {} with {count} references, seed {seed}{part}, {jobs} jobs",
+        "fuzzing {} in {languages} with {count} references, seed {seed}{part}, {jobs} jobs",
         targets.join(", ")
     ));
 
@@ -169,7 +176,7 @@ fn seed(arguments: &Arguments, shard: Shard) -> Result<u64, Error> {
 /// The files of references, by name. None is parsed yet.
 fn references(paths: &[PathBuf]) -> Result<Vec<Source>, Error> {
     if paths.is_empty() {
-        return Ok(corpus::corpus()?.into_iter().map(Source::built_in).collect());
+        return Ok(corpus::with_sources()?.into_iter().map(Source::built_in).collect());
     }
     if let Some(missing) = paths.iter().find(|path| !path.exists()) {
         return Err(Error::Usage(format!(

@@ -9,7 +9,7 @@ use crate::store;
 use isoshade_judge::Case;
 use isoshade_mutate::Prepared;
 use isoshade_scene::load::{self, LoadError, Loaded, Problem};
-use isoshade_scene::{Scene, Shader, amber};
+use isoshade_scene::{Language, Scene, Shader, amber};
 use isoshade_spirv::{Binary, text};
 
 /// The files that `paths` stand for. A campaign inside one of those folders is passed over, since
@@ -75,6 +75,14 @@ pub fn unsupported(loaded: &Loaded, what: String) -> LoadError {
     LoadError { file: loaded.name.clone(), problem: Problem::Unsupported(what) }
 }
 
+/// `loaded` in the language that the user has named, if any.
+pub fn in_form(loaded: Loaded, language: Option<Language>) -> Result<Loaded, LoadError> {
+    match language {
+        Some(language) => crate::language::in_language(loaded, language),
+        None => Ok(loaded),
+    }
+}
+
 /// An input that is ready to be run.
 pub fn case(loaded: &Loaded) -> Result<Case, LoadError> {
     Case::of(&loaded.input).map_err(|what| unsupported(loaded, what))
@@ -89,9 +97,28 @@ pub fn transformable(loaded: &Loaded) -> Result<Prepared, Error> {
     }
 }
 
-/// Writes a shader's module or its whole scene, as the extension of `path` asks.
+/// Writes a shader's source, its module or its whole scene, as the extension of `path` asks.
 pub fn write(path: &Path, shader: &Shader, scene: &Scene) -> Result<(), Error> {
-    if is_script(path) { write_scene(path, scene) } else { write_module(path, &shader.binary) }
+    match &shader.source {
+        _ if is_script(path) => write_scene(path, scene),
+        Some(text) if path.extension().is_some_and(|it| it == text.language.key()) => {
+            Ok(store::write_file(path, &text.bytes)?)
+        }
+        _ if shader.error().is_some() => {
+            Err(Error::Usage(format!("{}: WGSL that is not valid has no module", path.display())))
+        }
+        _ => write_module(path, &shader.binary),
+    }
+}
+
+/// The name and the contents of the file with this `stem` that gives `shader` to a compiler.
+pub fn file_of(stem: impl std::fmt::Display, shader: &Shader) -> (String, Vec<u8>) {
+    match &shader.source {
+        Some(text) => {
+            (text.language.file_name(&stem.to_string(), shader.stage), text.bytes.clone())
+        }
+        None => (format!("{stem}.spv"), shader.binary.to_bytes()),
+    }
 }
 
 /// Whether `path` asks for an Amber script.

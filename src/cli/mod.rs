@@ -6,6 +6,7 @@ mod compare;
 mod convert;
 mod diff;
 mod fuzz;
+mod generate;
 mod inputs;
 mod interrupt;
 mod merge;
@@ -37,7 +38,6 @@ use clap::{Parser, Subcommand, value_parser};
 use self::output::Output;
 use self::status::{Error, Status};
 use crate::config::Config;
-use isoshade_scene::load::wgsl_child;
 use isoshade_targets::{positive_duration, worker};
 use isoshade_tools::Unavailable;
 use isoshade_tools::{GivenLimits, Limits, system};
@@ -55,8 +55,7 @@ struct Arguments {
     /// front end, 60s]
     #[arg(long, global = true, help_heading = "Limits", value_name = "TIME", value_parser = positive_duration)]
     timeout: Option<Duration>,
-    /// The resident memory that each of them may take, with its children, in MiB [default: 4096; for
-    /// reading WGSL, 1024]
+    /// The resident memory that each of them may take, with its children, in MiB [default: 4096]
     #[arg(long, global = true, help_heading = "Limits", value_name = "MIB", value_parser = value_parser!(u32).range(1..))]
     memory: Option<u32>,
     /// Write results as JSON Lines
@@ -79,6 +78,8 @@ enum Command {
     Check(check::Arguments),
     /// Write variants of a shader, each with its recipe, without running them
     Mutate(mutate::Arguments),
+    /// Write synthesised references, without running them
+    Generate(generate::Arguments),
     /// Apply a recipe
     Replay(replay::Arguments),
     /// Reduce a failing shader or scene, and write a report
@@ -101,8 +102,6 @@ enum Command {
     Transformations,
     #[command(name = worker::SUBCOMMAND, hide = true)]
     Worker,
-    #[command(name = wgsl_child::SUBCOMMAND, hide = true)]
-    ReadWgsl { reply: PathBuf },
 }
 
 static CONFIG: OnceLock<Config> = OnceLock::new();
@@ -132,11 +131,10 @@ fn run(
     Arguments { command, config, timeout, memory, json, .. }: Arguments,
 ) -> Result<Status, Error> {
     // A child is told all that it needs, and is held to the limits from outside.
-    if !matches!(command, Command::Worker | Command::ReadWgsl { .. }) {
+    if !matches!(command, Command::Worker) {
         let given = GivenLimits { time: timeout, memory: memory.map(|it| u64::from(it) << 20) };
         given.install();
         given.or(Limits::default()).install();
-        wgsl_child::install();
         let mut found = Config::find(config.as_deref())?;
         found.equip();
         CONFIG.get_or_init(|| found).signatures.install();
@@ -148,6 +146,7 @@ fn run(
         Command::Compare(arguments) => compare::run(&arguments, output),
         Command::Check(arguments) => check::run(&arguments, output),
         Command::Mutate(arguments) => mutate::run(&arguments, output),
+        Command::Generate(arguments) => generate::run(&arguments, output),
         Command::Replay(arguments) => replay::run(&arguments, output),
         Command::Reduce(arguments) => reduce::run(&arguments, output),
         Command::Verify(arguments) => verify::run(&arguments, output),
@@ -158,11 +157,9 @@ fn run(
         Command::Diff(arguments) => diff::run(&arguments, output),
         Command::Targets => targets::run(output),
         Command::Transformations => transformations::run(output),
-        Command::Worker => served(system::go_on_under_keeper().and_then(|()| worker::serve())),
-        Command::ReadWgsl { reply } => served(wgsl_child::serve(&reply)),
+        Command::Worker => match system::go_on_under_keeper().and_then(|()| worker::serve()) {
+            Ok(()) => Ok(Status::Fine),
+            Err(error) => Err(Unavailable::from(error).into()),
+        },
     }
-}
-
-fn served(result: std::io::Result<()>) -> Result<Status, Error> {
-    result.map(|()| Status::Fine).map_err(|it| Unavailable::from(it).into())
 }

@@ -8,9 +8,10 @@ use super::status::{Error, Status};
 use super::{Output, inputs, options};
 use crate::store::OutFolder;
 use isoshade_choices::Choices;
-use isoshade_mutate::transform::{Recipe, Reference};
+use isoshade_mutate::transform::Recipe;
 use isoshade_scene::load::{self, Input};
-use isoshade_scene::{Scene, amber};
+use isoshade_scene::{Language, Scene, amber};
+use isoshade_targets::Setup;
 
 /// The script of the reference's scene.
 const SCRIPT: &str = "scene.amber";
@@ -22,7 +23,10 @@ const HEADING: &str = "The reference's scene. Each N.spv takes the place of one 
 pub struct Arguments {
     /// A shader or an Amber script
     file: PathBuf,
-    /// The folder for N.spv, N.recipe.json and scene.amber
+    /// The form of the variants
+    #[arg(long, value_name = "L", default_value = "spv", value_parser = options::language())]
+    language: Language,
+    /// The folder for N.spv or N.wgsl, N.recipe.json and scene.amber
     #[arg(long, short, value_name = "DIR")]
     out: PathBuf,
     /// The same seed gives the same variants
@@ -39,23 +43,30 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
-    let Arguments { out, seed, count, .. } = arguments;
-    let prepared = inputs::transformable(&inputs::one(&arguments.file, load::file)?)?;
+    let Arguments { out, seed, count, language, .. } = arguments;
+    arguments.variants.check(&[*language])?;
+    let prepared = inputs::transformable(&inputs::in_form(
+        inputs::one(&arguments.file, load::file)?,
+        Some(*language),
+    )?)?;
     let scene = &prepared.case.scene;
     let (fingerprint, mut settings) = (scene.fingerprint(), arguments.variants.settings());
     if let Some(name) = &arguments.target {
-        settings.avoid =
-            isoshade_targets::Setup::unprobed(options::parse(name, None)?).avoid(|_| true);
+        let target = options::parse(name, None)?;
+        if *language != Language::Spv {
+            settings.lacks = crate::investigate::lacks(&Setup::probe(target.clone())?)?;
+        }
+        settings.avoid = Setup::unprobed(target).avoid(|_| true);
     }
     let mut folder = OutFolder::open(out, || recognised(out));
     for entry in std::fs::read_dir(out).into_iter().flatten().flatten() {
         let name = entry.file_name().to_string_lossy().into_owned();
         let index = name.split('.').next().and_then(|it| it.parse().ok());
-        if index.is_some_and(|index| index < *count && names(index).contains(&name)) {
+        if index.is_some_and(|index| index < *count && names(index, *language).contains(&name)) {
             folder.check(&name)?;
         }
     }
-    match amber::write(scene, HEADING) {
+    match amber::write(scene, &HEADING.replace("spv", language.key())) {
         Ok(script) => folder.write(&[(SCRIPT.to_owned(), script.into())])?,
         Err(what) => {
             folder.remove(SCRIPT);
@@ -66,12 +77,13 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     }
     for index in 0..*count {
         let mut choices = Choices::seeded("mutate", &[*seed, index]);
-        let Some((shader, variant)) = prepared.variant(&settings, &mut choices) else { break };
-        let ([module_name, recipe_name], length) = (names(index), variant.transformations.len());
-        let file = out.join(&module_name).display().to_string();
-        let recipe = Recipe::new(fingerprint.clone(), shader, variant.transformations);
-        let module = variant.module.encode().to_bytes();
-        folder.write(&[(module_name, module), (recipe_name, recipe.to_json().into())])?;
+        let Some((shader, mutator)) = prepared.draw_shader(&mut choices) else { break };
+        let (variant, transformations) = mutator.make(&settings, &mut choices);
+        let ([name, recipe_name], length) = (names(index, *language), transformations.len());
+        let file = out.join(name).display().to_string();
+        let recipe = Recipe::new(fingerprint.clone(), shader, transformations);
+        folder
+            .write(&[inputs::file_of(index, &variant), (recipe_name, recipe.to_json().into())])?;
         let shader = &scene[shader].name;
         let json = json!({ "file": file, "shader": shader, "transformations": length });
         output.result(&format!("{file}: {length} transformations of {shader}"), &json)?;
@@ -79,9 +91,9 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     Ok(Status::Fine)
 }
 
-/// The files of a variant's module and recipe.
-fn names(index: u64) -> [String; 2] {
-    [format!("{index}.spv"), format!("{index}.recipe.json")]
+/// The files of a variant and of its recipe.
+fn names(index: u64, language: Language) -> [String; 2] {
+    [format!("{index}.{}", language.key()), format!("{index}.recipe.json")]
 }
 
 /// The files that `mutate` has written in a folder that has no list of them: the script if it is the
@@ -96,7 +108,7 @@ fn recognised(out: &Path) -> Vec<String> {
         loaded.and_then(|it| if let Input::Script(it) = it.input { Some(it) } else { None });
     let fingerprint = scene.as_ref().map(Scene::fingerprint);
     let mut own = Vec::new();
-    for [module_name, recipe_name] in (0..).map(names) {
+    for [module_name, recipe_name] in (0..).map(|index| names(index, Language::Spv)) {
         let Some((module, text)) = read(&module_name).zip(read(&recipe_name)) else { break };
         let Ok(recipe) = Recipe::from_json(&load::decode(&text)) else { continue };
         // A recipe for another scene is left from an earlier run with more variants.
@@ -110,6 +122,6 @@ fn recognised(out: &Path) -> Vec<String> {
 }
 
 fn replayed(scene: &Scene, recipe: &Recipe) -> Option<Vec<u8>> {
-    let module = scene.shaders.get(recipe.shader.0)?.binary.decode().ok()?;
-    Some(Reference::new(&module).ok()?.replay(&recipe.transformations).module.encode().to_bytes())
+    let replayer = isoshade_mutate::replayer(scene.shaders.get(recipe.shader.0)?).ok()?;
+    Some(replayer.replay(&recipe.transformations).0.binary.to_bytes())
 }

@@ -4,13 +4,16 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::config;
 use super::status::Error;
 use crate::investigate::Testers;
+use crate::language::LANGUAGES;
 use isoshade_choices::Choices;
 use isoshade_mutate::generate::Settings;
 use isoshade_mutate::transform::Kind;
+use isoshade_scene::Language;
 pub use isoshade_targets::positive_duration;
 use isoshade_targets::{Setup, Step, Target, executor};
 use isoshade_tools::CommandLine;
@@ -125,6 +128,13 @@ pub fn parse(name: &str, compiler: Option<&CommandLine>) -> Result<Target, Error
     config().catalogue.target(name, compiler).map_err(Error::Usage)
 }
 
+/// Reads the value of `--language`.
+pub fn language() -> impl TypedValueParser<Value = Language> {
+    let named =
+        |key: String| LANGUAGES.into_iter().find(|it| it.key() == key).ok_or("no such language");
+    PossibleValuesParser::new(LANGUAGES.map(Language::key)).try_map(named)
+}
+
 /// The number of jobs that is `given`, or else one for each core.
 pub fn jobs(given: Option<NonZeroUsize>) -> usize {
     given.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
@@ -143,6 +153,16 @@ pub struct Variants {
 }
 
 impl Variants {
+    /// Refuses a list of kinds that has none for one of `languages`.
+    pub fn check(&self, languages: &[Language]) -> Result<(), Error> {
+        let is_left_out = |language: &&Language| {
+            self.only.as_ref().is_some_and(|it| it.iter().all(|it| it.language() != **language))
+        };
+        languages.iter().find(is_left_out).map_or(Ok(()), |it| {
+            Err(Error::Usage(format!("--only names no kind that transforms {it}; see --language, and `isoshade transformations`")))
+        })
+    }
+
     pub fn settings(&self) -> Settings {
         Settings {
             transformations: self.transformations,

@@ -6,8 +6,9 @@ use serde_json::json;
 
 use super::status::{Error, Status};
 use super::{Output, inputs};
+use crate::language::LANGUAGES;
 use isoshade_judge::INPUT_SETS;
-use isoshade_mutate::transform::{Recipe, Reference};
+use isoshade_mutate::transform::Recipe;
 use isoshade_scene::Scene;
 use isoshade_scene::load::{self, Input};
 
@@ -17,7 +18,7 @@ pub struct Arguments {
     file: PathBuf,
     /// A recipe from `mutate` or from a report
     recipe: PathBuf,
-    /// A .spv or .spvasm file for the variant, or an .amber file for its whole scene
+    /// A .spv, .spvasm or .wgsl file for the variant, or an .amber file for its whole scene
     #[arg(short, long, value_name = "OUT")]
     out: PathBuf,
 }
@@ -34,12 +35,14 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     let advice = beside.map(|it| format!("; replay it on {}, which lies beside it", it.display()));
     let loaded = inputs::one(&arguments.file, load::unvalidated_file)?;
     let is_its_scene = |scene: &Scene| scene.fingerprint() == recipe.scene;
-    let scene = match &loaded.input {
-        Input::Script(scene) => Some(scene.clone()).filter(is_its_scene),
-        Input::Bare(shader) => (0..INPUT_SETS)
-            .filter_map(|set| isoshade_scene::reflect(shader, set).ok())
-            .find(is_its_scene),
-    };
+    let in_language =
+        |language| match crate::language::in_language(loaded.clone(), language).ok()?.input {
+            Input::Script(scene) => Some(scene).filter(is_its_scene),
+            Input::Bare(shader) => (0..INPUT_SETS)
+                .filter_map(|set| isoshade_scene::reflect(&shader, set).ok())
+                .find(is_its_scene),
+        };
+    let scene = LANGUAGES.into_iter().find_map(in_language);
     let scene = scene.ok_or_else(|| {
         let advice = advice.unwrap_or_default();
         refuse(format!("it was made for another scene than {}{advice}", loaded.name))
@@ -47,14 +50,12 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     let shader = scene.shaders.get(recipe.shader.0);
     let shader =
         shader.ok_or_else(|| refuse(format!("the scene has no shader {}", recipe.shader.0)))?;
-    let unfit = |why: String| Error::Usage(format!("{}: {why}", loaded.name));
-    let module = shader.binary.decode().map_err(|error| unfit(error.to_string()))?;
-    let replayed = Reference::new(&module)
-        .map_err(|it| unfit(it.to_string()))?
-        .replay(&recipe.transformations);
-    let variant = scene.with_binary(recipe.shader, replayed.module.encode());
-    inputs::write(&arguments.out, &variant[recipe.shader], &variant)?;
-    let (file, applied) = (arguments.out.display().to_string(), replayed.applied.len());
+    let replayer = isoshade_mutate::replayer(shader)
+        .map_err(|why| Error::Usage(format!("{}: {why}", loaded.name)))?;
+    let (variant, applied) = replayer.replay(&recipe.transformations);
+    inputs::write(&arguments.out, &variant, &scene.with_shader(recipe.shader, variant.clone()))?;
+
+    let file = arguments.out.display().to_string();
     let skipped = recipe.transformations.len() - applied;
     let text = format!("{file}: {applied} transformations applied, {skipped} skipped");
     output.result(&text, &json!({ "file": file, "applied": applied, "skipped": skipped }))?;

@@ -11,7 +11,7 @@ use crate::report;
 use crate::store::{Files, OutFolder};
 use isoshade_judge::Case;
 use isoshade_scene::load::{LoadError, Problem};
-use isoshade_scene::{Outputs, Scene};
+use isoshade_scene::{Language, Outputs, Scene};
 use isoshade_tools::Unavailable;
 use isoshade_tools::system;
 
@@ -20,6 +20,9 @@ pub struct Arguments {
     /// Shaders, Amber scripts, or folders of them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Give the target its shaders in this form [default: wgsl for a file of WGSL, and otherwise spv]
+    #[arg(long, value_name = "L", value_parser = options::language())]
+    language: Option<Language>,
     /// Give Amber's own verdict: check the EXPECT lines, and do not ask the judge
     #[arg(long)]
     expect_only: bool,
@@ -46,7 +49,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     let mut out = arguments.out.as_ref().map(|it| OutFolder::open(it, Vec::new));
     let unsupported = |what| Assessment::new(Verdict::Unsupported, what);
     for input in inputs::all(&arguments.paths) {
-        let (file, case) = match input {
+        let (file, case) = match input.and_then(|it| inputs::in_form(it, arguments.language)) {
             Ok(loaded) => (loaded.name, Case::of(&loaded.input).map_err(unsupported)),
             Err(LoadError { file, problem: Problem::Unsupported(what) }) => {
                 (file, Err(unsupported(what)))

@@ -136,6 +136,11 @@ fn is_costly_to_repeat(failure: &Failure) -> bool {
     failure.is_hang() || failure.resets_hardware()
 }
 
+/// The forms of `step` that have less to do, the simplest first.
+fn simpler(step: &Step) -> Vec<Step> {
+    Vec::from_iter(std::iter::successors(step.simpler(), Step::simpler)).into_iter().rev().collect()
+}
+
 /// The compilers that may have a failure to themselves, the simplest first.
 fn suspects(failure: &Failure) -> Vec<Step> {
     let (target, route) = (&failure.setup.target, failure.setup.target.route().unwrap_or_default());
@@ -147,9 +152,9 @@ fn suspects(failure: &Failure) -> Vec<Step> {
         Some(_) if first > 0 => Vec::new(),
         Some(hop) if hop.role == Role::Bridge => {
             let bridge = Step::new(Arc::clone(&hop.compiler));
-            bridge.simpler().into_iter().chain([bridge]).collect()
+            simpler(&bridge).into_iter().chain([bridge]).collect()
         }
-        Some(hop) if hop.part == Part::Step(0) => Vec::from_iter(target.steps[0].simpler()),
+        Some(hop) if hop.part == Part::Step(0) => simpler(&target.steps[0]),
         None if route.is_empty() => target.executor.inner_steps(),
         _ => Vec::new(),
     }

@@ -4,8 +4,7 @@ use std::sync::OnceLock;
 
 use crate::oracle::NoVerdict;
 use isoshade_judge::Case;
-use isoshade_scene::ShaderId;
-use isoshade_spirv::Binary;
+use isoshade_scene::{Shader, ShaderId};
 
 /// A run that meets the reference's standard has passed, whatever the judge would say of the variant.
 #[derive(Debug)]
@@ -18,18 +17,18 @@ pub struct Deferred<'r> {
 }
 
 impl<'r> Deferred<'r> {
-    /// The variant of `reference` in which `shader` is `binary`.
-    pub fn new(reference: &'r Case, shader: ShaderId, binary: Binary) -> Self {
-        let scene = reference.scene.with_binary(shader, binary);
+    /// The variant of `reference` that has `variant` in the place of `shader`.
+    pub fn new(reference: &'r Case, shader: ShaderId, variant: Shader) -> Self {
+        let scene = reference.scene.with_shader(shader, variant);
         let provisional = Case { scene, standard: reference.standard.clone() };
         Self { reference, shader, provisional, judged: OnceLock::new() }
     }
 
     /// The variant with its own standard, once the judge has found no difference.
     pub fn judged(&self) -> Result<&Case, NoVerdict> {
-        let binary = &self.provisional.scene[self.shader].binary;
+        let variant = &self.provisional.scene[self.shader];
         let judged =
-            self.judged.get_or_init(|| Ok(self.reference.variant(self.shader, binary.clone())?));
+            self.judged.get_or_init(|| Ok(self.reference.variant(self.shader, variant.clone())?));
         judged.as_ref().map_err(NoVerdict::clone)
     }
 }

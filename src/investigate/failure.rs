@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use isoshade_judge::Case;
 use isoshade_mutate::reduce::Demand;
+use isoshade_scene::Language;
 use isoshade_targets::{Part, Setup, executor};
 use serde::Serialize;
 
@@ -45,8 +46,14 @@ impl fmt::Display for Rate {
 }
 
 impl Failure {
-    /// A failure that has been seen once.
-    pub fn new(setup: Arc<Setup>, case: Case, assessment: Assessment) -> Self {
+    /// A failure that has been seen once. Source that the target has not read is no part of it.
+    pub fn new(setup: Arc<Setup>, mut case: Case, assessment: Assessment) -> Self {
+        let setup = setup.for_scene(&case.scene);
+        if setup.target.language == Language::Spv
+            && case.scene.shaders.iter().any(|it| it.source.is_some())
+        {
+            case = Case::new(case.scene.without_sources());
+        }
         let is_slow = assessment.verdict == Verdict::Hang;
         Self { setup, case, assessment, passes: None, is_slow, fresh: Rate::default() }
     }

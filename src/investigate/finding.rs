@@ -59,7 +59,9 @@ impl Finding {
 
     /// The failing shader of the smallest case, if `transformed` was transformed.
     pub fn shader(&self, transformed: Option<ShaderId>) -> ShaderId {
-        let name = transformed.map_or("", |id| &self.variant.scene[id].name);
+        let name = transformed
+            .and_then(|id| self.variant.scene.shaders.get(id.0))
+            .map_or("", |it| &it.name);
         self.failure
             .assessment
             .failing_shader
@@ -125,7 +127,9 @@ impl Investigator<'_> {
             return Ok(Conclusion::Bucketed { signature: finding.signature, is_presumed: false });
         }
         let shader = &finding.failure.case.scene[finding.shader(origin.map(|it| it.shader))];
-        finding.translation = isoshade_targets::translation(shader, self.testers.limits);
+        if shader.source.is_none() {
+            finding.translation = isoshade_targets::translation(shader, self.testers.limits);
+        }
         finding.others = self.opinions(&finding.failure);
         Ok(Conclusion::New(finding.into()))
     }

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use isoshade_judge::Case;
-use isoshade_scene::Scene;
 use isoshade_spirv::Avoid;
 use isoshade_targets::quirks::{Candidate, Quirk};
 use isoshade_targets::{Outcome, Setup};
@@ -18,12 +17,16 @@ impl Tester {
     pub(super) fn excuse(
         &self,
         assessment: Assessment,
-        scene: &Scene,
+        case: &Case,
         outcome: &Outcome,
     ) -> Result<Assessment, NoVerdict> {
         if !assessment.verdict.is_failure() {
             return Ok(assessment);
         }
+        if let Some(what) = self.source_excuse(&assessment, case)? {
+            return Ok(Assessment::new(Verdict::Unsupported, what));
+        }
+        let scene = &case.scene;
         if let Some(rule) = scene.modules().find_map(|it| isoshade_spirv::broken_vulkan_rule(&it)) {
             return Ok(Assessment::new(
                 Verdict::Undefined,

@@ -153,15 +153,15 @@ impl Investigator<'_> {
             let mut test = self.same_failure(failure, attempt, masks, smallest);
             let is_over = || (self.is_stopped)() || lock().is_some();
             let budget = self.budget(failure, RECIPE_RUNS / attempt.thrift).until(&is_over);
-            let kept = mutator.shrink(&finding.recipe, budget, &mut |binary| {
-                let Ok(case) = reference.case.variant(shader, binary) else { return false };
+            let kept = mutator.shrink(&finding.recipe, budget, &mut |variant| {
+                let Ok(case) = reference.case.variant(shader, variant) else { return false };
                 test.fails(&case).map_err(|it| *lock() = Some(it)).unwrap_or(false)
             });
             lock().take().map_or(Ok(()), Err)?;
             if kept == finding.recipe {
                 break;
             }
-            let variant = reference.case.variant(shader, mutator.replay(&kept))?;
+            let variant = reference.case.variant(shader, mutator.replay(&kept).0)?;
             if let Some(failure) = self.confirm_as_steady_on(failure, variant.clone())? {
                 (finding.failure, finding.variant, finding.recipe) = (failure, variant, kept);
                 break;

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use isoshade_judge::{Case, Rules};
-use isoshade_scene::{Language, Outputs, Scene};
-use isoshade_targets::{Means, Outcome, Runner, Setup};
+use isoshade_scene::{Language, Outputs, Text};
+use isoshade_targets::{Means, Outcome, Part, Runner, Setup};
 use isoshade_tools::Limits;
 
 use super::Deferred;
@@ -71,6 +71,12 @@ impl Tester {
         Self { setup, layer: Layer::Never, runner, heeds_quirks: true }
     }
 
+    /// Goes on with another target and other limits, in the same worker if that suits them.
+    pub(super) fn switch(&mut self, setup: Arc<Setup>, limits: Limits) {
+        self.runner.switch(Arc::clone(&setup), limits);
+        self.setup = setup;
+    }
+
     /// The verdict on `case`. If the judge cannot run it, its outputs are held against `expected`:
     /// those of its reference on this target.
     pub fn test(
@@ -79,7 +85,13 @@ impl Tester {
         expected: Option<&Outputs>,
         scrutiny: Scrutiny,
     ) -> Result<Assessment, NoVerdict> {
+        self.switch(self.setup.for_scene(&case.scene), self.runner.limits());
         let setup = &*Arc::clone(&self.setup);
+        let rules = if setup.target.loosens_floats() { Rules::Text } else { Rules::Vulkan };
+        let oracle = Oracle { setup, case, expected, rules, is_hasty: scrutiny.is_provisional() };
+        if let Some(error) = case.scene.invalid_shader().and_then(|it| it.error()) {
+            return self.test_invalid(oracle, error, scrutiny);
+        }
         // What a driver does with undefined behaviour blames nobody, and may never end.
         let mut is_to_run = setup.target.executor.work().has_device() && !case.is_undefined();
         let mut outcome = self.runner.compile(&case.scene, is_to_run, scrutiny.means());
@@ -94,8 +106,6 @@ impl Tester {
                 }
             };
 
-        let rules = if setup.target.loosens_floats() { Rules::Text } else { Rules::Vulkan };
-        let oracle = Oracle { setup, case, expected, rules, is_hasty: scrutiny.is_provisional() };
         let assessment = match scrutiny {
             // A run that meets the reference's strictest standard spares the judge the variant.
             Scrutiny::Screening(Some(variant)) => {
@@ -112,34 +122,65 @@ impl Tester {
         };
 
         let assessment = self.validate(oracle, &outcome, assessment, scrutiny)?;
-        let mut assessment = self.excuse(assessment, &case.scene, &outcome)?;
+        let mut assessment = self.excuse(assessment, case, &outcome)?;
         if assessment.verdict.is_failure() {
-            quote_texts(&mut assessment, &case.scene, &outcome);
+            quote_texts(&mut assessment, oracle, &outcome);
             self.consult_debugger(&case.scene, &mut assessment);
         }
         self.consult_layer(outcome.latest(&case.scene), &mut assessment)?;
         Ok(assessment)
     }
+
+    /// The verdict on a case whose source has `error`.
+    fn test_invalid(
+        &mut self,
+        oracle: Oracle,
+        error: &str,
+        scrutiny: Scrutiny,
+    ) -> Result<Assessment, NoVerdict> {
+        let (target, scene) = (&oracle.setup.target, &oracle.case.scene);
+        if target.language == Language::Spv {
+            return Ok(Assessment::new(
+                Verdict::Unsupported,
+                "WGSL that is not valid, which only its readers can be given",
+            ));
+        }
+        let mut outcome = self.runner.compile(scene, false, scrutiny.means());
+        if outcome.stop.is_none() && target.executor.work().has_device() {
+            self.runner.execute(scene, &mut outcome);
+        }
+        let mut assessment = oracle.on_invalid(error, &outcome)?;
+        if assessment.verdict.is_failure() {
+            quote_texts(&mut assessment, oracle, &outcome);
+            self.consult_debugger(scene, &mut assessment);
+        }
+        Ok(assessment)
+    }
 }
 
 /// Gives a failure the text that the compiler at fault has written, and the text that it has read.
-fn quote_texts(failure: &mut Assessment, scene: &Scene, outcome: &Outcome) {
+fn quote_texts(failure: &mut Assessment, Oracle { setup, case, .. }: Oracle, outcome: &Outcome) {
+    let scene = &case.scene;
     let hops = failure.blame.as_ref().map_or(&[][..], |blame| &blame.hops);
     // A reduction leaves little of a shader that has no part in the failure.
     let shader = failure.failing_shader.unwrap_or_else(|| super::survivor(scene, ""));
-    let text_of = |stem: &str, writer: usize| {
-        let text = &outcome.texts.iter().find(|it| (it.hop, it.shader) == (writer, shader))?.text;
+    let quoted = |stem: &str, text: &Text| {
         let name = text.language.file_name(stem, scene[shader].stage);
         (text.language != Language::Opaque).then(|| (name, text.as_str().into_owned()))
     };
+    let written =
+        |hop| Some(&outcome.texts.iter().find(|it| (it.hop, it.shader) == (hop, shader))?.text);
     let reads_text = |at: &usize| match outcome.route.get(*at) {
         Some(hop) => hop.compiler.input() != Language::Spv,
-        None => outcome.route.last().is_some_and(|it| it.part == isoshade_targets::Part::Executor),
+        None => {
+            setup.target.hands_text_on()
+                || outcome.route.last().is_some_and(|it| it.part == Part::Executor)
+        }
     };
-    let source = hops.first().copied().filter(reads_text).and_then(|at| outcome.writer_before(at));
+    let read = |at| outcome.writer_before(at).map_or(scene[shader].source.as_ref(), written);
     (failure.input_text, failure.output_text) = (
-        source.and_then(|it| text_of("input", it)),
-        hops.iter().find_map(|&it| text_of("output", it)),
+        hops.first().copied().filter(reads_text).and_then(|at| quoted("input", read(at)?)),
+        hops.iter().find_map(|&at| quoted("output", written(at)?)),
     );
     if failure.input_text.is_some() || failure.output_text.is_some() {
         failure.failing_shader = Some(shader);

@@ -84,8 +84,7 @@ impl Testers {
             let used = at.map(|at| idle.remove(at)).filter(|(_, resets)| *resets == device.resets);
             drop(idle);
             let mut tester = used.map_or_else(|| Tester::new(Arc::clone(setup), limits), |it| it.0);
-            tester.runner.switch(Arc::clone(setup), limits);
-            tester.setup = Arc::clone(setup);
+            tester.switch(Arc::clone(setup), limits);
             let assessment = tester.test(request.case, request.expected, request.scrutiny);
             lock(&self.idle).push((tester, device.resets));
             assessment

@@ -71,7 +71,9 @@ impl Investigator<'_> {
     ) -> Result<Recognition, NoVerdict> {
         let mut masks = Vec::from_iter(buckets.iter().filter_map(|it| it.cause.trigger.clone()));
         let scene = &failure.case.scene;
-        buckets.retain(|it| it.cause.trigger.as_ref().is_some_and(|it| it.is_in(scene)));
+        buckets.retain(|it| {
+            it.cause.trigger.as_ref().is_some_and(|it| it.can_be_taken_out() && it.is_in(scene))
+        });
         let present = Vec::from_iter(buckets.iter().filter_map(|it| it.cause.trigger.as_ref()));
         let attempt = |scene: Scene, limits| self.trial(failure, &Case::new(scene), limits);
         let without =
@@ -143,6 +145,9 @@ impl Investigator<'_> {
 
     /// Whether `failure` goes away once the sites of `trigger` are rewritten.
     pub(super) fn needs(&self, failure: &Failure, trigger: &Trigger) -> Result<bool, NoVerdict> {
+        if !trigger.can_be_taken_out() {
+            return Ok(trigger.is_in(&failure.case.scene));
+        }
         let Some(scene) = trigger::without(&[trigger], &failure.case.scene) else {
             return Ok(false);
         };

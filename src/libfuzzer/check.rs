@@ -58,12 +58,7 @@ impl<'c> Candidate<'c> {
 
     /// What `work` returns; nothing if it panics in a known way.
     pub fn survives<T>(&self, work: impl FnOnce() -> T) -> Result<Option<T>, Failure> {
-        let crash =
-            |panic: Panic| Failure::new(Verdict::Crash, self.harness.blames(), panic.to_string());
-        match isoshade_tools::catch(work).map_err(crash) {
-            Err(failure) if self.known.matching(&failure.signature).is_some() => Ok(None),
-            result => result.map(Some),
-        }
+        survives(self.harness, self.known, work)
     }
 
     /// Holds what `compile` makes of the variant against the reference. The variant itself is
@@ -92,6 +87,19 @@ impl<'c> Candidate<'c> {
             Change::Broken { how, .. } => Err(Failure::new(Verdict::Mismatch, part, how)),
             _ => Ok(is_kept),
         }
+    }
+}
+
+/// What `work` returns; nothing if it panics in a `known` way.
+pub fn survives<T>(
+    harness: Harness,
+    known: &Known,
+    work: impl FnOnce() -> T,
+) -> Result<Option<T>, Failure> {
+    let crash = |panic: Panic| Failure::new(Verdict::Crash, harness.blames(), panic.to_string());
+    match isoshade_tools::catch(work).map_err(crash) {
+        Err(failure) if known.matching(&failure.signature).is_some() => Ok(None),
+        result => result.map(Some),
     }
 }
 

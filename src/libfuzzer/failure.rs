@@ -28,15 +28,19 @@ impl Candidate<'_> {
         let is_new = |kind| self.known.matching(&after(&mismatch.signature, kind)).is_none();
         self.test.variant.transformations.iter().filter(|it| is_new(it.kind())).cloned().collect()
     }
+}
 
+impl Harness {
     /// Whether a failure that a worker has shown would have ended the fuzz target's run too.
-    pub fn ends_on(&self, Assessment { verdict, detail, .. }: &Assessment) -> bool {
-        let counts = match self.harness {
-            Harness::NagaCrashes => matches!(verdict, Verdict::Crash | Verdict::Hang),
+    pub fn ends_on(self, Assessment { verdict, detail, .. }: &Assessment, known: &Known) -> bool {
+        let counts = match self {
+            Harness::NagaCrashes | Harness::NagaWgsl => {
+                matches!(verdict, Verdict::Crash | Verdict::Hang)
+            }
             _ => verdict.is_failure() && *verdict != Verdict::Rejected,
         };
-        let failure = Failure::new(*verdict, self.harness.blames(), detail.clone());
-        counts && self.known.matching(&failure.signature).is_none()
+        let failure = Failure::new(*verdict, self.blames(), detail.clone());
+        counts && known.matching(&failure.signature).is_none()
     }
 }
 
@@ -90,7 +94,7 @@ pub fn explain(whole: &Candidate, check: Check, mut failure: Failure) -> Result<
 }
 
 /// What the user can do next.
-fn advice(harness: Harness, signature: &Signature) -> String {
+pub fn advice(harness: Harness, signature: &Signature) -> String {
     let name = harness.to_possible_value().expect("each has a name");
     let target = match harness {
         Harness::Pass => " --compiler 'PROGRAM {in} {out}'",

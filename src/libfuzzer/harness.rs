@@ -35,6 +35,12 @@ static CONFIG: LazyLock<Config> = LazyLock::new(|| {
     })
 });
 
+/// The known bugs of the nearest configuration.
+pub(super) fn known() -> &'static Known {
+    CONFIG.signatures.install();
+    &CONFIG.known
+}
+
 /// One of the functions that a fuzz target calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 #[value(rename_all = "snake_case")]
@@ -43,6 +49,8 @@ pub enum Harness {
     NagaCrashes,
     /// naga from SPIR-V to SPIR-V
     NagaRoundTrip,
+    /// naga's WGSL reader and all its writers, on synthesised programs
+    NagaWgsl,
     /// isoshade's own transformations
     Transformations,
     /// Your own pass, which --compiler must run
@@ -86,14 +94,14 @@ impl Harness {
             Self::NagaCrashes => [avoided_by_naga().always, vec![Feature::LongChain]].concat(),
             // However rare they were made, coverage would lead straight to naga's known faults.
             Self::NagaRoundTrip => avoided_by_naga().all(),
-            Self::Transformations | Self::Pass => Vec::new(),
+            Self::NagaWgsl | Self::Transformations | Self::Pass => Vec::new(),
         }
     }
 
     /// The part that its failures are held against.
     pub(super) fn blames(self) -> &'static str {
         match self {
-            Self::NagaCrashes | Self::NagaRoundTrip => "naga",
+            Self::NagaCrashes | Self::NagaRoundTrip | Self::NagaWgsl => "naga",
             Self::Transformations => "isoshade",
             Self::Pass => "pass",
         }
@@ -105,8 +113,7 @@ impl Harness {
     ///
     /// If their variant fails `check`, in a way that is not known.
     pub(super) fn run(self, bytes: &[u8], check: Check) -> bool {
-        CONFIG.signatures.install();
-        self.outcome(bytes, check, &CONFIG.known).unwrap_or_else(|message| panic!("{message}"))
+        self.outcome(bytes, check, known()).unwrap_or_else(|message| panic!("{message}"))
     }
 
     pub(super) fn outcome(self, bytes: &[u8], check: Check, known: &Known) -> Result<bool, String> {

@@ -1,6 +1,6 @@
 //! The bodies of cargo-fuzz targets.
 //!
-//! Each function makes the variant of a built-in reference that libFuzzer's bytes spell out, and
+//! Each function makes the variant of a built-in reference, or the program, that libFuzzer's bytes spell out, and
 //! tests it in this process. Small changes to the bytes make small changes to the variant.
 //!
 //! A failure is a panic, whose message has the few transformations that it needs. One that the list
@@ -12,6 +12,7 @@
 mod check;
 mod failure;
 mod harness;
+pub(crate) mod program;
 #[cfg(test)]
 mod tests;
 
@@ -51,7 +52,7 @@ pub fn naga_crashes(bytes: &[u8]) -> bool {
         let shader = &it.shader();
         let Some(Ok(read)) = it.survives(|| naga::read(&shader.binary))? else { return Ok(false) };
         for language in std::iter::once(Language::Spv).chain(Language::TEXTS) {
-            it.survives(|| naga::write(&read, shader, None, language))?;
+            it.survives(|| naga::write(&read, shader, None, language, &Default::default()))?;
         }
         Ok(true)
     })
@@ -66,6 +67,16 @@ pub fn naga_crashes(bytes: &[u8]) -> bool {
 pub fn naga_round_trip(bytes: &[u8]) -> bool {
     Harness::NagaRoundTrip
         .run(bytes, &|it| it.compiles(|shader| naga::round_trip(&shader.binary).ok()))
+}
+
+/// Tests naga's WGSL reader, its validator and all its writers on a synthesised program.
+///
+/// # Panics
+///
+/// If naga does.
+#[inline] // So that the generic parts of naga are instrumented: see `naga::read`.
+pub fn naga_wgsl(bytes: &[u8]) -> bool {
+    program::through_naga(bytes, harness::known()).unwrap_or_else(|message| panic!("{message}"))
 }
 
 /// Tests isoshade's own transformations.

@@ -87,7 +87,7 @@ fn variants_are_faithful_and_use_every_reference_and_nearly_every_kind() {
         assert!(seed >= 64 || transformations(&bytes));
     }
     assert_eq!(references.len(), isoshade_scene::corpus::corpus().unwrap().len());
-    let missing: Vec<_> = Kind::ALL.iter().filter(|it| !kinds.contains(it)).collect();
+    let missing: Vec<_> = Kind::OF_MODULES.iter().filter(|it| !kinds.contains(it)).collect();
     // A kind that needs another before it in its strand is rare among random bytes.
     assert!(missing.len() <= 3, "{missing:?}");
 }

@@ -38,6 +38,7 @@ impl Signature {
     pub fn of(failure: &Assessment) -> Self {
         let cause = match failure.verdict {
             Verdict::Mismatch | Verdict::Hang | Verdict::Flaky => String::new(),
+            Verdict::AcceptedInvalid => noise::of_message(&failure.detail),
             _ => Reader::new(Rules::installed()).cause_of(failure),
         };
         Self::new(failure.verdict, failure.blamed(), &cause)
@@ -180,7 +181,7 @@ impl From<Signature> for String {
 
 pub(super) fn failure_named(name: &str) -> Result<Verdict, String> {
     use Verdict::*;
-    let all = [Mismatch, Crash, Hang, InvalidOutput, Rejected, DeviceLost, Flaky];
+    let all = [Mismatch, Crash, Hang, InvalidOutput, Rejected, AcceptedInvalid, DeviceLost, Flaky];
     let names = all.map(|it| it.to_string());
     let at = names.iter().position(|it| it == name);
     at.map(|at| all[at]).ok_or_else(|| format!("`{name}` is none of {}", names.join(", ")))

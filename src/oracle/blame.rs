@@ -36,6 +36,7 @@ impl Oracle<'_> {
             (Fault::Rejected | Fault::RefusedText | Fault::InvalidInput, ..) => {
                 (Verdict::Rejected, vec![at])
             }
+            (Fault::Accepted, ..) => (Verdict::AcceptedInvalid, vec![at]),
             (Fault::Crash, ..) => (Verdict::Crash, vec![at]),
             (Fault::Hang, ..) => (Verdict::Hang, vec![at]),
             (Fault::InvalidOutput, ..) => (Verdict::InvalidOutput, vec![at]),
@@ -45,12 +46,19 @@ impl Oracle<'_> {
             blame: Some(self.blame(outcome, &culprits, at)),
             failing_shader: outcome.failing_shader,
             log: stop.log.clone(),
-            is_refusal: matches!(
-                stop.fault,
-                Fault::Rejected | Fault::RefusedText | Fault::InvalidInput
-            ),
+            is_refusal: stop.fault.is_refusal(),
             ..Assessment::new(verdict, &stop.message)
         })
+    }
+
+    /// The verdict on a program that has `error`. The part that reads it must refuse it.
+    pub fn on_invalid(&self, error: &str, outcome: &Outcome) -> Result<Assessment, NoVerdict> {
+        match &outcome.stop {
+            Some((at, stop)) if !stop.fault.is_refusal() && stop.fault != Fault::Unsupported => {
+                self.stopped(outcome, *at, stop)
+            }
+            _ => Ok(Assessment::new(Verdict::Pass, format!("refused, as it must be: {error}"))),
+        }
     }
 
     /// The blame of `culprits`, for a failure that the hop `seen_at` has shown.

@@ -24,8 +24,10 @@ pub enum Verdict {
     Hang,
     /// A step wrote an invalid module.
     InvalidOutput,
-    /// A valid module was refused.
+    /// A valid shader was refused.
     Rejected,
+    /// A program was taken that must be refused.
+    AcceptedInvalid,
     /// The driver gave up the device.
     DeviceLost,
     /// Fresh runs disagree.
@@ -52,6 +54,7 @@ impl fmt::Display for Verdict {
             Self::Hang => "hang",
             Self::InvalidOutput => "invalid-output",
             Self::Rejected => "rejected",
+            Self::AcceptedInvalid => "accepted-invalid",
             Self::DeviceLost => "device-lost",
             Self::Flaky => "flaky",
             Self::Undefined => "undefined",

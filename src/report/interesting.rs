@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::markdown::{block, code};
-use super::{instructions, json, module, survivor};
+use super::{instructions, json, shader, size, survivor};
 use crate::store::Files;
 use isoshade_judge::Case;
 use isoshade_scene::{Scene, amber};
@@ -31,9 +31,10 @@ pub struct Reduction<'r> {
 pub fn files(reduction: &Reduction) -> Files {
     let &Reduction { command, origin, start, best, file, log, is_cut_short } = reduction;
     let minimal = &best.scene[survivor(&best.scene, "")];
-    let reference = &start[survivor(start, &minimal.name)].binary;
-    let [before, after] = [reference, &minimal.binary].map(|it| instructions(it).unwrap_or(0));
-    let mut files = [module("reference", reference), module("minimal", &minimal.binary)].concat();
+    let reference = &start[survivor(start, &minimal.name)];
+    let [(before, unit), (after, _)] = [reference, minimal].map(size);
+    let [first, last] = [reference, minimal].map(|it| instructions(&it.binary).unwrap_or(0));
+    let mut files = [shader("reference", reference), shader("minimal", minimal)].concat();
     files.extend(amber::write(&best.scene, "").map(|it| ("test.amber".to_owned(), it.into())));
     files.extend((!log.is_empty()).then(|| ("log.txt".to_owned(), log.into())));
     let meaning = match &best.standard {
@@ -44,7 +45,7 @@ pub fn files(reduction: &Reduction) -> Files {
     };
     let stopped = if is_cut_short { " The reduction was stopped before its end." } else { "" };
     let readme = [
-        format!("# {} reduced from {before} instructions to {after}", code(origin)),
+        format!("# {} reduced from {before} {unit} to {after}", code(origin)),
         format!("{meaning}{stopped} In this folder, this command exits with 0:"),
         block("sh", &isoshade_tools::quote(command.anchored().command(&[]).arg(file))),
     ];
@@ -56,7 +57,9 @@ pub fn files(reduction: &Reduction) -> Files {
         "target": null,
         "blame": null,
         "transformations": [],
-        "instructions": { "reference": before, "variant": before, "minimal": after },
+        "language": best.scene.language(),
+        "lines": minimal.source.as_ref().map(|_| json::lines([reference, reference, minimal])),
+        "instructions": { "reference": first, "variant": first, "minimal": last },
         "versions": json::versions(Default::default()),
         "judged": best.standard.is_ok(),
         "cut_short": is_cut_short,

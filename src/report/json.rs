@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Report, instructions};
+use super::{Report, instructions, size};
 use crate::investigate::{Failure, Finding};
 use crate::store::{Files, REPORT_JSON, REPORT_VERSION};
+use isoshade_scene::Shader;
 use isoshade_targets::Setup;
 use isoshade_tools::Program;
 
@@ -14,7 +15,7 @@ pub fn report(report: &Report) -> Value {
     let Report { finding, limits, recipe, .. } = report;
     let Finding { signature, failure, .. } = finding;
     let Failure { setup, assessment, case, .. } = failure;
-    let [reference, variant, minimal] = report.binaries().map(instructions);
+    let [reference, variant, minimal] = report.shaders().map(|it| instructions(&it.binary));
     let kinds: Vec<_> = recipe.transformations.iter().map(|it| it.kind().name()).collect();
     let baseline = |it: &Setup| json!({ "target": it.target.to_string(), "verdict": "pass" });
     json!({
@@ -33,6 +34,8 @@ pub fn report(report: &Report) -> Value {
         "others": finding.others,
         "baseline": report.baseline.map(baseline),
         "transformations": kinds,
+        "language": setup.target.language,
+        "lines": report.minimal().source.as_ref().map(|_| lines(report.shaders())),
         "instructions": { "reference": reference, "variant": variant, "minimal": minimal },
         "versions": versions(setup.versions.clone()),
         "environment": setup.environment,
@@ -50,6 +53,12 @@ pub fn report(report: &Report) -> Value {
         "test": report.test.map(|it| it.index),
         "duplicates": 0,
     })
+}
+
+/// The number of lines in the source of the reference, of the variant and of the smallest case.
+pub fn lines(shaders: [&Shader; 3]) -> Value {
+    let [reference, variant, minimal] = shaders.map(|it| size(it).0);
+    json!({ "reference": reference, "variant": variant, "minimal": minimal })
 }
 
 /// `versions`, with those of isoshade and of the validator.

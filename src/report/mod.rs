@@ -13,6 +13,7 @@ pub mod related;
 mod reproduce;
 mod scripts;
 pub mod site;
+mod values;
 
 use crate::investigate::{Failure, Finding};
 use crate::store::{Files, Flight};
@@ -88,11 +89,14 @@ impl<'f> Report<'f> {
         if has_run { gpu::lowerings(&failure.case.scene) } else { Vec::new() }
     }
 
-    /// The modules of the reference, of the variant, and of the smallest case.
-    fn binaries(&self) -> [&Binary; 3] {
-        let [reference, variant] =
-            [self.reference, &self.finding.variant].map(|it| &it.scene[self.recipe.shader]);
-        [reference, variant, self.minimal()].map(|shader| &shader.binary)
+    /// The shaders of the reference, of the variant, and of the smallest case.
+    fn shaders(&self) -> [&Shader; 3] {
+        let variant = &self.finding.variant.scene;
+        [
+            &self.reference.scene[self.recipe.shader],
+            variant.invalid_shader().unwrap_or_else(|| &variant[self.recipe.shader]),
+            self.minimal(),
+        ]
     }
 }
 
@@ -101,6 +105,14 @@ pub use crate::investigate::survivor;
 /// The number of instructions in a module.
 pub fn instructions(binary: &Binary) -> Option<usize> {
     binary.decode().ok().map(|module| module.instructions.len())
+}
+
+/// The size of a shader, and its unit: the lines of its source that are not blank, or else its instructions.
+pub fn size(shader: &Shader) -> (usize, &'static str) {
+    match &shader.source {
+        Some(text) => (text.as_str().lines().filter(|it| !it.trim().is_empty()).count(), "lines"),
+        None => (instructions(&shader.binary).unwrap_or(0), "instructions"),
+    }
 }
 
 /// A module as text.
@@ -116,12 +128,20 @@ pub fn module(name: &str, binary: &Binary) -> Files {
     ]
 }
 
+/// A shader's source as `NAME.wgsl`, or else its [`module`].
+pub fn shader(name: &str, shader: &Shader) -> Files {
+    match &shader.source {
+        Some(text) => vec![(text.language.file_name(name, shader.stage), text.bytes.clone())],
+        None => module(name, &shader.binary),
+    }
+}
+
 /// The files of the report on a finding.
 pub fn files(report: &Report) -> Files {
     let Failure { case, assessment, .. } = &report.finding.failure;
     let mut files = vec![("recipe.json".to_owned(), report.recipe.to_json().into())];
-    for (name, binary) in ["reference", "variant", "minimal"].into_iter().zip(report.binaries()) {
-        files.extend(module(name, binary));
+    for (name, own) in ["reference", "variant", "minimal"].into_iter().zip(report.shaders()) {
+        files.extend(shader(name, own));
     }
     if let Some(product) = &assessment.product {
         files.extend(module("compiled", &product[report.minimal_id()].binary));
@@ -133,6 +153,7 @@ pub fn files(report: &Report) -> Files {
     let texts = scripts
         .into_iter()
         .chain(text)
+        .chain(reproduce::script(report))
         .chain(assessment.input_text.clone())
         .chain(assessment.output_text.clone())
         .chain(log);
@@ -157,10 +178,7 @@ pub fn suspect(Flight { test, target, scene }: &Flight) -> Files {
     );
     let mut files = vec![("why.txt".to_owned(), format!("{why}\n").into())];
     files.extend(
-        scene
-            .subjects()
-            .into_iter()
-            .flat_map(|id| module(&format!("shader{}", id.0), &scene[id].binary)),
+        scene.subjects().into_iter().flat_map(|id| shader(&format!("shader{}", id.0), &scene[id])),
     );
     files.extend(amber::write(scene, &why).map(|script| ("test.amber".to_owned(), script.into())));
     files
@@ -170,15 +188,15 @@ pub fn suspect(Flight { test, target, scene }: &Flight) -> Files {
 pub fn self_check(
     reference: &Scene,
     recipe: &Recipe,
-    variant: Option<&Binary>,
+    variant: Option<&Shader>,
     why: &str,
 ) -> Files {
     let mut files = vec![
         ("why.txt".to_owned(), format!("isoshade {}: {why}\n", env!("CARGO_PKG_VERSION")).into()),
         ("recipe.json".to_owned(), recipe.to_json().into()),
     ];
-    files.extend(module("reference", &reference[recipe.shader].binary));
-    files.extend(variant.into_iter().flat_map(|variant| module("variant", variant)));
+    files.extend(shader("reference", &reference[recipe.shader]));
+    files.extend(variant.into_iter().flat_map(|variant| shader("variant", variant)));
     let script = amber::write(reference, "The reference of a self-check failure.");
     files.extend(script.map(|script| ("reference.amber".to_owned(), script.into())));
     files

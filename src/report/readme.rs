@@ -2,10 +2,12 @@
 
 use super::markdown::{block, cell, code};
 use super::reproduce::reproduction;
-use super::{Report, assembly, instructions, json};
+use super::{Report, assembly, instructions, json, values};
 use crate::investigate::{Failure, Finding};
 use crate::oracle::{Assessment, TOLERANCE, Verdict};
 use crate::store::Files;
+use isoshade_mutate::trigger::Trigger;
+use isoshade_scene::Shader;
 use isoshade_tools::Program;
 
 /// The most lines of a shader, a diff or a log that are quoted.
@@ -17,7 +19,12 @@ const MAX_CELL: usize = 120;
 /// `files` are the report's other files; `no_script` is what Amber lacks, if they have no script.
 pub fn readme(report: &Report, files: &Files, no_script: Option<&str>) -> String {
     let assessment = &report.finding.failure.assessment;
-    let mut paragraphs = vec![format!("# {}", headline(report)), block("text", &assessment.detail)];
+    let mut paragraphs = vec![format!("# {}", headline(report))];
+    let source = report.minimal().source.as_ref();
+    paragraphs
+        .extend(source.map(|it| block(it.language.key(), &excerpt(&it.as_str(), "minimal.wgsl"))));
+    paragraphs.push(block("text", &assessment.detail));
+    paragraphs.extend(source.and_then(|_| table_of_values(&report.finding.failure)));
     if files.iter().any(|(name, _)| name == "diff.png") {
         let images = "| ![expected](expected.png) | ![actual](actual.png) | ![wrong pixels in red](diff.png) |";
         paragraphs.push(format!("| Expected | Actual | Wrong pixels |\n|---|---|---|\n{images}"));
@@ -27,7 +34,10 @@ pub fn readme(report: &Report, files: &Files, no_script: Option<&str>) -> String
     let log = (!log.is_empty() && log != assessment.detail)
         .then(|| block("text", &excerpt(log, "log.txt")));
     let sections = [
-        ("The shader", shader(report, files)),
+        (
+            if source.is_some() { "What the compilers wrote" } else { "The shader" },
+            shader(report, files),
+        ),
         ("To reproduce", reproduction(report, no_script)),
         ("Other targets", Vec::from_iter(others(report.finding))),
         ("Log", Vec::from_iter(log)),
@@ -57,9 +67,29 @@ pub fn misdeed(verdict: Verdict) -> &'static str {
         Verdict::Hang => "hangs on",
         Verdict::InvalidOutput => "writes invalid output for",
         Verdict::Rejected => "refuses",
+        Verdict::AcceptedInvalid => "fails to refuse",
         Verdict::DeviceLost => "loses the device on",
         _ => "miscompiles",
     }
+}
+
+/// The expected and the actual values of a wrong output. A step's product has no actual ones where it
+/// leaves them undefined, and the detail says so.
+fn table_of_values(Failure { case, assessment, .. }: &Failure) -> Option<String> {
+    let difference = assessment.difference.as_ref()?;
+    let rows = values::wrong(case, difference).into_iter().map(|it| {
+        let actual = if assessment.detail.contains("undefined") {
+            "undefined".to_owned()
+        } else {
+            it.actual
+        };
+        format!("\n| {} | {} | {actual} |", it.offset, it.expected)
+    });
+    let rows = Some(String::from_iter(rows)).filter(|it| !it.is_empty())?;
+    Some(format!(
+        "| Byte of {} | Expected | Actual |\n|---|---|---|{rows}",
+        cell(&case.scene[difference.resource].name)
+    ))
 }
 
 /// What else is known of the failure.
@@ -81,12 +111,12 @@ fn circumstances(report: &Report) -> String {
             .blamed()
             .contains('+')
             .then(|| "Nothing tells which of those is at fault.".to_owned()),
-        report
-            .finding
-            .cause
-            .trigger
-            .as_ref()
-            .map(|it| format!("It goes away once this is written in another way: {it}.")),
+        report.finding.cause.trigger.as_ref().map(|it| match it {
+            Trigger::OfModule(_) => {
+                format!("It goes away once this is written in another way: {it}.")
+            }
+            Trigger::OfProgram(_) => format!("It needs this: {it}."),
+        }),
         passes.map(|passes| format!("Of its passes, {passes} alone will do it.")),
         failure.rate().map(|rate| match failure.is_confirmed() {
             true => format!("It failed in {rate}."),
@@ -105,12 +135,18 @@ fn circumstances(report: &Report) -> String {
 /// Why the fault is not the shader's.
 fn grounds(report: &Report) -> String {
     let failure @ Failure { case, assessment, setup, .. } = &report.finding.failure;
+    if report.minimal().error().is_some() {
+        return "By isoshade's reader of WGSL, the shader has an error that a compiler must report when the module is created.".to_owned();
+    }
     let binary = &report.minimal().binary;
     let minor = binary.vulkan_minor();
     let is_known = binary.decode().is_ok_and(|module| module.unknown_opcode().is_none());
     let layout =
         if isoshade_scene::load::has_scalar_layout(binary) { " --scalar-block-layout" } else { "" };
     let validity = match Program::SpirvVal.command() {
+        _ if report.minimal().source.is_some() => {
+            "The shader is valid by isoshade's own reader of WGSL.".to_owned()
+        }
         Ok(_) if is_known => {
             format!("The shader passes `spirv-val --target-env vulkan1.{minor}{layout}`.")
         }
@@ -142,19 +178,25 @@ fn grounds(report: &Report) -> String {
 }
 
 fn shader(report: &Report, files: &Files) -> Vec<String> {
-    let binary = &report.minimal().binary;
-    let text = assembly(binary);
-    let body = Vec::from_iter(text.lines().filter(|line| !line.starts_with("; "))).join("\n");
-    let mut paragraphs = vec![
-        format!("`minimal.spvasm` has {} instructions:", instructions(binary).unwrap_or(0)),
-        block("spirv", &excerpt(&body, "minimal.spvasm")),
-    ];
+    let (Shader { binary, source, .. }, mut paragraphs) = (report.minimal(), Vec::new());
+    if source.is_none() {
+        let text = assembly(binary);
+        let body = Vec::from_iter(text.lines().filter(|line| !line.starts_with("; "))).join("\n");
+        paragraphs.push(format!(
+            "`minimal.spvasm` has {} instructions:",
+            instructions(binary).unwrap_or(0)
+        ));
+        paragraphs.push(block("spirv", &excerpt(&body, "minimal.spvasm")));
+    }
     let Assessment { input_text, output_text, .. } = &report.finding.failure.assessment;
     let mut quote = |introduction: String, name: &str, text: &str| {
         let language = name.rsplit('.').next().unwrap_or_default();
         paragraphs.extend([introduction, block(language, &excerpt(text, name))]);
     };
-    if let Some((name, text)) = input_text {
+    if let Some((name, text)) = input_text
+        .as_ref()
+        .filter(|(_, text)| source.as_ref().is_none_or(|it| it.as_str() != *text))
+    {
         quote(format!("The compiler has read it as `{name}`:"), name, text);
     }
     if let Some((name, text)) = output_text {
@@ -162,7 +204,9 @@ fn shader(report: &Report, files: &Files) -> Vec<String> {
     }
     let translation =
         files.iter().find(|(name, _)| matches!(&**name, "minimal.wgsl" | "minimal.glsl"));
-    if let (Some((name, text)), None, None) = (translation, input_text, output_text) {
+    if let (Some((name, text)), None, None) =
+        (translation.filter(|_| source.is_none()), input_text, output_text)
+    {
         let introduction = format!("`{name}` is naga's translation, for reading. It may not fail.");
         quote(introduction, name, &String::from_utf8_lossy(text));
     }
@@ -186,31 +230,50 @@ fn others(finding: &Finding) -> Option<String> {
 
 fn origin(report: &Report) -> Vec<String> {
     let (origin, transformations) = (code(report.origin), &report.recipe.transformations);
+    let [reference, variant, _] = report.shaders();
+    let [first, second] = [("reference", reference), ("variant", variant)]
+        .map(|(stem, it)| super::shader(stem, it).pop().unwrap_or_default());
+    let names = [&*first.0, &*second.0];
     if transformations.is_empty() {
         return vec![format!(
-            "`variant.spvasm` is {origin}, with no transformation: the reference itself fails."
+            "`{}` is {origin}, with no transformation: the reference itself fails.",
+            names[1]
         )];
     }
     let kinds =
         transformations.iter().map(|it| format!("- `{}`: {}", it.kind(), it.kind().summary()));
-    let [reference, variant, _] = report.binaries().map(|binary| binary.decode().ok());
-    let diff = |(a, b)| isoshade_spirv::diff(&a, &b, ["reference.spvasm", "variant.spvasm"]);
+    let diff = match reference.source.as_ref() {
+        Some(text) => {
+            // A variant is printed, so its reference is too.
+            let printed = text.tree().map(|it| it.to_string()).unwrap_or_default();
+            text_diff(&printed, &String::from_utf8_lossy(&second.1), names)
+        }
+        None => match [reference, variant].map(|it| it.binary.decode()) {
+            [Ok(a), Ok(b)] => isoshade_spirv::diff(&a, &b, names),
+            _ => String::new(),
+        },
+    };
+    let effect = if variant.error().is_some() {
+        "of which the last plants the error"
+    } else {
+        "which keep the shader's meaning"
+    };
     vec![
         format!(
-            "`reference.spvasm` ({origin}) does not fail, and `variant.spvasm` does. They differ by \
-             these rewrites, which keep the shader's meaning ({} left of {}):",
+            "`{}` ({origin}) does not fail, and `{}` does. They differ by these rewrites, {effect} ({} left of {}):",
+            names[0],
+            names[1],
             transformations.len(),
             report.unreduced_length
         ),
         excerpt(&kinds.collect::<Vec<_>>().join("\n"), "recipe.json"),
-        block(
-            "diff",
-            &excerpt(
-                &reference.zip(variant).map(diff).unwrap_or_default(),
-                "the two .spvasm files",
-            ),
-        ),
+        block("diff", &excerpt(&diff, "the two files")),
     ]
+}
+
+/// A unified diff of two texts.
+pub fn text_diff(old: &str, new: &str, [old_name, new_name]: [&str; 2]) -> String {
+    similar::TextDiff::from_lines(old, new).unified_diff().header(old_name, new_name).to_string()
 }
 
 fn excerpt(text: &str, whole: &str) -> String {

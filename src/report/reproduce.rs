@@ -4,27 +4,61 @@ use std::path::Path;
 use std::process::Command;
 
 use super::markdown::block;
+use super::values::{self, WrongValue};
 use super::{Report, portable};
 use crate::investigate::Failure;
 use crate::oracle::{Assessment, Verdict};
 use isoshade_scene::Language;
 use isoshade_scene::Shader;
+use isoshade_targets::gpu::{Probe, webgpu_script};
 use isoshade_targets::{Hop, Part, Role, Setup};
 use isoshade_tools::Limits;
 
 /// The file of the report that holds the module that fails.
 const MODULE: &str = "minimal.spv";
 
+/// The same for source text.
+const SOURCE: &str = "minimal.wgsl";
+
+/// The script that shows the failure of source text on WebGPU, if it takes a run or a device.
+pub fn script(report: &Report) -> Option<(String, String)> {
+    let failure @ Failure { case, assessment, .. } = &report.finding.failure;
+    report
+        .minimal()
+        .source
+        .as_ref()
+        .filter(|_| assessment.verdict == Verdict::Mismatch || failure.failing_step().is_none())?;
+    let wrong = assessment.difference.iter().flat_map(|difference| {
+        let probe = |it: WrongValue| Probe {
+            resource: difference.resource,
+            offset: it.offset,
+            channel: it.channel,
+            expected: it.expected,
+        };
+        values::wrong(case, difference).into_iter().map(probe)
+    });
+    Some(("reproduce.mjs".to_owned(), webgpu_script(&case.scene, &Vec::from_iter(wrong))?))
+}
+
 /// The paragraphs of the README's section. `no_script` is what Amber lacks, if there are no scripts.
 pub fn reproduction(report: &Report, no_script: Option<&str>) -> Vec<String> {
     let (Failure { setup, assessment, .. }, shader) = (&report.finding.failure, report.minimal());
     let mut paragraphs = without_isoshade(setup, assessment, shader, no_script.is_none());
+    if let Some((name, _)) = script(report) {
+        let commands = format!(
+            "npm install webgpu && node {name}  # on Dawn\ndeno run --unstable-webgpu {name}  # on wgpu"
+        );
+        paragraphs.extend([
+            format!("`{name}` gives the text to WebGPU, and prints what comes of it:"),
+            block("sh", &commands),
+        ]);
+    }
     let file = match no_script {
         None => "test.amber",
         Some(what) => {
             paragraphs
                 .push(format!("There is no `test.amber`, since Amber cannot express {what}."));
-            MODULE
+            if shader.source.is_some() { SOURCE } else { MODULE }
         }
     };
     let command = typed(&run_command(setup, report.limits, file));
@@ -52,6 +86,7 @@ fn without_isoshade(
     let needs_running = !is_in_step && !is_in_bridge || failure.verdict == Verdict::Mismatch;
     let executor = &setup.target.executor;
     let own = executor.command("test.amber".as_ref(), minor);
+    let needs_running = needs_running && shader.source.is_none();
     let own = own.filter(|_| needs_running && product == MODULE);
     let runs_as_it_is = own.is_some();
     commands.extend(own.filter(|_| has_script).map(|mut it| typed(it.envs(&setup.environment))));
@@ -99,10 +134,18 @@ fn compilations(
     shader: &Shader,
 ) -> (Vec<String>, String) {
     let (mut module, mut entry) = (MODULE.to_owned(), shader.entry.clone());
-    let mut text = failure.input_text.as_ref().map(|(name, _)| name.clone());
+    let mut text = failure
+        .input_text
+        .as_ref()
+        .map(|(name, _)| name.clone())
+        .or(shader.source.as_ref().map(|_| SOURCE.to_owned()));
     let mut last = text.clone().unwrap_or(module.clone());
     if let (Some((_, source)), Some(first)) = (&failure.input_text, hops.first()) {
-        entry = first.compiler.input().entry_name(source.as_bytes(), shader.stage).unwrap_or(entry);
+        entry = first
+            .compiler
+            .input()
+            .entry_name(source.as_bytes(), shader.stage, &entry)
+            .unwrap_or(entry);
     }
     let mut commands = Vec::new();
     for (number, hop) in (1..).zip(hops) {

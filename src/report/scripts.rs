@@ -10,6 +10,7 @@ pub fn all(report: &Report) -> (Vec<(String, String)>, Option<String>) {
     let Finding { signature, failure, .. } = report.finding;
     let about = format!("Found by isoshade: {signature}");
     let why = |case: &Case| match case.standard {
+        _ if case.scene.invalid_shader().is_some() => "The test passes if the shader is refused.",
         Ok(_) => {
             "The test passes because it expects only what the specifications require of these shaders."
         }
@@ -35,9 +36,10 @@ pub fn all(report: &Report) -> (Vec<(String, String)>, Option<String>) {
     }
     let comment =
         format!("{about}\n\nThe two shaders are equivalent. {}", why(&report.finding.variant));
+    let pair = Some(pair).filter(|it| it.invalid_shader().is_none());
     let all = [
         ("test.amber", test),
-        ("pair.amber", amber::write(&pair, &comment)),
+        ("pair.amber", pair.ok_or_else(String::new).and_then(|it| amber::write(&it, &comment))),
         ("reference.amber", amber::write(&reference, "The scene to which recipe.json applies.")),
     ];
     (all.into_iter().filter_map(|(name, it)| Some((name.to_owned(), it.ok()?))).collect(), lack)

@@ -4,8 +4,7 @@ use crate::machine::Fuel;
 use crate::{Allowed, Judgement, Options, Refusal, Relation};
 use isoshade_scene::interface::Interface;
 use isoshade_scene::load::Input;
-use isoshade_scene::{ResourceId, Scene, ShaderId};
-use isoshade_spirv::Binary;
+use isoshade_scene::{ResourceId, Scene, Shader, ShaderId};
 
 /// The number of input sets that are tried on a bare shader.
 pub const INPUT_SETS: u32 = 8;
@@ -64,8 +63,12 @@ impl Case {
     }
 
     /// The case of a variant of this reference, once the judge has found no difference.
-    pub fn variant(&self, shader: ShaderId, binary: Binary) -> Result<Self, NotEquivalent> {
-        let scene = self.scene.with_binary(shader, binary);
+    pub fn variant(&self, id: ShaderId, shader: Shader) -> Result<Self, NotEquivalent> {
+        if shader.error().is_some() {
+            // Such a shader is only compiled, so none of the reference's scene is needed.
+            return Self::of(&Input::Bare(shader)).map_err(NotEquivalent);
+        }
+        let scene = self.scene.with_shader(id, shader);
         let reference = match &self.standard {
             Ok(judgement) => judgement,
             Err(refusal) => return Ok(Self { scene, standard: Err(refusal.clone()) }),
@@ -88,6 +91,23 @@ impl Case {
             check_equivalence(reference, &patient)?;
         }
         Ok(Self { scene, standard })
+    }
+
+    /// Whether the outputs of source text may rest on the zeros in its workgroup memory.
+    pub fn relies_on_zeroes(&self) -> bool {
+        let mut scene = self.scene.clone();
+        for shader in scene.shaders.iter_mut().filter(|it| it.source.is_some()) {
+            let Ok(mut module) = shader.binary.decode() else { return true };
+            isoshade_scene::wgsl::leave_workgroup_memory_unset(&mut module);
+            shader.binary = module.encode();
+        }
+        let is_the_same = |own: &Judgement| {
+            let other = crate::judge(&scene, &Options::default());
+            other.is_ok_and(|it| {
+                !matches!(crate::compare(own, &it), Relation::Broken(_) | Relation::Wider)
+            })
+        };
+        scene != self.scene && !self.standard.as_ref().is_ok_and(is_the_same)
     }
 
     /// Whether the judge has found undefined behaviour.

@@ -52,7 +52,7 @@ pub struct Options {
     pub scene_fuel: u64,
     /// The shader to take a [`Profile`] of.
     pub profile: Option<ShaderId>,
-    /// Whose rules say what floats may be.
+    /// Whose rules say what floats may be, unless the scene's own language is looser.
     pub rules: Rules,
     /// The processor time and the memory that the judge may take. The default is the process's.
     pub limits: Option<Limits>,
@@ -93,6 +93,7 @@ pub fn judge(scene: &Scene, options: &Options) -> Result<Judgement, Refusal> {
 
 /// [`judge`], which leaves in `fuel` what has been used.
 fn judge_on(fuel: &mut Fuel, scene: &Scene, options: &Options) -> Result<Judgement, Refusal> {
+    let options = &Options { rules: options.rules.max(Rules::of(scene)), ..*options };
     let meter = Meter::start(options.limits);
     let _scene = meter.reserve(footprint(scene))?;
     let decoded = scene.shaders.iter().map(|shader| {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use isoshade_scene::Scene;
+use isoshade_scene::{Language, Scene};
 use isoshade_spirv::{
     Decoration, Definitions, ExecutionMode, GlslStd450Op, Instruction, Module, Op, Opcode, Scalar,
 };
@@ -24,9 +24,14 @@ pub enum Rules {
 }
 
 impl Rules {
-    /// Whether judging `scene` under these rules could differ from judging it under Vulkan's.
+    /// Those of the language that `scene` is written in.
+    pub fn of(scene: &Scene) -> Self {
+        if scene.language() == Language::Spv { Self::Vulkan } else { Self::Text }
+    }
+
+    /// Whether judging `scene` under these rules could differ from judging it under its own.
     pub fn matter_to(self, scene: &Scene) -> bool {
-        self == Self::Text && scene.modules().any(|module| text_matters_to(&module))
+        self > Self::of(scene) && scene.modules().any(|module| text_matters_to(&module))
     }
 }
 

@@ -3,9 +3,10 @@
 pub mod generate;
 mod mutator;
 mod prepared;
+pub mod program;
 pub mod reduce;
 pub mod transform;
 
-pub use mutator::Mutator;
+pub use mutator::{Mutator, replayer};
 pub use prepared::Prepared;
 pub mod trigger;

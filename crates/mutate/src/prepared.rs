@@ -1,7 +1,7 @@
 //! A reference, judged and analysed.
 
-use crate::Mutator;
 use crate::generate::{self, Settings, Variant};
+use crate::mutator::{ModuleMutator, Mutator};
 use crate::transform::{Recipe, Reference, Transformation};
 use isoshade_choices::Choices;
 use isoshade_judge::Case;
@@ -17,7 +17,7 @@ pub struct Prepared {
     /// The scene, judged.
     pub case: Case,
     /// Each shader that can be transformed; or why none can.
-    shaders: Result<Vec<(ShaderId, Reference)>, String>,
+    shaders: Result<Vec<(ShaderId, Box<dyn Mutator>)>, String>,
 }
 
 impl Prepared {
@@ -26,6 +26,11 @@ impl Prepared {
         let case = Case::of(&loaded.input)?;
         let (mut shaders, mut refusal) = (Vec::new(), "it has no shader to transform".to_owned());
         for id in case.scene.subjects() {
+            if case.scene[id].source.is_some() {
+                crate::replayer(&case.scene[id])
+                    .map_or_else(|why| refusal = why, |it| shaders.push((id, it)));
+                continue;
+            }
             let module = case.scene[id].binary.decode().map_err(|error| error.to_string())?;
             match Reference::new(&module) {
                 Ok(mut reference) => {
@@ -36,7 +41,10 @@ impl Prepared {
                     {
                         reference.observe(profile);
                     }
-                    shaders.push((id, reference));
+                    shaders.push((
+                        id,
+                        Box::new(ModuleMutator { shader: case.scene[id].clone(), reference }),
+                    ));
                 }
                 Err(why) => refusal = why.to_string(),
             }
@@ -50,14 +58,14 @@ impl Prepared {
         self.shaders.as_ref().err().map(String::as_str)
     }
 
-    /// The analysed form of a shader that can be transformed.
+    /// The analysed module of a shader, if that is what is transformed.
     pub fn reference(&self, shader: ShaderId) -> Option<&Reference> {
-        self.shaders.iter().flatten().find(|(id, _)| *id == shader).map(|(_, reference)| reference)
+        self.mutator(shader)?.reference()
     }
 
     /// What makes the variants of a shader that can be transformed.
     pub fn mutator(&self, shader: ShaderId) -> Option<&dyn Mutator> {
-        self.reference(shader).map(|reference| reference as _)
+        self.shaders.iter().flatten().find(|(id, _)| *id == shader).map(|(_, it)| &**it)
     }
 
     /// The recipe that applies `transformations` to `shader`.
@@ -67,17 +75,17 @@ impl Prepared {
 
     /// One of the shaders, unless none can be transformed.
     pub fn draw_shader(&self, choices: &mut Choices) -> Option<(ShaderId, &dyn Mutator)> {
-        let (shader, reference) = choices.pick(self.shaders.as_ref().ok()?)?;
-        Some((*shader, reference))
+        let (shader, mutator) = choices.pick(self.shaders.as_ref().ok()?)?;
+        Some((*shader, &**mutator))
     }
 
-    /// A variant of one of the shaders, unless none can be transformed.
+    /// A variant of one of the modules, unless none can be transformed.
     pub fn variant(
         &self,
         settings: &Settings,
         choices: &mut Choices,
     ) -> Option<(ShaderId, Variant)> {
-        let (shader, reference) = choices.pick(self.shaders.as_ref().ok()?)?;
-        Some((*shader, generate::variant(reference, settings, choices)))
+        let (shader, mutator) = self.draw_shader(choices)?;
+        Some((shader, generate::variant(mutator.reference()?, settings, choices)))
     }
 }

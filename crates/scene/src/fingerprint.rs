@@ -24,6 +24,7 @@ impl Scene {
             bytes(module.get(4..8).unwrap_or_default());
             bytes(module.get(20..).unwrap_or_default());
             bytes(shader.entry.as_bytes());
+            shader.source.iter().for_each(|text| bytes(&text.bytes));
         }
         for resource in &self.resources {
             bytes(resource.format.to_string().as_bytes());

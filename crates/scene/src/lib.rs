@@ -20,6 +20,7 @@ mod resource;
 mod snapshots;
 mod source;
 mod state;
+pub mod wgsl;
 
 pub use binding::{Binding, Bound, Slot, View};
 pub use command::{Command, Run, Topology, Vertices};
@@ -30,12 +31,12 @@ pub use model::{
     Attachment, Attribute, Outputs, Pipeline, PipelineId, Program, Requirement, Scene, Shader,
     ShaderId, Stage,
 };
-pub use reflect::reflect;
+pub use reflect::{reflect, reflect_in_frame};
 pub use resource::{
     AddressMode, Border, BorderColour, Filter, ImageKind, ImageShape, Resource, ResourceId,
     Sampler, SamplerId, Shape,
 };
-pub use source::{Language, Text};
+pub use source::{Language, Override, Text};
 pub use state::{
     Bias, Blend, BlendFactor, BlendOp, Comparison, Depth, PolygonMode, State, StencilFace,
     StencilOp, Viewport,

@@ -183,6 +183,13 @@ impl Attachment {
 /// What each of [`Scene::outputs`] holds after the last command, laid out as [`Resource::data`].
 pub type Outputs = BTreeMap<ResourceId, Vec<u8>>;
 
+impl Shader {
+    /// This shader with another module, which no source says the same as.
+    pub fn with_binary(&self, binary: Binary) -> Self {
+        Self { name: self.name.clone(), entry: self.entry.clone(), binary, source: None, ..*self }
+    }
+}
+
 impl Pipeline {
     /// The shaders, in the order of their stages.
     pub fn shaders(&self) -> Vec<ShaderId> {
@@ -256,8 +263,13 @@ impl Scene {
 
     /// This scene with another module in place of one shader's.
     pub fn with_binary(&self, shader: ShaderId, binary: Binary) -> Self {
+        self.with_shader(shader, self[shader].with_binary(binary))
+    }
+
+    /// This scene with `shader` in the place of the one that it was made from.
+    pub fn with_shader(&self, id: ShaderId, shader: Shader) -> Self {
         let mut scene = self.clone();
-        (scene[shader].binary, scene[shader].source) = (binary, None);
+        scene[id] = shader;
         scene
     }
 

@@ -48,8 +48,8 @@ impl Language {
         matches!(self, Self::Spv | Self::Wgsl | Self::Glsl)
     }
 
-    /// The name of the first entry point of `stage` in a text, where the text shows it.
-    pub fn entry_name(self, bytes: &[u8], stage: Stage) -> Option<String> {
+    /// What the entry point of `stage` that was `name` is called in a text, where the text shows it.
+    pub fn entry_name(self, bytes: &[u8], stage: Stage, name: &str) -> Option<String> {
         static WGSL: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"@(vertex|fragment|compute)\b[^{]*?\bfn\s+(\w+)"));
         static MSL: LazyLock<Regex> =
@@ -62,7 +62,8 @@ impl Language {
         };
         let text = String::from_utf8_lossy(bytes);
         let is_it = |it: &Captures| it[1].replace("kernel", "compute") == stage.to_string();
-        declaration.captures_iter(&text).find(is_it).map(|found| found[2].to_owned())
+        let names = declaration.captures_iter(&text).filter(is_it).map(|found| found[2].to_owned());
+        names.min_by_key(|it| (it != name, it.trim_end_matches('_') != name))
     }
 
     /// The name of a file, with the extension by which compilers know the language.
@@ -97,9 +98,36 @@ pub struct Text {
     pub bytes: Vec<u8>,
     /// What the entry point is called there.
     pub entry: String,
+    /// The overrides that its pipeline gives values to.
+    pub overrides: Vec<Override>,
+    /// If a compiler must refuse it, why.
+    pub error: Option<String>,
+}
+
+/// The value that a pipeline gives to an `override`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Override {
+    /// The name of its declaration.
+    pub name: String,
+    /// Its `@id`.
+    pub id: Option<u16>,
+    /// The value. A boolean is 0 or 1.
+    pub value: f64,
+}
+
+impl Override {
+    /// What WebGPU knows it by.
+    pub fn key(&self) -> String {
+        self.id.map_or_else(|| self.name.clone(), |id| id.to_string())
+    }
 }
 
 impl Text {
+    /// Valid text that is given no overrides.
+    pub fn new(language: Language, bytes: Vec<u8>, entry: &str) -> Self {
+        Self { language, bytes, entry: entry.to_owned(), overrides: Vec::new(), error: None }
+    }
+
     /// The contents as a string.
     pub fn as_str(&self) -> std::borrow::Cow<'_, str> {
         String::from_utf8_lossy(&self.bytes)
@@ -113,10 +141,10 @@ mod tests {
     #[test]
     fn an_entry_point_is_found_by_its_stage() {
         let wgsl = b"fn f() {} @vertex fn v() {} @compute @workgroup_size(1, 2) \nfn main_1() {}";
-        assert_eq!(Language::Wgsl.entry_name(wgsl, Stage::Compute).unwrap(), "main_1");
-        assert_eq!(Language::Wgsl.entry_name(wgsl, Stage::Fragment), None);
+        assert_eq!(Language::Wgsl.entry_name(wgsl, Stage::Compute, "main").unwrap(), "main_1");
+        assert_eq!(Language::Wgsl.entry_name(wgsl, Stage::Fragment, "main"), None);
         assert_eq!(
-            Language::Msl.entry_name(b"kernel void main_(", Stage::Compute).unwrap(),
+            Language::Msl.entry_name(b"kernel void main_(", Stage::Compute, "main").unwrap(),
             "main_"
         );
     }

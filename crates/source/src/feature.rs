@@ -19,10 +19,11 @@ macro_rules! features {
                 }
             }
 
-            /// The plainest compute shader that has the feature. A compiler that refuses it lacks that.
-            pub fn witness(self) -> String {
-                let (declarations, body) = match self {
-                    $(Self::$feature => ($declarations, $body),)*
+            /// The plainest compute shader that has `feature`, or that has none.
+            pub fn witness(feature: Option<Self>) -> String {
+                let (declarations, body) = match feature {
+                    $(Some(Self::$feature) => ($declarations, $body),)*
+                    None => ("", ""),
                 };
                 format!(
                     "{declarations}\n@group(0) @binding(0) var<storage, read_write> out: array<u32, 4>;\n\

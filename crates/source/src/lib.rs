@@ -19,6 +19,6 @@ mod value;
 pub use check::{Options, check, is_predeclared};
 pub use error::{Error, ErrorKind, Result};
 pub use feature::Feature;
-pub use lower::{Lowered, lower};
+pub use lower::{Lowered, leave_workgroup_memory_unset, lower};
 pub use program::{EntryPoint, Fact, Override, Phase, Program, Stage, Term};
-pub use value::Value;
+pub use value::{Value, hexadecimal};

@@ -147,12 +147,25 @@ pub enum Step {
     /// Names a value, a pointer or a reference.
     Let(usize, Term),
     Var(usize, Type, Option<Term>),
-    Store { place: Term, value: Term },
+    Store {
+        place: Term,
+        value: Term,
+    },
     Evaluate(Term),
-    If { condition: Term, arms: [Vec<Step>; 2] },
+    If {
+        condition: Term,
+        arms: [Vec<Step>; 2],
+    },
     /// Each case has its values, of which `None` is the default.
-    Switch { selector: Term, cases: Vec<(Vec<Option<i128>>, Vec<Step>)> },
-    Loop { body: Vec<Step>, continuing: Vec<Step>, break_if: Option<Term> },
+    Switch {
+        selector: Term,
+        cases: Vec<(Vec<Option<i128>>, Vec<Step>)>,
+    },
+    Loop {
+        body: Vec<Step>,
+        continuing: Vec<Step>,
+        break_if: Option<Term>,
+    },
     Break,
     Continue,
     Discard,
@@ -196,8 +209,14 @@ pub enum Operation {
     Convert,
     Bitcast,
     /// If the call `must_be_uniform`, it is an error where that cannot be proved.
-    Builtin { function: Builtin, must_be_uniform: bool },
-    Texture { call: Box<TextureCall>, must_be_uniform: bool },
+    Builtin {
+        function: Builtin,
+        must_be_uniform: bool,
+    },
+    Texture {
+        call: Box<TextureCall>,
+        must_be_uniform: bool,
+    },
     Call(usize),
 }
 
@@ -227,6 +246,16 @@ impl Term {
         let error = errors.min_by_key(|it| it.kind != crate::ErrorKind::Constant).cloned();
         let height = 1 + operands.iter().map(|it| it.height).max().unwrap_or(0);
         let has_effects = operands.iter().any(|it| it.has_effects);
-        Self { ty, phase: Phase::Run, value: None, error, handle, operation, operands, height, has_effects }
+        Self {
+            ty,
+            phase: Phase::Run,
+            value: None,
+            error,
+            handle,
+            operation,
+            operands,
+            height,
+            has_effects,
+        }
     }
 }

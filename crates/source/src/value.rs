@@ -153,7 +153,11 @@ pub fn range(scalar: Scalar) -> (i128, i128) {
 /// The value of an integer type that has the low bits of `value`.
 pub fn wrapped(value: i128, scalar: Scalar) -> i128 {
     let spare = 128 - scalar.bits();
-    if scalar.is_signed() { value << spare >> spare } else { ((value << spare) as u128 >> spare) as i128 }
+    if scalar.is_signed() {
+        value << spare >> spare
+    } else {
+        ((value << spare) as u128 >> spare) as i128
+    }
 }
 
 /// The greatest finite value and the least normal one of a float type.

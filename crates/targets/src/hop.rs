@@ -8,7 +8,7 @@ use isoshade_scene::{Language, Shader, Stage, Text};
 use isoshade_spirv::{Binary, EntryPoint, Op, Operand};
 use serde::{Deserialize, Serialize};
 
-use crate::compiler::{Code, Job, naga};
+use crate::compiler::{Code, Job, for_any_reader};
 use crate::{Compiler, Fault, StepSettings, Stop};
 
 /// The most bytes that a compiler may write for one shader.
@@ -73,26 +73,28 @@ impl Hop {
         text: Option<&Text>,
         scratch: &Path,
     ) -> Result<Code, Stop> {
+        if text.is_some_and(|it| self.role == Role::Step && !self.compiler.takes_overrides(it)) {
+            return Err(Fault::Unsupported.because("values for overrides"));
+        }
         let alone = (text.is_none() && self.writes_text()).then(|| alone(shader)).flatten();
         let shader = alone.as_ref().unwrap_or(shader);
-        Ok(
-            match self.compiler.compile(&Job { shader, text, settings: &self.settings, scratch })? {
-                Code::Module(binary) if text.is_some() => {
-                    let is_coherent =
-                        self.role != Role::Step && self.compiler.input() != Language::Glsl;
-                    Code::Module(from_text(binary, is_coherent, shader))
-                }
-                Code::Module(binary) => Code::Module(binary),
-                Code::Text(text) => {
-                    check_size(text.bytes.len())?;
-                    Code::Text(if self.role == Role::Bridge {
-                        naga::for_any_reader(text)
-                    } else {
-                        text
-                    })
-                }
-            },
-        )
+        let code = self.compiler.compile(&Job { shader, text, settings: &self.settings, scratch });
+        let has_taken = code.as_ref().err().is_none_or(|it| it.fault == Fault::InvalidOutput);
+        if let Some(error) = text.and_then(|it| it.error.as_deref()).filter(|_| has_taken) {
+            return Err(Fault::Accepted.because(error));
+        }
+        Ok(match code? {
+            Code::Module(binary) if text.is_some() => {
+                let is_coherent =
+                    self.role != Role::Step && self.compiler.input() != Language::Glsl;
+                Code::Module(from_text(binary, is_coherent, shader))
+            }
+            Code::Module(binary) => Code::Module(binary),
+            Code::Text(text) => {
+                check_size(text.bytes.len())?;
+                Code::Text(if self.role == Role::Bridge { for_any_reader(text) } else { text })
+            }
+        })
     }
 }
 

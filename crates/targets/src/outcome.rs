@@ -90,6 +90,8 @@ pub enum Fault {
     InvalidInput,
     /// What it wrote is not a module.
     InvalidOutput,
+    /// It took text that it must refuse, for the error that the message names.
+    Accepted,
     /// The driver gave up the device.
     DeviceLost,
     /// It lacks something that the scene needs, which the message names.
@@ -103,6 +105,11 @@ pub enum Fault {
 }
 
 impl Fault {
+    /// Whether it has refused what it was given, and named no feature.
+    pub fn is_refusal(self) -> bool {
+        matches!(self, Self::Rejected | Self::RefusedText | Self::InvalidInput)
+    }
+
     /// A stop for this fault. The first line of `message` sums it up.
     pub fn because(self, message: impl Into<String>) -> Stop {
         let log = message.into();

@@ -11,25 +11,33 @@ use crate::compiler::{self, UserCommand};
 use crate::{Compiler, Hop, Part, Role, Step, StepSettings, Target, Work};
 
 impl Target {
-    /// The hops of a module in order, or why there is no way.
+    /// The hops of a shader in order, or why there is no way.
     pub fn route(&self) -> Result<Vec<Hop>, String> {
-        self.route_from(Language::Spv)
-    }
-
-    /// The same for a shader that is there in `language` too. A first part that reads that language
-    /// gets the shader as it was written.
-    pub fn route_from(&self, language: Language) -> Result<Vec<Hop>, String> {
         let is_judged = self.executor.work() != Work::Nothing;
-        let mut route = Route { hops: Vec::new(), language, is_judged };
+        let mut route = Route { hops: Vec::new(), language: self.language, is_judged };
         for (index, step) in self.steps.iter().enumerate() {
             let later = self.steps.get(index + 1).map(|it| it.compiler.input());
-            route.step(Part::Step(index), step, later.or(self.executor.input()))?;
+            let reader = step.compiler.reading(self.language).filter(|_| index == 0);
+            let step = reader.map_or_else(|| step.clone(), |it| step.with(it));
+            route.step(Part::Step(index), &step, later.or(self.executor.input()))?;
         }
         // An executor takes a whole scene of modules, and is its own bridge.
-        if let Some(language) = self.executor.input().filter(|&it| it != Language::Spv) {
+        if let Some(language) =
+            self.executor.input().filter(|&it| it != Language::Spv && !self.hands_text_on())
+        {
             route.bridge(Part::Executor, language)?;
         }
         Ok(route.hops)
+    }
+
+    /// Whether the executor gets text: the shader's own, or what the last step has written of that.
+    pub fn hands_text_on(&self) -> bool {
+        let is_read = |step: &Step| Some(step.compiler.output()) == self.executor.input();
+        self.language != Language::Spv
+            && self
+                .steps
+                .last()
+                .is_none_or(|it| it.compiler.output() == self.language && is_read(it))
     }
 }
 
@@ -68,7 +76,7 @@ impl Route {
         self.language = to;
         let (name, compiler, settings) = (name.clone(), compiler.clone(), settings.clone());
         let own = Hop { part, role: Role::Step, name, compiler, settings };
-        self.hops.push(own.clone());
+        self.hops.push(own);
         if let Some(line) = step.settings.validate.clone() {
             let conditions = step.settings.conditions.clone();
             self.hops.push(Hop {
@@ -85,9 +93,6 @@ impl Route {
         let is_needed = self.is_judged
             || wanted.map_or(step.compiler.command_line().is_none(), |wanted| wanted != to);
         match step.compiler.reader() {
-            Some(compiler) if compiler.name() == step.compiler.name() => {
-                self.hops.push(Hop { role, compiler, ..own });
-            }
             Some(reader) if is_needed => self.push_bridge(part, role, reader),
             None if to != Language::Spv && wanted.is_some_and(|it| it != to) => {
                 return Err(format!(
@@ -113,7 +118,7 @@ mod tests {
         let hop = |hop: &Hop| format!("{:?}>{}", hop.role, hop.compiler.output().key());
         let mut target = Catalogue::default().target(executor, None).unwrap();
         target.steps = steps.iter().map(step).collect();
-        let route = target.route_from(source);
+        let route = Target { language: source, ..target }.route();
         route.map_or_else(|why| why, |hops| hops.iter().map(hop).collect::<Vec<_>>().join(" "))
     }
 

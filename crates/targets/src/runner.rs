@@ -42,9 +42,14 @@ impl Runner {
         needs(&self.setup) == needs(setup)
     }
 
+    /// The limits that it runs under.
+    pub fn limits(&self) -> Limits {
+        self.limits
+    }
+
     /// Goes on with another target and other limits, in the same worker if that suits them.
     pub fn switch(&mut self, setup: Arc<Setup>, limits: Limits) {
-        if !self.suits(&setup) {
+        if !Arc::ptr_eq(&self.setup, &setup) && !self.suits(&setup) {
             self.session = None;
         }
         (self.setup, self.limits) = (setup, limits);
@@ -54,13 +59,8 @@ impl Runner {
     pub fn compile(&mut self, scene: &Scene, is_to_run: bool, means: Means) -> Outcome {
         let mut outcome = Outcome::default();
         let source = |id: ShaderId| Some((id, scene[id].source.clone()?));
-        let sources: Option<BTreeMap<_, _>> = scene.subjects().into_iter().map(source).collect();
-        let mut texts = sources.unwrap_or_default();
-        let language = texts
-            .values()
-            .map(|it| it.language)
-            .reduce(|a, b| if a == b { a } else { Language::Spv });
-        match self.setup.target.route_from(language.unwrap_or(Language::Spv)) {
+        let mut texts = BTreeMap::from_iter(scene.subjects().into_iter().filter_map(source));
+        match self.setup.target.route() {
             Ok(route) => outcome.route = route,
             Err(why) => outcome.stop = Some((0, Fault::Unsupported.because(why))),
         }
@@ -79,12 +79,18 @@ impl Runner {
     /// Has the device run what the steps have made of `scene`.
     pub fn execute(&mut self, scene: &Scene, outcome: &mut Outcome) {
         let (setup, limits) = (Arc::clone(&self.setup), self.device_limits());
-        let scene = outcome.latest(scene);
-        match self.session().and_then(|it| it.execute(&setup.target, scene, limits)) {
+        let mut scene = outcome.latest(scene).clone();
+        if setup.target.hands_text_on() {
+            outcome.texts.iter().for_each(|it| scene[it.shader].source = Some(it.text.clone()));
+        } else {
+            scene = scene.without_sources();
+        }
+        match self.session().and_then(|it| it.execute(&setup.target, &scene, limits)) {
             Ok(outputs) => outcome.outputs = outputs,
             Err(stop) => {
                 // wgpu and Dawn give up a device that has failed to make a pipeline.
-                if !matches!(stop.fault, Fault::Unsupported | Fault::InvalidInput) {
+                if !matches!(stop.fault, Fault::Unsupported | Fault::InvalidInput | Fault::Accepted)
+                {
                     self.session = None;
                 }
                 outcome.stop = Some((outcome.route.len(), stop.generalised()));
@@ -112,6 +118,9 @@ impl Runner {
         outcome: &mut Outcome,
     ) -> Result<(), Stop> {
         let (hop, mut product) = (&outcome.route[at], outcome.latest(scene).clone());
+        if self.setup.target.language == Language::Spv {
+            product = product.without_sources();
+        }
         let limits = self.limits_under(Some(&hop.settings.conditions));
         for id in scene.subjects() {
             outcome.failing_shader = Some(id);
@@ -169,7 +178,7 @@ impl Runner {
     }
 }
 
-/// `shader` in a language that people read, if naga writes one soon.
+/// `shader`'s module in a language that people read, if naga writes one soon.
 pub fn translation(shader: &Shader, limits: Limits) -> Option<Text> {
     let limits = Limits { time: limits.time.min(TRANSLATION_TIME), ..limits };
     [Language::Wgsl, Language::Glsl].into_iter().find_map(|language| {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use isoshade_choices::Choices;
+use isoshade_scene::{Language, Scene};
 use isoshade_tools::{Limits, Unavailable, linked};
 
 use crate::driver::CHOOSING_VARIABLES;
@@ -72,7 +73,7 @@ impl Setup {
         let mut this = Self::unprobed(target.clone());
         for hop in target.route()? {
             let version = hop.compiler.version(&hop.settings)?;
-            this.versions.extend(version_name(target, &hop).map(|name| (name, version)));
+            this.versions.extend(version_name(&hop).map(|name| (name, version)));
         }
         for Step { name: step, settings, .. } in &target.steps {
             let variables = settings.conditions.environment.iter();
@@ -153,6 +154,19 @@ impl Setup {
             .pruned()
     }
 
+    /// This setup, whose first part gets the source of `scene` if it reads that.
+    pub fn for_scene(self: &Arc<Self>, scene: &Scene) -> Arc<Self> {
+        let language =
+            Some(scene.language()).filter(|&it| self.target.reads(it)).unwrap_or(Language::Spv);
+        if language == self.target.language {
+            return Arc::clone(self);
+        }
+        Arc::new(
+            Self { target: Target { language, ..self.target.clone() }, ..Self::clone(self) }
+                .pruned(),
+        )
+    }
+
     /// This setup, whose name or tools come from `config`.
     pub fn with_config(self, config: Option<PathBuf>) -> Self {
         Self { config, ..self }
@@ -162,10 +176,14 @@ impl Setup {
     /// the name of another target.
     pub fn with_options_of(&self, name: &str) -> Self {
         let chosen = |step: &Step| {
-            step.compiler.drawn(&mut Choices::seeded("passes", &[]))?;
+            let choices = &mut Choices::seeded("passes", &[]);
+            let is_varied = step.compiler.option().is_none()
+                && step.compiler.varied(choices, &|| true).is_some();
+            (is_varied || step.compiler.drawn(choices).is_some()).then_some(())?;
             let option =
                 name.split('+').find_map(|it| it.strip_prefix(&step.name)?.strip_prefix(':'));
-            Some(step.with(step.compiler.with_option(option?).ok()?))
+            let compiler = step.compiler.with_option(option?).ok()?;
+            (compiler.output() == step.compiler.output()).then(|| step.with(compiler))
         };
         let steps = self.target.steps.iter().map(|step| chosen(step).unwrap_or(step.clone()));
         self.with_steps(steps.collect())
@@ -187,7 +205,7 @@ impl Setup {
 
     fn pruned(mut self) -> Self {
         let hops = self.target.route().unwrap_or_default();
-        let names = hops.iter().filter_map(|hop| version_name(&self.target, hop));
+        let names = hops.iter().filter_map(version_name);
         let names = Vec::from_iter(names.chain([self.target.executor_name()]));
         self.versions.retain(|name, _| names.contains(name));
         self
@@ -211,15 +229,30 @@ impl Setup {
         }
         if is_changed { Arc::new(self.with_steps(steps)) } else { Arc::clone(self) }
     }
+
+    /// This setup for one test of source text, with the options of the step that reads it varied.
+    pub fn varied(
+        self: Arc<Self>,
+        choices: &mut Choices,
+        relies_on_zeroes: &dyn Fn() -> bool,
+    ) -> Arc<Self> {
+        let mut steps = self.target.steps.clone();
+        let first = steps.first_mut().filter(|_| self.target.language != Language::Spv);
+        match first.and_then(|it| Some((it.compiler.varied(choices, relies_on_zeroes)?, it))) {
+            Some((compiler, step)) if compiler.option() != step.compiler.option() => {
+                *step = step.with(compiler)
+            }
+            _ => return self,
+        }
+        Arc::new(self.with_steps(steps))
+    }
 }
 
-/// The name under which the version of a hop's compiler is recorded, unless another hop's says it.
-fn version_name(target: &Target, hop: &Hop) -> Option<String> {
-    let is_step = matches!(hop.part, Part::Step(index) if target.steps[index].name == hop.name);
+/// The name under which the version of a hop's compiler is recorded, unless it is a validator.
+fn version_name(hop: &Hop) -> Option<String> {
     match hop.role {
         Role::Step => Some(hop.name.clone()),
         Role::Validate => None,
-        Role::Check | Role::Return if is_step => None,
         Role::Bridge | Role::Check | Role::Return => Some(bridge_name(hop)),
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+use isoshade_scene::Language;
 use isoshade_tools::CommandLine;
 
 use crate::{Conditions, Driver, Executor, Step, executor};
@@ -21,18 +22,37 @@ pub struct Target {
     pub alias: Option<String>,
     /// What the configuration sets for all of its parts.
     pub conditions: Conditions,
+    /// The form in which shaders reach its first part, which reads that.
+    pub language: Language,
 }
 
 impl Target {
     /// A target with no name, driver or conditions of its own.
     pub fn new(steps: Vec<Step>, executor: Arc<dyn Executor>) -> Self {
-        Self { steps, executor, driver: Driver::Any, alias: None, conditions: Default::default() }
+        Self {
+            steps,
+            executor,
+            driver: Driver::Any,
+            alias: None,
+            conditions: Default::default(),
+            language: Language::Spv,
+        }
     }
 
     /// `steps` before the judge; or before nothing, if no way leads back from their text.
     pub fn judging(steps: Vec<Step>) -> Self {
         let judged = Self::new(steps, executor::interp());
         if judged.route().is_ok() { judged } else { Self::new(judged.steps, executor::none()) }
+    }
+
+    /// Whether its first part reads `language`, with no bridge.
+    pub fn reads(&self, language: Language) -> bool {
+        match self.steps.first() {
+            Some(Step { compiler, .. }) => {
+                compiler.input() == language || compiler.reading(language).is_some()
+            }
+            None => self.executor.reads(language),
+        }
     }
 
     /// The command of the step `cmd`, if there is one.
@@ -69,8 +89,9 @@ impl Target {
     /// Whether floats pass through a form that keeps less than SPIR-V does.
     pub fn loosens_floats(&self) -> bool {
         let inner = self.executor.inner_steps();
-        self.steps.iter().chain(&inner).any(|step| step.compiler.loosens_floats())
-            || self.executor.input().is_some_and(|it| it != isoshade_scene::Language::Spv)
+        self.language != Language::Spv
+            || self.steps.iter().chain(&inner).any(|step| step.compiler.loosens_floats())
+            || self.executor.input().is_some_and(|it| it != Language::Spv)
     }
 
     /// The variables that its workers get, over those of this process.

@@ -9,7 +9,7 @@ use super::Arguments;
 use crate::cli::config;
 use crate::cli::status::Error;
 use crate::investigate::{Scrutiny, Tester};
-use crate::libfuzzer::{Candidate, Harness, Test};
+use crate::libfuzzer::{Candidate, Harness, Test, program};
 use crate::oracle::{NoVerdict, Verdict};
 use crate::{report, store};
 use isoshade_judge::Case;
@@ -26,12 +26,11 @@ const RUNS: usize = 400;
 
 /// The failure of an artefact.
 pub struct Artefact {
-    pub reference: &'static Prepared,
     /// The target that fails.
     pub setup: Arc<Setup>,
-    pub shader: isoshade_scene::ShaderId,
-    pub recipe: Vec<Transformation>,
     pub variant: Case,
+    /// The reference, the shader and the recipe of the variant, unless that is synthesised.
+    pub origin: Option<(&'static Prepared, isoshade_scene::ShaderId, Vec<Transformation>)>,
 }
 
 /// The fuzz target in whose folder cargo-fuzz has put `file`, if it has.
@@ -43,13 +42,53 @@ pub fn harness_of(file: &Path) -> Option<Harness> {
 
 /// Finds the failure that has ended a fuzz target's run, in a worker.
 pub fn open(arguments: &Arguments, harness: Harness) -> Result<Artefact, Error> {
-    let test = harness.test(&load::read(&arguments.file)?);
+    let bytes = load::read(&arguments.file)?;
+    let found = match harness {
+        Harness::NagaWgsl => of_program(arguments, &bytes)?,
+        _ => of_variant(arguments, harness, &bytes)?,
+    };
+    let file = arguments.file.display();
+    found.ok_or_else(|| {
+        Error::Usage(format!(
+            "{file} shows no failure that is not known; was it made by this version of isoshade?"
+        ))
+    })
+}
+
+fn of_program(arguments: &Arguments, bytes: &[u8]) -> Result<Option<Artefact>, Error> {
+    let variant = Case::new(program::scene(bytes));
+    for setup in setups(arguments, Harness::NagaWgsl)? {
+        let setup = setup
+            .for_scene(&variant.scene)
+            .varied(&mut program::choices_of_options(bytes), &|| false);
+        let failure = Tester::new(Arc::clone(&setup), arguments.targets.limits()).test(
+            &variant,
+            None,
+            Scrutiny::Full,
+        )?;
+        if Harness::NagaWgsl.ends_on(&failure, &config().known) {
+            return Ok(Some(Artefact { setup, variant, origin: None }));
+        }
+    }
+    Ok(None)
+}
+
+fn of_variant(
+    arguments: &Arguments,
+    harness: Harness,
+    bytes: &[u8],
+) -> Result<Option<Artefact>, Error> {
+    let test = harness.test(bytes);
     let whole = Candidate::new(harness, &test, &config().known, &test.variant.module);
     if whole.is_faithful(true).is_err() {
         return Err(self_check(&whole, &arguments.out)?.into());
     }
     let case = |module: &Module| {
-        test.prepared.case.variant(test.shader, module.encode()).map_err(NoVerdict::from)
+        let own = &test.prepared.case.scene[test.shader];
+        test.prepared
+            .case
+            .variant(test.shader, own.with_binary(module.encode()))
+            .map_err(NoVerdict::from)
     };
     let replayed = |recipe: &[Transformation]| case(&test.reference.replay(recipe).module);
     for setup in setups(arguments, harness)? {
@@ -60,16 +99,15 @@ pub fn open(arguments: &Arguments, harness: Harness) -> Result<Artefact, Error> 
         {
             let variant = replayed(recipe)?;
             let failure = tester.test(&variant, None, Scrutiny::Full)?;
-            if whole.ends_on(&failure) && (failure.verdict != Verdict::Mismatch || takes_mismatch) {
-                let (reference, shader, recipe) = (test.prepared, test.shader, recipe.clone());
-                return Ok(Artefact { reference, setup, shader, recipe, variant });
+            if harness.ends_on(&failure, whole.known)
+                && (failure.verdict != Verdict::Mismatch || takes_mismatch)
+            {
+                let origin = Some((test.prepared, test.shader, recipe.clone()));
+                return Ok(Some(Artefact { setup, variant, origin }));
             }
         }
     }
-    Err(Error::Usage(format!(
-        "{} shows no failure that is not known; was it made by this version of isoshade?",
-        arguments.file.display()
-    )))
+    Ok(None)
 }
 
 /// The targets that are named, or else those that do what the fuzz target does.
@@ -77,7 +115,7 @@ fn setups(arguments: &Arguments, harness: Harness) -> Result<Vec<Arc<Setup>>, Er
     let targets = &arguments.targets;
     let names: &[&str] = match harness {
         _ if targets.are_given() => return targets.drawn(),
-        Harness::NagaCrashes => {
+        Harness::NagaCrashes | Harness::NagaWgsl => {
             &["naga+none", "naga:wgsl+none", "naga:glsl+none", "naga:hlsl+none", "naga:msl+none"]
         }
         Harness::NagaRoundTrip => &["naga+interp"],
@@ -101,7 +139,12 @@ fn self_check(whole: &Candidate, folder: &Path) -> Result<NoVerdict, Error> {
     let module = reference.replay(&kept.best).module;
     let why = fault(&module).map(|it| it.detail).unwrap_or_default();
     let recipe = whole.test.recipe(kept.best);
-    let files = report::self_check(&prepared.case.scene, &recipe, Some(&module.encode()), &why);
+    let files = report::self_check(
+        &prepared.case.scene,
+        &recipe,
+        Some(&whole.with(&module).shader()),
+        &why,
+    );
     store::OutFolder::open(folder, Vec::new).write(&files)?;
     Ok(NoVerdict::SelfCheck(format!("{why}; the recipe is in {}", folder.display())))
 }

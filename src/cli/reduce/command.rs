@@ -11,7 +11,7 @@ use crate::report::{self, interesting};
 use crate::store::{self, Files};
 use isoshade_judge::Case;
 use isoshade_mutate::reduce::{self, Budget, Demand};
-use isoshade_scene::amber;
+use isoshade_scene::{Language, amber};
 use isoshade_tools::Unavailable;
 use isoshade_tools::{CommandLine, Excess, Limits, RunError, system};
 
@@ -20,6 +20,7 @@ use isoshade_tools::{CommandLine, Excess, Limits, RunError, system};
 enum Form {
     Binary,
     Assembly,
+    Source,
     Script,
 }
 
@@ -29,6 +30,7 @@ impl Form {
         match self {
             Self::Binary => "minimal.spv",
             Self::Assembly => "minimal.spvasm",
+            Self::Source => "minimal.wgsl",
             Self::Script => "test.amber",
         }
     }
@@ -45,10 +47,11 @@ struct Trial<'t> {
 impl Trial<'_> {
     /// What the command has printed on an interesting case; or why the case is not.
     fn ask(&self, Case { scene, .. }: &Case) -> Result<Result<String, String>, NoVerdict> {
-        let binary = || &scene[report::survivor(scene, "")].binary;
+        let shader = &scene[report::survivor(scene, "")];
         let contents = match self.form {
-            Form::Binary => binary().to_bytes(),
-            Form::Assembly => report::assembly(binary()).into(),
+            Form::Binary => shader.binary.to_bytes(),
+            Form::Assembly => report::assembly(&shader.binary).into(),
+            Form::Source => shader.source.as_ref().map(|it| it.bytes.clone()).unwrap_or_default(),
             Form::Script => match amber::write(scene, "") {
                 Ok(script) => script.into(),
                 Err(what) => return Ok(Err(format!("Amber cannot express {what}"))),
@@ -79,8 +82,9 @@ impl Trial<'_> {
 pub fn reduce(task: &Task, command: &CommandLine) -> Result<(Files, usize), Error> {
     let Task { arguments, name, start, .. } = task;
     let form = match arguments.file.extension().and_then(|it| it.to_str()) {
-        Some("spvasm") => Form::Assembly,
         Some("amber") | None if task.is_script => Form::Script,
+        _ if start.scene.language() != Language::Spv => Form::Source,
+        Some("spvasm") => Form::Assembly,
         _ => Form::Binary,
     };
     let demand = match &start.standard {

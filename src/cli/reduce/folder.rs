@@ -56,7 +56,14 @@ impl Folder {
             .unwrap_or_default();
         let lock = Lock::take(&path)?;
         let mut files = OutFolder::open(&path, || {
-            let kept = [PROGRESS, REPORT_JSON, "minimal.spv", "minimal.spvasm", "test.amber"];
+            let kept = [
+                PROGRESS,
+                REPORT_JSON,
+                "minimal.wgsl",
+                "minimal.spv",
+                "minimal.spvasm",
+                "test.amber",
+            ];
             let names = kept.map(str::to_owned).into_iter().chain(earlier.clone());
             if snapshot::has_heading(&path.join(PROGRESS)) { names.collect() } else { Vec::new() }
         });
@@ -69,22 +76,23 @@ impl Folder {
 
     /// The best case of a reduction that was stopped.
     pub fn best(&self) -> Option<Case> {
-        let (_, scene) =
-            progress(&self.path).ok()?.filter(|_| self.path.join("minimal.spv").exists())?;
-        isoshade_tools::note(&format!("resuming from {} instructions", size(&scene)));
+        let (_, scene) = progress(&self.path).ok()?.filter(|_| {
+            ["minimal.spv", "minimal.wgsl"].iter().any(|it| self.path.join(it).exists())
+        })?;
+        isoshade_tools::note(&format!("resuming from {}", size(&scene)));
         Some(Case::new(scene))
     }
 
     /// Keeps a case that is the best so far.
     pub fn keep(&mut self, Case { scene, .. }: &Case) -> Result<(), Unavailable> {
         let mut files = vec![(PROGRESS.to_owned(), saved(&self.key, scene)?)];
-        files.extend(report::module("minimal", &scene[report::survivor(scene, "")].binary));
+        files.extend(report::shader("minimal", &scene[report::survivor(scene, "")]));
         let script = amber::write(scene, "The best scene so far of a reduction.");
         files.extend(script.map(|it| ("test.amber".to_owned(), it.into())));
         self.write(&files)?;
         if self.last_line.elapsed() >= LINE_INTERVAL {
             self.last_line = Instant::now();
-            isoshade_tools::note(&format!("down to {} instructions", size(scene)));
+            isoshade_tools::note(&format!("down to {}", size(scene)));
         }
         Ok(())
     }
@@ -112,6 +120,11 @@ fn progress(folder: &Path) -> Result<Option<(String, Scene)>, String> {
     snapshot::read(&folder.join(PROGRESS))
 }
 
-fn size(scene: &Scene) -> usize {
-    scene.subjects().into_iter().filter_map(|id| report::instructions(&scene[id].binary)).sum()
+fn size(scene: &Scene) -> String {
+    let sizes = Vec::from_iter(scene.subjects().into_iter().map(|id| report::size(&scene[id])));
+    format!(
+        "{} {}",
+        sizes.iter().map(|it| it.0).sum::<usize>(),
+        sizes.first().map_or("", |it| it.1)
+    )
 }

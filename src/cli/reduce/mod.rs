@@ -17,7 +17,7 @@ use super::{Output, inputs, interrupt, options};
 use crate::libfuzzer::Harness;
 use crate::store::{Files, REPORT_JSON};
 use isoshade_judge::Case;
-use isoshade_scene::load;
+use isoshade_scene::{Language, load};
 use isoshade_tools::{CommandLine, Program, stop};
 
 #[derive(Debug, clap::Args)]
@@ -28,6 +28,9 @@ pub struct Arguments {
     /// The folder of the report. A reduction that was stopped there is resumed
     #[arg(long, short, value_name = "DIR")]
     out: PathBuf,
+    /// Give the target its shaders in this form [default: wgsl for a file of WGSL, and otherwise spv]
+    #[arg(long, value_name = "L", value_parser = options::language())]
+    language: Option<Language>,
     /// The file is an artefact of a fuzz target that calls this function of isoshade::libfuzzer
     /// [default: the name of its folder, if that is in `artifacts`]
     #[arg(long, alias = "artifact", value_name = "FUNCTION", conflicts_with = "interesting")]
@@ -78,8 +81,9 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     let harness = arguments.artefact.or_else(|| artefact::harness_of(&arguments.file));
     let artefact = harness.map(|harness| artefact::open(arguments, harness)).transpose()?;
     let (name, start, is_script) = match &artefact {
-        Some(Artefact { reference, variant, .. }) => {
-            let name = format!("{}, from {}", reference.name, arguments.file.display());
+        Some(Artefact { origin, variant, .. }) => {
+            let reference = origin.as_ref().map_or("a synthesised program", |it| &it.0.name);
+            let name = format!("{reference}, from {}", arguments.file.display());
             (name, variant.clone(), false)
         }
         None => read(arguments)?,
@@ -102,7 +106,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
 /// The name of the input, its case, and whether it is a whole scene.
 fn read(arguments: &Arguments) -> Result<(String, Case, bool), Error> {
     let read = if arguments.interesting.is_some() { load::unvalidated_file } else { load::file };
-    let loaded = inputs::one(&arguments.file, read)?;
+    let loaded = inputs::in_form(inputs::one(&arguments.file, read)?, arguments.language)?;
     let case = inputs::case(&loaded)?;
     Ok((loaded.name, case, matches!(loaded.input, load::Input::Script(_))))
 }
@@ -111,16 +115,17 @@ fn print(arguments: &Arguments, files: &Files, runs: usize, output: Output) -> R
     let report = files.iter().find(|(name, _)| name == REPORT_JSON);
     let report: Value =
         report.and_then(|(_, it)| serde_json::from_slice(it).ok()).unwrap_or_default();
-    let (sizes, folder) = (&report["instructions"], arguments.out.display().to_string());
-    let mut text =
-        format!("{} instructions to {} in {runs} runs", sizes["variant"], sizes["minimal"]);
+    let unit = if report["lines"].is_object() { "lines" } else { "instructions" };
+    let (sizes, folder) = (&report[unit], arguments.out.display().to_string());
+    let mut text = format!("{} {unit} to {} in {runs} runs", sizes["variant"], sizes["minimal"]);
     text.extend(report["signature"].as_str().map(|it| format!(": {it}")));
     text.extend(
         (report["cut_short"] == true).then_some("\n  It was stopped; the same command goes on."),
     );
     text += &format!("\n  {}", arguments.out.join("README.md").display());
     let mut json = json!({ "file": report["reference"], "folder": folder, "runs": runs });
-    for key in ["target", "verdict", "signature", "instructions", "cut_short"] {
+    for key in ["target", "verdict", "signature", "language", "instructions", "lines", "cut_short"]
+    {
         json[key] = report[key].clone();
     }
     output.result(&text, &json)

@@ -64,11 +64,9 @@ pub fn reduce(task: &Task) -> Result<(Files, usize), Error> {
     if !failure.assessment.verdict.is_failure() {
         return Err(nothing);
     }
-    let origin = artefact.as_ref().map(|it| Origin {
-        reference: it.reference,
-        shader: it.shader,
-        recipe: &it.recipe,
-    });
+    let origin = artefact.iter().flat_map(|it| &it.origin).next();
+    let origin =
+        origin.map(|(reference, shader, recipe)| Origin { reference, shader: *shader, recipe });
     let mut progress = Progress { task, folder: Ok(None) };
     let conclusion = investigator.investigate(failure, origin, &mut progress);
     let (Some(folder), Conclusion::New(finding)) = (progress.folder?, conclusion?) else {

@@ -91,7 +91,7 @@ pub fn read(folder: &Path, known: &Known) -> Result<(Row, Value), String> {
         diff => Serde(diff(folder)),
         shaders => Serde(shaders),
         is_minimal,
-        inputs => Serde(named("input.")),
+        inputs => Serde(if json["language"] == "wgsl" { Vec::new() } else { named("input.") }),
         log => Serde(listing("log.txt", Syntax::Plain)),
         files,
     );
@@ -100,9 +100,17 @@ pub fn read(folder: &Path, known: &Known) -> Result<(Row, Value), String> {
 
 /// How the variant differs from the reference, if it does.
 fn diff(folder: &Path) -> Option<Listing> {
-    let module = |name| Binary::from_bytes(&fs::read(folder.join(name)).ok()?).ok()?.decode().ok();
-    let (reference, variant) = (module("reference.spv")?, module("variant.spv")?);
-    let diff = isoshade_spirv::diff(&reference, &variant, ["reference", "variant"]);
-    let hunks = &diff[diff.find("@@")?..];
-    Some(Listing::new("variant.spvasm", hunks, Syntax::Diff))
+    let read = |name| fs::read(folder.join(name)).ok();
+    let (name, diff) = match read("reference.wgsl").zip(read("variant.wgsl")) {
+        Some((old, new)) => {
+            let [old, new] = [old, new].map(|it| String::from_utf8_lossy(&it).into_owned());
+            ("variant.wgsl", crate::report::readme::text_diff(&old, &new, ["reference", "variant"]))
+        }
+        None => {
+            let module = |name| Binary::from_bytes(&read(name)?).ok()?.decode().ok();
+            let (reference, variant) = (module("reference.spv")?, module("variant.spv")?);
+            ("variant.spvasm", isoshade_spirv::diff(&reference, &variant, ["reference", "variant"]))
+        }
+    };
+    Some(Listing::new(name, &diff[diff.find("@@")?..], Syntax::Diff))
 }

@@ -114,9 +114,9 @@ fn a_pipeline_sees_what_a_copy_has_changed() {
 #[test]
 fn a_variant_that_never_ends_is_not_equivalent() {
     let variant = |reference, rounds| {
-        let binary = costly_loop(rounds).shaders.remove(0).binary;
+        let shader = costly_loop(rounds).shaders.remove(0);
         Case::new(costly_loop(reference))
-            .variant(ShaderId(0), binary)
+            .variant(ShaderId(0), shader)
             .map(|case| case.standard.err())
     };
     assert_eq!(variant(1, 0).unwrap_err().0, "the variant never ends, though its reference does");

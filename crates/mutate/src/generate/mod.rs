@@ -8,7 +8,7 @@ mod synth;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock};
 
 use crate::transform::{Donors, Feature, Kind, Palette, Reference, Transformation};
@@ -18,7 +18,8 @@ use isoshade_scene::load::Input;
 pub use isoshade_spirv::Avoid;
 use isoshade_spirv::Module;
 pub use spelling::spelt;
-use swarm::Swarm;
+pub(crate) use swarm::Swarm;
+pub(crate) use synth::weighted;
 pub use synth::{Motif, synthesise};
 
 /// How variants are made.
@@ -32,6 +33,10 @@ pub struct Settings {
     pub weights: BTreeMap<Kind, Weight>,
     /// What the target is known not to take.
     pub avoid: Avoid,
+    /// What the target's reader of source text lacks.
+    pub lacks: BTreeSet<isoshade_source::Feature>,
+    /// Whether a variant of a program may end with an error that a compiler must refuse.
+    pub plants_errors: bool,
     /// The code that may be donated. Without it, that of the built-in corpus is.
     pub donors: Option<Arc<Donors>>,
 }
@@ -43,6 +48,8 @@ impl Default for Settings {
             only: None,
             weights: BTreeMap::new(),
             avoid: Avoid::default(),
+            lacks: BTreeSet::new(),
+            plants_errors: false,
             donors: None,
         }
     }
@@ -95,7 +102,7 @@ pub fn variant(reference: &Reference, settings: &Settings, choices: &mut Choices
             Feature::PERVASIVE.into_iter().filter(|it| is_open(it) && choices.chance(1, 2)),
         );
     }
-    let mut swarm = Swarm::draw(settings, &avoid, choices);
+    let mut swarm = Swarm::draw(Kind::OF_MODULES, settings, &avoid, choices);
     let donors = settings.donors.as_deref().unwrap_or_else(|| &CORPUS_DONORS);
     let palette = Palette { avoid: &avoid, focus: choices.between(1, 5), donors };
     let mut draft = reference.draft();

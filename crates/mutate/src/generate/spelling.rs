@@ -15,7 +15,8 @@ use isoshade_choices::Choices;
 /// A byte from this one up ends a strand.
 const FIRST_SEPARATOR: u8 = 0xf0;
 
-const _: () = assert!(Kind::ALL.len() <= FIRST_SEPARATOR as usize, "a byte must name any kind");
+const _: () =
+    assert!(Kind::OF_MODULES.len() <= FIRST_SEPARATOR as usize, "a byte must name any kind");
 
 /// How many proposals of a kind are drawn before it is given up.
 const TRIES: usize = 4;
@@ -26,7 +27,7 @@ pub fn spelt(reference: &Reference, avoid: &[Feature], bytes: &[u8]) -> Variant 
     for strand in bytes.split(|&byte| byte >= FIRST_SEPARATOR).filter(|it| !it.is_empty()) {
         let (mut spelling, mut alone) = (Choices::from_bytes(strand), reference.draft_from(serial));
         while !spelling.is_exhausted() {
-            let kind = Kind::ALL[spelling.below(Kind::ALL.len())];
+            let kind = Kind::OF_MODULES[spelling.below(Kind::OF_MODULES.len())];
             let mut choices = Choices::seeded(kind.name(), &[spelling.below(1 << 16) as u64]);
             if kind.needs().is_some_and(|it| avoid.contains(&it)) {
                 continue;

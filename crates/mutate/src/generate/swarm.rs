@@ -15,14 +15,21 @@ pub struct Swarm {
 }
 
 impl Swarm {
-    pub fn draw(settings: &Settings, avoid: &[Feature], choices: &mut Choices) -> Self {
+    /// Some of the kinds `among`.
+    pub fn draw(
+        among: &[Kind],
+        settings: &Settings,
+        avoid: &[Feature],
+        choices: &mut Choices,
+    ) -> Self {
         let only = settings.only.as_deref();
-        let mut kinds = only.unwrap_or(Kind::ALL).to_vec();
+        let mut kinds = only.unwrap_or(among).to_vec();
+        kinds.retain(|kind| only.is_none() || among.contains(kind));
         kinds.retain(|kind| kind.needs().is_none_or(|it| !avoid.contains(&it)));
         if only.is_none() {
             choices.shuffle(&mut kinds);
             let most = kinds.len() >> choices.below(3);
-            kinds.truncate(choices.between(most / 4, most));
+            kinds.truncate(choices.between((most / 4).max(1), most));
             kinds.retain(|kind| settings.weights.get(kind).is_none_or(|it| it.admits(choices)));
         }
         let mut tickets = Vec::new();
@@ -30,7 +37,7 @@ impl Swarm {
             let times = kind.share() * settings.weights.get(&kind).map_or(1, |it| it.multiple());
             tickets.extend(std::iter::repeat_n(kind, times * choices.one_of([1, 1, 2, 4])));
         }
-        Self { tickets, failures: vec![0; Kind::ALL.len()] }
+        Self { tickets, failures: vec![0; Kind::all().count()] }
     }
 
     /// Draws a kind for `apply`, which says whether it applied. One that keeps failing is drawn

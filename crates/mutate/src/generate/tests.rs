@@ -30,7 +30,7 @@ fn variants_of_our_shaders_are_valid_and_equivalent_and_use_every_kind() {
     let mut tally = Tally::default();
     assert_sound(&Subject::fixtures(), 50, &mut tally);
     assert_sound(&Subject::corpus(), 1, &mut tally);
-    assert_eq!(tally.kinds, Kind::ALL.iter().copied().collect());
+    assert_eq!(tally.kinds, Kind::OF_MODULES.iter().copied().collect());
     assert_eq!(tally.judged, tally.variants);
     assert_eq!(tally.constrained[1], tally.constrained[0], "an output has become unconstrained");
 }

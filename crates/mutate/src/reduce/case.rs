@@ -6,14 +6,15 @@ use std::sync::OnceLock;
 
 use isoshade_reducer::{Cuts, Problem, reduce};
 
-use super::fitness::{Demand, Judge, Vetting, validity};
+use super::fitness::{Demand, Judge, Vetting, is_linked, validity};
 use super::module::{self, Subject};
 use super::size::Size;
 use super::{Budget, Reduced, scene};
+use crate::program::reduce as program;
 use isoshade_judge::Case;
 use isoshade_judge::Refusal;
 use isoshade_scene::interface::Interface;
-use isoshade_scene::{Scene, Shader, ShaderId};
+use isoshade_scene::{Language, Scene, Shader, ShaderId};
 use isoshade_spirv::Module;
 use isoshade_tools::Unavailable;
 use isoshade_tools::Validity;
@@ -75,7 +76,13 @@ pub fn case<E: Send + From<Unavailable>>(
 }
 
 fn decoded(shader: &Shader) -> Option<Module> {
-    (!shader.is_partner).then(|| shader.binary.decode().ok())?
+    (!shader.is_partner && shader.source.is_none()).then(|| shader.binary.decode().ok())?
+}
+
+/// `scene` with a shader's source cut. A vertex shader that gives its partner less gets a new scene.
+fn with_source(scene: &Scene, id: ShaderId, shader: Shader) -> Option<Scene> {
+    let scene = scene.with_shader(id, shader);
+    if is_linked(&scene) { Some(scene) } else { isoshade_scene::reflect(&scene[id], 0).ok() }
 }
 
 struct Draft(Scene);
@@ -88,22 +95,30 @@ impl Hash for Draft {
 
 struct Candidate {
     case: Case,
-    size: (Size, scene::Size),
-    /// By shader. A partner has none.
+    size: WholeSize,
+    /// By shader. A partner has none, and nor has a shader with source.
     modules: Vec<Option<Module>>,
     /// By shader, once a pass has asked.
     subjects: Vec<OnceLock<Subject>>,
+    /// The same for shaders with source.
+    programs: Vec<OnceLock<Option<program::Subject>>>,
 }
 
 impl Candidate {
     fn new(case: Case, modules: Vec<Option<Module>>) -> Self {
         let subjects = modules.iter().map(|_| OnceLock::new()).collect();
-        Self { size: size(&case.scene, &modules), case, modules, subjects }
+        let programs = modules.iter().map(|_| OnceLock::new()).collect();
+        Self { size: size(&case.scene, &modules), case, modules, subjects, programs }
     }
 }
 
-fn size(scene: &Scene, modules: &[Option<Module>]) -> (Size, scene::Size) {
-    (modules.iter().flatten().map(Size::of).sum(), scene::Size::of(scene))
+/// That of the sources, of the modules, and of the rest.
+type WholeSize = ((usize, usize), Size, scene::Size);
+
+fn size(scene: &Scene, modules: &[Option<Module>]) -> WholeSize {
+    let sources =
+        scene.shaders.iter().map(program::size).fold((0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
+    (sources, modules.iter().flatten().map(Size::of).sum(), scene::Size::of(scene))
 }
 
 /// A pass over the scene, or over one of [`Search::shaders`].
@@ -113,6 +128,8 @@ enum Pass {
     Module(usize, module::Pass),
     Expose(usize),
     Renumber(usize),
+    /// One over the largest source.
+    Program(program::Pass),
 }
 
 struct Search<E> {
@@ -128,7 +145,8 @@ struct Search<E> {
 impl<E> Search<E> {
     fn new(start: &Case, demand: Demand, vetting: Vetting) -> Result<Self, Unavailable> {
         let mut shaders = Vec::new();
-        for shader in start.scene.shaders.iter().filter(|shader| !shader.is_partner) {
+        for shader in start.scene.shaders.iter().filter(|it| !it.is_partner && it.source.is_none())
+        {
             match validity(&shader.binary)? {
                 Validity::Valid => shaders.push((shader.name.clone(), true)),
                 Validity::Invalid(_) if demand == Demand::Valid => {
@@ -141,6 +159,9 @@ impl<E> Search<E> {
         let each = |&pass: &module::Pass| all().map(move |at| Pass::Module(at, pass));
         // A small scene makes every later run cheap.
         let mut passes = Vec::from_iter(scene::PASSES.iter().copied().map(Pass::Scene));
+        if start.scene.language() != Language::Spv {
+            passes.extend(program::PASSES.iter().copied().map(Pass::Program));
+        }
         if demand != Demand::Judged {
             passes.extend(module::FOR_DEAD_CODE.iter().flat_map(each));
         }
@@ -168,6 +189,15 @@ impl<E> Search<E> {
         let with = |id| move |module: Module| Some(scene.with_binary(id, module.encode()));
         Some(match pass {
             Pass::Scene(pass) => pass(&best.case).map(|scene| Some(scene.without_unused())),
+            Pass::Program(pass) => {
+                let id = *scene.subjects().iter().max_by_key(|&&id| program::size(&scene[id]))?;
+                let new = || program::Subject::new(&scene[id], &self.judge.profile(&best.case, id));
+                best.programs[id.0]
+                    .get_or_init(new)
+                    .as_ref()?
+                    .cuts(pass)
+                    .map(move |it| with_source(scene, id, it))
+            }
             Pass::Module(at, pass) => {
                 self.subject(at, best).map(|(id, it)| pass(it).map(with(id)))?
             }
@@ -199,7 +229,11 @@ impl<E: Send + From<Unavailable>> Problem for Search<E> {
     /// The cheapest checks come first.
     fn vet(&self, Draft(scene): Draft, best: &Candidate) -> Result<Option<Candidate>, E> {
         let modules: Vec<_> = scene.shaders.iter().map(decoded).collect();
-        if size(&scene, &modules) >= best.size || scene.shaders.iter().all(|it| it.is_partner) {
+        let keeps_language = scene.language() == best.case.scene.language();
+        if !keeps_language
+            || size(&scene, &modules) >= best.size
+            || scene.shaders.iter().all(|it| it.is_partner)
+        {
             return Ok(None);
         }
         let mut changed = Vec::new();

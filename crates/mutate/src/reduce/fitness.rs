@@ -51,7 +51,7 @@ pub enum Vetting {
 }
 
 /// Whether each vertex shader declares all that its fragment shader takes in.
-fn is_linked(scene: &Scene) -> bool {
+pub fn is_linked(scene: &Scene) -> bool {
     let locations = |id: ShaderId, class| {
         let module = scene[id].binary.decode().ok()?;
         let varyings = Interface::of_shader(&module, &scene[id]).ok()?.varyings(class);

@@ -184,9 +184,12 @@ fn stand_ins(kind: Kind, is_last: bool, choices: &mut Choices) -> Vec<Kind> {
         Kind::DonateDead | Kind::DonateLive if choices.chance(1, 2) => {
             vec![Kind::DeadBlock, Kind::DonateDead]
         }
-        _ if !is_last && choices.chance(1, 4) => vec![Kind::ALL[choices.below(Kind::ALL.len())]],
+        _ if !is_last && choices.chance(1, 4) => {
+            vec![Kind::OF_MODULES[choices.below(Kind::OF_MODULES.len())]]
+        }
         _ if !is_last && choices.chance(1, 3) => {
-            let kin = Vec::from_iter(Kind::ALL.iter().filter(|it| it.family() == kind.family()));
+            let kin =
+                Vec::from_iter(Kind::OF_MODULES.iter().filter(|it| it.family() == kind.family()));
             vec![*kin[choices.below(kin.len())]]
         }
         _ => vec![kind],

@@ -105,7 +105,13 @@ impl Study {
             let made = variant(reference, &settings, &mut choices);
             let fails = |module: &isoshade_spirv::Module| {
                 Ok::<_, Error>(match is_mismatch {
-                    true => shows(effect, &original.variant(*shader, module.encode())?),
+                    true => shows(
+                        effect,
+                        &original.variant(
+                            *shader,
+                            original.scene[*shader].with_binary(module.encode()),
+                        )?,
+                    ),
                     false => shows(
                         effect,
                         &Case {
@@ -120,7 +126,8 @@ impl Study {
             }
             let kept = recipe(reference, &made.transformations, Budget::of(RUNS), fails)?;
             let module = reference.replay(&kept.best).module;
-            let start = original.variant(*shader, module.encode())?;
+            let start =
+                original.variant(*shader, original.scene[*shader].with_binary(module.encode()))?;
             let demand = if is_mismatch { Demand::Judged } else { Demand::Defined };
             let trial = |case: &Case| Ok::<_, Error>(shows(effect, case));
             let reduced = case(

@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 use super::Kind;
 use super::catalogue::Edit;
 use super::handle::Handle;
+use crate::program;
 use isoshade_scene::ShaderId;
 
 /// One entry of a recipe.
@@ -22,6 +23,16 @@ impl Transformation {
     /// Its kind.
     pub fn kind(&self) -> Kind {
         self.edit.kind()
+    }
+
+    /// One of `kind` that applies to a program, and the draft that it makes.
+    pub(crate) fn draw(kind: Kind, draw: &mut program::Draw) -> Option<(Self, program::Draft)> {
+        kind.draw_on_program(draw).map(|(edit, next)| (Self { serial: draw.serial, edit }, next))
+    }
+
+    /// What it makes of a program, if its precondition holds.
+    pub(crate) fn on_program(&self, draft: &program::Draft) -> Option<program::Draft> {
+        self.edit.on_program(draft, self.serial)
     }
 
     fn to_json(&self) -> String {

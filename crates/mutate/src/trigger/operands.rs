@@ -95,7 +95,7 @@ pub fn nearby(editor: &Editor, site: Node) -> Vec<Use> {
 pub fn siblings(editor: &Editor, own: &Use) -> Vec<Use> {
     // The editor lists no users of a constant.
     let uses_it = |&it: &Node| it != own.user && editor.inputs(it).any(|input| input == own.value);
-    let others = super::nodes(editor).filter(uses_it);
+    let others = super::of_modules::nodes(editor).filter(uses_it);
     let all = others.flat_map(|user| operands(editor, user, ""));
     all.filter(|it| it.value == own.value).collect()
 }

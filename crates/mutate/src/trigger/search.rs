@@ -8,12 +8,13 @@ use isoshade_scene::ShaderId;
 use isoshade_spirv::edit::{Lane, Node};
 use isoshade_spirv::{Binary, Op};
 
+use super::hints;
+use super::of_modules::{ModuleTrigger, editors, nodes, without};
 use super::operands::{DEEPEST, Source, Use, at_path, dependencies, nearby, operands, siblings};
 use super::operation::Operation;
 use super::property::{Property, integer_lanes};
 use super::rewrite::{Hiding, Recast, Rewriter};
 use super::width::odd_width;
-use super::{Trigger, editors, hints, nodes, without};
 use Trial::{Fails, Passes, Unclear};
 
 /// What the compiler does with a rewritten case.
@@ -46,7 +47,7 @@ const MARGIN: u64 = 16;
 pub fn find<E>(
     case: &Case,
     mut trial: impl FnMut(&Case) -> Result<Trial, E>,
-) -> Result<Option<Trigger>, E> {
+) -> Result<Option<ModuleTrigger>, E> {
     let mut tried = Vec::new();
     for hiding in [Hiding::Indexed, Hiding::Plain] {
         for (shader, editor) in editors(&case.scene) {
@@ -61,7 +62,7 @@ pub fn find<E>(
                 search.details(site)?;
                 search.types(site)?;
                 let operation = Operation::of(&search.base, site);
-                let trigger = Trigger { operation, with: search.with.clone() };
+                let trigger = ModuleTrigger { operation, with: search.with.clone() };
                 // A failure that any change may disturb can pass an experiment by chance.
                 let Some(cured) = without(&[&trigger], &case.scene) else { continue };
                 if search.ask(cured[shader].binary.clone(), true)? != Fails {

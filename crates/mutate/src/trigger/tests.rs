@@ -1,17 +1,22 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 use std::sync::LazyLock;
 
 use isoshade_choices::Choices;
 use isoshade_judge::{Case, Options, Refusal, Relation, compare, judge};
+use isoshade_scene::Scene;
 use isoshade_scene::corpus::corpus;
 use isoshade_scene::load::Input;
-use isoshade_spirv::edit::Lane;
+use isoshade_spirv::edit::{Lane, Node};
 use isoshade_spirv::{Binary, Module, Op};
 use isoshade_tools::{Unavailable, Validity};
 
-use super::rewrite::Recast;
-use super::*;
+use super::of_modules::*;
+use super::operation::Operation;
+use super::property::Property;
+use super::rewrite::{Hiding, Recast, Rewriter};
+use super::search::find;
+use super::{Trial, hints, operands};
 use crate::generate::{Settings, synthesise, variant};
 use crate::reduce::study::faults::{self, Effect, FAULTS, TWINS};
 use crate::reduce::{self, Budget, Demand, Vetting};
@@ -268,7 +273,7 @@ fn reduced(effect: &Effect, case: &Case) -> Case {
     if is_valid { best } else { reduce(Vetting::First).best }
 }
 
-fn trigger(effects: &[&Effect], case: &Case) -> Trigger {
+fn trigger(effects: &[&Effect], case: &Case) -> ModuleTrigger {
     let mut trials = 0;
     let trial = |it: &Case| {
         trials += 1;
@@ -348,7 +353,7 @@ fn the_corpus_barely_sets_off_the_twins() {
     assert_eq!(TWINS.each_ref().map(hits), [0, 0, 1, 0]);
 }
 
-fn parsed(json: &str) -> Trigger {
+fn parsed(json: &str) -> ModuleTrigger {
     serde_json::from_str(json).unwrap()
 }
 
@@ -357,7 +362,7 @@ fn json_has_names() {
     let json = r#"{"operation":"OpISub","with":[{"operand":["1",{"result":"SAbs"}]},{"decorated":"NoSignedWrap"},"vectors"]}"#;
     assert_eq!(serde_json::to_string(&parsed(json)).unwrap(), json);
     assert_eq!(parsed(json).to_string(), "OpISub with operand 1 from SAbs, NoSignedWrap, vectors");
-    assert!(serde_json::from_str::<Trigger>(r#"{"operation":"OpOops","with":[]}"#).is_err());
+    assert!(serde_json::from_str::<ModuleTrigger>(r#"{"operation":"OpOops","with":[]}"#).is_err());
 }
 
 #[test]

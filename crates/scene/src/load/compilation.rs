@@ -11,14 +11,10 @@ use isoshade_tools::{Excess, Finished, Limits, Program, RunError, stop, system};
 /// The file that a front end writes, in its scratch folder.
 pub const OUTPUT: &str = "out.spv";
 
-/// The version of naga, which the workspace pins.
-const NAGA_VERSION: &str = "31.0.1";
-
 /// A front end.
 #[derive(Clone, Debug)]
 pub enum Compiler {
     Glslang,
-    Naga,
     /// The file name of a program of the user's.
     Configured(String),
 }
@@ -44,7 +40,6 @@ impl Compilation {
     fn name(&self) -> &str {
         match &self.compiler {
             Compiler::Glslang => "glslang",
-            Compiler::Naga => "naga",
             Compiler::Configured(name) => name,
         }
     }
@@ -52,7 +47,6 @@ impl Compilation {
     fn failure(&self, kind: FrontEndFault, message: &str, log: &str) -> FrontEndFailure {
         let version = match self.compiler {
             Compiler::Glslang => Program::Glslang.version().ok(),
-            Compiler::Naga => Some(format!("naga {NAGA_VERSION}")),
             Compiler::Configured(_) => None,
         };
         FrontEndFailure {
@@ -81,10 +75,10 @@ impl Compilation {
 
     /// Runs the `command` that writes [`OUTPUT`] into a scratch folder, and gives that file's bytes.
     /// `refusal` reads the log of a front end that finds fault with its input.
-    pub fn run(
+    fn run(
         &self,
         command: impl FnOnce(&Path) -> io::Result<Command>,
-        (stdin, limits): (Vec<u8>, Limits),
+        limits: Limits,
         refusal: impl FnOnce(&str) -> Problem,
     ) -> Result<Vec<u8>, Problem> {
         if stop::is_due() {
@@ -95,7 +89,7 @@ impl Compilation {
         let command = command(scratch.path()).map_err(unprepared)?;
         // The scratch folder's name is new in every run.
         let tidy = |log: String| log.replace(&scratch.path().join("").display().to_string(), "");
-        let log = match isoshade_tools::run_within(command, stdin, limits) {
+        let log = match isoshade_tools::run_within(command, Vec::new(), limits) {
             Ok(Finished { status, log }) if status.success() => tidy(log),
             Ok(Finished { status, log }) => {
                 return Err(self.explain(Finished { status, log: tidy(log) }, refusal));
@@ -118,14 +112,14 @@ impl Compilation {
         files::read(&output).map_err(|it| invalid(&format!("its output: {}", it.problem)))
     }
 
-    /// The same for a front end that writes one module, and reads nothing on its standard input.
+    /// The same for a front end that writes one module.
     pub fn module(
         self,
         command: impl FnOnce(&Path) -> io::Result<Command>,
         limits: Limits,
         refusal: impl FnOnce(&str) -> Problem,
     ) -> Result<Compiled, Problem> {
-        let bytes = self.run(command, (Vec::new(), limits), refusal)?;
+        let bytes = self.run(command, limits, refusal)?;
         match Binary::from_bytes(&bytes).and_then(|binary| binary.decode().map(|_| binary)) {
             Ok(binary) => Ok(Compiled { modules: vec![binary], by: self }),
             Err(error) => Err(self.failed(FrontEndFault::InvalidOutput, &error.cause, "")),
@@ -155,15 +149,5 @@ impl Compilation {
             Some(_) => refusal(&log),
             None => Problem::invalid(format!("{} ends with {exit}", self.name())),
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_version_of_naga_is_the_pinned_one() {
-        let manifest = concat!(env!("CARGO_MANIFEST_DIR"), "/../../Cargo.toml");
-        let pin = format!("naga = {{ version = \"={}\"", super::NAGA_VERSION);
-        assert!(std::fs::read_to_string(manifest).unwrap().contains(&pin));
     }
 }

@@ -5,9 +5,9 @@ use std::path::Path;
 use super::compilation::Compiled;
 use super::front_end::{self, Options};
 use super::language::{self, Language};
-use super::{LoadError, Place, Problem, files, glsl, pasted, wgsl, wgsl_child};
+use super::{LoadError, Place, Problem, files, glsl, pasted, wgsl};
 use crate::reflect::given::Given;
-use crate::{Scene, amber};
+use crate::{Scene, Shader, amber};
 use isoshade_spirv::{Binary, text};
 
 /// What a file holds, as it is.
@@ -23,6 +23,8 @@ pub enum Form {
     Script(Scene),
     /// Each has a sound structure.
     Modules(Vec<Binary>),
+    /// The entry points of source text that isoshade reads itself.
+    Shaders(Vec<Shader>),
 }
 
 impl Content {
@@ -49,7 +51,7 @@ impl Content {
             compiled.extend(made.compiled);
         }
         if modules.is_empty() {
-            return Self::of_bytes(path, &bytes, Options::of_file(), given)
+            return Self::of_bytes(path, &bytes, Options::default(), given)
                 .map_err(|it| it.of(path));
         }
         // A pattern may take in files on which defines have no effect.
@@ -70,6 +72,13 @@ impl Content {
         }
         if Binary::has_magic(bytes) {
             return binary(bytes).map(Self::written);
+        }
+        // A compiler gets valid WGSL byte for byte.
+        if Language::of_name(path) == Some(Language::Wgsl)
+            && let Ok(source) = str::from_utf8(bytes)
+            && let Ok(content) = Self::of_text(path, source, &options, given)
+        {
+            return Ok(content);
         }
         let decoded = pasted::with_line_feeds(files::decode(bytes));
         let read = |text: &str| Self::of_text(path, &pasted::clean(text), &options, given);
@@ -103,10 +112,8 @@ impl Content {
             Some(Language::Listing) => {
                 text::read_listing(source).map(|it| Self::written(vec![it])).map_err(Into::into)
             }
-            Some(Language::Wgsl) if options.is_of_file && wgsl_child::is_installed() => {
-                wgsl_child::compile(source, given, options).map(Self::compiled)
-            }
-            Some(Language::Wgsl) => wgsl::compile(source, given).map(Self::compiled),
+            Some(Language::Wgsl) => wgsl::shaders(source, given)
+                .map(|all| Self { form: Form::Shaders(all), compiled: Vec::new() }),
             Some(Language::Glsl(stage)) => {
                 glsl::compile_any(source, stage, path.parent(), options.clone()).map(Self::compiled)
             }

@@ -51,21 +51,14 @@ pub struct Options {
     folders: Vec<PathBuf>,
     /// The configured limit, which comes before `--timeout`.
     timeout: Option<Duration>,
-    /// Whether the contents are a file's, and so may cost anything to read.
-    pub is_of_file: bool,
 }
 
 impl Options {
-    /// The options for a file that no entry matches.
-    pub fn of_file() -> Self {
-        Self { is_of_file: true, ..Self::default() }
-    }
-
-    /// The limits of a front end that may take `memory`, unless the user says otherwise.
-    pub fn limits(&self, memory: u64) -> Limits {
+    /// The limits of a front end.
+    pub fn limits(&self) -> Limits {
         let given = GivenLimits::installed();
         GivenLimits { time: self.timeout.or(given.time), ..given }
-            .or(Limits { time: isoshade_tools::PATIENCE, memory })
+            .or(Limits { time: isoshade_tools::PATIENCE, ..Limits::default() })
     }
 
     /// Adds a folder in which includes are looked for.
@@ -91,7 +84,7 @@ impl FrontEnd {
         if let Some(placeholder) = ["{in}", "{out}"].into_iter().find(lacks) {
             return Err(mistake(format!("its command has no {placeholder}")));
         }
-        let mut options = Options::of_file();
+        let mut options = Options::default();
         includes.iter().for_each(|include| options.include(&folder.join(include)));
         options.arguments.extend(defines.iter().map(|define| format!("-D{define}").into()));
         if let Some(text) = timeout {
@@ -134,7 +127,7 @@ impl FrontEnd {
             let lines: Vec<_> = log.trim().lines().take(SHOWN_LINES).collect();
             Problem::invalid(format!("its front end refuses it: {}", lines.join("\n")))
         };
-        Some(compilation.module(command, self.options.limits(Limits::default().memory), complaint))
+        Some(compilation.module(command, self.options.limits(), complaint))
     }
 }
 

@@ -11,7 +11,7 @@ use super::{Place, Problem};
 use crate::Stage;
 use isoshade_spirv::Version;
 use isoshade_spirv::text::TextError;
-use isoshade_tools::{Limits, Program};
+use isoshade_tools::Program;
 
 /// The extension by which glslang knows each stage.
 pub fn extension(stage: Stage) -> &'static str {
@@ -75,7 +75,7 @@ fn run(
         command.current_dir(scratch).args(alone.get_args());
         Ok(command)
     };
-    compilation.module(command, options.limits(Limits::default().memory), first_error)
+    compilation.module(command, options.limits(), first_error)
 }
 
 /// How the cause starts when glslang finds fault with the source.

@@ -16,7 +16,6 @@ mod problem;
 #[cfg(test)]
 mod tests;
 mod wgsl;
-pub mod wgsl_child;
 
 use std::path::Path;
 
@@ -27,7 +26,6 @@ pub use self::front_end::{FrontEnd, FrontEndSection};
 pub use self::glsl::extension as glsl_extension;
 pub use self::pasted::with_line_feeds;
 pub use self::problem::{FrontEndFailure, FrontEndFault, LoadError, Place, Problem};
-pub use self::wgsl::drop_workgroup_layout;
 
 use self::beside::Beside;
 use self::compilation::Compiled;
@@ -41,6 +39,9 @@ use isoshade_tools::Validity;
 /// The most entry points in a file. Each is a scene, which costs as much as the whole module.
 const MAX_ENTRY_POINTS: usize = 1024;
 
+/// The most bytes of text in all the shaders of a file together.
+const MAX_COPIED_TEXT: usize = 32 << 20;
+
 /// What a file holds.
 #[derive(Clone, Debug)]
 pub enum Input {
@@ -50,6 +51,26 @@ pub enum Input {
     Bare(Shader),
 }
 
+impl Input {
+    /// Its shaders.
+    pub fn shaders_mut(&mut self) -> &mut [Shader] {
+        match self {
+            Self::Script(scene) => &mut scene.shaders,
+            Self::Bare(shader) => std::slice::from_mut(shader),
+        }
+    }
+
+    /// As [`Scene::language`].
+    pub fn language(&self) -> crate::Language {
+        match self {
+            Self::Script(scene) => scene.language(),
+            Self::Bare(shader) => {
+                shader.source.as_ref().map_or(crate::Language::Spv, |it| it.language)
+            }
+        }
+    }
+}
+
 /// An input, and what to call it.
 #[derive(Clone, Debug)]
 pub struct Loaded {
@@ -57,6 +78,14 @@ pub struct Loaded {
     pub name: String,
     /// What it holds.
     pub input: Input,
+}
+
+impl Loaded {
+    /// This input with nothing but the modules of its shaders.
+    pub fn without_sources(mut self) -> Self {
+        self.input.shaders_mut().iter_mut().for_each(|it| it.source = None);
+        self
+    }
 }
 
 /// Reads a file, with the inputs that a file beside it gives, and validates its modules.
@@ -85,6 +114,7 @@ pub fn modules(path: &Path) -> Result<Vec<(String, Binary)>, LoadError> {
             let shaders = scene.subjects().into_iter().map(|id| &scene[id]);
             shaders.map(|shader| (shader.name.clone(), shader.binary.clone())).unzip()
         }
+        Form::Shaders(all) => all.into_iter().map(|it| (it.entry, it.binary)).unzip(),
         Form::Modules(all) => {
             all.into_iter().map(|it| (first_entry(&it).unwrap_or_default(), it)).unzip()
         }
@@ -152,11 +182,14 @@ fn names(path: &Path, parts: &[String]) -> Vec<String> {
 }
 
 fn inputs(path: &Path, content: &Content) -> Result<Vec<Loaded>, Problem> {
+    let bare = |it: Shader| (it.entry.clone(), Input::Bare(it));
     let (entries, inputs): (Vec<_>, Vec<_>) = match &content.form {
         Form::Script(scene) => (vec![String::new()], vec![Input::Script(script(scene)?)]),
-        Form::Modules(all) => {
-            shaders(all)?.into_iter().map(|it| (it.entry.clone(), Input::Bare(it))).unzip()
+        Form::Modules(all) => shaders(all)?.into_iter().map(bare).unzip(),
+        Form::Shaders(all) if all.is_empty() => {
+            return Err(Problem::invalid("it has no entry point"));
         }
+        Form::Shaders(all) => all.iter().cloned().map(bare).unzip(),
     };
     let named = names(path, &entries).into_iter().zip(inputs);
     Ok(named.map(|(name, input)| Loaded { name, input }).collect())
@@ -166,7 +199,7 @@ fn shaders(modules: &[Binary]) -> Result<Vec<Shader>, Problem> {
     let (mut shaders, mut other_model) = (Vec::new(), None);
     for binary in modules {
         let (module, binary) = adapt::flattened(binary)?;
-        check_entry_count(shaders.len() + module.entry_points().count())?;
+        check_entry_count(shaders.len() + module.entry_points().count(), 0)?;
         for entry in module.entry_points() {
             let Some(stage) = Stage::of(entry.model) else {
                 other_model = Some(entry.model);
@@ -186,9 +219,21 @@ fn shaders(modules: &[Binary]) -> Result<Vec<Shader>, Problem> {
     }
 }
 
-fn check_entry_count(count: usize) -> Result<(), Problem> {
-    let cause = || format!("it has more entry points than the limit of {MAX_ENTRY_POINTS}");
-    if count > MAX_ENTRY_POINTS { Err(Problem::invalid(cause())) } else { Ok(()) }
+/// Each of `count` entry points has a copy of a text of `bytes`.
+fn check_entry_count(count: usize, bytes: usize) -> Result<(), Problem> {
+    let cause = match () {
+        () if count > MAX_ENTRY_POINTS => {
+            format!("it has more entry points than the limit of {MAX_ENTRY_POINTS}")
+        }
+        () if count * bytes > MAX_COPIED_TEXT => {
+            format!(
+                "its size times its entry points is over the limit of {} MiB",
+                MAX_COPIED_TEXT >> 20
+            )
+        }
+        () => return Ok(()),
+    };
+    Err(Problem::invalid(cause))
 }
 
 fn script(scene: &Scene) -> Result<Scene, Problem> {
@@ -269,5 +314,11 @@ fn validate(content: &Content) -> Result<(), Problem> {
         Form::Script(scene) => (scene.shaders.iter())
             .try_for_each(|shader| check(&format!("the shader {}", shader.name), &shader.binary)),
         Form::Modules(all) => all.iter().try_for_each(|binary| check("it", binary)),
+        Form::Shaders(all) => all.iter().try_for_each(|shader| match fault_in(&shader.binary)? {
+            Some(why) => {
+                Err(Problem::Unsupported(format!("WGSL whose SPIR-V the validator refuses: {why}")))
+            }
+            None => Ok(()),
+        }),
     }
 }

@@ -66,9 +66,20 @@ impl Extent {
 
 /// The scene of `shader`, or what the shader needs that a scene cannot hold.
 pub fn reflect(shader: &Shader, input_set: u32) -> Result<Scene, String> {
+    reflect_in_frame(shader, input_set, None)
+}
+
+/// The same, where a fragment shader has a `frame` of this size, if one is given.
+pub fn reflect_in_frame(
+    shader: &Shader,
+    input_set: u32,
+    frame: Option<[u32; 2]>,
+) -> Result<Scene, String> {
     let module = shader.binary.decode().map_err(|error| error.to_string())?;
     let interface = Interface::of_shader(&module, shader)?;
-    build(shader, &interface, Extent::of(&interface, shader.stage, input_set), input_set)
+    let mut extent = Extent::of(&interface, shader.stage, input_set);
+    extent.frame = frame.filter(|_| shader.stage == Stage::Fragment).unwrap_or(extent.frame);
+    build(shader, &interface, extent, input_set)
 }
 
 fn build(

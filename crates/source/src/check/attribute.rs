@@ -9,7 +9,8 @@ use crate::types::Type;
 use crate::{ErrorKind, Feature, Result};
 
 /// Those that make a parameter, a result or a member an input or an output.
-pub const PORT_ATTRIBUTES: &[&str] = &["blend_src", "builtin", "interpolate", "invariant", "location"];
+pub const PORT_ATTRIBUTES: &[&str] =
+    &["blend_src", "builtin", "interpolate", "invariant", "location"];
 
 /// Attributes of extensions that are not read.
 const FOREIGN: [&str; 5] = ["coherent", "early_depth_test", "mesh", "task", "volatile"];
@@ -37,7 +38,12 @@ pub fn only(attributes: &[Attribute], names: &[&str]) -> Result<()> {
             "diagnostic" => 2..=2,
             _ => 1..=1,
         };
-        ensure!(counts.contains(&arguments.len()), *handle, "`@{name}` does not take {} arguments", arguments.len());
+        ensure!(
+            counts.contains(&arguments.len()),
+            *handle,
+            "`@{name}` does not take {} arguments",
+            arguments.len()
+        );
     }
     Ok(())
 }
@@ -50,7 +56,9 @@ pub fn find<'a>(attributes: &'a [Attribute], name: &str) -> Option<&'a Attribute
 impl Checker<'_> {
     /// The argument of the attribute `name`, which is an integer and not negative.
     pub(super) fn number(&mut self, attributes: &[Attribute], name: &str) -> Result<Option<u32>> {
-        let Some(Attribute { handle, arguments, .. }) = find(attributes, name) else { return Ok(None) };
+        let Some(Attribute { handle, arguments, .. }) = find(attributes, name) else {
+            return Ok(None);
+        };
         let term = self.constant(&arguments[0])?;
         let value = term.value.filter(|_| matches!(term.ty, Type::Scalar(it) if it.is_integer()));
         match value.and_then(|it| u32::try_from(it.int()).ok()) {
@@ -60,25 +68,40 @@ impl Checker<'_> {
     }
 
     /// The present filters, with those among `attributes` over them.
-    pub(super) fn filtered<'a>(&mut self, attributes: impl IntoIterator<Item = &'a Attribute>) -> Result<Filters> {
+    pub(super) fn filtered<'a>(
+        &mut self,
+        attributes: impl IntoIterator<Item = &'a Attribute>,
+    ) -> Result<Filters> {
         let (mut filters, mut seen) = (self.filters, FxHashMap::default());
-        for Attribute { handle, arguments, .. } in attributes.into_iter().filter(|it| *it.name == *"diagnostic") {
+        for Attribute { handle, arguments, .. } in
+            attributes.into_iter().filter(|it| *it.name == *"diagnostic")
+        {
             self.uses(Feature::Diagnostics);
             let is_rule = |it: &Expr| match &it.form {
                 Form::Member(_) => it.operands[0].word().is_some(),
                 _ => it.word().is_some(),
             };
             let (severity, rule) = match &arguments[..] {
-                [severity, rule] if is_rule(rule) => (severity.word().unwrap_or_default(), rule.to_string()),
+                [severity, rule] if is_rule(rule) => {
+                    (severity.word().unwrap_or_default(), rule.to_string())
+                }
                 _ => refuse!(*handle, "expected a severity and a rule"),
             };
-            ensure!(["error", "warning", "info", "off"].contains(&severity), *handle, "expected a severity");
+            ensure!(
+                ["error", "warning", "info", "off"].contains(&severity),
+                *handle,
+                "expected a severity"
+            );
             match &*rule {
                 "derivative_uniformity" => filters.lets_derivatives_diverge = severity != "error",
                 "subgroup_uniformity" => filters.lets_subgroups_diverge = severity != "error",
                 _ => {}
             }
-            ensure!(seen.insert(rule, severity).is_none_or(|it| it == severity), *handle, "these filters conflict");
+            ensure!(
+                seen.insert(rule, severity).is_none_or(|it| it == severity),
+                *handle,
+                "these filters conflict"
+            );
         }
         Ok(filters)
     }

@@ -11,8 +11,15 @@ use crate::types::{Length, Space, Type, View};
 use crate::{ErrorKind, Feature, Phase, Result, Stage, Term};
 
 /// How the names of functions start that belong to extensions which are not read.
-const FOREIGN: [&str; 7] =
-    ["bufferArrayView", "bufferLength", "bufferView", "print", "rayQuery", "subgroupBarrier", "textureAtomic"];
+const FOREIGN: [&str; 7] = [
+    "bufferArrayView",
+    "bufferLength",
+    "bufferView",
+    "print",
+    "rayQuery",
+    "subgroupBarrier",
+    "textureAtomic",
+];
 
 impl Checker<'_> {
     pub(super) fn call(&mut self, expr: &Expr) -> Result<Term> {
@@ -23,7 +30,8 @@ impl Checker<'_> {
         if symbol.is_none() && FOREIGN.iter().any(|it| name.starts_with(it)) {
             return Err(ErrorKind::Unsupported.at(callee.handle, format!("the function {name}")));
         }
-        let mut arguments: Vec<Term> = expr.arguments().iter().map(|it| self.value(it)).collect::<Result<_>>()?;
+        let mut arguments: Vec<Term> =
+            expr.arguments().iter().map(|it| self.value(it)).collect::<Result<_>>()?;
         let is_function = match symbol {
             Some(ref symbol) => matches!(symbol, Symbol::Function(_)),
             None => builtin.is_some() || of_texture.is_some(),
@@ -42,14 +50,18 @@ impl Checker<'_> {
                     self.frame.effects.confine(&[Stage::Fragment], at, name);
                     self.program.has_collectives = true;
                 }
-                let must_be_uniform = function.has_derivatives() && !self.filters.lets_derivatives_diverge;
+                let must_be_uniform =
+                    function.has_derivatives() && !self.filters.lets_derivatives_diverge;
                 let observe = &mut observer(&mut self.program.facts);
                 let term = operation::texture(function, at, arguments, must_be_uniform, observe)?;
-                self.frame.effects.has_others |= function.has_derivatives() || term.ty == Type::Void;
+                self.frame.effects.has_others |=
+                    function.has_derivatives() || term.ty == Type::Void;
                 Ok(term)
             }
             (None, ..) if name == "bitcast" => {
-                let ([ty], Some(operand), []) = (&callee.operands[..], arguments.pop(), &arguments[..]) else {
+                let ([ty], Some(operand), []) =
+                    (&callee.operands[..], arguments.pop(), &arguments[..])
+                else {
                     refuse!(at, "`bitcast` takes one type and one value");
                 };
                 let ty = self.ty(ty)?;
@@ -57,7 +69,12 @@ impl Checker<'_> {
             }
             _ => {
                 let constructor = self.constructor(callee)?;
-                operation::construct(constructor, at, arguments, &mut observer(&mut self.program.facts))
+                operation::construct(
+                    constructor,
+                    at,
+                    arguments,
+                    &mut observer(&mut self.program.facts),
+                )
             }
         }
     }
@@ -66,10 +83,19 @@ impl Checker<'_> {
         let (function, effects) = (&self.program.functions[callee], &self.effects[callee]);
         let (name, count) = (&function.name, function.parameters.len());
         ensure!(!effects.is_entry_point, at, "the entry point `{name}` cannot be called");
-        ensure!(arguments.len() == count, at, "`{name}` takes {count} arguments, not {}", arguments.len());
-        let converted = arguments.into_iter().zip(&function.parameters).map(|(it, slot)| operation::convert(it, &slot.ty));
+        ensure!(
+            arguments.len() == count,
+            at,
+            "`{name}` takes {count} arguments, not {}",
+            arguments.len()
+        );
+        let converted = arguments
+            .into_iter()
+            .zip(&function.parameters)
+            .map(|(it, slot)| operation::convert(it, &slot.ty));
         let arguments: Vec<Term> = converted.collect::<Result<_>>()?;
-        let (ty, has_effects) = (function.result.ty.clone(), effects.has_others || !effects.writes.is_empty());
+        let (ty, has_effects) =
+            (function.result.ty.clone(), effects.has_others || !effects.writes.is_empty());
         arguments.iter().for_each(observer(&mut self.program.facts));
         let is_partial = |it: &Term| match it.operation {
             Operation::Local(local) => self.frame.partial_pointers.contains(&local),
@@ -83,11 +109,18 @@ impl Checker<'_> {
         Ok(Term { has_effects: term.has_effects || has_effects, ..term })
     }
 
-    fn builtin_call(&mut self, at: Handle, function: Builtin, arguments: Vec<Term>) -> Result<Term> {
+    fn builtin_call(
+        &mut self,
+        at: Handle,
+        function: Builtin,
+        arguments: Vec<Term>,
+    ) -> Result<Term> {
         let name = function.name();
         self.program.features.extend(function.feature());
         let (stages, must_be_uniform): (&[_], _) = match function {
-            _ if function.is_derivative() => (&[Stage::Fragment], !self.filters.lets_derivatives_diverge),
+            _ if function.is_derivative() => {
+                (&[Stage::Fragment], !self.filters.lets_derivatives_diverge)
+            }
             _ if function.is_barrier() => (&[Stage::Compute], true),
             _ if function.is_subgroup() => {
                 self.needs(Feature::Subgroups, at)?;
@@ -97,10 +130,19 @@ impl Checker<'_> {
         };
         let mut term = match function.is_of_memory() {
             true => self.memory_call(at, function, arguments)?,
-            false => operation::apply(Callee::Builtin(function), at, arguments, &mut observer(&mut self.program.facts))?,
+            false => operation::apply(
+                Callee::Builtin(function),
+                at,
+                arguments,
+                &mut observer(&mut self.program.facts),
+            )?,
         };
         if matches!(function, Builtin::SubgroupBroadcast | Builtin::QuadBroadcast) {
-            ensure!(term.operands[1].phase == Phase::Constant, at, "the lane of `{name}` must be a constant");
+            ensure!(
+                term.operands[1].phase == Phase::Constant,
+                at,
+                "the lane of `{name}` must be a constant"
+            );
         }
         if !stages.is_empty() {
             self.frame.effects.confine(stages, at, name);
@@ -112,20 +154,35 @@ impl Checker<'_> {
     }
 
     /// A call of a barrier, or of a built-in function that takes a pointer.
-    fn memory_call(&mut self, at: Handle, function: Builtin, mut arguments: Vec<Term>) -> Result<Term> {
+    fn memory_call(
+        &mut self,
+        at: Handle,
+        function: Builtin,
+        mut arguments: Vec<Term>,
+    ) -> Result<Term> {
         let name = function.name();
-        let view = arguments.first().filter(|it| matches!(it.ty, Type::Pointer(_))).and_then(|it| it.ty.view());
+        let view = arguments
+            .first()
+            .filter(|it| matches!(it.ty, Type::Pointer(_)))
+            .and_then(|it| it.ty.view());
         let (count, ty) = match (function, view) {
-            (Builtin::StorageBarrier | Builtin::TextureBarrier | Builtin::WorkgroupBarrier, _) => (0, Type::Void),
-            (Builtin::ArrayLength, Some(View { store: Type::Array(_, Length::Runtime), .. })) => (1, Type::U32),
-            (Builtin::WorkgroupUniformLoad, Some(View { space: Space::Workgroup, store, .. })) => match store {
-                Type::Atomic(scalar) => (1, Type::Scalar(*scalar)),
-                _ if store.is_constructible() => (1, store.clone()),
-                _ => refuse!(at, "{store} cannot be loaded"),
-            },
+            (Builtin::StorageBarrier | Builtin::TextureBarrier | Builtin::WorkgroupBarrier, _) => {
+                (0, Type::Void)
+            }
+            (Builtin::ArrayLength, Some(View { store: Type::Array(_, Length::Runtime), .. })) => {
+                (1, Type::U32)
+            }
+            (Builtin::WorkgroupUniformLoad, Some(View { space: Space::Workgroup, store, .. })) => {
+                match store {
+                    Type::Atomic(scalar) => (1, Type::Scalar(*scalar)),
+                    _ if store.is_constructible() => (1, store.clone()),
+                    _ => refuse!(at, "{store} cannot be loaded"),
+                }
+            }
             (_, Some(&View { store: Type::Atomic(scalar), .. })) if function.is_atomic() => {
                 let plain = Type::Scalar(scalar);
-                let values = arguments.split_off(1).into_iter().map(|it| operation::convert(it, &plain));
+                let values =
+                    arguments.split_off(1).into_iter().map(|it| operation::convert(it, &plain));
                 arguments.extend(values.collect::<Result<Vec<_>>>()?);
                 arguments.iter().for_each(observer(&mut self.program.facts));
                 match function {
@@ -133,29 +190,43 @@ impl Checker<'_> {
                     Builtin::AtomicStore => (2, Type::Void),
                     Builtin::AtomicCompareExchangeWeak => {
                         let name = format!("__atomic_compare_exchange_result<{scalar}>");
-                        (3, Type::predeclared(name, [("old_value", plain), ("exchanged", Type::BOOL)]))
+                        (
+                            3,
+                            Type::predeclared(
+                                name,
+                                [("old_value", plain), ("exchanged", Type::BOOL)],
+                            ),
+                        )
                     }
                     _ => (2, plain),
                 }
             }
             _ => refuse!(at, "`{name}` does not take this first argument"),
         };
-        ensure!(arguments.len() == count, at, "`{name}` takes {count} arguments, not {}", arguments.len());
+        ensure!(
+            arguments.len() == count,
+            at,
+            "`{name}` takes {count} arguments, not {}",
+            arguments.len()
+        );
         if count > 0 && !matches!(function, Builtin::ArrayLength | Builtin::AtomicStore) {
             self.note_read(&arguments[0]);
         }
         if count > 1 {
             self.note_write(&arguments[0]);
         }
-        let term = Term::new(at, ty, Operation::Builtin { function, must_be_uniform: false }, arguments);
+        let term =
+            Term::new(at, ty, Operation::Builtin { function, must_be_uniform: false }, arguments);
         Ok(Term { has_effects: term.has_effects || count > 1, ..term })
     }
 
     /// A call whose result is dropped.
     pub(super) fn call_statement(&mut self, expr: &Expr) -> Result<Term> {
         let term = self.term(expr)?;
-        let is_called = matches!(self.resolve(expr.name().map_or("", |it| it), expr.operands[0].handle), Some(Symbol::Function(_)))
-            || expr.name().is_some_and(|it| Builtin::named(it).is_some());
+        let is_called = matches!(
+            self.resolve(expr.name().map_or("", |it| it), expr.operands[0].handle),
+            Some(Symbol::Function(_))
+        ) || expr.name().is_some_and(|it| Builtin::named(it).is_some());
         let may_be_dropped = match term.operation {
             _ if term.ty == Type::Void => true,
             Operation::Call(callee) => is_called && !self.effects[callee].is_must_use,

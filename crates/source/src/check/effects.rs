@@ -32,7 +32,10 @@ pub struct Effects {
 impl Effects {
     /// Notes a use of `what`, which only some `stages` have.
     pub fn confine(&mut self, stages: &[Stage], at: Handle, what: &str) {
-        for stage in [Stage::Vertex, Stage::Fragment, Stage::Compute].iter().filter(|it| !stages.contains(it)) {
+        for stage in [Stage::Vertex, Stage::Fragment, Stage::Compute]
+            .iter()
+            .filter(|it| !stages.contains(it))
+        {
             self.lacks[*stage as usize].get_or_insert_with(|| (at, what.into()));
         }
     }
@@ -59,18 +62,35 @@ impl Checker<'_> {
     }
 
     /// Checks a call for aliases, and takes on what its callee does.
-    pub(super) fn note_call(&mut self, callee: usize, arguments: &[Term], at: Handle) -> Result<()> {
+    pub(super) fn note_call(
+        &mut self,
+        callee: usize,
+        arguments: &[Term],
+        at: Handle,
+    ) -> Result<()> {
         let is_pointer = |it: &(usize, &Term)| matches!(it.1.ty, Type::Pointer(_));
         let pointers = arguments.iter().enumerate().filter(is_pointer);
-        let pointers = Vec::from_iter(pointers.filter_map(|(place, it)| Some((Root::Local(place), self.root(it)?))));
-        let (Effects { reads, writes, lacks, has_others, .. }, own) = (&self.effects[callee], &mut self.frame.effects);
+        let pointers = Vec::from_iter(
+            pointers.filter_map(|(place, it)| Some((Root::Local(place), self.root(it)?))),
+        );
+        let (Effects { reads, writes, lacks, has_others, .. }, own) =
+            (&self.effects[callee], &mut self.frame.effects);
         for &(parameter, root) in &pointers {
             let (is_read, is_written) = (reads.contains(&parameter), writes.contains(&parameter));
             let has_twin = pointers.iter().any(|&it| it.0 != parameter && it.1 == root);
-            ensure!(!(is_written && has_twin), at, "two arguments point to one variable, and one is written");
+            ensure!(
+                !(is_written && has_twin),
+                at,
+                "two arguments point to one variable, and one is written"
+            );
             let clashes = matches!(root, Root::Global(_))
-                && (is_written && reads.contains(&root) || (is_read || is_written) && writes.contains(&root));
-            ensure!(!clashes, at, "an argument points to a variable that the callee uses too, and one is written");
+                && (is_written && reads.contains(&root)
+                    || (is_read || is_written) && writes.contains(&root));
+            ensure!(
+                !clashes,
+                at,
+                "an argument points to a variable that the callee uses too, and one is written"
+            );
             own.reads.extend(is_read.then_some(root));
             own.writes.extend(is_written.then_some(root));
         }

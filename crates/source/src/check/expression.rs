@@ -17,7 +17,8 @@ use crate::{ErrorKind, Fact, Feature, Phase, Result, Stage, Term};
 pub fn observer(facts: &mut FxHashMap<Handle, Fact>) -> impl FnMut(&Term) {
     |term| {
         if let Some(fact) = facts.get_mut(&term.handle).filter(|it| it.ty != term.ty) {
-            (fact.ty, fact.value) = (term.ty.clone(), term.value.clone().filter(|_| term.is_exact()));
+            (fact.ty, fact.value) =
+                (term.ty.clone(), term.value.clone().filter(|_| term.is_exact()));
         }
     }
 }
@@ -54,7 +55,9 @@ impl Checker<'_> {
     pub(super) fn finished(&mut self, term: Term) -> Result<Term> {
         observer(&mut self.program.facts)(&term);
         match &term.error {
-            Some(error) if error.kind == ErrorKind::Constant => return Err(Box::new((**error).clone())),
+            Some(error) if error.kind == ErrorKind::Constant => {
+                return Err(Box::new((**error).clone()));
+            }
             Some(error) => _ = self.program.override_error.get_or_insert_with(|| error.clone()),
             None => {}
         }
@@ -90,7 +93,9 @@ impl Checker<'_> {
             Form::Name(name) => self.identifier(at, name, operands)?,
             Form::Call => self.call(expr)?,
             Form::Parentheses | Form::Comment(_) => Term { handle: at, ..self.term(&operands[0])? },
-            Form::Unary(it @ (Unary::AddressOf | Unary::Indirection)) => self.pointer(at, *it, &operands[0])?,
+            Form::Unary(it @ (Unary::AddressOf | Unary::Indirection)) => {
+                self.pointer(at, *it, &operands[0])?
+            }
             Form::Unary(operator) => self.operator(at, Callee::Unary(*operator), operands)?,
             Form::Binary(operator) => self.operator(at, Callee::Binary(*operator), operands)?,
             Form::Index => self.index(at, &operands[0], &operands[1])?,
@@ -102,18 +107,38 @@ impl Checker<'_> {
         if term.height as usize > 2 * MAX_DEPTH {
             return Err(over_limit(at, "a chain of constants that are not exact", MAX_DEPTH));
         }
-        let (ty, phase, value) = (term.ty.clone(), term.phase, term.value.clone().filter(|_| term.is_exact()));
+        let (ty, phase, value) =
+            (term.ty.clone(), term.phase, term.value.clone().filter(|_| term.is_exact()));
         // An abstract constant may be converted at each use.
-        self.spend(if ty.is_abstract() || expr.form == Form::Call && phase < Phase::Run { ty.traits().scalars } else { 1 }, at)?;
+        self.spend(
+            if ty.is_abstract() || expr.form == Form::Call && phase < Phase::Run {
+                ty.traits().scalars
+            } else {
+                1
+            },
+            at,
+        )?;
         let (must_be_early, has_effects) = (self.must_be_early, term.has_effects);
-        self.program.facts.insert(at, Fact { own_type: ty.clone(), ty, phase, value, must_be_early, has_effects });
+        self.program.facts.insert(
+            at,
+            Fact { own_type: ty.clone(), ty, phase, value, must_be_early, has_effects },
+        );
         Ok(term)
     }
 
     /// Notes the type of a variable, a parameter or a member.
     pub(super) fn note_declaration(&mut self, at: Handle, ty: &Type, phase: Phase) {
-        let (own_type, ty) = (ty.clone(), ty.view().filter(|_| matches!(ty, Type::Reference(_))).map_or(ty, |it| &it.store).clone());
-        self.program.facts.insert(at, Fact { ty, own_type, phase, value: None, must_be_early: false, has_effects: false });
+        let (own_type, ty) = (
+            ty.clone(),
+            ty.view()
+                .filter(|_| matches!(ty, Type::Reference(_)))
+                .map_or(ty, |it| &it.store)
+                .clone(),
+        );
+        self.program.facts.insert(
+            at,
+            Fact { ty, own_type, phase, value: None, must_be_early: false, has_effects: false },
+        );
     }
 
     fn operator(&mut self, at: Handle, callee: Callee, operands: &[Expr]) -> Result<Term> {
@@ -126,7 +151,9 @@ impl Checker<'_> {
         Ok(match self.resolve(name, at) {
             Some(Symbol::Type(_) | Symbol::Function(_)) => refuse!(at, "`{name}` is not a value"),
             Some(_) if !template.is_empty() => refuse!(at, "`{name}` takes no template list"),
-            Some(Symbol::Constant(term)) if term.is_exact() => Term { handle: at, ..Term::clone(&term) },
+            Some(Symbol::Constant(term)) if term.is_exact() => {
+                Term { handle: at, ..Term::clone(&term) }
+            }
             Some(Symbol::Constant(term)) => Term {
                 phase: term.phase,
                 value: term.value.clone(),
@@ -145,7 +172,11 @@ impl Checker<'_> {
                 if view.space == Space::Workgroup {
                     self.frame.effects.confine(&[Stage::Compute], at, "workgroup memory");
                 }
-                let ty = if view.space == Space::Handle { view.store.clone() } else { Type::Reference(view) };
+                let ty = if view.space == Space::Handle {
+                    view.store.clone()
+                } else {
+                    Type::Reference(view)
+                };
                 leaf(ty, Operation::Global(global))
             }
             None if is_predeclared(name) => refuse!(at, "`{name}` is not a value"),

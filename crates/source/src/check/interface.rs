@@ -36,7 +36,13 @@ const BUILT_IN_VALUES: [Row; 20] = {
         ("workgroup_id", Plain(WorkgroupId), TRIPLE, &[Compute], &[]),
         ("workgroup_index", WorkgroupIndex, WORD, &[Compute], &[]),
         ("num_workgroups", Plain(NumWorkgroups), TRIPLE, &[Compute], &[]),
-        ("subgroup_invocation_id", Plain(SubgroupLocalInvocationId), WORD, &[Fragment, Compute], &[]),
+        (
+            "subgroup_invocation_id",
+            Plain(SubgroupLocalInvocationId),
+            WORD,
+            &[Fragment, Compute],
+            &[],
+        ),
         ("subgroup_size", Plain(SubgroupSize), WORD, &[Fragment, Compute], &[]),
         ("subgroup_id", Plain(SubgroupId), WORD, &[Compute], &[]),
         ("num_subgroups", Plain(NumSubgroups), WORD, &[Compute], &[]),
@@ -62,7 +68,9 @@ fn interpolation(Attribute { handle, arguments, .. }: &Attribute) -> Result<Inte
     let (kind, sampling) = (word(0).unwrap_or_default(), word(1));
     let is_known = match kind {
         "flat" => matches!(sampling, None | Some("first" | "either")),
-        "perspective" | "linear" => matches!(sampling, None | Some("center" | "centroid" | "sample")),
+        "perspective" | "linear" => {
+            matches!(sampling, None | Some("center" | "centroid" | "sample"))
+        }
         _ => false,
     };
     ensure!(is_known, *handle, "there is no such interpolation");
@@ -76,19 +84,35 @@ fn interpolation(Attribute { handle, arguments, .. }: &Attribute) -> Result<Inte
 
 impl Checker<'_> {
     /// The input or output that `attributes` make of something of the type `ty`.
-    pub(super) fn port(&mut self, attributes: &[Attribute], ty: &Type, at: Handle) -> Result<Option<Port>> {
-        let (location, blend_source) = (self.number(attributes, "location")?, self.number(attributes, "blend_src")?);
+    pub(super) fn port(
+        &mut self,
+        attributes: &[Attribute],
+        ty: &Type,
+        at: Handle,
+    ) -> Result<Option<Port>> {
+        let (location, blend_source) =
+            (self.number(attributes, "location")?, self.number(attributes, "blend_src")?);
         let interpolation = find(attributes, "interpolate").map(interpolation).transpose()?;
-        let value = find(attributes, "builtin").map(|it| self.built_in_value(&it.arguments, ty)).transpose()?;
+        let value = find(attributes, "builtin")
+            .map(|it| self.built_in_value(&it.arguments, ty))
+            .transpose()?;
         let is_invariant = find(attributes, "invariant").is_some();
         let is_position = value == Some(BuiltInValue::Plain(BuiltIn::Position));
         ensure!(!is_invariant || is_position, at, "only the position can be `@invariant`");
         let Some(location) = location else {
-            ensure!(interpolation.is_none() && blend_source.is_none(), at, "this needs a `@location`");
+            ensure!(
+                interpolation.is_none() && blend_source.is_none(),
+                at,
+                "this needs a `@location`"
+            );
             return Ok(value.map(|value| Port::BuiltIn { value, is_invariant }));
         };
         ensure!(value.is_none(), at, "a built-in value has no `@location`");
-        ensure!(ty.lanes().is_some_and(|it| it.0 != Scalar::Bool), at, "{ty} cannot have a `@location`");
+        ensure!(
+            ty.lanes().is_some_and(|it| it.0 != Scalar::Bool),
+            at,
+            "{ty} cannot have a `@location`"
+        );
         if let Some(source) = blend_source {
             self.needs(Feature::DualSourceBlending, at)?;
             ensure!(source <= 1 && location == 0, at, "`@blend_src` is 0 or 1, at `@location(0)`");
@@ -98,10 +122,12 @@ impl Checker<'_> {
 
     fn built_in_value(&mut self, arguments: &[Expr], ty: &Type) -> Result<BuiltInValue> {
         let (at, name) = (arguments[0].handle, arguments[0].word().unwrap_or_default());
-        let Some(&(_, value, (scalar, lanes), ..)) = BUILT_IN_VALUES.iter().find(|it| it.0 == name) else {
+        let Some(&(_, value, (scalar, lanes), ..)) = BUILT_IN_VALUES.iter().find(|it| it.0 == name)
+        else {
             return Err(match FOREIGN.contains(&name) {
                 true => ErrorKind::Unsupported.at(at, format!("the built-in value {name}")),
-                false => ErrorKind::Invalid.at(at, format!("there is no built-in value `{}`", arguments[0])),
+                false => ErrorKind::Invalid
+                    .at(at, format!("there is no built-in value `{}`", arguments[0])),
             });
         };
         if let Some(mode) = arguments.get(1) {
@@ -113,12 +139,16 @@ impl Checker<'_> {
             "clip_distances" => self.needs(Feature::ClipDistances, at)?,
             "primitive_index" => self.needs(Feature::PrimitiveIndex, at)?,
             "global_invocation_index" | "workgroup_index" => self.uses(Feature::LinearIndexing),
-            "subgroup_id" | "num_subgroups" => self.needs(Feature::Subgroups, at).map(|()| self.uses(Feature::SubgroupId))?,
+            "subgroup_id" | "num_subgroups" => {
+                self.needs(Feature::Subgroups, at).map(|()| self.uses(Feature::SubgroupId))?
+            }
             _ if name.starts_with("subgroup") => self.needs(Feature::Subgroups, at)?,
             _ => {}
         }
         let is_fit = match ty {
-            Type::Array(element, Length::Fixed(1..=8)) => name == "clip_distances" && **element == Type::F32,
+            Type::Array(element, Length::Fixed(1..=8)) => {
+                name == "clip_distances" && **element == Type::F32
+            }
             _ => name != "clip_distances" && *ty == scalar.times(lanes),
         };
         ensure!(is_fit, at, "`{name}` cannot be {ty}");
@@ -127,7 +157,8 @@ impl Checker<'_> {
 
     /// Checks the function with this index as an entry point, if its `attributes` make it one.
     pub(super) fn entry_point(&mut self, attributes: &[Attribute], index: usize) -> Result<()> {
-        let all = [("vertex", Stage::Vertex), ("fragment", Stage::Fragment), ("compute", Stage::Compute)];
+        let all =
+            [("vertex", Stage::Vertex), ("fragment", Stage::Fragment), ("compute", Stage::Compute)];
         let stages = Vec::from_iter(all.into_iter().filter(|it| find(attributes, it.0).is_some()));
         let (at, size) = (self.program.functions[index].handle, find(attributes, "workgroup_size"));
         let is_compute = stages.iter().any(|it| it.1 == Stage::Compute);
@@ -161,13 +192,20 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn workgroup_size(&mut self, Attribute { handle, arguments, .. }: &Attribute) -> Result<Vec<Term>> {
-        let sizes: Vec<Term> = arguments.iter().map(|it| self.early(it, Phase::Override, None)).collect::<Result<_>>()?;
+    fn workgroup_size(
+        &mut self,
+        Attribute { handle, arguments, .. }: &Attribute,
+    ) -> Result<Vec<Term>> {
+        let sizes: Vec<Term> = arguments
+            .iter()
+            .map(|it| self.early(it, Phase::Override, None))
+            .collect::<Result<_>>()?;
         let ty = sizes.iter().find(|it| !it.ty.is_abstract()).map_or(Type::I32, |it| it.ty.clone());
         ensure!(ty == Type::I32 || ty == Type::U32, *handle, "a workgroup's size is of integers");
         let checked = |size: Term| {
             let size = self.finished(concretise(convert(size, &ty)?))?;
-            let is_positive = size.phase != Phase::Constant || size.value.as_ref().is_some_and(|it| it.int() > 0);
+            let is_positive =
+                size.phase != Phase::Constant || size.value.as_ref().is_some_and(|it| it.int() > 0);
             ensure!(is_positive, size.handle, "a workgroup's size must be above 0");
             Ok(size)
         };
@@ -184,25 +222,50 @@ fn check_ports(slots: &[Slot], stage: Stage, are_outputs: bool, at: Handle) -> R
             None => refuse!(at, "`{name}` needs `@location` or `@builtin`"),
             Some(Port::BuiltIn { value, .. }) => {
                 let row = BUILT_IN_VALUES.iter().find(|it| it.1 == value);
-                let is_there = row.is_some_and(|it| if are_outputs { it.4 } else { it.3 }.contains(&stage));
+                let is_there =
+                    row.is_some_and(|it| if are_outputs { it.4 } else { it.3 }.contains(&stage));
                 let name = row.map_or("", |it| it.0);
-                ensure!(is_there && !values.contains(&value), at, "`{name}` cannot stand here, or is there twice");
+                ensure!(
+                    is_there && !values.contains(&value),
+                    at,
+                    "`{name}` cannot stand here, or is there twice"
+                );
                 values.push(value);
             }
             Some(Port::Location { location, interpolation, blend_source }) => {
                 ensure!(stage != Stage::Compute, at, "a compute shader has no `@location`");
-                ensure!(locations.insert((location, blend_source)), at, "`@location({location})` is there twice");
+                ensure!(
+                    locations.insert((location, blend_source)),
+                    at,
+                    "`@location({location})` is there twice"
+                );
                 let is_flat = interpolation.is_some_and(|it| it.is_flat);
                 let is_integer = ty.scalar().is_some_and(Scalar::is_integer);
-                ensure!(!is_varying || !is_integer || is_flat, at, "the integer `{name}` needs `@interpolate(flat)`");
+                ensure!(
+                    !is_varying || !is_integer || is_flat,
+                    at,
+                    "the integer `{name}` needs `@interpolate(flat)`"
+                );
                 let may_blend = are_outputs && stage == Stage::Fragment;
-                ensure!(blend_source.is_none() || may_blend, at, "only a fragment's output has `@blend_src`");
+                ensure!(
+                    blend_source.is_none() || may_blend,
+                    at,
+                    "only a fragment's output has `@blend_src`"
+                );
             }
         }
     }
     let sources = locations.iter().filter(|it| it.1.is_some()).count();
-    ensure!(sources == 0 || sources == 2 && locations.len() == 2, at, "`@blend_src` needs two outputs, and no other");
+    ensure!(
+        sources == 0 || sources == 2 && locations.len() == 2,
+        at,
+        "`@blend_src` needs two outputs, and no other"
+    );
     let has_position = values.contains(&BuiltInValue::Plain(BuiltIn::Position));
-    ensure!(has_position || !(are_outputs && stage == Stage::Vertex), at, "a vertex shader must return a position");
+    ensure!(
+        has_position || !(are_outputs && stage == Stage::Vertex),
+        at,
+        "a vertex shader must return a position"
+    );
     Ok(())
 }

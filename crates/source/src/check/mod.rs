@@ -71,19 +71,25 @@ struct Checker<'c> {
 
 impl Checker<'_> {
     fn directives(&mut self, directives: &[Attribute]) -> Result<()> {
-        let (filters, lists): (Vec<_>, Vec<_>) = directives.iter().partition(|it| *it.name == *"diagnostic");
+        let (filters, lists): (Vec<_>, Vec<_>) =
+            directives.iter().partition(|it| *it.name == *"diagnostic");
         self.filters = self.filtered(filters)?;
         for Attribute { handle, name: directive, arguments } in lists {
             ensure!(!arguments.is_empty(), *handle, "`{directive}` needs the name of an extension");
             for argument in arguments {
-                let Some(name) = argument.word() else { refuse!(argument.handle, "expected a name") };
+                let Some(name) = argument.word() else {
+                    refuse!(argument.handle, "expected a name")
+                };
                 let is_enable = **directive == *"enable";
-                let feature = if is_enable { Feature::enabled_by(name) } else { Feature::required_by(name) };
+                let feature =
+                    if is_enable { Feature::enabled_by(name) } else { Feature::required_by(name) };
                 let Some(feature) = feature else {
                     return Err(unknown_extension(argument.handle, name));
                 };
                 self.enabled.insert(feature);
-                self.program.features.extend([feature].into_iter().chain((!is_enable).then_some(Feature::Requires)));
+                self.program
+                    .features
+                    .extend([feature].into_iter().chain((!is_enable).then_some(Feature::Requires)));
             }
         }
         Ok(())
@@ -109,7 +115,11 @@ impl Checker<'_> {
         self.uses(Feature::Assertions);
         let term = self.constant(condition)?;
         ensure!(term.ty == Type::BOOL, condition.handle, "expected bool, found {}", term.ty);
-        ensure!(term.value == Some(Value::Bool(true)), condition.handle, "this `const_assert` fails");
+        ensure!(
+            term.value == Some(Value::Bool(true)),
+            condition.handle,
+            "this `const_assert` fails"
+        );
         Ok(())
     }
 
@@ -125,14 +135,23 @@ impl Checker<'_> {
 
     fn spend(&mut self, work: u64, at: Handle) -> Result<()> {
         self.work += work;
-        if self.work > MAX_WORK { Err(over_limit(at, "the work of checking it, in steps,", MAX_WORK)) } else { Ok(()) }
+        if self.work > MAX_WORK {
+            Err(over_limit(at, "the work of checking it, in steps,", MAX_WORK))
+        } else {
+            Ok(())
+        }
     }
 }
 
 /// An extension that one of WGSL's compilers has is unsupported, and any other is an error.
 fn unknown_extension(at: Handle, name: &str) -> Box<crate::Error> {
-    const OTHERS: [&str; 5] =
-        ["buffer_view", "draw_index", "multisampled_array_textures", "subgroup_size_control", "texel_buffers"];
+    const OTHERS: [&str; 5] = [
+        "buffer_view",
+        "draw_index",
+        "multisampled_array_textures",
+        "subgroup_size_control",
+        "texel_buffers",
+    ];
     match OTHERS.contains(&name) || name.starts_with("chromium_") || name.starts_with("wgpu_") {
         true => ErrorKind::Unsupported.at(at, format!("the WGSL extension {name}")),
         false => ErrorKind::Invalid.at(at, format!("there is no extension `{name}`")),

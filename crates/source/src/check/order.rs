@@ -14,11 +14,20 @@ pub fn of(declarations: &[Declaration]) -> Result<Vec<usize>> {
     let mut places = FxHashMap::default();
     for (at, it) in declarations.iter().enumerate() {
         if let Some(name) = it.name() {
-            ensure!(places.insert(&**name, at).is_none(), it.handle(), "`{name}` is declared twice");
+            ensure!(
+                places.insert(&**name, at).is_none(),
+                it.handle(),
+                "`{name}` is declared twice"
+            );
         }
     }
     let needs = |at: usize| {
-        let mut search = Search { places: &places, hidden: FxHashMap::default(), locals: Vec::new(), found: Vec::new() };
+        let mut search = Search {
+            places: &places,
+            hidden: FxHashMap::default(),
+            locals: Vec::new(),
+            found: Vec::new(),
+        };
         search.declaration(&declarations[at]);
         search.found.into_iter()
     };
@@ -76,7 +85,10 @@ impl<'t> Search<'_, 't> {
         match part {
             Part::Attributes(all) => {
                 let has_values = |it: &&Attribute| !OF_WORDS.contains(&&*it.name);
-                all.iter().filter(has_values).flat_map(|it| &it.arguments).for_each(|it| self.visit(Part::Expr(it)));
+                all.iter()
+                    .filter(has_values)
+                    .flat_map(|it| &it.arguments)
+                    .for_each(|it| self.visit(Part::Expr(it)));
                 return;
             }
             Part::Expr(expr) => {

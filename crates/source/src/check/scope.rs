@@ -53,7 +53,11 @@ impl Scopes {
     pub fn declare(&mut self, name: &Name, declaration: Handle, symbol: Symbol) -> Result<()> {
         ensure!(is_declarable(name), declaration, "`{name}` is reserved");
         let (depth, all) = (self.inner.len(), self.entries.entry(name.clone()).or_default());
-        ensure!(all.last().is_none_or(|it| it.depth < depth), declaration, "`{name}` is declared twice");
+        ensure!(
+            all.last().is_none_or(|it| it.depth < depth),
+            declaration,
+            "`{name}` is declared twice"
+        );
         all.push(Entry { symbol, declaration, depth });
         self.inner.last_mut().into_iter().for_each(|it| it.push(name.clone()));
         Ok(())

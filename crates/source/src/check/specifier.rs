@@ -20,14 +20,22 @@ const MAX_MEMBERS: usize = 16_383;
 
 /// Types of extensions that are not read.
 const FOREIGN: [&str; 8] = [
-    "acceleration_structure", "buffer", "i16", "ray_query", "RayDesc", "texel_buffer",
-    "texture_multisampled_2d_array", "u16",
+    "acceleration_structure",
+    "buffer",
+    "i16",
+    "ray_query",
+    "RayDesc",
+    "texel_buffer",
+    "texture_multisampled_2d_array",
+    "u16",
 ];
 
 /// The shape that `vec3`, `mat2x4` or one of their aliases names, and the scalar of an alias.
 fn shape(name: &str) -> Option<(Type, Option<Scalar>)> {
     let (shape, rest) = match name.as_bytes() {
-        [b'v', b'e', b'c', lanes @ b'2'..=b'4', rest @ ..] => (Type::Vector(Scalar::F32, lanes - b'0'), rest),
+        [b'v', b'e', b'c', lanes @ b'2'..=b'4', rest @ ..] => {
+            (Type::Vector(Scalar::F32, lanes - b'0'), rest)
+        }
         [b'm', b'a', b't', columns @ b'2'..=b'4', b'x', rows @ b'2'..=b'4', rest @ ..] => {
             (Type::Matrix { scalar: Scalar::F32, columns: columns - b'0', rows: rows - b'0' }, rest)
         }
@@ -72,7 +80,9 @@ impl Checker<'_> {
             (Some(Symbol::Type(_)), ..) => refuse!(at, "`{name}` takes no template list"),
             (Some(_), ..) => refuse!(at, "`{name}` is not a type"),
             (_, "array", []) => return Ok(Constructor::Array),
-            (_, _, []) if let Some((shape, None)) = shape(name) => return Ok(Constructor::Like(shape)),
+            (_, _, []) if let Some((shape, None)) = shape(name) => {
+                return Ok(Constructor::Like(shape));
+            }
             _ => self.predeclared(at, name, operands)?,
         };
         let Traits { depth, size, .. } = ty.traits();
@@ -101,7 +111,12 @@ impl Checker<'_> {
     }
 
     /// The predeclared word that `expr` is.
-    pub(super) fn enumerant<T>(&mut self, expr: &Expr, what: &str, named: fn(&str) -> Option<T>) -> Result<T> {
+    pub(super) fn enumerant<T>(
+        &mut self,
+        expr: &Expr,
+        what: &str,
+        named: fn(&str) -> Option<T>,
+    ) -> Result<T> {
         let word = expr.bare().word().filter(|it| self.resolve(it, expr.handle).is_none());
         match word.and_then(named) {
             Some(it) => Ok(it),
@@ -110,19 +125,31 @@ impl Checker<'_> {
     }
 
     /// The address space and the access mode of a template list, which may leave the mode out.
-    pub(super) fn space_and_access(&mut self, space: &Expr, access: Option<&Expr>) -> Result<(Space, Access)> {
+    pub(super) fn space_and_access(
+        &mut self,
+        space: &Expr,
+        access: Option<&Expr>,
+    ) -> Result<(Space, Access)> {
         let space = self.enumerant(space, "an address space", Space::named)?;
         let Some(expr) = access else { return Ok((space, space.usual_access())) };
         let access = self.enumerant(expr, "an access mode", Access::named)?;
-        ensure!(space == Space::Storage, expr.handle, "only the address space `storage` takes an access mode");
+        ensure!(
+            space == Space::Storage,
+            expr.handle,
+            "only the address space `storage` takes an access mode"
+        );
         ensure!(access != Access::Write, expr.handle, "a buffer is `read` or `read_write`");
         Ok((space, access))
     }
 
     fn predeclared(&mut self, at: Handle, name: &str, template: &[Expr]) -> Result<Type> {
         Ok(match (name, template) {
-            (_, []) if let Some(scalar) = Scalar::named(name) => Type::Scalar(self.admit(scalar, at)?),
-            (_, []) if let Some((shape, Some(scalar))) = shape(name) => shape.with_scalar(self.admit(scalar, at)?),
+            (_, []) if let Some(scalar) = Scalar::named(name) => {
+                Type::Scalar(self.admit(scalar, at)?)
+            }
+            (_, []) if let Some((shape, Some(scalar))) = shape(name) => {
+                shape.with_scalar(self.admit(scalar, at)?)
+            }
             (_, [scalar]) if let Some((shape, None)) = shape(name) => {
                 let fits = if shape.lanes().is_some() { |_| true } else { Scalar::is_float };
                 shape.with_scalar(self.scalar(scalar, fits)?)
@@ -131,10 +158,14 @@ impl Checker<'_> {
             ("sampler" | "sampler_comparison", []) => Type::Sampler { compares: name != "sampler" },
             ("array", [element, length @ ..]) if length.len() <= 1 => {
                 let element = self.ty(element)?;
-                let Traits { is_opaque, has_runtime_length, has_override_length, .. } = element.traits();
+                let Traits { is_opaque, has_runtime_length, has_override_length, .. } =
+                    element.traits();
                 let is_fit = !(is_opaque || has_runtime_length || has_override_length);
                 ensure!(is_fit, at, "an array cannot hold {element}");
-                Type::Array(element.into(), length.first().map_or(Ok(Length::Runtime), |it| self.length(it))?)
+                Type::Array(
+                    element.into(),
+                    length.first().map_or(Ok(Length::Runtime), |it| self.length(it))?,
+                )
             }
             ("binding_array", [element, length]) => {
                 self.uses(Feature::BindingArrays);
@@ -145,33 +176,44 @@ impl Checker<'_> {
                     _ => return Err(ErrorKind::Unsupported.at(at, "a `binding_array` of buffers")),
                 }
             }
-            ("binding_array", [_]) => return Err(ErrorKind::Unsupported.at(at, "a `binding_array` with no length")),
+            ("binding_array", [_]) => {
+                return Err(ErrorKind::Unsupported.at(at, "a `binding_array` with no length"));
+            }
             ("ptr", [space, store, access @ ..]) if access.len() <= 1 => {
                 let (space, access) = self.space_and_access(space, access.first())?;
                 let view = View { space, store: self.ty(store)?, access };
                 self.check_view(&view, at)?;
                 Type::Pointer(view.into())
             }
-            _ if let Some(texture) = Texture::named(name) => Type::Texture(self.texture(at, texture, template)?),
+            _ if let Some(texture) = Texture::named(name) => {
+                Type::Texture(self.texture(at, texture, template)?)
+            }
             _ if is_type_name(name) => refuse!(at, "`{name}` does not take this template list"),
-            _ if FOREIGN.contains(&name) => return Err(ErrorKind::Unsupported.at(at, format!("the type {name}"))),
+            _ if FOREIGN.contains(&name) => {
+                return Err(ErrorKind::Unsupported.at(at, format!("the type {name}")));
+            }
             _ => refuse!(at, "`{name}` is not declared"),
         })
     }
 
     fn texture(&mut self, at: Handle, texture: Texture, template: &[Expr]) -> Result<Texture> {
         let class = match (texture.class, template) {
-            (TextureClass::Sampled(_), [scalar]) => {
-                TextureClass::Sampled(self.scalar(scalar, |it| it != Scalar::Bool && it.bits() == 32)?)
-            }
+            (TextureClass::Sampled(_), [scalar]) => TextureClass::Sampled(
+                self.scalar(scalar, |it| it != Scalar::Bool && it.bits() == 32)?,
+            ),
             (TextureClass::Storage(..), [_, access]) if access.word() == Some("atomic") => {
                 return Err(ErrorKind::Unsupported.at(at, "atomic textures"));
             }
             (TextureClass::Storage(..), [format, access]) => {
                 let format = self.enumerant(format, "a texel format", TexelFormat::named)?;
                 let access = self.enumerant(access, "an access mode", Access::named)?;
-                let readable = (access != Access::Write).then_some(Feature::ReadableStorageTextures);
-                self.program.features.extend(readable.into_iter().chain((!format.is_core()).then_some(Feature::MoreTexelFormats)));
+                let readable =
+                    (access != Access::Write).then_some(Feature::ReadableStorageTextures);
+                self.program.features.extend(
+                    readable
+                        .into_iter()
+                        .chain((!format.is_core()).then_some(Feature::MoreTexelFormats)),
+                );
                 TextureClass::Storage(format, access)
             }
             (class @ (TextureClass::Depth | TextureClass::External), []) => class,
@@ -187,11 +229,16 @@ impl Checker<'_> {
         ensure!(is_integer, expr.handle, "a length must be an integer, and not {}", term.ty);
         let count = term.value.and_then(|it| u32::try_from(it.int()).ok()).filter(|&it| it > 0);
         let Some(count) = count else {
-            let kind = if term.phase == Phase::Constant { ErrorKind::Invalid } else { ErrorKind::Override };
+            let kind = if term.phase == Phase::Constant {
+                ErrorKind::Invalid
+            } else {
+                ErrorKind::Override
+            };
             return Err(kind.at(expr.handle, "a length must be above 0, and fit in u32"));
         };
         // Two arrays have one type only if one override is the length of both.
-        let identity = self.program.declarations.get(&expr.handle).filter(|_| expr.word().is_some());
+        let identity =
+            self.program.declarations.get(&expr.handle).filter(|_| expr.word().is_some());
         Ok(match term.phase {
             Phase::Constant => Length::Fixed(count),
             _ => Length::Override(count, *identity.unwrap_or(&expr.handle)),
@@ -199,16 +246,30 @@ impl Checker<'_> {
     }
 
     /// Refuses a type that its address space cannot hold.
-    pub(super) fn check_view(&mut self, View { space, store, access }: &View, at: Handle) -> Result<()> {
+    pub(super) fn check_view(
+        &mut self,
+        View { space, store, access }: &View,
+        at: Handle,
+    ) -> Result<()> {
         let traits = store.traits();
         let is_fit = match space {
             Space::Function | Space::Private => store.is_constructible(),
             Space::Workgroup => !traits.is_opaque && !traits.has_runtime_length,
-            Space::Uniform | Space::Immediate => store.is_constructible() && store.is_host_shareable(),
-            Space::Storage => store.is_host_shareable() && (!traits.has_atomic || *access == Access::ReadWrite),
+            Space::Uniform | Space::Immediate => {
+                store.is_constructible() && store.is_host_shareable()
+            }
+            Space::Storage => {
+                store.is_host_shareable() && (!traits.has_atomic || *access == Access::ReadWrite)
+            }
             Space::Handle => store.is_handle(),
         };
-        ensure!(is_fit, at, "{store} cannot be in the address space `{}` with `{}`", space.name(), access.name());
+        ensure!(
+            is_fit,
+            at,
+            "{store} cannot be in the address space `{}` with `{}`",
+            space.name(),
+            access.name()
+        );
         match space {
             Space::Uniform if traits.is_dense => self.uses(Feature::StandardUniformLayout),
             Space::Immediate => self.uses(Feature::Immediates),
@@ -226,16 +287,31 @@ impl Checker<'_> {
         for Field { handle, attributes, name, ty } in members {
             ensure!(is_declarable(name), *handle, "`{name}` is reserved");
             ensure!(names.insert(name), *handle, "`{name}` is declared twice");
-            ensure!(!whole.traits.has_runtime_length, *handle, "a runtime-sized array must be the last member");
+            ensure!(
+                !whole.traits.has_runtime_length,
+                *handle,
+                "a runtime-sized array must be the last member"
+            );
             let ty = self.ty(ty)?;
             let own = ty.traits();
             let is_nested = own.has_runtime_length && matches!(ty, Type::Struct(_));
-            ensure!(!(own.is_opaque || own.has_override_length || is_nested), *handle, "a structure cannot hold {ty}");
+            ensure!(
+                !(own.is_opaque || own.has_override_length || is_nested),
+                *handle,
+                "a structure cannot hold {ty}"
+            );
             only(attributes, &[&["align", "size"], PORT_ATTRIBUTES].concat())?;
-            let (align, size) = (self.number(attributes, "align")?, self.number(attributes, "size")?);
+            let (align, size) =
+                (self.number(attributes, "align")?, self.number(attributes, "size")?);
             let is_aligned = align.is_none_or(|it| it.is_power_of_two() && it >= own.align);
-            ensure!(is_aligned, *handle, "`@align` must be a power of two, and at least {} for {ty}", own.align);
-            let is_roomy = size.is_none_or(|it| u64::from(it) >= own.size && !own.has_runtime_length);
+            ensure!(
+                is_aligned,
+                *handle,
+                "`@align` must be a power of two, and at least {} for {ty}",
+                own.align
+            );
+            let is_roomy =
+                size.is_none_or(|it| u64::from(it) >= own.size && !own.has_runtime_length);
             ensure!(is_roomy, *handle, "{ty} does not fit in this `@size`");
             let port = self.port(attributes, &ty, *handle)?;
             self.note_declaration(*handle, &ty, Phase::Run);
@@ -243,6 +319,8 @@ impl Checker<'_> {
         }
         whole.seal();
         ensure!(whole.traits.size <= u32::MAX.into(), at, "`{name}` takes 4 GiB or more");
-        Ok(Type::Struct(Arc::new(whole)))
+        let ty = Type::Struct(Arc::new(whole));
+        self.note_declaration(at, &ty, Phase::Run);
+        Ok(ty)
     }
 }

@@ -75,8 +75,14 @@ fn local(term: &Term, local: usize) -> Term {
 
 impl Checker<'_> {
     /// Checks `statements` in the scope that is open.
-    pub(super) fn statements(&mut self, statements: &[Statement], steps: &mut Vec<Step>) -> Result<Behaviour> {
-        statements.iter().try_fold(Behaviour::NEXT, |so_far, it| Ok(so_far.then(self.statement(it, steps)?)))
+    pub(super) fn statements(
+        &mut self,
+        statements: &[Statement],
+        steps: &mut Vec<Step>,
+    ) -> Result<Behaviour> {
+        statements
+            .iter()
+            .try_fold(Behaviour::NEXT, |so_far, it| Ok(so_far.then(self.statement(it, steps)?)))
     }
 
     fn scoped<T>(&mut self, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -85,11 +91,15 @@ impl Checker<'_> {
     }
 
     fn block(&mut self, block: &Block, steps: &mut Vec<Step>) -> Result<Behaviour> {
-        self.under_filters(&block.attributes, |it| it.scoped(|it| it.statements(&block.statements, steps)))
+        self.under_filters(&block.attributes, |it| {
+            it.scoped(|it| it.statements(&block.statements, steps))
+        })
     }
 
     fn statement(&mut self, statement: &Statement, steps: &mut Vec<Step>) -> Result<Behaviour> {
-        self.under_filters(&statement.attributes, |it| it.action(statement.handle, &statement.action, steps))
+        self.under_filters(&statement.attributes, |it| {
+            it.action(statement.handle, &statement.action, steps)
+        })
     }
 
     fn action(&mut self, at: Handle, action: &Action, steps: &mut Vec<Step>) -> Result<Behaviour> {
@@ -103,31 +113,54 @@ impl Checker<'_> {
             Action::Assign { target: Some(target), operator, value } => {
                 self.assignment(at, target, *operator, Some(value), steps)?;
             }
-            Action::Step { target, operator } => self.assignment(at, target, Some(*operator), None, steps)?,
+            Action::Step { target, operator } => {
+                self.assignment(at, target, Some(*operator), None, steps)?
+            }
             Action::Call(call) => steps.push(Step::Evaluate(self.call_statement(call)?)),
             Action::If { condition, then, otherwise } => {
-                let (condition, mut arms) = (self.whole(condition, Some(&Type::BOOL))?, [Vec::new(), Vec::new()]);
+                let (condition, mut arms) =
+                    (self.whole(condition, Some(&Type::BOOL))?, [Vec::new(), Vec::new()]);
                 let first = self.block(then, &mut arms[0])?;
-                let second = otherwise.as_ref().map_or(Ok(Behaviour::NEXT), |it| self.statement(it, &mut arms[1]))?;
+                let second = otherwise
+                    .as_ref()
+                    .map_or(Ok(Behaviour::NEXT), |it| self.statement(it, &mut arms[1]))?;
                 steps.push(Step::If { condition, arms });
                 return Ok(first.or(second));
             }
             Action::Switch { selector, cases } => return self.switch(selector, cases, steps),
             Action::Loop { body, continuing } => {
-                return self.looping(at, body, Looping { continuing: continuing.as_ref(), ..Looping::default() }, steps);
+                return self.looping(
+                    at,
+                    body,
+                    Looping { continuing: continuing.as_ref(), ..Looping::default() },
+                    steps,
+                );
             }
             Action::For { start, condition, update, body } => {
-                let parts = Looping { condition: condition.as_ref(), update: update.as_deref(), continuing: None };
+                let parts = Looping {
+                    condition: condition.as_ref(),
+                    update: update.as_deref(),
+                    continuing: None,
+                };
                 return self.scoped(|this| {
                     start.iter().try_for_each(|it| this.statement(it, steps).map(drop))?;
                     this.looping(at, body, parts, steps)
                 });
             }
             Action::While { condition, body } => {
-                return self.looping(at, body, Looping { condition: Some(condition), ..Looping::default() }, steps);
+                return self.looping(
+                    at,
+                    body,
+                    Looping { condition: Some(condition), ..Looping::default() },
+                    steps,
+                );
             }
-            Action::Break | Action::Continue | Action::Return(_) => return self.jump(at, action, steps),
-            Action::BreakIf(_) => refuse!(at, "`break if` must be the last statement of a `continuing`"),
+            Action::Break | Action::Continue | Action::Return(_) => {
+                return self.jump(at, action, steps);
+            }
+            Action::BreakIf(_) => {
+                refuse!(at, "`break if` must be the last statement of a `continuing`")
+            }
             Action::Discard => {
                 self.frame.effects.confine(&[Stage::Fragment], at, "`discard`");
                 self.frame.effects.has_others = true;
@@ -143,7 +176,8 @@ impl Checker<'_> {
         let (constructs, locals) = (&mut self.frame.constructs, self.frame.roots.len());
         let (step, behaviour) = match action {
             Action::Break => {
-                let is_inside = matches!(constructs.last(), Some(Construct::Switch | Construct::Loop(_)));
+                let is_inside =
+                    matches!(constructs.last(), Some(Construct::Switch | Construct::Loop(_)));
                 ensure!(is_inside, at, "`break` must be in a `switch`, or in the body of a loop");
                 (Step::Break, Behaviour::BREAK)
             }
@@ -159,7 +193,9 @@ impl Checker<'_> {
                 (Step::Return(value), Behaviour::RETURN)
             }
             _ => match constructs.iter_mut().rfind(|it| !matches!(it, Construct::Switch)) {
-                Some(Construct::Loop(first)) => (first.get_or_insert(locals), (Step::Continue, Behaviour::CONTINUE)).1,
+                Some(Construct::Loop(first)) => {
+                    (first.get_or_insert(locals), (Step::Continue, Behaviour::CONTINUE)).1
+                }
                 _ => refuse!(at, "`continue` must be in the body of a loop"),
             },
         };
@@ -186,8 +222,14 @@ impl Checker<'_> {
         let whole = self.term(target)?;
         let ty = whole.ty.view().map_or(&whole.ty, |it| &it.store).clone();
         let (place, lanes) = swizzled(whole);
-        let is_writable = matches!(&place.ty, Type::Reference(it) if it.access == Access::ReadWrite);
-        ensure!(is_writable && ty.is_constructible(), at, "`{:.60}` cannot be assigned to", target.to_string());
+        let is_writable =
+            matches!(&place.ty, Type::Reference(it) if it.access == Access::ReadWrite);
+        ensure!(
+            is_writable && ty.is_constructible(),
+            at,
+            "`{:.60}` cannot be assigned to",
+            target.to_string()
+        );
         ensure!(operator.is_none_or(|it| !it.is_short_circuit()), at, "expected an assignment");
         self.note_write(&place);
         let mut place = self.finished(place)?;
@@ -198,16 +240,23 @@ impl Checker<'_> {
             (None, Some(value)) => self.converted(value, &ty)?,
             (operator, value) => {
                 let is_integer = matches!(ty, Type::Scalar(it) if it.is_integer());
-                ensure!(value.is_some() || is_integer, at, "only an integer can be stepped, and not {ty}");
+                ensure!(
+                    value.is_some() || is_integer,
+                    at,
+                    "only an integer can be stepped, and not {ty}"
+                );
                 let mut old = Term { handle: at, ..self.loaded(place.clone())? };
                 if let Some(lanes) = &lanes {
-                    let name = String::from_iter(lanes.iter().map(|&it| ['x', 'y', 'z', 'w'][it as usize]));
+                    let name = String::from_iter(
+                        lanes.iter().map(|&it| ['x', 'y', 'z', 'w'][it as usize]),
+                    );
                     old = operation::member(at, old, &name, Ok)?;
                 }
                 let one = || Ok(Term::exact(at, ty.clone(), Phase::Constant, Value::Int(1)));
                 let operands = vec![old, value.map_or_else(one, |it| self.value(it))?];
                 let callee = Callee::Binary(operator.unwrap_or(Binary::Add));
-                let new = operation::apply(callee, at, operands, &mut observer(&mut self.program.facts))?;
+                let new =
+                    operation::apply(callee, at, operands, &mut observer(&mut self.program.facts))?;
                 self.finished(operation::convert(new, &ty)?)?
             }
         };
@@ -217,7 +266,9 @@ impl Checker<'_> {
         };
         self.uses(Feature::SwizzleAssignment);
         let value = local(&value, self.named(value.clone(), steps));
-        let index = |base: &Term, lane: usize| operation::index(at, base.clone(), Term::constant(Type::U32, Value::Int(lane as i128)));
+        let index = |base: &Term, lane: usize| {
+            operation::index(at, base.clone(), Term::constant(Type::U32, Value::Int(lane as i128)))
+        };
         for (from, &to) in lanes.iter().enumerate() {
             ensure!(!lanes[..from].contains(&to), at, "a component is assigned to twice");
             let value = if lanes.len() == 1 { value.clone() } else { index(&value, from)? };
@@ -226,22 +277,42 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn switch(&mut self, selector: &Expr, cases: &[Case], steps: &mut Vec<Step>) -> Result<Behaviour> {
+    fn switch(
+        &mut self,
+        selector: &Expr,
+        cases: &[Case],
+        steps: &mut Vec<Step>,
+    ) -> Result<Behaviour> {
         let (at, selector) = (selector.handle, self.whole(selector, None)?);
-        let labels = cases.iter().flat_map(|it| it.selectors.iter().flatten()).map(|it| self.constant(it));
+        let labels =
+            cases.iter().flat_map(|it| it.selectors.iter().flatten()).map(|it| self.constant(it));
         let labels: Vec<Term> = labels.collect::<Result<_>>()?;
-        let ty = [&selector].into_iter().chain(&labels).find(|it| !it.ty.is_abstract()).map_or(Type::I32, |it| it.ty.clone());
-        ensure!(ty == Type::I32 || ty == Type::U32, at, "a selector must be an integer, and not {ty}");
+        let ty = [&selector]
+            .into_iter()
+            .chain(&labels)
+            .find(|it| !it.ty.is_abstract())
+            .map_or(Type::I32, |it| it.ty.clone());
+        ensure!(
+            ty == Type::I32 || ty == Type::U32,
+            at,
+            "a selector must be an integer, and not {ty}"
+        );
         let selector = self.finished(operation::convert(selector, &ty)?)?;
-        let (mut labels, mut seen, mut checked, mut all) = (labels.into_iter(), FxHashSet::default(), Vec::new(), Behaviour::NONE);
+        let (mut labels, mut seen, mut checked, mut all) =
+            (labels.into_iter(), FxHashSet::default(), Vec::new(), Behaviour::NONE);
         self.frame.constructs.push(Construct::Switch);
         for Case { selectors, body } in cases {
             let (mut values, mut own) = (Vec::new(), Vec::new());
             for written in selectors {
                 let label = written.as_ref().and_then(|_| labels.next());
-                let label = label.map(|it| self.finished(operation::convert(it, &ty)?)).transpose()?;
+                let label =
+                    label.map(|it| self.finished(operation::convert(it, &ty)?)).transpose()?;
                 let value = label.and_then(|it| it.value).map(|it| it.int());
-                ensure!(seen.insert(value), written.as_ref().map_or(at, |it| it.handle), "this case is there twice");
+                ensure!(
+                    seen.insert(value),
+                    written.as_ref().map_or(at, |it| it.handle),
+                    "this case is there twice"
+                );
                 values.push(value);
             }
             all = all.or(self.block(body, &mut own)?);
@@ -253,8 +324,15 @@ impl Checker<'_> {
         Ok(all.of_switch())
     }
 
-    fn looping(&mut self, at: Handle, block: &Block, parts: Looping, steps: &mut Vec<Step>) -> Result<Behaviour> {
-        let (mut body, mut continuing, mut break_if, mut behaviour) = (Vec::new(), Vec::new(), None, Behaviour::NEXT);
+    fn looping(
+        &mut self,
+        at: Handle,
+        block: &Block,
+        parts: Looping,
+        steps: &mut Vec<Step>,
+    ) -> Result<Behaviour> {
+        let (mut body, mut continuing, mut break_if, mut behaviour) =
+            (Vec::new(), Vec::new(), None, Behaviour::NEXT);
         if let Some(condition) = parts.condition {
             let condition = self.whole(condition, Some(&Type::BOOL))?;
             body.push(Step::If { condition, arms: [Vec::new(), vec![Step::Break]] });
@@ -265,7 +343,11 @@ impl Checker<'_> {
                 this.frame.constructs.push(Construct::Loop(None));
                 behaviour = behaviour.then(this.statements(&block.statements, &mut body)?);
                 let end = this.frame.roots.len();
-                let first = if let Some(Construct::Loop(first)) = this.frame.constructs.pop() { first } else { None };
+                let first = if let Some(Construct::Loop(first)) = this.frame.constructs.pop() {
+                    first
+                } else {
+                    None
+                };
                 if let Some(block) = parts.continuing {
                     this.frame.skipped.push(first.unwrap_or(end)..end);
                     break_if = this.continuing(block, &mut continuing)?;
@@ -284,7 +366,9 @@ impl Checker<'_> {
     /// Gives the condition of its `break if`.
     fn continuing(&mut self, block: &Block, steps: &mut Vec<Step>) -> Result<Option<Term>> {
         let (statements, condition) = match &block.statements[..] {
-            [rest @ .., Statement { action: Action::BreakIf(condition), .. }] => (rest, Some(condition)),
+            [rest @ .., Statement { action: Action::BreakIf(condition), .. }] => {
+                (rest, Some(condition))
+            }
             all => (all, None),
         };
         self.frame.constructs.push(Construct::Continuing);
@@ -304,7 +388,10 @@ impl Checker<'_> {
 fn swizzled(mut term: Term) -> (Term, Option<Vec<u32>>) {
     let lanes = match &term.operation {
         Operation::Swizzle(lanes) => lanes.clone(),
-        Operation::Index if term.ty.view().is_none() && let Some(lane) = &term.operands[1].value => {
+        Operation::Index
+            if term.ty.view().is_none()
+                && let Some(lane) = &term.operands[1].value =>
+        {
             vec![lane.int() as u32]
         }
         _ => return (term, None),
@@ -314,6 +401,7 @@ fn swizzled(mut term: Term) -> (Term, Option<Vec<u32>>) {
         return (base.operands.swap_remove(0), Some(lanes));
     }
     let (place, inner) = swizzled(base);
-    let lanes = inner.and_then(|inner| lanes.iter().map(|&it| inner.get(it as usize).copied()).collect());
+    let lanes =
+        inner.and_then(|inner| lanes.iter().map(|&it| inner.get(it as usize).copied()).collect());
     if lanes.is_some() { (place, lanes) } else { (term, None) }
 }

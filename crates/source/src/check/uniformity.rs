@@ -82,10 +82,13 @@ struct Graph<'g> {
 /// Refuses a program that may reach a collective operation with only some of its invocations.
 pub fn check(program: &Program) -> Result<()> {
     let of_subgroups = program.features.contains(&Feature::Subgroups).then_some(Scope::Subgroup);
-    for scope in [Scope::Workgroup].into_iter().chain(of_subgroups).filter(|_| program.has_collectives) {
+    for scope in
+        [Scope::Workgroup].into_iter().chain(of_subgroups).filter(|_| program.has_collectives)
+    {
         let mut summaries = Vec::new();
         for (index, function) in program.functions.iter().enumerate() {
-            let stage = program.entry_points.iter().find(|it| it.function == index).map(|it| it.stage);
+            let stage =
+                program.entry_points.iter().find(|it| it.function == index).map(|it| it.stage);
             let summary = Graph::new(scope, &summaries, function, stage).summary(function)?;
             summaries.push(summary);
         }
@@ -94,7 +97,12 @@ pub fn check(program: &Program) -> Result<()> {
 }
 
 impl<'g> Graph<'g> {
-    fn new(scope: Scope, summaries: &'g [Summary], function: &Function, stage: Option<Stage>) -> Self {
+    fn new(
+        scope: Scope,
+        summaries: &'g [Summary],
+        function: &Function,
+        stage: Option<Stage>,
+    ) -> Self {
         let (count, locals) = (function.parameters.len(), function.locals);
         let first_free = START + 1 + 2 * count;
         let mut this = Self {
@@ -132,14 +140,19 @@ impl<'g> Graph<'g> {
         for (node, at, name) in &self.required {
             let inputs = self.inputs_of(*node, &mut is_seen);
             if inputs.contains(&NON_UNIFORM) {
-                let message = format!("`{name}` needs control flow and arguments that are provably uniform");
+                let message =
+                    format!("`{name}` needs control flow and arguments that are provably uniform");
                 return Err(ErrorKind::Uniformity.at(*at, message));
             }
             required.extend(inputs.into_iter().map(|it| (it, name.clone())));
         }
         let inputs_of = |&node: &Node| self.inputs_of(node, &mut vec![false; self.edges.len()]);
         let is_pointer = |at: usize| self.places[at].is_some_and(|it| it.variable.is_some());
-        let pointees = self.pointees.iter().enumerate().map(|(at, it)| if is_pointer(at) { inputs_of(it) } else { Vec::new() });
+        let pointees = self
+            .pointees
+            .iter()
+            .enumerate()
+            .map(|(at, it)| if is_pointer(at) { inputs_of(it) } else { Vec::new() });
         Ok(Summary { required, result: inputs_of(&self.result), pointees: pointees.collect() })
     }
 
@@ -188,7 +201,11 @@ impl<'g> Graph<'g> {
         let mut behaviour = Behaviour::NEXT;
         for step in steps {
             if self.edges.len() + self.copies > MAX_WORK {
-                return Err(over_limit(Handle::Original(0), "the work of proving uniformity, in steps,", MAX_WORK));
+                return Err(over_limit(
+                    Handle::Original(0),
+                    "the work of proving uniformity, in steps,",
+                    MAX_WORK,
+                ));
             }
             let (after, own) = self.step(flow, step)?;
             (flow, behaviour) = (after, behaviour.then(own));
@@ -201,20 +218,31 @@ impl<'g> Graph<'g> {
 
     fn step(&mut self, flow: Node, step: &Step) -> Result<(Node, Behaviour)> {
         match step {
-            Step::Let(local, term) if term.ty.view().is_some() => self.places[*local] = Some(self.place(flow, term)),
-            Step::Let(local, term) | Step::Var(local, _, Some(term)) => self.state[*local] = self.value(flow, term),
+            Step::Let(local, term) if term.ty.view().is_some() => {
+                self.places[*local] = Some(self.place(flow, term))
+            }
+            Step::Let(local, term) | Step::Var(local, _, Some(term)) => {
+                self.state[*local] = self.value(flow, term)
+            }
             Step::Var(local, _, None) => self.state[*local] = flow,
             Step::Store { place, value } => {
                 let (place, value) = (self.place(flow, place), self.value(flow, value));
                 if let Some(variable) = place.variable {
                     let old = (!place.is_whole).then_some(self.state[variable]);
-                    self.state[variable] = self.node([flow, place.address, value].into_iter().chain(old));
+                    self.state[variable] =
+                        self.node([flow, place.address, value].into_iter().chain(old));
                 }
             }
             Step::Evaluate(term) => _ = self.value(flow, term),
-            Step::If { condition, arms } => return self.choice(flow, condition, arms.iter(), false),
-            Step::Switch { selector, cases } => return self.choice(flow, selector, cases.iter().map(|it| &it.1), true),
-            Step::Loop { body, continuing, break_if } => return self.looping(flow, body, continuing, break_if.as_ref()),
+            Step::If { condition, arms } => {
+                return self.choice(flow, condition, arms.iter(), false);
+            }
+            Step::Switch { selector, cases } => {
+                return self.choice(flow, selector, cases.iter().map(|it| &it.1), true);
+            }
+            Step::Loop { body, continuing, break_if } => {
+                return self.looping(flow, body, continuing, break_if.as_ref());
+            }
             Step::Break => {
                 let state = self.copy();
                 self.exits.last_mut().into_iter().for_each(|it| it.breaks.push(state.clone()));
@@ -222,7 +250,11 @@ impl<'g> Graph<'g> {
             }
             Step::Continue => {
                 let state = self.copy();
-                self.exits.iter_mut().rfind(|it| it.is_loop).into_iter().for_each(|it| it.continues.push(state.clone()));
+                self.exits
+                    .iter_mut()
+                    .rfind(|it| it.is_loop)
+                    .into_iter()
+                    .for_each(|it| it.continues.push(state.clone()));
                 return Ok((flow, Behaviour::CONTINUE));
             }
             Step::Discard => {}
@@ -261,7 +293,13 @@ impl<'g> Graph<'g> {
         Ok((if all == Behaviour::NEXT { flow } else { end }, all))
     }
 
-    fn looping(&mut self, flow: Node, body: &[Step], continuing: &[Step], break_if: Option<&Term>) -> Result<(Node, Behaviour)> {
+    fn looping(
+        &mut self,
+        flow: Node,
+        body: &[Step],
+        continuing: &[Step],
+        break_if: Option<&Term>,
+    ) -> Result<(Node, Behaviour)> {
         let start = self.node([flow]);
         let at_start = State::from_iter(self.copy().into_iter().map(|it| self.node([it])));
         self.state.clone_from(&at_start);
@@ -280,18 +318,27 @@ impl<'g> Graph<'g> {
             at_start.iter().enumerate().for_each(|(at, &node)| self.edge(node, self.state[at]));
         }
         self.join(&breaks);
-        Ok((if behaviour.has(Behaviour::RETURN) { end } else { flow }, behaviour.of_loop(break_if.is_some())))
+        Ok((
+            if behaviour.has(Behaviour::RETURN) { end } else { flow },
+            behaviour.of_loop(break_if.is_some()),
+        ))
     }
 
     fn place(&mut self, flow: Node, term: &Term) -> Place {
         match term.operation {
-            Operation::Local(local) => {
-                self.places[local].unwrap_or(Place { variable: Some(local), address: flow, is_whole: true })
-            }
+            Operation::Local(local) => self.places[local].unwrap_or(Place {
+                variable: Some(local),
+                address: flow,
+                is_whole: true,
+            }),
             Operation::Index | Operation::Member(_) => {
                 let base = self.place(flow, &term.operands[0]);
                 let index = term.operands.get(1).map(|it| self.value(flow, it));
-                Place { address: self.node([base.address].into_iter().chain(index)), is_whole: false, ..base }
+                Place {
+                    address: self.node([base.address].into_iter().chain(index)),
+                    is_whole: false,
+                    ..base
+                }
             }
             _ => Place { variable: None, address: flow, is_whole: true },
         }
@@ -301,7 +348,9 @@ impl<'g> Graph<'g> {
     fn contents(&mut self, flow: Node, place: Place, ty: &Type) -> Node {
         match place.variable {
             Some(variable) => self.node([flow, place.address, self.state[variable]]),
-            None if ty.view().is_some_and(|it| it.access == Access::Read) => self.node([flow, place.address]),
+            None if ty.view().is_some_and(|it| it.access == Access::Read) => {
+                self.node([flow, place.address])
+            }
             None => NON_UNIFORM,
         }
     }
@@ -321,7 +370,8 @@ impl<'g> Graph<'g> {
             }
             Operation::Call(callee) => self.call(flow, term, *callee),
             operation => {
-                let operands: SmallVec<[Node; 4]> = term.operands.iter().map(|it| self.value(flow, it)).collect();
+                let operands: SmallVec<[Node; 4]> =
+                    term.operands.iter().map(|it| self.value(flow, it)).collect();
                 let varies = match operation {
                     Operation::Builtin { function, must_be_uniform } => {
                         self.builtin(flow, term.handle, *function, *must_be_uniform, &operands)
@@ -330,8 +380,15 @@ impl<'g> Graph<'g> {
                         if *must_be_uniform && self.scope == Scope::Workgroup {
                             self.required.push((flow, term.handle, call.function.name().into()));
                         }
-                        let is_shared = matches!(call.texture.class, TextureClass::Storage(_, Access::ReadWrite));
-                        Some(call.function.has_derivatives() || call.function == TextureFunction::Load && is_shared).filter(|&it| it)
+                        let is_shared = matches!(
+                            call.texture.class,
+                            TextureClass::Storage(_, Access::ReadWrite)
+                        );
+                        Some(
+                            call.function.has_derivatives()
+                                || call.function == TextureFunction::Load && is_shared,
+                        )
+                        .filter(|&it| it)
                     }
                     _ => None,
                 };
@@ -346,17 +403,28 @@ impl<'g> Graph<'g> {
 
     /// Notes what a call of `function` needs. Says whether its result may differ between invocations,
     /// unless that rests on its `operands`.
-    fn builtin(&mut self, flow: Node, at: Handle, function: Builtin, must_be_uniform: bool, operands: &[Node]) -> Option<bool> {
+    fn builtin(
+        &mut self,
+        flow: Node,
+        at: Handle,
+        function: Builtin,
+        must_be_uniform: bool,
+        operands: &[Node],
+    ) -> Option<bool> {
         use Builtin::*;
         let own_scope = if function.is_subgroup() { Scope::Subgroup } else { Scope::Workgroup };
         if must_be_uniform && own_scope == self.scope {
-            let has_argument = matches!(function, WorkgroupUniformLoad | SubgroupShuffleDown | SubgroupShuffleUp | SubgroupShuffleXor);
+            let has_argument = matches!(
+                function,
+                WorkgroupUniformLoad | SubgroupShuffleDown | SubgroupShuffleUp | SubgroupShuffleXor
+            );
             let nodes = [flow].into_iter().chain(operands.last().copied().filter(|_| has_argument));
             self.required.extend(nodes.map(|it| (it, at, function.name().into())));
         }
         match function {
             _ if function.is_subgroup_reduction() => Some(self.scope == Scope::Workgroup),
-            _ => (function.is_subgroup() || function.is_derivative() || function.is_atomic()).then_some(true),
+            _ => (function.is_subgroup() || function.is_derivative() || function.is_atomic())
+                .then_some(true),
         }
     }
 
@@ -371,11 +439,13 @@ impl<'g> Graph<'g> {
             places.push(place);
         }
         let Summary { required, result, pointees } = &self.summaries[callee];
-        self.required.extend(required.iter().map(|(it, name)| (inputs[*it], term.handle, name.clone())));
+        self.required
+            .extend(required.iter().map(|(it, name)| (inputs[*it], term.handle, name.clone())));
         for (place, pointee) in places.into_iter().zip(pointees) {
             if let Some(Place { variable: Some(variable), address, is_whole }) = place {
                 let old = (!is_whole).then_some(self.state[variable]);
-                self.state[variable] = self.node(pointee.iter().map(|&it| inputs[it]).chain([address]).chain(old));
+                self.state[variable] =
+                    self.node(pointee.iter().map(|&it| inputs[it]).chain([address]).chain(old));
             }
         }
         self.node(result.iter().map(|&it| inputs[it]).chain([flow]))

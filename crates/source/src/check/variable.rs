@@ -33,17 +33,29 @@ impl Checker<'_> {
             return self.scopes.declare(name, *at, symbol);
         }
         let written = self.written_type(variable)?;
-        let value = variable.value.as_ref().map(|it| self.concrete(it, written.as_ref())).transpose()?;
+        let value =
+            variable.value.as_ref().map(|it| self.concrete(it, written.as_ref())).transpose()?;
         let Some(mut ty) = written.or(value.as_ref().map(|it| it.ty.clone())) else {
             refuse!(*at, "`{name}` needs a type or a value");
         };
         let local = match (variable.keyword, value) {
             (Keyword::Var, value) => {
                 let space = self.written_space(variable)?.map_or(Space::Function, |it| it.0);
-                ensure!(space == Space::Function, *at, "a variable in a function is in the address space `function`");
-                let (local, view) = (self.new_local(None), View { space, store: ty.clone(), access: Access::ReadWrite });
+                ensure!(
+                    space == Space::Function,
+                    *at,
+                    "a variable in a function is in the address space `function`"
+                );
+                let (local, view) = (
+                    self.new_local(None),
+                    View { space, store: ty.clone(), access: Access::ReadWrite },
+                );
                 self.check_view(&view, *at)?;
-                steps.push(Step::Var(local, std::mem::replace(&mut ty, Type::Reference(view.into())), value));
+                steps.push(Step::Var(
+                    local,
+                    std::mem::replace(&mut ty, Type::Reference(view.into())),
+                    value,
+                ));
                 local
             }
             (_, Some(value)) => {
@@ -88,7 +100,9 @@ impl Checker<'_> {
     fn written_space(&mut self, variable: &Variable) -> Result<Option<(Space, Access)>> {
         match &variable.template[..] {
             [] => Ok(None),
-            [space, access @ ..] if access.len() <= 1 => self.space_and_access(space, access.first()).map(Some),
+            [space, access @ ..] if access.len() <= 1 => {
+                self.space_and_access(space, access.first()).map(Some)
+            }
             _ => refuse!(variable.handle, "`var` takes an address space and an access mode"),
         }
     }
@@ -109,7 +123,8 @@ impl Checker<'_> {
     /// The initial value of a declaration at module scope, and its type.
     fn initial(&mut self, variable: &Variable) -> Result<(Type, Option<Term>)> {
         let written = self.written_type(variable)?;
-        let value = variable.value.as_ref().map(|it| self.early(it, Phase::Override, written.as_ref()));
+        let value =
+            variable.value.as_ref().map(|it| self.early(it, Phase::Override, written.as_ref()));
         let value = value.transpose()?.map(|it| self.finished(concretise(it))).transpose()?;
         match written.or(value.as_ref().map(|it| it.ty.clone())) {
             Some(ty) => Ok((ty, value)),
@@ -122,21 +137,35 @@ impl Checker<'_> {
         only(attributes, &["id"])?;
         self.uses(Feature::Overrides);
         let id = self.number(attributes, "id")?;
-        let is_taken = |id| self.program.overrides.iter().any(|it| it.id.map(u32::from) == Some(id));
-        ensure!(id.is_none_or(|it| it <= u16::MAX.into() && !is_taken(it)), *at, "an `@id` must be unique, and below 65536");
+        let is_taken =
+            |id| self.program.overrides.iter().any(|it| it.id.map(u32::from) == Some(id));
+        ensure!(
+            id.is_none_or(|it| it <= u16::MAX.into() && !is_taken(it)),
+            *at,
+            "an `@id` must be unique, and below 65536"
+        );
         self.spend(id.map_or(0, |_| self.program.overrides.len() as u64), *at)?;
         let (ty, own) = self.initial(variable)?;
-        let Type::Scalar(scalar) = ty else { refuse!(*at, "an override must be a scalar, and not {ty}") };
+        let Type::Scalar(scalar) = ty else {
+            refuse!(*at, "an override must be a scalar, and not {ty}")
+        };
         let given = self.options.overrides.iter().find(|it| *it.0 == **name).map(|it| it.1);
         let given = given.or(own.is_none().then_some(1.0));
         let term = match (given, own) {
             (None, Some(own)) => own,
             (number, _) => match given_value(number.unwrap_or_default(), scalar) {
                 Some(term) => term,
-                None => return Err(ErrorKind::Override.at(*at, format!("`{name}` cannot hold its given value: it is {ty}"))),
+                None => {
+                    return Err(ErrorKind::Override
+                        .at(*at, format!("`{name}` cannot hold its given value: it is {ty}")));
+                }
             },
         };
-        self.program.overrides.push(Override { name: name.clone(), id: id.map(|it| it as u16), given });
+        self.program.overrides.push(Override {
+            name: name.clone(),
+            id: id.map(|it| it as u16),
+            given,
+        });
         self.note_declaration(*at, &ty, Phase::Override);
         Ok(Symbol::Constant(Term { phase: Phase::Override, ..term }.into()))
     }
@@ -148,16 +177,27 @@ impl Checker<'_> {
         let written = self.written_space(variable)?;
         ensure!(written.is_some() || store.is_handle(), *at, "`{name}` needs an address space");
         let (space, access) = written.unwrap_or((Space::Handle, Access::Read));
-        ensure!(space != Space::Function, *at, "the address space `function` is for variables in functions");
-        ensure!(initial.is_none() || space == Space::Private, *at, "only a `private` variable takes a value");
+        ensure!(
+            space != Space::Function,
+            *at,
+            "the address space `function` is for variables in functions"
+        );
+        ensure!(
+            initial.is_none() || space == Space::Private,
+            *at,
+            "only a `private` variable takes a value"
+        );
         let view = Arc::new(View { space, store, access });
         self.check_view(&view, *at)?;
         let slot = [self.number(attributes, "group")?, self.number(attributes, "binding")?];
-        let binding = match (slot, matches!(space, Space::Uniform | Space::Storage | Space::Handle)) {
+        let binding = match (slot, matches!(space, Space::Uniform | Space::Storage | Space::Handle))
+        {
             ([Some(group), Some(binding)], true) => Some((group, binding)),
             ([None, None], false) => None,
             (_, true) => refuse!(*at, "`{name}` needs `@group` and `@binding`"),
-            (_, false) => refuse!(*at, "`{name}` is no resource, and takes no `@group` or `@binding`"),
+            (_, false) => {
+                refuse!(*at, "`{name}` is no resource, and takes no `@group` or `@binding`")
+            }
         };
         self.note_declaration(*at, &Type::Reference(Arc::clone(&view)), Phase::Run);
         self.program.globals.push(Global { name: name.clone(), view, binding, initial });
@@ -169,8 +209,12 @@ impl Checker<'_> {
 fn given_value(number: f64, scalar: Scalar) -> Option<Term> {
     let (from, value) = match scalar {
         Scalar::Bool => (scalar, Value::Bool(number != 0.0)),
-        _ if scalar.is_integer() && number.fract() == 0.0 => (Scalar::AbstractInt, Value::Int(number as i128)),
+        _ if scalar.is_integer() && number.fract() == 0.0 => {
+            (Scalar::AbstractInt, Value::Int(number as i128))
+        }
         _ => (Scalar::AbstractFloat, Value::Float(number)),
     };
-    convert(Term::constant(Type::Scalar(from), value), &Type::Scalar(scalar)).ok().filter(|it| it.error.is_none())
+    convert(Term::constant(Type::Scalar(from), value), &Type::Scalar(scalar))
+        .ok()
+        .filter(|it| it.error.is_none())
 }

@@ -20,28 +20,31 @@ pub fn by_class<T>(ty: &Type, [float, signed, unsigned]: [T; 3]) -> T {
 fn opcode(operator: Binary, ty: &Type) -> Op {
     use Op::*;
     let is_bool = ty.scalar() == Some(Scalar::Bool);
-    by_class(ty, match operator {
-        Binary::Equal if is_bool => [LogicalEqual; 3],
-        Binary::NotEqual if is_bool => [LogicalNotEqual; 3],
-        Binary::BitAnd | Binary::And if is_bool => [LogicalAnd; 3],
-        Binary::BitOr | Binary::Or if is_bool => [LogicalOr; 3],
-        Binary::Multiply => [FMul, IMul, IMul],
-        Binary::Divide => [FDiv, SDiv, UDiv],
-        Binary::Remainder => [FRem, SRem, UMod],
-        Binary::Add => [FAdd, IAdd, IAdd],
-        Binary::Subtract => [FSub, ISub, ISub],
-        Binary::ShiftLeft => [ShiftLeftLogical; 3],
-        Binary::ShiftRight => [Nop, ShiftRightArithmetic, ShiftRightLogical],
-        Binary::Less => [FOrdLessThan, SLessThan, ULessThan],
-        Binary::LessEqual => [FOrdLessThanEqual, SLessThanEqual, ULessThanEqual],
-        Binary::Greater => [FOrdGreaterThan, SGreaterThan, UGreaterThan],
-        Binary::GreaterEqual => [FOrdGreaterThanEqual, SGreaterThanEqual, UGreaterThanEqual],
-        Binary::Equal => [FOrdEqual, IEqual, IEqual],
-        Binary::NotEqual => [FOrdNotEqual, INotEqual, INotEqual],
-        Binary::BitAnd | Binary::And => [BitwiseAnd; 3],
-        Binary::BitOr | Binary::Or => [BitwiseOr; 3],
-        Binary::BitXor => [BitwiseXor; 3],
-    })
+    by_class(
+        ty,
+        match operator {
+            Binary::Equal if is_bool => [LogicalEqual; 3],
+            Binary::NotEqual if is_bool => [LogicalNotEqual; 3],
+            Binary::BitAnd | Binary::And if is_bool => [LogicalAnd; 3],
+            Binary::BitOr | Binary::Or if is_bool => [LogicalOr; 3],
+            Binary::Multiply => [FMul, IMul, IMul],
+            Binary::Divide => [FDiv, SDiv, UDiv],
+            Binary::Remainder => [FRem, SRem, UMod],
+            Binary::Add => [FAdd, IAdd, IAdd],
+            Binary::Subtract => [FSub, ISub, ISub],
+            Binary::ShiftLeft => [ShiftLeftLogical; 3],
+            Binary::ShiftRight => [Nop, ShiftRightArithmetic, ShiftRightLogical],
+            Binary::Less => [FOrdLessThan, SLessThan, ULessThan],
+            Binary::LessEqual => [FOrdLessThanEqual, SLessThanEqual, ULessThanEqual],
+            Binary::Greater => [FOrdGreaterThan, SGreaterThan, UGreaterThan],
+            Binary::GreaterEqual => [FOrdGreaterThanEqual, SGreaterThanEqual, UGreaterThanEqual],
+            Binary::Equal => [FOrdEqual, IEqual, IEqual],
+            Binary::NotEqual => [FOrdNotEqual, INotEqual, INotEqual],
+            Binary::BitAnd | Binary::And => [BitwiseAnd; 3],
+            Binary::BitOr | Binary::Or => [BitwiseOr; 3],
+            Binary::BitXor => [BitwiseXor; 3],
+        },
+    )
 }
 
 impl Lowerer<'_> {
@@ -52,7 +55,8 @@ impl Lowerer<'_> {
 
     /// SPIR-V's own form of an operator, on two scalars or vectors of the type `ty`.
     pub(super) fn plain(&mut self, operator: Binary, ty: &Type, a: Id, b: Id) -> Id {
-        let result = if operator.is_comparison() { ty.with_scalar(Scalar::Bool) } else { ty.clone() };
+        let result =
+            if operator.is_comparison() { ty.with_scalar(Scalar::Bool) } else { ty.clone() };
         self.op(opcode(operator, ty), &result, &[a, b])
     }
 
@@ -76,10 +80,18 @@ impl Lowerer<'_> {
         let (ty, left, right) = (&term.ty, &term.operands[0].ty, &term.operands[1].ty);
         if left.lanes().and(right.lanes()).is_none() {
             return match (operator, left, right) {
-                (Binary::Multiply, Type::Scalar(_), _) => self.op(Op::MatrixTimesScalar, ty, &[b, a]),
-                (Binary::Multiply, _, Type::Scalar(_)) => self.op(Op::MatrixTimesScalar, ty, &[a, b]),
-                (Binary::Multiply, Type::Vector(..), _) => self.op(Op::VectorTimesMatrix, ty, &[a, b]),
-                (Binary::Multiply, _, Type::Vector(..)) => self.op(Op::MatrixTimesVector, ty, &[a, b]),
+                (Binary::Multiply, Type::Scalar(_), _) => {
+                    self.op(Op::MatrixTimesScalar, ty, &[b, a])
+                }
+                (Binary::Multiply, _, Type::Scalar(_)) => {
+                    self.op(Op::MatrixTimesScalar, ty, &[a, b])
+                }
+                (Binary::Multiply, Type::Vector(..), _) => {
+                    self.op(Op::VectorTimesMatrix, ty, &[a, b])
+                }
+                (Binary::Multiply, _, Type::Vector(..)) => {
+                    self.op(Op::MatrixTimesVector, ty, &[a, b])
+                }
                 (Binary::Multiply, ..) => self.op(Op::MatrixTimesMatrix, ty, &[a, b]),
                 _ => self.by_parts(ty, |this, column, at| {
                     let [a, b] = [a, b].map(|it| this.extract(column, it, at));
@@ -93,7 +105,8 @@ impl Lowerer<'_> {
         match operator {
             _ if operator.is_comparison() => self.plain(operator, left, a, b),
             _ if operator.is_shift() && known.is_none() => {
-                let count = self.with_number(Binary::BitAnd, right, b, i128::from(scalar.bits()) - 1);
+                let count =
+                    self.with_number(Binary::BitAnd, right, b, i128::from(scalar.bits()) - 1);
                 self.plain(operator, ty, a, count)
             }
             Binary::Divide | Binary::Remainder if scalar.is_integer() => {
@@ -113,7 +126,8 @@ impl Lowerer<'_> {
 
     /// `b`; or 1, where `a / b` has no value.
     fn divisor(&mut self, ty: &Type, scalar: Scalar, a: Id, b: Id) -> Id {
-        let (truth, mut is_bad) = (ty.with_scalar(Scalar::Bool), self.with_number(Binary::Equal, ty, b, 0));
+        let (truth, mut is_bad) =
+            (ty.with_scalar(Scalar::Bool), self.with_number(Binary::Equal, ty, b, 0));
         if scalar.is_signed() {
             let is_least = self.with_number(Binary::Equal, ty, a, range(scalar).0);
             let negates = self.with_number(Binary::Equal, ty, b, -1);
@@ -144,7 +158,11 @@ impl Lowerer<'_> {
                 let [one, zero] = [1, 0].map(|it| self.number(to, it));
                 self.op(Op::Select, to, &[value, one, zero])
             }
-            (_, Scalar::Float(_)) => self.op(by_class(from, [Op::FConvert, Op::ConvertSToF, Op::ConvertUToF]), to, &[value]),
+            (_, Scalar::Float(_)) => self.op(
+                by_class(from, [Op::FConvert, Op::ConvertSToF, Op::ConvertUToF]),
+                to,
+                &[value],
+            ),
             (Scalar::Float(_), _) => {
                 let (least, most) = convertible_range(old, new);
                 let [least, most] = [least, most].map(|it| self.constant(from, &Value::Float(it)));
@@ -153,11 +171,14 @@ impl Lowerer<'_> {
             }
             _ if old.bits() == new.bits() => self.op(Op::Bitcast, to, &[value]),
             _ => {
-                let (op, resized) = by_class(from, [
-                    (Op::Nop, new),
-                    (Op::SConvert, Scalar::Int(new.bits() as u8)),
-                    (Op::UConvert, Scalar::Uint(new.bits() as u8)),
-                ]);
+                let (op, resized) = by_class(
+                    from,
+                    [
+                        (Op::Nop, new),
+                        (Op::SConvert, Scalar::Int(new.bits() as u8)),
+                        (Op::UConvert, Scalar::Uint(new.bits() as u8)),
+                    ],
+                );
                 let resized = to.with_scalar(resized);
                 let value = self.op(op, &resized, &[value]);
                 self.convert(value, &resized, to)

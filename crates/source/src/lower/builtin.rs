@@ -100,7 +100,8 @@ impl Lowerer<'_> {
         let [gone, way] = [x, end].map(|it| self.plain(Binary::Subtract, ty, it, start));
         let share = self.plain(Binary::Divide, ty, gone, way);
         let t = self.saturated(ty, share);
-        let (square, falling) = (self.plain(Binary::Multiply, ty, t, t), self.with_number(Binary::Multiply, ty, t, -2));
+        let (square, falling) =
+            (self.plain(Binary::Multiply, ty, t, t), self.with_number(Binary::Multiply, ty, t, -2));
         let factor = self.with_number(Binary::Add, ty, falling, 3);
         self.plain(Binary::Multiply, ty, square, factor)
     }
@@ -112,15 +113,18 @@ impl Lowerer<'_> {
             Clamp => self.clamped(ty, values[0], [values[1], values[2]]),
             Dot => self.dot(first, values[0], values[1]),
             CountLeadingZeros => {
-                let (last, highest) = (self.number(ty, (width - 1).into()), self.glsl(Glsl::FindUMsb, ty, values));
+                let (last, highest) =
+                    (self.number(ty, (width - 1).into()), self.glsl(Glsl::FindUMsb, ty, values));
                 self.plain(Binary::Subtract, ty, last, highest)
             }
             CountTrailingZeros => {
-                let operands = [self.glsl(Glsl::FindILsb, ty, values), self.number(ty, width.into())];
+                let operands =
+                    [self.glsl(Glsl::FindILsb, ty, values), self.number(ty, width.into())];
                 self.glsl(Glsl::UMin, ty, &operands)
             }
             ExtractBits | InsertBits => {
-                let ((operands, field), width) = (values.split_at(values.len() - 2), self.uint(width));
+                let ((operands, field), width) =
+                    (values.split_at(values.len() - 2), self.uint(width));
                 let offset = self.glsl(Glsl::UMin, &Type::U32, &[field[0], width]);
                 let room = self.plain(Binary::Subtract, &Type::U32, width, offset);
                 let count = self.glsl(Glsl::UMin, &Type::U32, &[field[1], room]);
@@ -135,7 +139,8 @@ impl Lowerer<'_> {
             }
             Unpack4xI8 | Unpack4xU8 => self.unpacked(ty, values[0]),
             Pack4xI8Clamp | Pack4xU8Clamp => {
-                let bounds = by_class(first, [[0, 0], [-128, 127], [0, 255]]).map(|it| self.number(first, it));
+                let bounds = by_class(first, [[0, 0], [-128, 127], [0, 255]])
+                    .map(|it| self.number(first, it));
                 let bytes = self.clamped(first, values[0], bounds);
                 self.packed(first, bytes)
             }
@@ -145,12 +150,14 @@ impl Lowerer<'_> {
 
     /// GLSL's is undefined for bounds that cross.
     fn clamped(&mut self, ty: &Type, value: Id, [low, high]: [Id; 2]) -> Id {
-        let raised = self.glsl(by_class(ty, [Glsl::FMax, Glsl::SMax, Glsl::UMax]), ty, &[value, low]);
+        let raised =
+            self.glsl(by_class(ty, [Glsl::FMax, Glsl::SMax, Glsl::UMax]), ty, &[value, low]);
         self.glsl(by_class(ty, [Glsl::FMin, Glsl::SMin, Glsl::UMin]), ty, &[raised, high])
     }
 
     fn dot(&mut self, ty: &Type, a: Id, b: Id) -> Id {
-        let (products, scalar) = (self.plain(Binary::Multiply, ty, a, b), ty.part(0).unwrap_or(Type::Void));
+        let (products, scalar) =
+            (self.plain(Binary::Multiply, ty, a, b), ty.part(0).unwrap_or(Type::Void));
         (1..ty.parts().unwrap_or(0)).fold(self.extract(&scalar, products, 0), |sum, at| {
             let product = self.extract(&scalar, products, at);
             self.plain(Binary::Add, &scalar, sum, product)
@@ -160,7 +167,8 @@ impl Lowerer<'_> {
     /// The four bytes of `word`, as a vector of the type `ty`.
     fn unpacked(&mut self, ty: &Type, word: Id) -> Id {
         let words = Scalar::U32.times(4);
-        let (copies, shifts) = (self.spread(word, &Type::U32, &words), [24, 16, 8, 0].map(Value::Int));
+        let (copies, shifts) =
+            (self.spread(word, &Type::U32, &words), [24, 16, 8, 0].map(Value::Int));
         let shifts = self.constant(&words, &shifts.into_iter().collect());
         let raised = self.plain(Binary::ShiftLeft, &words, copies, shifts);
         let raised = self.convert(raised, &words, ty);

@@ -21,7 +21,11 @@ impl Lowerer<'_> {
     }
 
     /// A call of a barrier, or of a function that takes a pointer. One with no result gives any id.
-    pub(super) fn memory_call(&mut self, function: Builtin, Term { ty, operands, .. }: &Term) -> Result<Id> {
+    pub(super) fn memory_call(
+        &mut self,
+        function: Builtin,
+        Term { ty, operands, .. }: &Term,
+    ) -> Result<Id> {
         let Some((pointer, rest)) = operands.split_first() else {
             return Ok(self.barrier(match function {
                 StorageBarrier => MemorySemantics::UNIFORM_MEMORY,
@@ -34,7 +38,11 @@ impl Lowerer<'_> {
             Some(&Type::Atomic(scalar)) if function.is_atomic() => Type::Scalar(scalar),
             _ if let (ArrayLength, [Link::Member(member)]) = (function, &place.path[..]) => {
                 let ty = self.ty(ty);
-                return Ok(self.out.value(Op::ArrayLength, ty, ids_and_words(&[place.variable], &[*member])));
+                return Ok(self.out.value(
+                    Op::ArrayLength,
+                    ty,
+                    ids_and_words(&[place.variable], &[*member]),
+                ));
             }
             _ => {
                 self.barrier(MemorySemantics::WORKGROUP_MEMORY);
@@ -44,7 +52,11 @@ impl Lowerer<'_> {
             }
         };
         let scope = if place.space == Space::Workgroup { Scope::Workgroup } else { Scope::Device };
-        let head = [self.pointer(&place, &stored), self.uint(scope as u32), self.uint(MemorySemantics::RELAXED.bits())];
+        let head = [
+            self.pointer(&place, &stored),
+            self.uint(scope as u32),
+            self.uint(MemorySemantics::RELAXED.bits()),
+        ];
         let op = match function {
             AtomicLoad => Op::AtomicLoad,
             AtomicAdd => Op::AtomicIAdd,
@@ -55,7 +67,13 @@ impl Lowerer<'_> {
             AtomicOr => Op::AtomicOr,
             AtomicXor => Op::AtomicXor,
             AtomicExchange => Op::AtomicExchange,
-            AtomicStore => return Ok((self.out.effect(Op::AtomicStore, ids(&head).chain(ids(&values))), head[0]).1),
+            AtomicStore => {
+                return Ok((
+                    self.out.effect(Op::AtomicStore, ids(&head).chain(ids(&values))),
+                    head[0],
+                )
+                    .1);
+            }
             _ => {
                 let operands = [&head[..], &[head[2], values[1], values[0]]].concat();
                 let old = self.op(Op::AtomicCompareExchange, &stored, &operands);
@@ -79,7 +97,9 @@ impl Lowerer<'_> {
             SubgroupShuffle => (GroupNonUniformShuffle, Needs::GroupNonUniformShuffle),
             SubgroupShuffleXor => (GroupNonUniformShuffleXor, Needs::GroupNonUniformShuffle),
             SubgroupShuffleUp => (GroupNonUniformShuffleUp, Needs::GroupNonUniformShuffleRelative),
-            SubgroupShuffleDown => (GroupNonUniformShuffleDown, Needs::GroupNonUniformShuffleRelative),
+            SubgroupShuffleDown => {
+                (GroupNonUniformShuffleDown, Needs::GroupNonUniformShuffleRelative)
+            }
             QuadBroadcast => (GroupNonUniformQuadBroadcast, Needs::GroupNonUniformQuad),
             QuadSwapX | QuadSwapY | QuadSwapDiagonal => {
                 values.push(self.uint(function as u32 - QuadSwapX as u32));
@@ -99,7 +119,10 @@ impl Lowerer<'_> {
             SubgroupInclusiveAdd | SubgroupInclusiveMul => GroupOperation::InclusiveScan,
             _ => GroupOperation::Reduce,
         });
-        let head = [Some(self.uint(Scope::Subgroup as u32).into()), scan.map(|it| Operand::Word(it as u32))];
+        let head = [
+            Some(self.uint(Scope::Subgroup as u32).into()),
+            scan.map(|it| Operand::Word(it as u32)),
+        ];
         let ty = self.ty(ty);
         self.out.value(op, ty, head.into_iter().flatten().chain(ids(&values)))
     }

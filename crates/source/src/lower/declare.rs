@@ -1,6 +1,8 @@
 //! Types, constants, names and decorations.
 
-use isoshade_spirv::{Capability, Decoration, Dim, Id, ImageFormat, Instruction, Op, Operand, ids, ids_and_words};
+use isoshade_spirv::{
+    Capability, Decoration, Dim, Id, ImageFormat, Instruction, Op, Operand, ids, ids_and_words,
+};
 
 use super::Lowerer;
 use crate::Value;
@@ -33,7 +35,8 @@ impl Lowerer<'_> {
     }
 
     fn new_type(&mut self, ty: &Type, is_laid_out: bool) -> Id {
-        let part = |this: &mut Self, at| this.ty_with(&ty.part(at).unwrap_or(Type::Void), is_laid_out);
+        let part =
+            |this: &mut Self, at| this.ty_with(&ty.part(at).unwrap_or(Type::Void), is_laid_out);
         let count = ty.parts();
         let has_layout = is_laid_out && ty.is_host_shareable();
         match ty {
@@ -51,7 +54,9 @@ impl Lowerer<'_> {
                 self.out.declare_apart(op, None, ids_and_words(&[part], count.as_slice()))
             }
             Type::Array(element, _) | Type::BindingArray(element, _) => {
-                let operands = Vec::from_iter([part(self, 0)].into_iter().chain(count.map(|it| self.uint(it))));
+                let operands = Vec::from_iter(
+                    [part(self, 0)].into_iter().chain(count.map(|it| self.uint(it))),
+                );
                 let op = if count.is_some() { Op::TypeArray } else { Op::TypeRuntimeArray };
                 let id = self.out.declare_apart(op, None, ids(&operands));
                 if has_layout {
@@ -73,7 +78,9 @@ impl Lowerer<'_> {
             }
             Type::Texture(texture) => self.image_type(*texture),
             Type::Sampler { .. } => self.out.declare(Op::TypeSampler, None, []),
-            Type::Void | Type::Pointer(_) | Type::Reference(_) => self.out.declare(Op::TypeVoid, None, []),
+            Type::Void | Type::Pointer(_) | Type::Reference(_) => {
+                self.out.declare(Op::TypeVoid, None, [])
+            }
         }
     }
 
@@ -84,7 +91,12 @@ impl Lowerer<'_> {
         }
         if let &Type::Matrix { scalar, rows, .. } = ty {
             self.decorate(id, Some(at), Decoration::ColMajor, &[]);
-            self.decorate(id, Some(at), Decoration::MatrixStride, &[scalar.times(rows).stride() as u32]);
+            self.decorate(
+                id,
+                Some(at),
+                Decoration::MatrixStride,
+                &[scalar.times(rows).stride() as u32],
+            );
         }
     }
 
@@ -95,29 +107,46 @@ impl Lowerer<'_> {
             Dimension::D1 => (Dim::Dim1D, Some(Capability::Sampled1D)),
             Dimension::D2 => (Dim::Dim2D, None),
             Dimension::D3 => (Dim::Dim3D, None),
-            Dimension::Cube => (Dim::DimCube, texture.is_arrayed.then_some(Capability::SampledCubeArray)),
+            Dimension::Cube => {
+                (Dim::DimCube, texture.is_arrayed.then_some(Capability::SampledCubeArray))
+            }
         };
         self.capabilities.extend(capability);
         let stored = format.map_or(ImageFormat::Unknown, |it| it.in_spirv());
         self.capabilities.extend(match stored {
             _ if format.is_none() => &[][..],
-            ImageFormat::Unknown => {
-                &[Capability::StorageImageReadWithoutFormat, Capability::StorageImageWriteWithoutFormat]
+            ImageFormat::Unknown => &[
+                Capability::StorageImageReadWithoutFormat,
+                Capability::StorageImageWriteWithoutFormat,
+            ],
+            ImageFormat::Rg32f | ImageFormat::Rg32i | ImageFormat::Rg32ui => {
+                &[Capability::StorageImageExtendedFormats]
             }
-            ImageFormat::Rg32f | ImageFormat::Rg32i | ImageFormat::Rg32ui => &[Capability::StorageImageExtendedFormats],
-            _ if format.is_some_and(|it| !it.is_core()) => &[Capability::StorageImageExtendedFormats],
+            _ if format.is_some_and(|it| !it.is_core()) => {
+                &[Capability::StorageImageExtendedFormats]
+            }
             _ => &[],
         });
         let [is_depth, is_arrayed, is_multisampled] =
-            [texture.class == TextureClass::Depth, texture.is_arrayed, texture.is_multisampled].map(u32::from);
-        let words = [dim as u32, is_depth, is_arrayed, is_multisampled, 1 + u32::from(format.is_some()), stored as u32];
+            [texture.class == TextureClass::Depth, texture.is_arrayed, texture.is_multisampled]
+                .map(u32::from);
+        let words = [
+            dim as u32,
+            is_depth,
+            is_arrayed,
+            is_multisampled,
+            1 + u32::from(format.is_some()),
+            stored as u32,
+        ];
         let component = self.ty(&Type::Scalar(texture.scalar()));
         self.out.declare(Op::TypeImage, None, ids_and_words(&[component], &words))
     }
 
     fn shared_constant(&mut self, op: Op, ty: Id, operands: Vec<Operand>) -> Id {
         let entry = self.constants.entry((op, ty, operands));
-        *entry.or_insert_with_key(|(_, _, operands)| self.out.declare_apart(op, Some(ty), operands.clone()))
+        *entry.or_insert_with_key(|(_, _, operands)| {
+            self.out.declare_apart(op, Some(ty), operands.clone())
+        })
     }
 
     /// The zero of the type with this id.
@@ -135,7 +164,11 @@ impl Lowerer<'_> {
         if ty.lanes().is_none() && !value.any(&|it| it.is_true() || it.float().is_sign_negative()) {
             return self.null(id);
         }
-        let part = |at: u32| Operand::Id(self.constant(&ty.part(at as usize).unwrap_or(Type::Void), value.part(at as usize)));
+        let part = |at: u32| {
+            Operand::Id(
+                self.constant(&ty.part(at as usize).unwrap_or(Type::Void), value.part(at as usize)),
+            )
+        };
         let parts = (0..ty.parts().unwrap_or(0)).map(part).collect();
         self.shared_constant(Op::ConstantComposite, id, parts)
     }
@@ -153,11 +186,20 @@ impl Lowerer<'_> {
     pub(super) fn name(&mut self, id: Id, member: Option<u32>, name: &str) {
         let op = if member.is_some() { Op::MemberName } else { Op::Name };
         let name = &name[..name.floor_char_boundary(1024)];
-        self.names.push(Instruction::new(op, ids_and_words(&[id], member.as_slice()).chain(Operand::string(name))));
+        self.names.push(Instruction::new(
+            op,
+            ids_and_words(&[id], member.as_slice()).chain(Operand::string(name)),
+        ));
     }
 
     /// Decorates `id`, or one of its members.
-    pub(super) fn decorate(&mut self, id: Id, member: Option<u32>, kind: Decoration, parameters: &[u32]) {
+    pub(super) fn decorate(
+        &mut self,
+        id: Id,
+        member: Option<u32>,
+        kind: Decoration,
+        parameters: &[u32],
+    ) {
         let op = if member.is_some() { Op::MemberDecorate } else { Op::Decorate };
         let words = [member.as_slice(), &[kind as u32], parameters].concat();
         self.decorations.push(Instruction::new(op, ids_and_words(&[id], &words)));

@@ -2,8 +2,8 @@
 //! its outputs.
 
 use isoshade_spirv::{
-    Builder, BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Id, Instruction, Module, Op,
-    Operand, Section, StorageClass, Version, ids, ids_and_words,
+    Builder, BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Id, Instruction,
+    Module, Op, Operand, Section, StorageClass, Version, ids, ids_and_words,
 };
 use rustc_hash::FxHashMap;
 use spirv::MemorySemantics;
@@ -42,11 +42,21 @@ fn plain(value: BuiltIn) -> Port {
 impl Lowerer<'_> {
     pub(super) fn entry_point(&mut self, entry: &EntryPoint) -> Result<Module> {
         let function = &self.program.functions[entry.function];
-        let mut interface =
-            Interface { stage: entry.stage, workgroup_size: [1; 3], inputs: FxHashMap::default(), writes_depth: false };
+        let mut interface = Interface {
+            stage: entry.stage,
+            workgroup_size: [1; 3],
+            inputs: FxHashMap::default(),
+            writes_depth: false,
+        };
         for (size, term) in interface.workgroup_size.iter_mut().zip(&entry.workgroup_size) {
-            let value = term.value.as_ref().and_then(|it| u32::try_from(it.int()).ok()).filter(|&it| it > 0);
-            *size = value.ok_or_else(|| ErrorKind::Override.at(term.handle, "a workgroup's size must be above 0"))?;
+            let value = term
+                .value
+                .as_ref()
+                .and_then(|it| u32::try_from(it.int()).ok())
+                .filter(|&it| it > 0);
+            *size = value.ok_or_else(|| {
+                ErrorKind::Override.at(term.handle, "a workgroup's size must be above 0")
+            })?;
         }
         // The callees come first, since only then is it known which variables they mention.
         let main = self.out.fresh_id();
@@ -55,13 +65,21 @@ impl Lowerer<'_> {
         self.fill_variables(entry, &mut interface)?;
         let mut arguments = Vec::new();
         for slot in &function.parameters {
-            let each = slot.ports().into_iter().filter_map(|(name, ty, port)| Some(self.input(&mut interface, name, ty, port?)));
+            let each = slot
+                .ports()
+                .into_iter()
+                .filter_map(|(name, ty, port)| Some(self.input(&mut interface, name, ty, port?)));
             let parts = Vec::from_iter(each);
-            arguments.push(if slot.port.is_some() { parts[0] } else { self.op(Op::CompositeConstruct, &slot.ty, &parts) });
+            arguments.push(if slot.port.is_some() {
+                parts[0]
+            } else {
+                self.op(Op::CompositeConstruct, &slot.ty, &parts)
+            });
         }
         let result = self.call_with_values(entry.function, &arguments);
         for (at, (name, ty, port)) in (0..).zip(function.result.ports()) {
-            let value = if function.result.port.is_some() { result } else { self.extract(ty, result, at) };
+            let value =
+                if function.result.port.is_some() { result } else { self.extract(ty, result, at) };
             port.into_iter().for_each(|port| self.output(&mut interface, name, (ty, value), port));
         }
         self.end_block(Op::Return, ids(&[]));
@@ -79,10 +97,15 @@ impl Lowerer<'_> {
             let (store, mut place) = (&global.view.store, self.global(index, function.handle)?);
             match (global.view.space, &global.initial) {
                 (Space::Workgroup, _) => shared.push((place.variable, self.ty_with(store, false))),
-                (_, Some(term)) if !term.is_exact() => self.value(term).map(|it| self.store(&place, store, it))?,
+                (_, Some(term)) if !term.is_exact() => {
+                    self.value(term).map(|it| self.store(&place, store, it))?
+                }
                 (Space::Private, _) => {}
                 _ if is_mentioned.get(place.variable.index()) == Some(&true) => {}
-                _ if place.path.is_empty() && let Some(first) = store.part(0).filter(|_| place.space == Space::Storage) => {
+                _ if place.path.is_empty()
+                    && let Some(first) =
+                        store.part(0).filter(|_| place.space == Space::Storage) =>
+                {
                     place.path.push(Link::Member(0));
                     self.pointer(&place, &first);
                 }
@@ -114,10 +137,15 @@ impl Lowerer<'_> {
         if let Some(&value) = built_in.and_then(|it| interface.inputs.get(&it)) {
             return value;
         }
-        let (stored, variable) = (carried(port, ty), self.port_variable(interface, name, ty, port, StorageClass::Input));
+        let (stored, variable) =
+            (carried(port, ty), self.port_variable(interface, name, ty, port, StorageClass::Input));
         let id = self.ty_with(&stored, false);
         let loaded = self.out.value(Op::Load, id, ids(&[variable]));
-        let value = if stored.lanes().is_some() { self.convert(loaded, &stored, ty) } else { self.extract(ty, loaded, 0) };
+        let value = if stored.lanes().is_some() {
+            self.convert(loaded, &stored, ty)
+        } else {
+            self.extract(ty, loaded, 0)
+        };
         interface.inputs.extend(built_in.map(|it| (it, value)));
         value
     }
@@ -130,7 +158,8 @@ impl Lowerer<'_> {
         if value == BuiltInValue::GlobalInvocationIndex {
             let size = interface.workgroup_size.map(|it| crate::Value::Int(it.into()));
             let size = self.constant(&triple, &size.into_iter().collect());
-            (counts, source) = (self.plain(Binary::Multiply, &triple, counts, size), BuiltIn::GlobalInvocationId);
+            (counts, source) =
+                (self.plain(Binary::Multiply, &triple, counts, size), BuiltIn::GlobalInvocationId);
         }
         let place = self.input(interface, "", &triple, plain(source));
         [1, 0].into_iter().fold(self.extract(&Type::U32, place, 2), |outer, axis| {
@@ -140,8 +169,17 @@ impl Lowerer<'_> {
         })
     }
 
-    fn output(&mut self, interface: &mut Interface, name: &str, (ty, value): (&Type, Id), port: Port) {
-        let (stored, variable) = (carried(port, ty), self.port_variable(interface, name, ty, port, StorageClass::Output));
+    fn output(
+        &mut self,
+        interface: &mut Interface,
+        name: &str,
+        (ty, value): (&Type, Id),
+        port: Port,
+    ) {
+        let (stored, variable) = (
+            carried(port, ty),
+            self.port_variable(interface, name, ty, port, StorageClass::Output),
+        );
         let value = match ty {
             Type::Array(..) => self.relaid(value, ty, false),
             _ if stored.lanes().is_some() => self.convert(value, ty, &stored),
@@ -153,14 +191,23 @@ impl Lowerer<'_> {
         self.out.effect(Op::Store, ids(&[variable, value]));
     }
 
-    fn port_variable(&mut self, interface: &mut Interface, name: &str, ty: &Type, port: Port, class: StorageClass) -> Id {
+    fn port_variable(
+        &mut self,
+        interface: &mut Interface,
+        name: &str,
+        ty: &Type,
+        port: Port,
+        class: StorageClass,
+    ) -> Id {
         let pointee = self.ty_with(&carried(port, ty), false);
         let variable = self.out.variable(class, pointee, None);
         if !name.is_empty() {
             self.name(variable, None, name);
         }
         let is_interpolated = (interface.stage, class) == (Stage::Fragment, StorageClass::Input);
-        let mut decorate = |is_due: bool, kind, words: &[u32]| is_due.then(|| self.decorate(variable, None, kind, words));
+        let mut decorate = |is_due: bool, kind, words: &[u32]| {
+            is_due.then(|| self.decorate(variable, None, kind, words))
+        };
         let capability = match port {
             Port::Location { location, interpolation, blend_source } => {
                 let it = interpolation.filter(|_| is_interpolated).unwrap_or_default();
@@ -169,21 +216,31 @@ impl Lowerer<'_> {
                 decorate(it.is_flat, Decoration::Flat, &[]);
                 decorate(it.is_linear, Decoration::NoPerspective, &[]);
                 decorate(it.is_at_centroid, Decoration::Centroid, &[]);
-                decorate(it.is_per_sample, Decoration::Sample, &[]).map(|()| Capability::SampleRateShading)
+                decorate(it.is_per_sample, Decoration::Sample, &[])
+                    .map(|()| Capability::SampleRateShading)
             }
             Port::BuiltIn { value: BuiltInValue::Plain(value), is_invariant } => {
-                let value = if value == BuiltIn::Position && is_interpolated { BuiltIn::FragCoord } else { value };
+                let value = if value == BuiltIn::Position && is_interpolated {
+                    BuiltIn::FragCoord
+                } else {
+                    value
+                };
                 decorate(true, Decoration::BuiltIn, &[value as u32]);
                 decorate(is_invariant && !is_interpolated, Decoration::Invariant, &[]);
-                decorate(is_interpolated && *ty == Type::U32 && value != BuiltIn::SampleMask, Decoration::Flat, &[]);
+                decorate(
+                    is_interpolated && *ty == Type::U32 && value != BuiltIn::SampleMask,
+                    Decoration::Flat,
+                    &[],
+                );
                 interface.writes_depth |= value == BuiltIn::FragDepth;
                 match value {
                     BuiltIn::ClipDistance => Some(Capability::ClipDistance),
                     BuiltIn::PrimitiveId => Some(Capability::Geometry),
                     BuiltIn::SampleId => Some(Capability::SampleRateShading),
-                    BuiltIn::SubgroupSize | BuiltIn::SubgroupLocalInvocationId | BuiltIn::SubgroupId | BuiltIn::NumSubgroups => {
-                        Some(Capability::GroupNonUniform)
-                    }
+                    BuiltIn::SubgroupSize
+                    | BuiltIn::SubgroupLocalInvocationId
+                    | BuiltIn::SubgroupId
+                    | BuiltIn::NumSubgroups => Some(Capability::GroupNonUniform),
                     _ => None,
                 }
             }
@@ -196,24 +253,35 @@ impl Lowerer<'_> {
     fn finish(&mut self, entry: &EntryPoint, main: Id, interface: &Interface) -> Module {
         let (model, mode) = match entry.stage {
             Stage::Vertex => (ExecutionModel::Vertex, None),
-            Stage::Fragment => (ExecutionModel::Fragment, Some((ExecutionMode::OriginUpperLeft, &[][..]))),
-            Stage::Compute => (ExecutionModel::GLCompute, Some((ExecutionMode::LocalSize, &interface.workgroup_size[..]))),
+            Stage::Fragment => {
+                (ExecutionModel::Fragment, Some((ExecutionMode::OriginUpperLeft, &[][..])))
+            }
+            Stage::Compute => (
+                ExecutionModel::GLCompute,
+                Some((ExecutionMode::LocalSize, &interface.workgroup_size[..])),
+            ),
         };
         let out = std::mem::replace(&mut self.out, Builder::new(Version::V1_3));
         let mut module = out.finish_as(&entry.name, model, main, mode);
         if interface.writes_depth {
-            let mode = ids_and_words(&[main], &[ExecutionMode::DepthReplacing as u32]).collect::<Vec<_>>();
+            let mode =
+                ids_and_words(&[main], &[ExecutionMode::DepthReplacing as u32]).collect::<Vec<_>>();
             module.append(Section::Modes, Instruction::new(Op::ExecutionMode, mode));
         }
         for &capability in &self.capabilities {
-            module.append(Section::Capabilities, Instruction::new(Op::Capability, [Operand::Word(capability as u32)]));
+            module.append(
+                Section::Capabilities,
+                Instruction::new(Op::Capability, [Operand::Word(capability as u32)]),
+            );
         }
         if self.capabilities.contains(&Capability::DemoteToHelperInvocation) {
             let extension = Operand::string("SPV_EXT_demote_to_helper_invocation");
             module.append(Section::Extensions, Instruction::new(Op::Extension, extension));
         }
         let end = module.section_end(Section::Modes);
-        module.instructions.splice(end..end, self.names.drain(..).chain(self.decorations.drain(..)));
+        module
+            .instructions
+            .splice(end..end, self.names.drain(..).chain(self.decorations.drain(..)));
         if self.program.has_collectives {
             module.make_buffers_coherent();
         }

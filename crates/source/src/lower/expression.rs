@@ -38,25 +38,43 @@ impl Lowerer<'_> {
             Operation::Local(local) if let Local::Value(id) = self.frame.locals[*local] => id,
             Operation::Load => self.place(&operands[0]).map(|it| self.load(&it, ty))?,
             _ if ty.is_handle() => self.place(term).map(|it| self.load(&it, ty))?,
-            Operation::Binary(operator) if operator.is_short_circuit() && term.phase == Phase::Run => {
+            Operation::Binary(operator)
+                if operator.is_short_circuit() && term.phase == Phase::Run =>
+            {
                 self.short_circuit(*operator, &operands[0], &operands[1])?
             }
-            Operation::Binary(operator) => self.values(operands).map(|it| self.binary(*operator, term, [it[0], it[1]]))?,
-            Operation::Unary(operator) => self.value(&operands[0]).map(|it| self.unary(*operator, ty, it))?,
+            Operation::Binary(operator) => {
+                self.values(operands).map(|it| self.binary(*operator, term, [it[0], it[1]]))?
+            }
+            Operation::Unary(operator) => {
+                self.value(&operands[0]).map(|it| self.unary(*operator, ty, it))?
+            }
             Operation::Index => self.index(term)?,
-            Operation::Member(member) => self.value(&operands[0]).map(|it| self.extract(ty, it, *member))?,
+            Operation::Member(member) => {
+                self.value(&operands[0]).map(|it| self.extract(ty, it, *member))?
+            }
             Operation::Swizzle(lanes) => {
                 let (vector, ty) = (self.value(&operands[0])?, self.ty(ty));
                 self.out.value(Op::VectorShuffle, ty, ids_and_words(&[vector, vector], lanes))
             }
             Operation::Construct => self.values(operands).map(|it| self.construct(ty, it))?,
-            Operation::Convert => self.value(&operands[0]).map(|it| self.convert(it, &operands[0].ty, ty))?,
+            Operation::Convert => {
+                self.value(&operands[0]).map(|it| self.convert(it, &operands[0].ty, ty))?
+            }
             Operation::Bitcast => self.values(operands).map(|it| self.op(Op::Bitcast, ty, &it))?,
-            Operation::Builtin { function, .. } if function.is_of_memory() => self.memory_call(*function, term)?,
-            Operation::Builtin { function, .. } => self.values(operands).map(|it| self.builtin(*function, term, &it))?,
-            Operation::Texture { call, .. } => self.values(operands).map(|it| self.texture_call(call, operands, &it))?,
+            Operation::Builtin { function, .. } if function.is_of_memory() => {
+                self.memory_call(*function, term)?
+            }
+            Operation::Builtin { function, .. } => {
+                self.values(operands).map(|it| self.builtin(*function, term, &it))?
+            }
+            Operation::Texture { call, .. } => {
+                self.values(operands).map(|it| self.texture_call(call, operands, &it))?
+            }
             Operation::Call(function) => self.call(*function, operands)?,
-            Operation::Local(_) | Operation::Global(_) => unreachable!("{ty} is a place, and no value"),
+            Operation::Local(_) | Operation::Global(_) => {
+                unreachable!("{ty} is a place, and no value")
+            }
         })
     }
 
@@ -64,12 +82,16 @@ impl Lowerer<'_> {
     /// nearer one and the rest may.
     fn exact(&mut self, ty: &Type, value: &Value) -> Id {
         let rest = |it: &Value| it.float() - f64::from(it.float() as f32);
-        let is_between = |it: &Value| matches!(it, Value::Float(_)) && (rest(it) as f32).is_normal();
+        let is_between =
+            |it: &Value| matches!(it, Value::Float(_)) && (rest(it) as f32).is_normal();
         if ty.scalar() != Some(Scalar::AbstractFloat) || !value.any(&is_between) {
             return self.constant(ty, value);
         }
         if let Value::Composite(parts) = value {
-            let each = parts.iter().enumerate().map(|(at, it)| self.exact(&ty.part(at).unwrap_or(Type::Void), it));
+            let each = parts
+                .iter()
+                .enumerate()
+                .map(|(at, it)| self.exact(&ty.part(at).unwrap_or(Type::Void), it));
             let parts = Vec::from_iter(each);
             return self.op(Op::CompositeConstruct, ty, &parts);
         }
@@ -84,7 +106,11 @@ impl Lowerer<'_> {
     }
 
     /// The composite `ty` whose parts `part` makes from their types and their indices.
-    pub(super) fn by_parts(&mut self, ty: &Type, mut part: impl FnMut(&mut Self, &Type, u32) -> Id) -> Id {
+    pub(super) fn by_parts(
+        &mut self,
+        ty: &Type,
+        mut part: impl FnMut(&mut Self, &Type, u32) -> Id,
+    ) -> Id {
         let each = |at: u32| part(self, &ty.part(at as usize).unwrap_or(Type::Void), at);
         let parts = Vec::from_iter((0..ty.parts().unwrap_or(0)).map(each));
         self.op(Op::CompositeConstruct, ty, &parts)
@@ -93,7 +119,9 @@ impl Lowerer<'_> {
     /// `value` of the type `from` in each component of `to`, if that has more.
     pub(super) fn spread(&mut self, value: Id, from: &Type, to: &Type) -> Id {
         match (from, to) {
-            (&Type::Scalar(scalar), &Type::Vector(_, lanes)) => self.by_parts(&scalar.times(lanes), |_, _, _| value),
+            (&Type::Scalar(scalar), &Type::Vector(_, lanes)) => {
+                self.by_parts(&scalar.times(lanes), |_, _, _| value)
+            }
             _ => value,
         }
     }
@@ -101,9 +129,15 @@ impl Lowerer<'_> {
     fn construct(&mut self, ty: &Type, parts: Vec<Id>) -> Id {
         match *ty {
             Type::Vector(..) if parts.len() == 1 => self.by_parts(ty, |_, _, _| parts[0]),
-            Type::Matrix { columns, rows, .. } if parts.len() > columns.into() => self.by_parts(ty, |this, column, at| {
-                this.op(Op::CompositeConstruct, column, &parts[at as usize * usize::from(rows)..][..rows.into()])
-            }),
+            Type::Matrix { columns, rows, .. } if parts.len() > columns.into() => {
+                self.by_parts(ty, |this, column, at| {
+                    this.op(
+                        Op::CompositeConstruct,
+                        column,
+                        &parts[at as usize * usize::from(rows)..][..rows.into()],
+                    )
+                })
+            }
             _ => self.op(Op::CompositeConstruct, ty, &parts),
         }
     }
@@ -115,7 +149,9 @@ impl Lowerer<'_> {
             return Ok(self.extract(ty, composite, at.int() as u32));
         }
         if whole.lanes().is_some() {
-            return self.value(index).map(|it| self.op(Op::VectorExtractDynamic, ty, &[composite, it]));
+            return self
+                .value(index)
+                .map(|it| self.op(Op::VectorExtractDynamic, ty, &[composite, it]));
         }
         let (link, mut copy) = (self.element(index)?, self.local_variable(whole));
         self.store(&copy, whole, composite);

@@ -96,20 +96,34 @@ impl Lowerer<'_> {
                     types.push(self.ty(&slot.ty));
                     continue;
                 };
-                types.extend((*space == Space::Function).then(|| self.out.pointer_type(StorageClass::Function, *whole)));
-                types.extend(path.iter().filter_map(|it| if let Link::Element { ty, .. } = it { Some(ty) } else { None }));
+                types.extend(
+                    (*space == Space::Function)
+                        .then(|| self.out.pointer_type(StorageClass::Function, *whole)),
+                );
+                types.extend(path.iter().filter_map(|it| {
+                    if let Link::Element { ty, .. } = it { Some(ty) } else { None }
+                }));
             }
             let (entry, passed) = self.open_function(id, &function.result.ty, &types);
             let mut passed = passed.into_iter();
             let mut take = |id: &mut Id| *id = passed.next().unwrap_or(PASSED);
             for place in instance.places {
-                let mut place = place.map(|(variable, whole, space, path)| Place { variable, whole, space, path });
+                let mut place = place.map(|(variable, whole, space, path)| Place {
+                    variable,
+                    whole,
+                    space,
+                    path,
+                });
                 let mut value = PASSED;
                 match &mut place {
                     None => take(&mut value),
                     Some(Place { variable, space, path, .. }) => {
                         (*space == Space::Function).then(|| take(variable));
-                        path.iter_mut().for_each(|it| if let Link::Element { index, .. } = it { take(index) });
+                        path.iter_mut().for_each(|it| {
+                            if let Link::Element { index, .. } = it {
+                                take(index)
+                            }
+                        });
                     }
                 }
                 self.frame.locals.push(place.map_or(Local::Value(value), Local::Place));
@@ -117,7 +131,10 @@ impl Lowerer<'_> {
             self.frame.locals.resize(function.locals, Local::Value(PASSED));
             self.name(id, None, &function.name);
             self.steps(&function.body)?;
-            self.end_block(if function.result.ty == Type::Void { Op::Return } else { Op::Unreachable }, ids(&[]));
+            self.end_block(
+                if function.result.ty == Type::Void { Op::Return } else { Op::Unreachable },
+                ids(&[]),
+            );
             self.out.close_function(entry);
             self.check_size(function.handle)?;
         }
@@ -125,9 +142,15 @@ impl Lowerer<'_> {
     }
 
     /// Starts the function `id`, and gives its first block and its parameters.
-    pub(super) fn open_function(&mut self, id: Id, result: &Type, parameters: &[Id]) -> (Id, Vec<Id>) {
+    pub(super) fn open_function(
+        &mut self,
+        id: Id,
+        result: &Type,
+        parameters: &[Id],
+    ) -> (Id, Vec<Id>) {
         let result = self.ty(result);
-        let (parameters, entry) = (self.out.open_function_as(id, result, 0, parameters), self.out.fresh_id());
+        let (parameters, entry) =
+            (self.out.open_function_as(id, result, 0, parameters), self.out.fresh_id());
         self.frame = Frame::default();
         self.start_block(entry);
         (entry, parameters)

@@ -17,7 +17,9 @@ mod texture;
 
 use std::collections::BTreeSet;
 
-use isoshade_spirv::{Builder, Capability, Id, Instruction, Module, Op, Operand, Version, ids};
+use isoshade_spirv::{
+    Builder, Capability, Id, Instruction, Module, Op, Operand, StorageClass, Version, ids,
+};
 use rustc_hash::FxHashMap;
 
 use self::function::{Frame, Instance};
@@ -57,6 +59,19 @@ pub fn lower(program: &Program, entry: &EntryPoint) -> Result<Lowered> {
     lowerer.entry_point(entry).map(|module| Lowered { module, results: lowerer.results })
 }
 
+/// Takes the zeroing of workgroup memory out of a module that [`lower`] has made.
+pub fn leave_workgroup_memory_unset(module: &mut Module) {
+    let is_shared = |it: &&Instruction| it.word_at(0) == Some(StorageClass::Workgroup as u32);
+    let variables =
+        Vec::from_iter(module.all(Op::Variable).filter(is_shared).filter_map(|it| it.id));
+    // The entry point is the last function, and stores nothing else there.
+    let start = module.instructions.iter().rposition(|it| it.op == Op::Function).unwrap_or(0);
+    let is_zeroing = |it: &mut Instruction| {
+        it.op == Op::Store && it.id_at(0).is_some_and(|it| variables.contains(&it))
+    };
+    module.instructions.extract_if(start.., is_zeroing).for_each(drop);
+}
+
 /// A module being written. Each file of this module adds the methods for one part of it.
 struct Lowerer<'p> {
     program: &'p Program,
@@ -85,7 +100,9 @@ impl Lowerer<'_> {
 
     fn check_size(&self, at: Handle) -> Result<()> {
         match self.out.written() > MAX_INSTRUCTIONS {
-            true => Err(over_limit(at, "the number of instructions that it comes to", MAX_INSTRUCTIONS)),
+            true => {
+                Err(over_limit(at, "the number of instructions that it comes to", MAX_INSTRUCTIONS))
+            }
             false => Ok(()),
         }
     }

@@ -26,7 +26,10 @@ pub struct Place {
 pub enum Link {
     Member(u32),
     /// With the integer type of the index.
-    Element { index: Id, ty: Id },
+    Element {
+        index: Id,
+        ty: Id,
+    },
 }
 
 fn class(space: Space) -> StorageClass {
@@ -54,7 +57,8 @@ impl Lowerer<'_> {
         if matches!(view.store, Type::Texture(it) if it.class == TextureClass::External) {
             return Err(ErrorKind::Unsupported.at(at, "an external texture"));
         }
-        let variable = self.globals.get(&index).copied().unwrap_or_else(|| self.declare_global(index));
+        let variable =
+            self.globals.get(&index).copied().unwrap_or_else(|| self.declare_global(index));
         let path = Vec::from_iter(is_wrapped(view.space, &view.store).then_some(Link::Member(0)));
         Ok(Place { variable, whole: variable, space: view.space, path })
     }
@@ -75,7 +79,9 @@ impl Lowerer<'_> {
         };
         self.capabilities.extend(sixteen_bits.filter(|_| store.traits().has_half));
         let is_shared = |other: &usize| self.program.globals[*other].view.store == *store;
-        if is_wrapped(space, store) || space == Space::Storage && !self.globals.keys().any(is_shared) {
+        if is_wrapped(space, store)
+            || space == Space::Storage && !self.globals.keys().any(is_shared)
+        {
             self.decorate(ty, None, Decoration::Block, &[]);
         }
         let initial = match &global.initial {
@@ -88,7 +94,8 @@ impl Lowerer<'_> {
             self.decorate(variable, None, Decoration::DescriptorSet, &[group]);
             self.decorate(variable, None, Decoration::Binding, &[binding]);
         }
-        let access = match if let Type::BindingArray(element, _) = store { element } else { store } {
+        let access = match if let Type::BindingArray(element, _) = store { element } else { store }
+        {
             Type::Texture(it) if let TextureClass::Storage(_, access) = it.class => access,
             _ if space == Space::Storage => global.view.access,
             _ => Access::ReadWrite,
@@ -151,7 +158,8 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn store(&mut self, place: &Place, ty: &Type, value: Id) {
-        let value = if place.space == Space::Workgroup { self.relaid(value, ty, false) } else { value };
+        let value =
+            if place.space == Space::Workgroup { self.relaid(value, ty, false) } else { value };
         let pointer = self.pointer(place, ty);
         self.out.effect(Op::Store, ids(&[pointer, value]));
     }
@@ -164,7 +172,10 @@ impl Lowerer<'_> {
         let mut parts = Vec::new();
         for at in 0..ty.parts().unwrap_or(0) {
             // The statement that is open is refused.
-            let (Some(part), Ok(())) = (ty.part(at as usize), self.check_size(Handle::Original(0))) else { break };
+            let (Some(part), Ok(())) = (ty.part(at as usize), self.check_size(Handle::Original(0)))
+            else {
+                break;
+            };
             let id = self.ty_with(&part, !is_laid_out);
             let id = self.out.value(Op::CompositeExtract, id, ids_and_words(&[value], &[at]));
             parts.push(self.relaid(id, &part, is_laid_out));

@@ -76,7 +76,9 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn steps(&mut self, steps: &[Step]) -> Result<()> {
-        steps.iter().try_for_each(|step| if self.frame.block.is_some() { self.step(step) } else { Ok(()) })
+        steps
+            .iter()
+            .try_for_each(|step| if self.frame.block.is_some() { self.step(step) } else { Ok(()) })
     }
 
     fn local(&mut self, term: &Term) -> Result<Local> {
@@ -114,10 +116,14 @@ impl Lowerer<'_> {
             Step::Evaluate(term) => _ = self.local(term)?,
             Step::If { condition, arms } => {
                 let condition = self.value(condition)?;
-                self.selection(condition, arms.each_ref().map(|it| !it.is_empty()), |this, at| this.steps(&arms[at]))?;
+                self.selection(condition, arms.each_ref().map(|it| !it.is_empty()), |this, at| {
+                    this.steps(&arms[at])
+                })?;
             }
             Step::Switch { selector, cases } => self.switch(selector, cases)?,
-            Step::Loop { body, continuing, break_if } => self.looping(body, continuing, break_if.as_ref())?,
+            Step::Loop { body, continuing, break_if } => {
+                self.looping(body, continuing, break_if.as_ref())?
+            }
             Step::Break | Step::Continue => {
                 let mut jumps = std::mem::take(&mut self.frame.jumps);
                 let mut targets = jumps.iter_mut().rev().filter_map(|it| match step {
@@ -149,14 +155,20 @@ impl Lowerer<'_> {
     }
 
     fn switch(&mut self, selector: &Term, cases: &[(Vec<Option<i128>>, Vec<Step>)]) -> Result<()> {
-        let (selector, mut jumps) = (self.value(selector)?, Jumps { merge: self.target(), next: None });
+        let (selector, mut jumps) =
+            (self.value(selector)?, Jumps { merge: self.target(), next: None });
         let labels = Vec::from_iter(cases.iter().map(|_| self.out.fresh_id()));
         let mut operands = vec![Operand::Id(selector), Operand::Id(jumps.merge.label)];
         for ((values, _), &label) in cases.iter().zip(&labels) {
             // A value beside `default` needs no mention.
             match values.contains(&None) {
                 true => operands[1] = label.into(),
-                false => operands.extend(values.iter().flatten().flat_map(|&it| [Operand::Word(it as u32), label.into()])),
+                false => operands.extend(
+                    values
+                        .iter()
+                        .flatten()
+                        .flat_map(|&it| [Operand::Word(it as u32), label.into()]),
+                ),
             }
         }
         self.out.effect(Op::SelectionMerge, ids_and_words(&[jumps.merge.label], &[0]));
@@ -170,7 +182,12 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    fn looping(&mut self, body: &[Step], continuing: &[Step], break_if: Option<&Term>) -> Result<()> {
+    fn looping(
+        &mut self,
+        body: &[Step],
+        continuing: &[Step],
+        break_if: Option<&Term>,
+    ) -> Result<()> {
         let [mut header, mut first, next, merge] = [(); 4].map(|()| self.target());
         self.branch(&mut header);
         self.start_block(header.label);

@@ -38,7 +38,9 @@ impl Lowerer<'_> {
         let arguments = Arguments { call, terms, values };
         let (texture, image, result) = (call.texture, arguments.image(), &call.result);
         let op = match call.function {
-            Function::Dimensions => return self.size(texture, image, arguments.get(Argument::Level)),
+            Function::Dimensions => {
+                return self.size(texture, image, arguments.get(Argument::Level));
+            }
             Function::NumLayers => {
                 let size = self.size_with_layers(texture, image, None);
                 return self.extract(result, size, 2);
@@ -72,8 +74,12 @@ impl Lowerer<'_> {
 
     /// The coordinates, with the layer after them.
     fn coordinates(&mut self, arguments: Arguments) -> Id {
-        let Some((point, term)) = arguments.typed(Argument::Coordinates) else { return arguments.image() };
-        let Some(((layer, its), (scalar, lanes))) = arguments.typed(Argument::Layer).zip(term.ty.lanes()) else {
+        let Some((point, term)) = arguments.typed(Argument::Coordinates) else {
+            return arguments.image();
+        };
+        let Some(((layer, its), (scalar, lanes))) =
+            arguments.typed(Argument::Layer).zip(term.ty.lanes())
+        else {
             return point;
         };
         let layer = self.convert(layer, &its.ty, &Type::Scalar(scalar));
@@ -96,7 +102,8 @@ impl Lowerer<'_> {
             self.out.effect(Op::ImageWrite, operands.into_iter().chain([texel.into()]));
             return texel;
         }
-        let extras = [(ImageOperands::LOD, Argument::Level), (ImageOperands::SAMPLE, Argument::Sample)];
+        let extras =
+            [(ImageOperands::LOD, Argument::Level), (ImageOperands::SAMPLE, Argument::Sample)];
         operands.extend(image_operands(&extras.map(|(bit, it)| (bit, arguments.get(it)))));
         let is_storage = matches!(arguments.call.texture.class, TextureClass::Storage(..));
         self.read(if is_storage { Op::ImageRead } else { Op::ImageFetch }, arguments.call, operands)
@@ -104,12 +111,23 @@ impl Lowerer<'_> {
 
     fn sample(&mut self, arguments: Arguments) -> Id {
         let (call, mut point) = (arguments.call, self.coordinates(arguments));
-        let mut level = arguments.typed(Argument::Level).map(|(it, term)| self.convert(it, &term.ty, &Type::F32));
+        let mut level = arguments
+            .typed(Argument::Level)
+            .map(|(it, term)| self.convert(it, &term.ty, &Type::F32));
         let (op, last) = match call.function {
-            Function::Gather => (Op::ImageGather, Some(arguments.get(Argument::Component).unwrap_or_else(|| self.uint(0)))),
-            Function::GatherCompare => (Op::ImageDrefGather, arguments.get(Argument::DepthReference)),
-            Function::SampleCompare => (Op::ImageSampleDrefImplicitLod, arguments.get(Argument::DepthReference)),
-            Function::SampleCompareLevel => (Op::ImageSampleDrefExplicitLod, arguments.get(Argument::DepthReference)),
+            Function::Gather => (
+                Op::ImageGather,
+                Some(arguments.get(Argument::Component).unwrap_or_else(|| self.uint(0))),
+            ),
+            Function::GatherCompare => {
+                (Op::ImageDrefGather, arguments.get(Argument::DepthReference))
+            }
+            Function::SampleCompare => {
+                (Op::ImageSampleDrefImplicitLod, arguments.get(Argument::DepthReference))
+            }
+            Function::SampleCompareLevel => {
+                (Op::ImageSampleDrefExplicitLod, arguments.get(Argument::DepthReference))
+            }
             Function::Sample | Function::SampleBias => (Op::ImageSampleImplicitLod, None),
             _ => (Op::ImageSampleExplicitLod, None),
         };
@@ -123,7 +141,9 @@ impl Lowerer<'_> {
         let ty = self.out.declare(Op::TypeSampledImage, None, ids(&[image]));
         let pair = [arguments.image()].into_iter().chain(arguments.get(Argument::Sampler));
         let both = self.out.value(Op::SampledImage, ty, pair.map(Operand::Id));
-        let offset = arguments.typed(Argument::Offset).and_then(|(_, it)| Some(self.constant(&it.ty, it.value.as_ref()?)));
+        let offset = arguments
+            .typed(Argument::Offset)
+            .and_then(|(_, it)| Some(self.constant(&it.ty, it.value.as_ref()?)));
         let extras = [
             (ImageOperands::BIAS, arguments.get(Argument::Bias)),
             (ImageOperands::LOD, level),
@@ -131,7 +151,14 @@ impl Lowerer<'_> {
             (ImageOperands::GRAD, arguments.get(Argument::GradientY)),
             (ImageOperands::CONST_OFFSET, offset),
         ];
-        self.read(op, call, ids(&[both, point]).chain(last.map(Operand::Id)).chain(image_operands(&extras)).collect())
+        self.read(
+            op,
+            call,
+            ids(&[both, point])
+                .chain(last.map(Operand::Id))
+                .chain(image_operands(&extras))
+                .collect(),
+        )
     }
 
     /// `point`, moved to at least half a texel from each edge.

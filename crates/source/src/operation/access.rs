@@ -31,18 +31,27 @@ pub fn index(at: Handle, mut base: Term, index: Term) -> Result<Term> {
     let Some(part) = ty.part(0).filter(|_| !matches!(ty, Type::Struct(_))) else {
         refuse!(at, "{ty} cannot be indexed");
     };
-    let (end, is_late) = (ty.parts().map_or(i128::MAX, i128::from), matches!(ty, Type::Array(_, Length::Override(..))));
-    let error = index.value.as_ref().map(Value::int).filter(|it| !(0..end).contains(it)).map(|it| {
-        let phase = if is_late && it >= 0 { Phase::Override } else { index.phase };
-        failure(at, phase, format!("the index {it} is out of the bounds of {ty}"))
-    });
+    let (end, is_late) = (
+        ty.parts().map_or(i128::MAX, i128::from),
+        matches!(ty, Type::Array(_, Length::Override(..))),
+    );
+    let error =
+        index.value.as_ref().map(Value::int).filter(|it| !(0..end).contains(it)).map(|it| {
+            let phase = if is_late && it >= 0 { Phase::Override } else { index.phase };
+            failure(at, phase, format!("the index {it} is out of the bounds of {ty}"))
+        });
     let mut term = Term::new(at, accessed(&base, part), Operation::Index, vec![base, index]);
     term.error = term.error.or(error);
     Ok(folded(term, |values, _, _| Ok(values[0].part(values[1].int() as usize).clone())))
 }
 
 /// `base.name`. `load` reads a vector of which several components are named.
-pub fn member(at: Handle, base: Term, name: &str, load: impl FnOnce(Term) -> Result<Term>) -> Result<Term> {
+pub fn member(
+    at: Handle,
+    base: Term,
+    name: &str,
+    load: impl FnOnce(Term) -> Result<Term>,
+) -> Result<Term> {
     let ty = whole(&base).clone();
     if let Type::Struct(it) = &ty
         && let Some(place) = it.members.iter().position(|it| *it.name == *name)
@@ -59,8 +68,19 @@ pub fn member(at: Handle, base: Term, name: &str, load: impl FnOnce(Term) -> Res
     let lanes = lanes.unwrap_or_default();
     ensure!((1..=4).contains(&lanes.len()), at, "{ty} has no component `{name}`");
     if let [lane] = lanes[..] {
-        return index(at, base, Term::exact(at, Type::U32, Phase::Constant, Value::Int(lane.into())));
+        return index(
+            at,
+            base,
+            Term::exact(at, Type::U32, Phase::Constant, Value::Int(lane.into())),
+        );
     }
-    let term = Term::new(at, scalar.times(lanes.len() as u8), Operation::Swizzle(lanes.clone()), vec![load(base)?]);
-    Ok(folded(term, |values, _, _| Ok(lanes.iter().map(|&it| values[0].part(it as usize).clone()).collect())))
+    let term = Term::new(
+        at,
+        scalar.times(lanes.len() as u8),
+        Operation::Swizzle(lanes.clone()),
+        vec![load(base)?],
+    );
+    Ok(folded(term, |values, _, _| {
+        Ok(lanes.iter().map(|&it| values[0].part(it as usize).clone()).collect())
+    }))
 }

@@ -55,11 +55,18 @@ pub fn construct(
     Ok(folded(Term::new(at, ty, Operation::Construct, arguments), |values, ty, _| {
         let all = values.iter().copied().cloned();
         Ok(match *ty {
-            Type::Vector(_, lanes) => {
-                values.iter().flat_map(|it| it.parts()).cycle().take(lanes.into()).cloned().collect()
-            }
+            Type::Vector(_, lanes) => values
+                .iter()
+                .flat_map(|it| it.parts())
+                .cycle()
+                .take(lanes.into())
+                .cloned()
+                .collect(),
             Type::Matrix { columns, rows, .. } if values.len() > columns.into() => {
-                Vec::from_iter(all).chunks(rows.into()).map(|it| Value::Composite(it.into())).collect()
+                Vec::from_iter(all)
+                    .chunks(rows.into())
+                    .map(|it| Value::Composite(it.into()))
+                    .collect()
             }
             _ => all.collect(),
         })
@@ -75,13 +82,19 @@ fn inferred(constructor: Constructor, arguments: &[Term]) -> Option<Type> {
                 Type::Matrix { .. } => Some(Scalar::AbstractFloat),
                 _ => arguments.is_empty().then_some(Scalar::AbstractInt),
             };
-            let scalars: Vec<_> = arguments.iter().map(|it| it.ty.scalar()).chain(least.map(Some)).collect::<Option<_>>()?;
+            let scalars: Vec<_> = arguments
+                .iter()
+                .map(|it| it.ty.scalar())
+                .chain(least.map(Some))
+                .collect::<Option<_>>()?;
             let common = scalars.iter().find(|&&to| scalars.iter().all(|it| it.converts_to(to)))?;
             Some(shape.with_scalar(*common))
         }
         Constructor::Array => {
-            let wider = |a: &'_ Type, b: &'_ Type| if a.converts_to(b) { b.clone() } else { a.clone() };
-            let common = arguments.iter().fold(arguments.first()?.ty.clone(), |all, it| wider(&all, &it.ty));
+            let wider =
+                |a: &'_ Type, b: &'_ Type| if a.converts_to(b) { b.clone() } else { a.clone() };
+            let common =
+                arguments.iter().fold(arguments.first()?.ty.clone(), |all, it| wider(&all, &it.ty));
             Some(Type::Array(common.into(), Length::Fixed(arguments.len() as u32)))
         }
     }
@@ -92,9 +105,11 @@ fn parameters(ty: &Type, arguments: &[Term]) -> Option<Vec<Type>> {
     let count = arguments.len();
     match *ty {
         Type::Vector(scalar, lanes) => {
-            let each: Vec<u8> = arguments.iter().map(|it| Some(it.ty.lanes()?.1)).collect::<Option<_>>()?;
+            let each: Vec<u8> =
+                arguments.iter().map(|it| Some(it.ty.lanes()?.1)).collect::<Option<_>>()?;
             let total: usize = each.iter().map(|&it| usize::from(it)).sum();
-            (total == 1 || total == lanes.into()).then(|| each.iter().map(|&it| scalar.times(it)).collect())
+            (total == 1 || total == lanes.into())
+                .then(|| each.iter().map(|&it| scalar.times(it)).collect())
         }
         Type::Matrix { scalar, columns, rows } if count == usize::from(columns * rows) => {
             Some(vec![Type::Scalar(scalar); count])

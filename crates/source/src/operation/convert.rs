@@ -90,10 +90,12 @@ pub fn bitcast(at: Handle, term: Term, ty: &Type, observe: &mut dyn FnMut(&Term)
         return Ok(Term { handle: at, ..term });
     }
     Ok(folded(Term::new(at, ty.clone(), Operation::Bitcast, vec![term]), |values, _, accuracy| {
-        let bytes = |it: &Value| it.bits(from).to_le_bytes().into_iter().take(from.bits() as usize / 8);
+        let bytes =
+            |it: &Value| it.bits(from).to_le_bytes().into_iter().take(from.bits() as usize / 8);
         let bytes = Vec::from_iter(values[0].parts().iter().flat_map(bytes));
         let bits = |it: &[u8]| it.iter().rfold(0, |all, &byte| all << 8 | u64::from(byte));
-        let all: Value = bytes.chunks(to.bits() as usize / 8).map(|it| Value::of_bits(bits(it), to)).collect();
+        let all: Value =
+            bytes.chunks(to.bits() as usize / 8).map(|it| Value::of_bits(bits(it), to)).collect();
         if all.any(&|it| !it.float().is_finite()) {
             return Err("`bitcast` gives an infinity or a NaN".to_owned());
         }

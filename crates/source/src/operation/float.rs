@@ -36,10 +36,16 @@ pub fn evaluate(
     let is_matrix = |it: &&Value| matches!(it.part(0), Value::Composite(_));
     let is_composite = |it: &&Value| matches!(it, Value::Composite(_));
     match callee {
-        Callee::Binary(Binary::Multiply) if values.iter().all(is_composite) && values.iter().any(is_matrix) => {
+        Callee::Binary(Binary::Multiply)
+            if values.iter().all(is_composite) && values.iter().any(is_matrix) =>
+        {
             floats.product(values[0], values[1])
         }
-        Callee::Builtin(function) if let Some(result) = floats.whole(function, values, ty).transpose() => result,
+        Callee::Builtin(function)
+            if let Some(result) = floats.whole(function, values, ty).transpose() =>
+        {
+            result
+        }
         _ => componentwise(values, ty, &mut |values| floats.component(callee, values)),
     }
 }
@@ -86,11 +92,17 @@ impl Floats<'_> {
 
     fn dot(&mut self, a: &[f64], b: &[f64]) -> Number {
         self.accuracy.is_exact = false;
-        a.iter().zip(b).try_fold(0.0, |sum, (&a, &b)| self.multiply(a, b).and_then(|it| self.add(sum, it)))
+        a.iter()
+            .zip(b)
+            .try_fold(0.0, |sum, (&a, &b)| self.multiply(a, b).and_then(|it| self.add(sum, it)))
     }
 
     fn length(&mut self, a: &[f64]) -> Number {
-        if let [only] = a { Ok(only.abs()) } else { self.dot(a, a).and_then(|it| self.rounded(it.sqrt())) }
+        if let [only] = a {
+            Ok(only.abs())
+        } else {
+            self.dot(a, a).and_then(|it| self.rounded(it.sqrt()))
+        }
     }
 
     /// `a * s + b * t`, for each component.
@@ -116,7 +128,8 @@ impl Floats<'_> {
         }
         let minor = |skipped: usize| {
             let others = columns.iter().enumerate().filter(|it| it.0 != skipped);
-            let minor = self.determinant(&Vec::from_iter(others.map(|(_, it)| it[1..].to_vec())))?;
+            let minor =
+                self.determinant(&Vec::from_iter(others.map(|(_, it)| it[1..].to_vec())))?;
             Ok(if skipped.is_multiple_of(2) { minor } else { -minor })
         };
         let minors = (0..columns.len()).map(minor).collect::<Result<Vec<_>, String>>()?;
@@ -124,13 +137,19 @@ impl Floats<'_> {
     }
 
     /// The result of a function that does not work on each component by itself.
-    fn whole(&mut self, function: Builtin, values: &[&Value], ty: &Type) -> Result<Option<Value>, String> {
-        let [a, b, c] = std::array::from_fn(|at| values.get(at).map_or(Vec::new(), |it| numbers(it)));
+    fn whole(
+        &mut self,
+        function: Builtin,
+        values: &[&Value],
+        ty: &Type,
+    ) -> Result<Option<Value>, String> {
+        let [a, b, c] =
+            std::array::from_fn(|at| values.get(at).map_or(Vec::new(), |it| numbers(it)));
         Ok(Some(match function {
             Builtin::Transpose => transposed(values[0]),
-            Builtin::Determinant => {
-                Value::Float(self.determinant(&Vec::from_iter(values[0].parts().iter().map(numbers)))?)
-            }
+            Builtin::Determinant => Value::Float(
+                self.determinant(&Vec::from_iter(values[0].parts().iter().map(numbers)))?,
+            ),
             Builtin::Dot => Value::Float(self.dot(&a, &b)?),
             Builtin::Length => Value::Float(self.length(&a)?),
             Builtin::Distance => {
@@ -155,7 +174,8 @@ impl Floats<'_> {
             }
             Builtin::Refract => {
                 let (cosine, ratio) = (self.dot(&a, &b)?, c[0]);
-                let (square, rest) = (self.multiply(ratio, ratio)?, self.dot(&[1.0, cosine], &[1.0, -cosine])?);
+                let (square, rest) =
+                    (self.multiply(ratio, ratio)?, self.dot(&[1.0, cosine], &[1.0, -cosine])?);
                 match self.dot(&[1.0, square], &[1.0, -rest])? {
                     k if k < 0.0 => Value::zero(ty),
                     k => {
@@ -166,11 +186,15 @@ impl Floats<'_> {
             }
             Builtin::Frexp | Builtin::Modf => {
                 let split = |x: f64| match function {
-                    Builtin::Frexp => [Value::Float(libm::frexp(x).0), Value::Int(libm::frexp(x).1.into())],
+                    Builtin::Frexp => {
+                        [Value::Float(libm::frexp(x).0), Value::Int(libm::frexp(x).1.into())]
+                    }
                     _ => [Value::Float(x - x.trunc()), Value::Float(x.trunc())],
                 };
                 let shape = ty.part(0).unwrap_or(Type::Void);
-                let member = |at: usize| componentwise(values, &shape, &mut |it| Ok(split(it[0].float())[at].clone()));
+                let member = |at: usize| {
+                    componentwise(values, &shape, &mut |it| Ok(split(it[0].float())[at].clone()))
+                };
                 (0..2).map(member).collect::<Evaluated>()?
             }
             Builtin::Pack4x8Snorm | Builtin::Pack2x16Snorm => pack(&a, -1.0),
@@ -208,7 +232,9 @@ impl Floats<'_> {
             Callee::Binary(Binary::Subtract) => self.add(a, -b)?,
             Callee::Binary(Binary::Multiply) => self.multiply(a, b)?,
             Callee::Binary(Binary::Divide) => a / b,
-            Callee::Binary(_) => self.rounded(a / b).and_then(|it| self.dot(&[a, b], &[1.0, -it.trunc()]))?,
+            Callee::Binary(_) => {
+                self.rounded(a / b).and_then(|it| self.dot(&[a, b], &[1.0, -it.trunc()]))?
+            }
             Callee::Builtin(function) => self.builtin(function, [a, b, c])?,
         };
         self.rounded(result).map(Value::Float)
@@ -217,12 +243,24 @@ impl Floats<'_> {
     fn builtin(&mut self, function: Builtin, [a, b, c]: [f64; 3]) -> Number {
         use Builtin::*;
         Ok(match function {
-            Select => if c != 0.0 { b } else { a },
+            Select => {
+                if c != 0.0 {
+                    b
+                } else {
+                    a
+                }
+            }
             Abs => a.abs(),
             Clamp => a.max(b).min(c),
             Max => a.max(b),
             Min => a.min(b),
-            Sign => if a == 0.0 { 0.0 } else { a.signum() },
+            Sign => {
+                if a == 0.0 {
+                    0.0
+                } else {
+                    a.signum()
+                }
+            }
             Ceil => a.ceil(),
             Floor => a.floor(),
             Round => a.round_ties_even(),

@@ -11,7 +11,9 @@ pub fn evaluate(callee: Callee, scalar: Scalar, values: &[&Value], ty: &Type) ->
     let parts = |at: usize| values[at].parts().iter().map(Value::int);
     let bytes = |at: usize, byte| (0..4).map(move |it| wrapped(values[at].int() >> (8 * it), byte));
     let packed = |(least, most): (i128, i128)| {
-        Value::Int(parts(0).zip(0..).map(|(it, at)| (it.clamp(least, most) & 0xff) << (8 * at)).sum())
+        Value::Int(
+            parts(0).zip(0..).map(|(it, at)| (it.clamp(least, most) & 0xff) << (8 * at)).sum(),
+        )
     };
     let (signed, unsigned) = (Scalar::Int(8), Scalar::Uint(8));
     let dot = |byte| Value::Int(bytes(0, byte).zip(bytes(1, byte)).map(|(a, b)| a * b).sum());
@@ -19,7 +21,9 @@ pub fn evaluate(callee: Callee, scalar: Scalar, values: &[&Value], ty: &Type) ->
         Callee::Builtin(Builtin::All) => Value::Bool(parts(0).all(|it| it != 0)),
         Callee::Builtin(Builtin::Any) => Value::Bool(parts(0).any(|it| it != 0)),
         Callee::Builtin(Builtin::Dot) => {
-            let add = |sum: i128, (a, b): (i128, i128)| fitted(sum + fitted(a.wrapping_mul(b), scalar)?, scalar);
+            let add = |sum: i128, (a, b): (i128, i128)| {
+                fitted(sum + fitted(a.wrapping_mul(b), scalar)?, scalar)
+            };
             Value::Int(parts(0).zip(parts(1)).try_fold(0, add)?)
         }
         Callee::Builtin(Builtin::Dot4U8Packed) => dot(unsigned),
@@ -55,7 +59,11 @@ fn component(callee: Callee, scalar: Scalar, values: &[&Value]) -> Evaluated {
         Callee::Unary(_) => !a,
         Callee::Builtin(function) => builtin(function, scalar, [a, b, c, d]),
     };
-    Ok(if scalar == Scalar::Bool { Value::Bool(result != 0) } else { Value::Int(fitted(result, scalar)?) })
+    Ok(if scalar == Scalar::Bool {
+        Value::Bool(result != 0)
+    } else {
+        Value::Int(fitted(result, scalar)?)
+    })
 }
 
 /// A zero divisor and a wide shift of a concrete type have been refused already.
@@ -80,7 +88,13 @@ fn builtin(function: Builtin, scalar: Scalar, [a, b, c, d]: [i128; 4]) -> i128 {
     let bits = |it: i128| wrapped(it, Scalar::Uint(width as u8)) as u128;
     let length = |it: i128| i128::from(128 - bits(it).leading_zeros());
     match function {
-        Builtin::Select => if c != 0 { b } else { a },
+        Builtin::Select => {
+            if c != 0 {
+                b
+            } else {
+                a
+            }
+        }
         Builtin::Abs => wrapped(a.abs(), scalar),
         Builtin::Clamp => a.max(b).min(c),
         Builtin::Max => a.max(b),
@@ -90,7 +104,13 @@ fn builtin(function: Builtin, scalar: Scalar, [a, b, c, d]: [i128; 4]) -> i128 {
         Builtin::CountOneBits => bits(a).count_ones().into(),
         Builtin::CountTrailingZeros => bits(a).trailing_zeros().min(width).into(),
         Builtin::FirstLeadingBit => length(if a < 0 { !a } else { a }) - 1,
-        Builtin::FirstTrailingBit => if a == 0 { -1 } else { a.trailing_zeros().into() },
+        Builtin::FirstTrailingBit => {
+            if a == 0 {
+                -1
+            } else {
+                a.trailing_zeros().into()
+            }
+        }
         Builtin::ReverseBits => (bits(a).reverse_bits() >> (128 - width)) as i128,
         Builtin::ExtractBits if c == 0 => 0,
         Builtin::ExtractBits if scalar.is_signed() => wrapped(a >> b, Scalar::Int(c as u8)),

@@ -7,8 +7,15 @@ use crate::types::{Scalar, Type};
 use crate::{Phase, Result, Term, Value};
 
 /// The types that have a suffix. The longer suffixes come first.
-const SUFFIXED: [Scalar; 7] =
-    [Scalar::Int(64), Scalar::Uint(64), Scalar::Float(64), Scalar::I32, Scalar::U32, Scalar::F32, Scalar::F16];
+const SUFFIXED: [Scalar; 7] = [
+    Scalar::Int(64),
+    Scalar::Uint(64),
+    Scalar::Float(64),
+    Scalar::I32,
+    Scalar::U32,
+    Scalar::F32,
+    Scalar::F16,
+];
 
 /// The term of the literal `text`.
 pub fn literal(at: Handle, text: &str) -> Result<Term> {
@@ -37,7 +44,9 @@ pub fn literal(at: Handle, text: &str) -> Result<Term> {
         }
         Some(scalar) if scalar.is_integer() => refuse!(at, "`{text:.40}` is not a number"),
         _ => match if radix == 16 { hexadecimal_float(digits) } else { digits.parse().ok() } {
-            Some(value) if f64::is_finite(value) => exact(Scalar::AbstractFloat, Value::Float(value)),
+            Some(value) if f64::is_finite(value) => {
+                exact(Scalar::AbstractFloat, Value::Float(value))
+            }
             Some(_) => refuse!(at, "the literal `{text:.40}` is too large"),
             None => refuse!(at, "`{text:.40}` is not a number"),
         },
@@ -55,7 +64,8 @@ pub fn literal(at: Handle, text: &str) -> Result<Term> {
 fn hexadecimal_float(text: &str) -> Option<f64> {
     let (digits, exponent) = text.split_once(['p', 'P']).unwrap_or((text, "0"));
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-    let (mut significand, mut exponent) = (0u128, i64::from(exponent.parse::<i32>().ok()?) - 4 * fraction.len() as i64);
+    let (mut significand, mut exponent) =
+        (0u128, i64::from(exponent.parse::<i32>().ok()?) - 4 * fraction.len() as i64);
     for digit in whole.chars().chain(fraction.chars()).map(|it| it.to_digit(16)) {
         match significand >> 108 {
             0 => significand = significand << 4 | u128::from(digit?),

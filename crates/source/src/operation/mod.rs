@@ -16,7 +16,7 @@ mod texture;
 
 use std::fmt;
 
-pub(crate) use access::{index, member};
+pub use access::{index, member};
 pub use construct::{Constructor, construct};
 pub use convert::{bitcast, concretise, convert};
 pub use literal::literal;
@@ -139,7 +139,8 @@ fn folded(
 fn is_beyond_singles(term: &Term, value: &Value) -> bool {
     let is_beyond = |it: &Value| it.is_true() && !(it.float() as f32).is_normal();
     let is_abstract = |it: &Term| it.ty.scalar() == Some(Scalar::AbstractFloat);
-    let operands = term.operands.iter().filter(|it| is_abstract(it)).filter_map(|it| it.value.as_ref());
+    let operands =
+        term.operands.iter().filter(|it| is_abstract(it)).filter_map(|it| it.value.as_ref());
     !matches!(term.operation, Operation::Convert)
         && operands.chain(is_abstract(term).then_some(value)).any(|it| it.any(&is_beyond))
 }

@@ -89,7 +89,9 @@ impl Pattern {
 
     fn ty(&self, scalar: Scalar, counts: &mut Counts) -> Type {
         match self.counts[..] {
-            [columns, rows] => Type::Matrix { scalar, columns: counts.get(columns), rows: counts.get(rows) },
+            [columns, rows] => {
+                Type::Matrix { scalar, columns: counts.get(columns), rows: counts.get(rows) }
+            }
             [lanes] => scalar.times(counts.get(lanes)),
             _ => Type::Scalar(scalar),
         }
@@ -137,7 +139,12 @@ impl Overload {
                 *counts.slot(letter) = count(if letter == b'x' { 1 } else { 2 });
             }
         }
-        Some(self.parameters.iter().map(|it| it.ty(it.scalar(generic, generic), &mut counts)).collect())
+        Some(
+            self.parameters
+                .iter()
+                .map(|it| it.ty(it.scalar(generic, generic), &mut counts))
+                .collect(),
+        )
     }
 
     /// What `T` is, and the types of the parameters and of the result, if it takes `arguments`.
@@ -154,16 +161,29 @@ impl Overload {
                 && (may_be_abstract || !generic.is_abstract())
                 && pairs().all(|(pattern, &it)| it.converts_to(pattern.scalar(generic, it)))
         };
-        let generic = [Scalar::Bool, Scalar::AbstractInt].into_iter().chain(Scalar::CONVERSIONS).find(fits)?;
-        let parameters = pairs().map(|(pattern, &it)| pattern.ty(pattern.scalar(generic, it), &mut counts));
+        let generic = [Scalar::Bool, Scalar::AbstractInt]
+            .into_iter()
+            .chain(Scalar::CONVERSIONS)
+            .find(fits)?;
+        let parameters =
+            pairs().map(|(pattern, &it)| pattern.ty(pattern.scalar(generic, it), &mut counts));
         let parameters = parameters.collect();
-        Some((generic, parameters, self.result.ty(self.result.scalar(generic, generic), &mut counts)))
+        Some((
+            generic,
+            parameters,
+            self.result.ty(self.result.scalar(generic, generic), &mut counts),
+        ))
     }
 }
 
 /// What `T` is in the overload that takes `arguments`, and the types of its parameters and result.
-pub fn resolve(callee: Callee, at: Handle, arguments: &[Term]) -> Result<(Scalar, Parameters, Type)> {
-    let mut candidates = callee.overloads().iter().filter(|it| it.parameters.len() == arguments.len());
+pub fn resolve(
+    callee: Callee,
+    at: Handle,
+    arguments: &[Term],
+) -> Result<(Scalar, Parameters, Type)> {
+    let mut candidates =
+        callee.overloads().iter().filter(|it| it.parameters.len() == arguments.len());
     match candidates.find_map(|it| it.matching(arguments)) {
         Some(found) => Ok(found),
         None => refuse!(at, "`{callee}` does not take {}", listed(arguments)),

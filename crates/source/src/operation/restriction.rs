@@ -13,7 +13,11 @@ pub fn broken(callee: Callee, scalar: Scalar, arguments: &[Term]) -> Option<(Pha
     let holds = |[first, second]: [usize; 2], test: &dyn Fn(&Value, &Value) -> bool| {
         let (first, second) = (&arguments[first], &arguments[second]);
         let (a, b) = (first.value.as_ref()?, second.value.as_ref()?);
-        a.parts().iter().zip(b.parts()).any(|(a, b)| test(a, b)).then_some(first.phase.max(second.phase))
+        a.parts()
+            .iter()
+            .zip(b.parts())
+            .any(|(a, b)| test(a, b))
+            .then_some(first.phase.max(second.phase))
     };
     let one = |test: &dyn Fn(i128) -> bool| holds([1, 1], &|it, _| test(it.int()));
     let (phase, what) = match callee {

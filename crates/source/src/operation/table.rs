@@ -236,7 +236,9 @@ impl Builtin {
         match self {
             _ if self.is_subgroup() => Some(Feature::Subgroups),
             Self::TextureBarrier => Some(Feature::ReadableStorageTextures),
-            _ => (Self::Dot4U8Packed..=Self::Unpack4xU8).contains(&self).then_some(Feature::PackedIntegers),
+            _ => (Self::Dot4U8Packed..=Self::Unpack4xU8)
+                .contains(&self)
+                .then_some(Feature::PackedIntegers),
         }
     }
 }
@@ -270,7 +272,8 @@ impl Callee {
     /// Its overloads. One that takes a pointer has none.
     pub fn overloads(self) -> &'static [Overload] {
         static TABLE: LazyLock<FxHashMap<Callee, Vec<Overload>>> = LazyLock::new(|| {
-            let parsed = |callee: Callee| callee.spelt().split_terminator(';').map(Overload::new).collect();
+            let parsed =
+                |callee: Callee| callee.spelt().split_terminator(';').map(Overload::new).collect();
             Callee::all().map(|it| (it, parsed(it))).collect()
         });
         &TABLE[&self]

@@ -61,8 +61,20 @@ impl TextureFunction {
     pub const ALL: [Self; 15] = {
         use TextureFunction::*;
         [
-            Dimensions, NumLayers, NumLevels, NumSamples, Load, Store, Gather, GatherCompare,
-            SampleBaseClampToEdge, SampleCompareLevel, SampleGrad, SampleLevel, Sample, SampleBias,
+            Dimensions,
+            NumLayers,
+            NumLevels,
+            NumSamples,
+            Load,
+            Store,
+            Gather,
+            GatherCompare,
+            SampleBaseClampToEdge,
+            SampleCompareLevel,
+            SampleGrad,
+            SampleLevel,
+            Sample,
+            SampleBias,
             SampleCompare,
         ]
     };
@@ -86,9 +98,13 @@ impl TextureFunction {
     /// Its overload for `texture`, with the last argument that may be left out if that `is_wanted`.
     pub fn overload(self, texture: Texture, is_wanted: bool) -> Option<TextureCall> {
         let Texture { dimension, is_arrayed, is_multisampled, class } = texture;
-        let (access, texel) = (if let TextureClass::Storage(_, it) = class { Some(it) } else { None }, texture.scalar().times(4));
+        let (access, texel) = (
+            if let TextureClass::Storage(_, it) = class { Some(it) } else { None },
+            texture.scalar().times(4),
+        );
         let mut parameters = vec![(Argument::Texture, Type::Texture(texture))];
-        let mut add = |is_there: bool, argument, ty| parameters.extend(is_there.then_some((argument, ty)));
+        let mut add =
+            |is_there: bool, argument, ty| parameters.extend(is_there.then_some((argument, ty)));
         let (fits, result) = match self {
             Self::Dimensions => {
                 add(is_wanted && texture.has_levels(), Argument::Level, Type::I32);
@@ -116,8 +132,10 @@ impl TextureFunction {
 
     fn sampling(self, texture: Texture, has_offset: bool) -> Option<TextureCall> {
         let Texture { dimension, is_arrayed, class, .. } = texture;
-        let (is_depth, is_float) = (class == TextureClass::Depth, class == TextureClass::Sampled(Scalar::F32));
-        let compares = matches!(self, Self::GatherCompare | Self::SampleCompare | Self::SampleCompareLevel);
+        let (is_depth, is_float) =
+            (class == TextureClass::Depth, class == TextureClass::Sampled(Scalar::F32));
+        let compares =
+            matches!(self, Self::GatherCompare | Self::SampleCompare | Self::SampleCompareLevel);
         let fits = match self {
             Self::SampleBaseClampToEdge => {
                 class == TextureClass::External
@@ -130,14 +148,19 @@ impl TextureFunction {
             _ => is_float && dimension != Dimension::D1,
         };
         let point = |scalar: Scalar| scalar.times(dimension.coordinates());
-        let may_shift = matches!(dimension, Dimension::D2 | Dimension::D3) && self != Self::SampleBaseClampToEdge;
+        let may_shift = matches!(dimension, Dimension::D2 | Dimension::D3)
+            && self != Self::SampleBaseClampToEdge;
         let all = [
             (self == Self::Gather && !is_depth, Argument::Component, Type::I32),
             (true, Argument::Texture, Type::Texture(texture)),
             (true, Argument::Sampler, Type::Sampler { compares }),
             (true, Argument::Coordinates, point(Scalar::F32)),
             (is_arrayed, Argument::Layer, Type::I32),
-            (self == Self::SampleLevel, Argument::Level, if is_depth { Type::I32 } else { Type::F32 }),
+            (
+                self == Self::SampleLevel,
+                Argument::Level,
+                if is_depth { Type::I32 } else { Type::F32 },
+            ),
             (self == Self::SampleBias, Argument::Bias, Type::F32),
             (compares, Argument::DepthReference, Type::F32),
             (self == Self::SampleGrad, Argument::GradientX, point(Scalar::F32)),
@@ -146,7 +169,12 @@ impl TextureFunction {
         ];
         let parameters = all.into_iter().filter(|it| it.0).map(|(_, it, ty)| (it, ty)).collect();
         let lanes = if is_depth && self > Self::GatherCompare { 1 } else { 4 };
-        fits.then(|| TextureCall { function: self, texture, parameters, result: texture.scalar().times(lanes) })
+        fits.then(|| TextureCall {
+            function: self,
+            texture,
+            parameters,
+            result: texture.scalar().times(lanes),
+        })
     }
 }
 
@@ -158,13 +186,15 @@ pub fn texture(
     must_be_uniform: bool,
     observe: &mut dyn FnMut(&Term),
 ) -> Result<Term> {
-    let texture = arguments.iter().find_map(|it| if let Type::Texture(it) = it.ty { Some(it) } else { None });
+    let texture =
+        arguments.iter().find_map(|it| if let Type::Texture(it) = it.ty { Some(it) } else { None });
     let mut overloads = [false, true].into_iter().filter_map(|it| function.overload(texture?, it));
     let Some(call) = overloads.find(|it| it.parameters.len() == arguments.len()) else {
         refuse!(at, "`{}` does not take {}", function.name(), listed(&arguments));
     };
     for (term, (argument, ty)) in arguments.iter_mut().zip(&call.parameters) {
-        let may_be_unsigned = ty.scalar() == Some(Scalar::I32) && !matches!(argument, Argument::Offset | Argument::Texel);
+        let may_be_unsigned = ty.scalar() == Some(Scalar::I32)
+            && !matches!(argument, Argument::Offset | Argument::Texel);
         let is_unsigned = may_be_unsigned && term.ty.scalar() == Some(Scalar::U32);
         in_place(term, &if is_unsigned { ty.with_scalar(Scalar::U32) } else { ty.clone() })?;
         observe(term);
@@ -175,9 +205,20 @@ pub fn texture(
         };
         let is_within = term.phase == Phase::Constant
             && !term.value.as_ref().is_some_and(|it| it.any(&|it| !bounds.contains(&it.int())));
-        ensure!(is_within, term.handle, "the {what} must be a constant from {} to {}", bounds.start(), bounds.end());
+        ensure!(
+            is_within,
+            term.handle,
+            "the {what} must be a constant from {} to {}",
+            bounds.start(),
+            bounds.end()
+        );
     }
     let has_effects = function == TextureFunction::Store || function.has_derivatives();
-    let term = Term::new(at, call.result.clone(), Operation::Texture { call: call.into(), must_be_uniform }, arguments);
+    let term = Term::new(
+        at,
+        call.result.clone(),
+        Operation::Texture { call: call.into(), must_be_uniform },
+        arguments,
+    );
     Ok(Term { has_effects: term.has_effects || has_effects, ..term })
 }

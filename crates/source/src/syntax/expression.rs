@@ -45,7 +45,8 @@ impl<'t> Parser<'t> {
         operands: impl IntoIterator<Item = Measured>,
     ) -> Result<Measured> {
         let mut height = 1;
-        let operands = operands.into_iter().map(|it| (height = height.max(it.height + 1), it.expr).1);
+        let operands =
+            operands.into_iter().map(|it| (height = height.max(it.height + 1), it.expr).1);
         let expr = Expr { handle, form, operands: operands.collect() };
         self.check_depth(height).map(|()| Measured { expr, height })
     }
@@ -58,7 +59,8 @@ impl<'t> Parser<'t> {
             self.tokens[self.at] = Token { text: "-", offset: token.offset + 1, ..token };
             return Some((handle, Binary::Subtract));
         }
-        let operator = Binary::of(token.text).filter(|&it| token.class == Class::Sign && fits(it))?;
+        let operator =
+            Binary::of(token.text).filter(|&it| token.class == Class::Sign && fits(it))?;
         self.at += 1;
         Some((handle, operator))
     }
@@ -83,7 +85,8 @@ impl<'t> Parser<'t> {
 
     fn measured(&mut self) -> Result<Measured> {
         let first = self.unary()?;
-        let next = |it: &Self| Binary::of(it.peek().text).filter(|_| it.peek().class == Class::Sign);
+        let next =
+            |it: &Self| Binary::of(it.peek().text).filter(|_| it.peek().class == Class::Sign);
         let whole = match next(self) {
             Some(same) if same.is_bitwise() => {
                 self.chain(first, usize::MAX, |it| it == same, |_, it| Ok(it))?
@@ -95,7 +98,11 @@ impl<'t> Parser<'t> {
             }
         };
         let sign = self.peek().text;
-        ensure!(next(self).is_none(), self.here(), "`{sign}` needs parentheses around what is before it");
+        ensure!(
+            next(self).is_none(),
+            self.here(),
+            "`{sign}` needs parentheses around what is before it"
+        );
         Ok(whole)
     }
 

@@ -8,8 +8,8 @@ use crate::error::refuse;
 
 /// The longer come first.
 const SIGNS: [&str; 21] = [
-    ">>=", "<<=", "&&", "||", "->", "==", "!=", ">=", ">>", "<=", "<<", "--", "++", "+=", "-=", "*=",
-    "/=", "%=", "&=", "|=", "^=",
+    ">>=", "<<=", "&&", "||", "->", "==", "!=", ">=", ">>", "<=", "<<", "--", "++", "+=", "-=",
+    "*=", "/=", "%=", "&=", "|=", "^=",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,10 +54,13 @@ pub fn lex(text: &str) -> Result<Vec<Token<'_>>> {
                 tokens[start.token].class = Class::TemplateStart;
                 (Class::TemplateEnd, 1)
             }
-            '(' | ')' | '[' | ']' | '{' | '}' | ',' | ';' | ':' | '.' | '@' | '~' => (Class::Sign, 1),
-            '<' | '>' | '&' | '|' | '-' | '+' | '*' | '/' | '%' | '^' | '=' | '!' => {
-                (Class::Sign, SIGNS.iter().find(|it| rest.starts_with(**it)).map_or(1, |it| it.len()))
+            '(' | ')' | '[' | ']' | '{' | '}' | ',' | ';' | ':' | '.' | '@' | '~' => {
+                (Class::Sign, 1)
             }
+            '<' | '>' | '&' | '|' | '-' | '+' | '*' | '/' | '%' | '^' | '=' | '!' => (
+                Class::Sign,
+                SIGNS.iter().find(|it| rest.starts_with(**it)).map_or(1, |it| it.len()),
+            ),
             _ => refuse!(Handle::Original(at as u32), "unexpected character {first:?}"),
         };
         let token = Token { class, text: &rest[..length], offset: at as u32 };

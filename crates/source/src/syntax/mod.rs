@@ -109,21 +109,41 @@ pub enum Action {
     Block(Block),
     Declare(Box<Variable>),
     /// With no target, `_ = value`.
-    Assign { target: Option<Expr>, operator: Option<Binary>, value: Expr },
+    Assign {
+        target: Option<Expr>,
+        operator: Option<Binary>,
+        value: Expr,
+    },
     /// `++` or `--`.
-    Step { target: Expr, operator: Binary },
+    Step {
+        target: Expr,
+        operator: Binary,
+    },
     Call(Expr),
     /// What follows `else` is a block or another `if`.
-    If { condition: Expr, then: Block, otherwise: Option<Box<Statement>> },
-    Switch { selector: Expr, cases: Vec<Case> },
-    Loop { body: Block, continuing: Option<Block> },
+    If {
+        condition: Expr,
+        then: Block,
+        otherwise: Option<Box<Statement>>,
+    },
+    Switch {
+        selector: Expr,
+        cases: Vec<Case>,
+    },
+    Loop {
+        body: Block,
+        continuing: Option<Block>,
+    },
     For {
         start: Option<Box<Statement>>,
         condition: Option<Expr>,
         update: Option<Box<Statement>>,
         body: Block,
     },
-    While { condition: Expr, body: Block },
+    While {
+        condition: Expr,
+        body: Block,
+    },
     Break,
     BreakIf(Expr),
     Continue,

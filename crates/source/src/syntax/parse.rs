@@ -82,7 +82,11 @@ impl<'t> Parser<'t> {
     /// Refuses a node that is `height` levels high, if that is too much where it stands.
     pub fn check_depth(&self, height: usize) -> Result<()> {
         let what = "a chain of operators or of `else`s, or the depth of nesting,";
-        if self.depth + height > MAX_DEPTH { Err(over_limit(self.here(), what, MAX_DEPTH)) } else { Ok(()) }
+        if self.depth + height > MAX_DEPTH {
+            Err(over_limit(self.here(), what, MAX_DEPTH))
+        } else {
+            Ok(())
+        }
     }
 
     /// Reads something one level further down.
@@ -183,7 +187,8 @@ impl<'t> Parser<'t> {
         };
         let template = if keyword == Keyword::Var { self.template()? } else { Vec::new() };
         let (handle, name) = (self.here(), self.word()?);
-        let (ty, value) = (self.optional(":", Self::type_name)?, self.optional("=", Self::expression)?);
+        let (ty, value) =
+            (self.optional(":", Self::type_name)?, self.optional("=", Self::expression)?);
         Ok(Variable { handle, attributes, keyword, template, name, ty, value })
     }
 
@@ -233,7 +238,8 @@ impl<'t> Parser<'t> {
             _ if self.accept("if") => self.conditional()?,
             _ if self.accept("switch") => self.switch()?,
             _ if self.accept("loop") => {
-                let (body, continuing) = (self.open_block()?, self.optional("continuing", Self::block)?);
+                let (body, continuing) =
+                    (self.open_block()?, self.optional("continuing", Self::block)?);
                 self.expect("}")?;
                 Action::Loop { body, continuing }
             }
@@ -277,7 +283,8 @@ impl<'t> Parser<'t> {
                 while selectors.is_empty()
                     || self.accept(",") && !matches!(self.peek().text, ":" | "{" | "@")
                 {
-                    selectors.push((!self.accept("default")).then(|| self.expression()).transpose()?);
+                    selectors
+                        .push((!self.accept("default")).then(|| self.expression()).transpose()?);
                 }
             }
             self.accept(":");
@@ -341,7 +348,9 @@ impl<'t> Parser<'t> {
                 let operator = if sign == "++" { Binary::Add } else { Binary::Subtract };
                 Action::Step { target, operator }
             }
-            (target, _) if (sign == "=" || target.is_some() && compound.is_some()) && self.accept(sign) => {
+            (target, _)
+                if (sign == "=" || target.is_some() && compound.is_some()) && self.accept(sign) =>
+            {
                 Action::Assign { target, operator: compound, value: self.expression()? }
             }
             (Some(call), _) if call.form == Form::Call => Action::Call(call),

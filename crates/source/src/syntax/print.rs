@@ -20,7 +20,11 @@ impl<T: Display> Display for Joined<'_, T> {
     }
 }
 
-fn enclosed(f: &mut Formatter, expr: &Expr, needs_parentheses: impl Fn(&Form) -> bool) -> fmt::Result {
+fn enclosed(
+    f: &mut Formatter,
+    expr: &Expr,
+    needs_parentheses: impl Fn(&Form) -> bool,
+) -> fmt::Result {
     let mut inner = expr;
     while let Form::Comment(_) = inner.form {
         inner = &inner.operands[0];
@@ -32,7 +36,8 @@ fn enclosed(f: &mut Formatter, expr: &Expr, needs_parentheses: impl Fn(&Form) ->
 fn arguments(f: &mut Formatter, all: &[Expr]) -> fmt::Result {
     for (at, argument) in all.iter().enumerate() {
         f.write_str(if at == 0 { "" } else { ", " })?;
-        let may_open = |it: &Form| matches!(it, Form::Binary(Binary::Less | Binary::And | Binary::Or));
+        let may_open =
+            |it: &Form| matches!(it, Form::Binary(Binary::Less | Binary::And | Binary::Or));
         enclosed(f, argument, |it| at + 1 < all.len() && may_open(it))?;
     }
     Ok(())
@@ -67,9 +72,7 @@ impl Display for Expr {
                 })
             }
             Form::Binary(operator) => {
-                let is_looser = |is_left| {
-                    move |it: &Form| matches!(it, Form::Binary(it) if !operator.takes(*it, is_left))
-                };
+                let is_looser = |is_left| move |it: &Form| matches!(it, Form::Binary(it) if !operator.takes(*it, is_left));
                 enclosed(f, &operands[0], is_looser(true))?;
                 write!(f, " {} ", operator.sign())?;
                 enclosed(f, &operands[1], is_looser(false))
@@ -127,7 +130,11 @@ impl Printer<'_, '_> {
     }
 
     /// Braces around what `inside` writes, which starts each of its lines itself.
-    fn braces(&mut self, is_empty: bool, inside: impl FnOnce(&mut Self) -> fmt::Result) -> fmt::Result {
+    fn braces(
+        &mut self,
+        is_empty: bool,
+        inside: impl FnOnce(&mut Self) -> fmt::Result,
+    ) -> fmt::Result {
         if is_empty {
             return self.f.write_str("{}");
         }
@@ -161,7 +168,9 @@ impl Printer<'_, '_> {
         self.new_line()?;
         match &selectors[..] {
             [None] => self.f.write_str("default: ")?,
-            _ => write!(self.f, "case {}: ", Vec::from_iter(selectors.iter().map(spelt)).join(", "))?,
+            _ => {
+                write!(self.f, "case {}: ", Vec::from_iter(selectors.iter().map(spelt)).join(", "))?
+            }
         }
         self.block(body)
     }

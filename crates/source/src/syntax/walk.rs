@@ -195,7 +195,26 @@ impl<'t> Part<'t> {
     }
 }
 
-impl PartMut<'_> {
+impl<'t> PartMut<'t> {
+    /// The expression that it is.
+    pub fn into_expr(self) -> Option<&'t mut Expr> {
+        if let Self::Expr(it) = self { Some(it) } else { None }
+    }
+
+    /// The same part, to be read.
+    pub fn shared(&self) -> Part<'_> {
+        match self {
+            Self::Tree(it) => Part::Tree(it),
+            Self::Declaration(it) => Part::Declaration(it),
+            Self::Variable(it) => Part::Variable(it),
+            Self::Field(it) => Part::Field(it),
+            Self::Attributes(it) => Part::Attributes(it),
+            Self::Block(it) => Part::Block(it),
+            Self::Statement(it) => Part::Statement(it),
+            Self::Expr(it) => Part::Expr(it),
+        }
+    }
+
     /// The same part, for a shorter time.
     pub fn reborrow(&mut self) -> PartMut<'_> {
         match self {

@@ -28,14 +28,20 @@ pub enum Type {
     Void,
     Scalar(Scalar),
     Vector(Scalar, u8),
-    Matrix { scalar: Scalar, columns: u8, rows: u8 },
+    Matrix {
+        scalar: Scalar,
+        columns: u8,
+        rows: u8,
+    },
     Array(Arc<Type>, Length),
     Struct(Arc<Struct>),
     Atomic(Scalar),
     Pointer(Arc<View>),
     Reference(Arc<View>),
     Texture(Texture),
-    Sampler { compares: bool },
+    Sampler {
+        compares: bool,
+    },
     BindingArray(Arc<Type>, u32),
 }
 
@@ -200,7 +206,9 @@ impl Type {
     /// The one type of all its scalars. The result of `frexp` or `modf` has that of its first member.
     pub fn scalar(&self) -> Option<Scalar> {
         match self {
-            Self::Scalar(scalar) | Self::Vector(scalar, _) | Self::Matrix { scalar, .. } => Some(*scalar),
+            Self::Scalar(scalar) | Self::Vector(scalar, _) | Self::Matrix { scalar, .. } => {
+                Some(*scalar)
+            }
             Self::Array(element, _) => element.scalar(),
             Self::Struct(it) if it.splitter().is_some() => it.members[0].ty.scalar(),
             _ => None,
@@ -213,7 +221,9 @@ impl Type {
             _ if self.scalar().is_none_or(|it| it == scalar) => self.clone(),
             Self::Vector(_, lanes) => Self::Vector(scalar, lanes),
             Self::Matrix { columns, rows, .. } => Self::Matrix { scalar, columns, rows },
-            Self::Array(ref element, length) => Self::Array(element.with_scalar(scalar).into(), length),
+            Self::Array(ref element, length) => {
+                Self::Array(element.with_scalar(scalar).into(), length)
+            }
             Self::Struct(ref it) => {
                 Self::split(it.splitter() == Some("frexp"), &it.members[0].ty.with_scalar(scalar))
             }
@@ -302,7 +312,10 @@ impl Type {
             },
             Self::Vector(scalar, lanes) => {
                 let one = Self::Scalar(scalar).traits();
-                Traits { align: one.align * u32::from(lanes.next_power_of_two()), ..one.times(lanes.into()) }
+                Traits {
+                    align: one.align * u32::from(lanes.next_power_of_two()),
+                    ..one.times(lanes.into())
+                }
             }
             Self::Matrix { scalar, columns, rows } => {
                 Self::Vector(scalar, rows).traits().times(columns.into())
@@ -328,13 +341,25 @@ impl Type {
             true => ("frexp", ("exp", float.with_scalar(exponent))),
             false => ("modf", ("whole", float.clone())),
         };
-        Self::predeclared(format!("__{function}_result_{float}"), [("fract", float.clone()), second])
+        Self::predeclared(
+            format!("__{function}_result_{float}"),
+            [("fract", float.clone()), second],
+        )
     }
 
     /// A structure that a built-in function returns.
     pub(crate) fn predeclared(name: String, members: [(&str, Self); 2]) -> Self {
+        Self::structure(&name, members.map(|(name, ty)| (name.into(), ty, (None, None))))
+    }
+
+    /// A structure. Each member has its name, its type, and the values of its `@align` and `@size`.
+    pub fn structure(
+        name: &str,
+        members: impl IntoIterator<Item = (Name, Self, (Option<u32>, Option<u32>))>,
+    ) -> Self {
         let mut all = Struct::new(name.into());
-        members.into_iter().for_each(|(name, ty)| all.push(name.into(), ty, (None, None), None));
+        members.into_iter().for_each(|(name, ty, layout)| all.push(name, ty, layout, None));
+        all.seal();
         Self::Struct(all.into())
     }
 }
@@ -343,7 +368,9 @@ impl View {
     /// Whether it is of a storage buffer or a storage texture that may be written.
     pub fn is_writable_storage(&self) -> bool {
         match self.store {
-            Type::Texture(Texture { class: TextureClass::Storage(_, access), .. }) => access != Access::Read,
+            Type::Texture(Texture { class: TextureClass::Storage(_, access), .. }) => {
+                access != Access::Read
+            }
             _ => self.space == Space::Storage && self.access == Access::ReadWrite,
         }
     }
@@ -357,7 +384,12 @@ impl Traits {
     /// Those of `count` such values in a row. Sizes stop far above any that is valid.
     fn times(self, count: u32) -> Self {
         let product = |it: u64| it.saturating_mul(count.into()).min(1 << 48);
-        Self { size: product(self.stride()), scalars: product(self.scalars), depth: self.depth + 1, ..self }
+        Self {
+            size: product(self.stride()),
+            scalars: product(self.scalars),
+            depth: self.depth + 1,
+            ..self
+        }
     }
 }
 
@@ -385,7 +417,9 @@ impl Struct {
         let align = align.unwrap_or(own.align);
         let offset = all.size.next_multiple_of(align.into());
         let is_crowding = self.members.last().is_some_and(|it| match &it.ty {
-            Type::Struct(last) => offset - u64::from(it.offset) < last.traits.size.next_multiple_of(16),
+            Type::Struct(last) => {
+                offset - u64::from(it.offset) < last.traits.size.next_multiple_of(16)
+            }
             _ => false,
         });
         let is_aggregate = matches!(ty, Type::Array(..) | Type::Struct(_));

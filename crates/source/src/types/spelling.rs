@@ -38,7 +38,9 @@ impl Scalar {
 impl Space {
     pub(crate) fn named(name: &str) -> Option<Self> {
         use Space::*;
-        [Function, Private, Workgroup, Uniform, Storage, Immediate].into_iter().find(|it| it.name() == name)
+        [Function, Private, Workgroup, Uniform, Storage, Immediate]
+            .into_iter()
+            .find(|it| it.name() == name)
     }
 
     /// As it is written.

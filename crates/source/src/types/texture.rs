@@ -84,7 +84,8 @@ pub enum TextureClass {
 pub struct TexelFormat(usize);
 
 impl TexelFormat {
-    pub(crate) fn named(name: &str) -> Option<Self> {
+    /// The format that is called `name`.
+    pub fn named(name: &str) -> Option<Self> {
         FORMATS.iter().position(|it| it.0 == name).map(Self)
     }
 
@@ -115,12 +116,14 @@ impl Dimension {
 
 impl Texture {
     /// The type that is called `name`. What a template list gives is yet to be filled in.
-    pub(crate) fn named(name: &str) -> Option<Self> {
+    pub fn named(name: &str) -> Option<Self> {
         let (rest, float) = (name.strip_prefix("texture_")?, TextureClass::Sampled(Scalar::F32));
         let (class, shape) = match rest.split_once('_') {
             _ if rest == "external" => (TextureClass::External, "2d"),
             Some(("depth", shape)) => (TextureClass::Depth, shape),
-            Some(("storage", shape)) => (TextureClass::Storage(TexelFormat(0), Access::Write), shape),
+            Some(("storage", shape)) => {
+                (TextureClass::Storage(TexelFormat(0), Access::Write), shape)
+            }
             _ => (float, rest),
         };
         let is_storage = matches!(class, TextureClass::Storage(..));
@@ -148,7 +151,8 @@ impl Texture {
 
     /// Whether it has levels of detail.
     pub fn has_levels(self) -> bool {
-        !self.is_multisampled && matches!(self.class, TextureClass::Sampled(_) | TextureClass::Depth)
+        !self.is_multisampled
+            && matches!(self.class, TextureClass::Sampled(_) | TextureClass::Depth)
     }
 }
 
@@ -156,7 +160,8 @@ impl fmt::Display for Texture {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let samples = if self.is_multisampled { "multisampled_" } else { "" };
         let layers = if self.is_arrayed { "_array" } else { "" };
-        let shape = format!("{samples}{}{layers}", ["1d", "2d", "3d", "cube"][self.dimension as usize]);
+        let shape =
+            format!("{samples}{}{layers}", ["1d", "2d", "3d", "cube"][self.dimension as usize]);
         match self.class {
             TextureClass::Sampled(scalar) => write!(f, "texture_{shape}<{scalar}>"),
             TextureClass::Depth => write!(f, "texture_depth_{shape}"),

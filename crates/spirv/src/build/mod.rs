@@ -133,7 +133,13 @@ impl Builder {
     }
 
     /// Starts the function `id`, which may have been called already, and returns its parameters.
-    pub fn open_function_as(&mut self, id: Id, result: Id, control: u32, parameters: &[Id]) -> Vec<Id> {
+    pub fn open_function_as(
+        &mut self,
+        id: Id,
+        result: Id,
+        control: u32,
+        parameters: &[Id],
+    ) -> Vec<Id> {
         let operands = [Operand::Word(control), self.signature(result, parameters).into()];
         self.push(Instruction::value(Op::Function, result, id, operands));
         parameters.iter().map(|&ty| self.value(Op::FunctionParameter, ty, [])).collect()

@@ -6,6 +6,7 @@ pub mod naga;
 mod program;
 mod spirv_cross;
 mod spirv_opt;
+mod wgsl_reader;
 
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
@@ -21,6 +22,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::command::UserCommand;
 pub use self::program::Patterns;
 pub(crate) use self::program::TRACING;
+pub(crate) use self::wgsl_reader::for_any_reader;
 use crate::{StepSettings, Stop};
 
 /// The built-in steps. A new one is a file in this folder and a line here.
@@ -50,6 +52,16 @@ pub trait Compiler: Debug + Send + Sync {
 
     /// The language that it writes.
     fn output(&self) -> Language;
+
+    /// The same compiler as one that reads `language`, if it reads several.
+    fn reading(&self, _language: Language) -> Option<Arc<dyn Compiler>> {
+        None
+    }
+
+    /// Whether it can be told the values that `text` has for its overrides.
+    fn takes_overrides(&self, text: &Text) -> bool {
+        text.overrides.is_empty()
+    }
 
     /// The command that does its work without isoshade. `entry` is the name in what it reads.
     fn command(&self, shader: &Shader, entry: &str, input: &Path, output: &Path) -> Command;
@@ -118,6 +130,21 @@ pub trait Compiler: Debug + Send + Sync {
         None
     }
 
+    /// The compiler with other options for one test of source text, if it has any that change no result.
+    /// It leaves workgroup memory unset only for a test that never `relies_on_zeroes`.
+    fn varied(
+        &self,
+        _choices: &mut Choices,
+        _relies_on_zeroes: &dyn Fn() -> bool,
+    ) -> Option<Arc<dyn Compiler>> {
+        None
+    }
+
+    /// Whether it gives workgroup memory the zeros that source text promises.
+    fn zeroes_workgroup_memory(&self) -> bool {
+        true
+    }
+
     /// The user's command, if it is nothing but that.
     fn command_line(&self) -> Option<&CommandLine> {
         None
@@ -172,7 +199,7 @@ pub(crate) fn writer_of(language: Language) -> Option<Arc<dyn Compiler>> {
 /// The bridge to SPIR-V from what any compiler writes in `language`.
 fn reader_of(language: Language) -> Option<Arc<dyn Compiler>> {
     match language {
-        Language::Wgsl => Some(naga::wgsl_reader()),
+        Language::Wgsl => Some(Arc::new(wgsl_reader::WgslReader)),
         Language::Glsl => Some(Arc::new(glslang::Glslang::Vulkan)),
         _ => None,
     }

@@ -99,8 +99,9 @@ pub fn compile(
     if language == Language::Spv {
         return Binary::from_bytes(&bytes).map(Code::Module).map_err(|it| invalid(it.cause));
     }
-    let entry = language.entry_name(&bytes, shader.stage).unwrap_or(entry.clone());
-    Ok(Code::Text(Text { language, bytes, entry }))
+    let entry = language.entry_name(&bytes, shader.stage, entry).unwrap_or(entry.clone());
+    let overrides = job.text.map(|it| it.overrides.clone()).unwrap_or_default();
+    Ok(Code::Text(Text { overrides, ..Text::new(language, bytes, &entry) }))
 }
 
 /// Writes what `compiler` reads into the job's folder.

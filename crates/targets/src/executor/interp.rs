@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use isoshade_scene::Language;
 use serde::{Deserialize, Serialize};
 
 use super::{BuiltIn, Executor, Work};
@@ -25,5 +26,9 @@ impl Executor for Interp {
 
     fn work(&self) -> Work {
         Work::Judging
+    }
+
+    fn reads(&self, language: Language) -> bool {
+        matches!(language, Language::Spv | Language::Wgsl)
     }
 }

@@ -91,6 +91,11 @@ pub trait Executor: Debug + Send + Sync {
         Some(Language::Spv)
     }
 
+    /// Whether it takes a shader in `language` as that is, where no step comes before it.
+    fn reads(&self, language: Language) -> bool {
+        self.input() == Some(language)
+    }
+
     /// Whether it runs on a Vulkan driver, which users can choose.
     fn takes_driver(&self) -> bool {
         self.work().has_device()

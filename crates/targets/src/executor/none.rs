@@ -28,6 +28,10 @@ impl Executor for Nothing {
         Work::Nothing
     }
 
+    fn reads(&self, language: Language) -> bool {
+        matches!(language, Language::Spv | Language::Wgsl)
+    }
+
     fn input(&self) -> Option<Language> {
         None
     }

@@ -51,6 +51,10 @@ impl Executor for Wgpu {
         Work::Running
     }
 
+    fn reads(&self, language: Language) -> bool {
+        matches!(language, Language::Spv | Language::Wgsl)
+    }
+
     fn open(&self, driver: &Driver) -> Result<Box<dyn Device>, String> {
         let backends = match self {
             Self::Native if *driver == Driver::Any => Backends::PRIMARY,

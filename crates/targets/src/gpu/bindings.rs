@@ -17,7 +17,8 @@ use isoshade_spirv::Op;
 pub struct Bindings {
     pub layout: wgpu::PipelineLayout,
     pub numbering: Numbering,
-    sets: Vec<(wgpu::BindGroupLayout, Vec<Entry>)>,
+    /// The entries of each, with their bindings.
+    sets: Vec<(wgpu::BindGroupLayout, Vec<(u32, Entry)>)>,
     /// What the shaders may write.
     written: BTreeMap<ResourceId, Home>,
     /// The push constants, if a shader uses them.
@@ -57,19 +58,21 @@ impl Bindings {
             }
         }
         let mut numbering = Numbering::default();
-        let mut sets: Vec<Vec<Entry>> = Vec::new();
+        let mut sets: Vec<Vec<(u32, Entry)>> = Vec::new();
+        let has_text = pipeline.shaders().into_iter().any(|id| gpu.text_of(&scene[id]).is_some());
         for (slot, usage) in uses {
             if slot.set >= gpu.device.limits().max_bind_groups {
                 return unsupported(format!("descriptor set {}", slot.set));
             }
             sets.resize_with(slot.set as usize + 1, Vec::new);
             let entries = &mut sets[slot.set as usize];
-            numbering.bindings.insert(slot, entries.len() as u32);
-            entries.extend(usage.entries(gpu, scene, pipeline, &written)?);
+            let binding = if has_text { slot.binding } else { entries.len() as u32 };
+            numbering.bindings.insert(slot, binding);
+            entries.extend((binding..).zip(usage.entries(gpu, scene, pipeline, &written)?));
         }
-        let with_layout = |all: Vec<Entry>| {
+        let with_layout = |all: Vec<(u32, Entry)>| {
             let entries: Vec<_> =
-                (0..).zip(&all).map(|(binding, entry)| entry.layout(binding)).collect();
+                all.iter().map(|(binding, entry)| entry.layout(*binding)).collect();
             (
                 gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
                     label: None,
@@ -186,10 +189,12 @@ fn group(
     gpu: &Gpu,
     resources: &mut Resources,
     layout: &wgpu::BindGroupLayout,
-    all: &[Entry],
+    all: &[(u32, Entry)],
 ) -> Result<wgpu::BindGroup, Stop> {
-    let objects =
-        all.iter().map(|entry| Objects::of(entry, resources)).collect::<Result<Vec<_>, _>>()?;
+    let objects = all
+        .iter()
+        .map(|(_, entry)| Objects::of(entry, resources))
+        .collect::<Result<Vec<_>, _>>()?;
     let borrowed = objects.iter().map(|Objects { buffers, views, samplers }| {
         let buffers = buffers.iter().map(|(buffer, bytes)| wgpu::BufferBinding {
             buffer,
@@ -199,8 +204,8 @@ fn group(
         (Vec::from_iter(buffers), Vec::from_iter(views), Vec::from_iter(samplers))
     });
     let borrowed: Vec<_> = borrowed.collect();
-    let entries = (0..).zip(all.iter().zip(&borrowed)).map(
-        |(binding, (entry, (buffers, views, samplers)))| {
+    let entries =
+        all.iter().zip(&borrowed).map(|(&(binding, ref entry), (buffers, views, samplers))| {
             let resource = match (&entry.sources[0], entry.is_array) {
                 (Source::Buffer { .. }, false) => BindingResource::Buffer(buffers[0].clone()),
                 (Source::Buffer { .. }, true) => BindingResource::BufferArray(buffers),
@@ -210,8 +215,7 @@ fn group(
                 (Source::Sampler(_), true) => BindingResource::SamplerArray(samplers),
             };
             wgpu::BindGroupEntry { binding, resource }
-        },
-    );
+        });
     let group = gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
         label: None,
         layout,

@@ -8,7 +8,9 @@ use wgpu::{Backends, Features, InstanceFlags};
 
 use super::support::{self, Abilities};
 use super::vulkan;
+use crate::compiler::naga;
 use crate::{Driver, Fault, Stop};
+use isoshade_scene::{Shader, Text};
 use isoshade_spirv::Version;
 use isoshade_tools::{causes, system};
 
@@ -177,7 +179,23 @@ impl Gpu {
         })
     }
 
-    /// The same after compiling. wgpu gives up the device whenever a driver fails to compile.
+    /// The text of `shader`, if that is what this device gets.
+    pub(super) fn text_of<'s>(&self, shader: &'s Shader) -> Option<&'s Text> {
+        shader.source.as_ref().filter(|_| !self.is_passthrough)
+    }
+
+    /// Hands WGSL to wgpu. A refusal is `unsupported` only if it names what naga or the device lacks.
+    pub(super) fn read(&self, text: &Text) -> Result<wgpu::ShaderModule, Stop> {
+        let source = wgpu::ShaderSource::Wgsl(text.as_str());
+        let module =
+            self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+        // If naga takes the text with every capability, the device lacks one.
+        self.check()
+            .map(|()| module)
+            .map_err(|own| naga::read_wgsl(&text.as_str()).err().unwrap_or(own))
+    }
+
+    /// [`Self::check`] after compiling. wgpu gives up the device whenever a driver fails to compile.
     pub(super) fn check_compiled(&self) -> Result<(), Stop> {
         self.check().map_err(|stop| match stop.fault {
             Fault::DeviceLost => Fault::Rejected

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{formats, vertices};
-use isoshade_scene::{Bound, Command, Program, Scene, Vertices};
+use isoshade_scene::{Bound, Command, Language, Program, Scene, Vertices};
 
 /// What the executors that go through wgpu change in `scene`, because wgpu lacks it.
 pub fn lowerings(scene: &Scene) -> Vec<String> {
@@ -11,7 +11,9 @@ pub fn lowerings(scene: &Scene) -> Vec<String> {
     let mut say = |phrase: &str| _ = all.insert(phrase.to_owned());
     for pipeline in &scene.pipelines {
         for binding in &pipeline.bindings {
-            say("the bindings of each set are numbered from 0 without gaps");
+            if scene.language() == Language::Spv {
+                say("the bindings of each set are numbered from 0 without gaps");
+            }
             match binding.bound {
                 Bound::Combined(..) => {
                     say("each combined image sampler is split into an image and a sampler")
@@ -32,8 +34,11 @@ pub fn lowerings(scene: &Scene) -> Vec<String> {
                 ));
             }
         }
-        if let Program::Graphics { attributes, .. } = &pipeline.program {
-            say("the vertex shader negates Position.y, and the viewport is upside down");
+        if let Program::Graphics { attributes, vertex, .. } = &pipeline.program {
+            say(match scene[*vertex].source {
+                Some(_) => "the images are drawn upside down, and turned over",
+                None => "the vertex shader negates Position.y, and the viewport is upside down",
+            });
             for it in attributes.iter().filter(|it| vertices::native_format(it).is_none()) {
                 say(&format!(
                     "vertex inputs of {} are converted to {} first",

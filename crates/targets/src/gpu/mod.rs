@@ -15,9 +15,11 @@ mod run;
 mod state;
 mod support;
 mod transfer;
+mod upright;
 mod vertices;
 mod vulkan;
 
+pub use self::dawn::script::{Probe, webgpu_script};
 pub use dawn::DawnDevice;
 pub use device::{Adapter, Gpu, adapters};
 pub use lowerings::lowerings;

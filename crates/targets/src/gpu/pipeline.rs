@@ -14,7 +14,7 @@ use crate::compiler::naga;
 use crate::{Fault, Stop};
 use isoshade_scene::interface::Interface;
 use isoshade_scene::{Command, Pipeline, Scene, Slot, Vertices};
-use isoshade_spirv::{Binary, BuiltIn, Decoration, ExecutionModel, StorageClass};
+use isoshade_spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 
 /// The shaders of a pipeline, handed to wgpu.
 pub struct Compiled<'s> {
@@ -22,8 +22,7 @@ pub struct Compiled<'s> {
     scene: &'s Scene,
     pipeline: &'s Pipeline,
     bindings: Bindings,
-    /// Each stage's module and entry point.
-    stages: Vec<(wgpu::ShaderModule, String)>,
+    stages: Vec<Stage>,
     /// The locations at which the first stage's inputs start.
     inputs: Vec<u32>,
     /// The components that the last stage declares at each location.
@@ -31,6 +30,24 @@ pub struct Compiled<'s> {
     /// What the driver has compiled so far.
     compute: Option<wgpu::ComputePipeline>,
     render: FxHashMap<Assembly, wgpu::RenderPipeline>,
+}
+
+/// One shader, as wgpu has it.
+struct Stage {
+    module: wgpu::ShaderModule,
+    entry: String,
+    /// The values of overrides, by their keys.
+    constants: Vec<(String, f64)>,
+}
+
+impl Stage {
+    fn constants(&self) -> Vec<(&str, f64)> {
+        self.constants.iter().map(|(key, value)| (&**key, *value)).collect()
+    }
+}
+
+fn options<'c>(constants: &'c [(&'c str, f64)]) -> wgpu::PipelineCompilationOptions<'c> {
+    wgpu::PipelineCompilationOptions { constants, ..Default::default() }
 }
 
 impl<'s> Compiled<'s> {
@@ -47,13 +64,15 @@ impl<'s> Compiled<'s> {
             interfaces.collect::<Result<Vec<_>, _>>().map_err(|it| Fault::Ours.because(it))?;
         let bindings = Bindings::new(gpu, scene, pipeline, &interfaces)?;
         let mut stages = Vec::new();
-        for interface in &interfaces {
-            support::check(gpu, interface)?;
-            let binary = lower(interface, &bindings.numbering).or_else(unsupported)?;
-            stages.push((
-                hand_over(gpu, interface, &binary, &bindings.numbering)?,
-                interface.entry.name.clone(),
-            ));
+        for (interface, shader) in interfaces.iter().zip(&shaders) {
+            let text = gpu.text_of(shader);
+            let module = text.map_or_else(
+                || hand_over(gpu, interface, &bindings.numbering),
+                |it| gpu.read(it),
+            )?;
+            let constants =
+                text.iter().flat_map(|it| &it.overrides).map(|it| (it.key(), it.value)).collect();
+            stages.push(Stage { module, entry: interface.entry.name.clone(), constants });
         }
         let inputs = interfaces[0].locations(StorageClass::Input);
         let last = &interfaces[interfaces.len() - 1];
@@ -82,14 +101,14 @@ impl<'s> Compiled<'s> {
     }
 
     fn dispatch(&mut self, resources: &mut Resources, [x, y, z]: [u32; 3]) -> Result<(), Stop> {
-        let (module, entry) = &self.stages[0];
+        let stage @ Stage { module, entry, .. } = &self.stages[0];
         let pipeline = self.compute.get_or_insert_with(|| {
             self.gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: None,
                 layout: Some(&self.bindings.layout),
                 module,
                 entry_point: Some(entry),
-                compilation_options: Default::default(),
+                compilation_options: options(&stage.constants()),
                 cache: None,
             })
         });
@@ -163,9 +182,9 @@ impl<'s> Compiled<'s> {
             label: None,
             layout: Some(&self.bindings.layout),
             vertex: wgpu::VertexState {
-                module: &vertex.0,
-                entry_point: Some(&vertex.1),
-                compilation_options: Default::default(),
+                module: &vertex.module,
+                entry_point: Some(&vertex.entry),
+                compilation_options: options(&vertex.constants()),
                 buffers: &buffers,
             },
             primitive: wgpu::PrimitiveState {
@@ -179,9 +198,9 @@ impl<'s> Compiled<'s> {
             depth_stencil: depth_stencil.transpose()?,
             multisample: wgpu::MultisampleState { count: samples, ..Default::default() },
             fragment: Some(wgpu::FragmentState {
-                module: &fragment.0,
-                entry_point: Some(&fragment.1),
-                compilation_options: Default::default(),
+                module: &fragment.module,
+                entry_point: Some(&fragment.entry),
+                compilation_options: options(&fragment.constants()),
                 targets: &targets,
             }),
             multiview_mask: None,
@@ -212,9 +231,10 @@ fn declared(fragment: &Interface, location: u32) -> ColorWrites {
 fn hand_over(
     gpu: &Gpu,
     interface: &Interface,
-    binary: &Binary,
     numbering: &Numbering,
 ) -> Result<wgpu::ShaderModule, Stop> {
+    support::check(gpu, interface)?;
+    let binary = &lower(interface, numbering).or_else(unsupported)?;
     if !gpu.is_passthrough {
         if interface.entry.model == ExecutionModel::Vertex
             && interface.built_in(BuiltIn::Position).is_none()

@@ -6,11 +6,11 @@ use rustc_hash::FxHashMap;
 
 use super::pipeline::Compiled;
 use super::resources::Resources;
-use super::{Adapter, Gpu, support};
-use crate::Stop;
+use super::{Adapter, Gpu, support, upright};
 use crate::compiler::naga;
 use crate::executor::Device;
-use isoshade_scene::{Command, Outputs, Scene};
+use crate::{Fault, Stop};
+use isoshade_scene::{Command, Outputs, Scene, Shader};
 
 /// The most commands that wait to be submitted.
 const BATCH: usize = 256;
@@ -25,7 +25,13 @@ impl Device for Gpu {
     }
 
     fn run(&mut self, scene: &Scene) -> Result<Option<Outputs>, Stop> {
-        Gpu::run(self, scene).map(Some)
+        if let Some(text) = scene.invalid_shader().and_then(|it| self.text_of(it)) {
+            return self
+                .read(text)
+                .and(Err(Fault::Accepted.because(text.error.clone().unwrap_or_default())));
+        }
+        let is_text = |shader: &Shader| self.text_of(shader).is_some();
+        upright::run(scene, is_text, |scene| Gpu::run(self, scene)).map(Some)
     }
 }
 

@@ -38,6 +38,8 @@ pub struct Quirk {
 pub enum Scope {
     /// Any.
     Whole,
+    /// Any, on a shader that was written as SPIR-V.
+    FromSpirv,
     /// Its reading of SPIR-V.
     SpirvReader,
     /// Its writing of text.
@@ -88,8 +90,11 @@ impl Setup {
         let mut all = Vec::new();
         let mut add = |part, name: &str, version: &str, compiler: Option<&dyn Compiler>| {
             let is_certain = compiler.is_some_and(|it| it.files().is_empty());
-            let is_its =
-                |it: &&Quirk| it.tool == name && it.scope.holds(compiler) && it.is_in(version);
+            let is_its = |it: &&Quirk| {
+                it.tool == name
+                    && it.scope.holds(compiler, self.target.language)
+                    && it.is_in(version)
+            };
             all.extend(QUIRKS.iter().filter(is_its).map(|quirk| Candidate {
                 quirk,
                 part,
@@ -101,7 +106,10 @@ impl Setup {
         }
         for step in self.target.executor.inner_steps() {
             let version = step.compiler.version(&step.settings).unwrap_or_default();
-            add(Part::Executor, &step.name, &version, Some(&*step.compiler));
+            let language =
+                if self.target.hands_text_on() { self.target.language } else { Language::Spv };
+            let compiler = step.compiler.reading(language).unwrap_or(step.compiler);
+            add(Part::Executor, &step.name, &version, Some(&*compiler));
         }
         if let Some(adapter) = &self.adapter {
             add(Part::Executor, &self.target.executor.name(), "", None);
@@ -145,9 +153,10 @@ pub fn avoided_by_naga() -> Avoid {
 }
 
 impl Scope {
-    fn holds(self, compiler: Option<&dyn Compiler>) -> bool {
+    fn holds(self, compiler: Option<&dyn Compiler>, written_in: Language) -> bool {
         match self {
             Self::Whole => true,
+            Self::FromSpirv => written_in == Language::Spv,
             Self::SpirvReader => compiler.is_some_and(|it| it.input() == Language::Spv),
             Self::TextWriter => compiler.is_some_and(|it| it.output() != Language::Spv),
         }

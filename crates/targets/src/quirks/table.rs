@@ -169,7 +169,7 @@ pub static QUIRKS: &[Quirk] = &[
     },
     Quirk {
         tool: "naga",
-        scope: Whole,
+        scope: FromSpirv,
         fixed_in: None,
         reason: "WGSL's rules for constant expressions, which naga keeps where they never run",
         effects: &[ExcusesRefusal(Says(NAGA_CONSTANT_RULES))],
@@ -409,7 +409,7 @@ pub static QUIRKS: &[Quirk] = &[
     },
     Quirk {
         tool: "dawn",
-        scope: Whole,
+        scope: FromSpirv,
         fixed_in: None,
         reason: "WGSL's rules for constant expressions, which hold where they never run",
         effects: &[ExcusesRefusal(Says(TINT_CONSTANT_RULES))],
@@ -426,7 +426,7 @@ pub static QUIRKS: &[Quirk] = &[
     },
     Quirk {
         tool: "dawn",
-        scope: Whole,
+        scope: FromSpirv,
         fixed_in: None,
         reason: "WGSL has no numbers of 64 bits",
         effects: &[ExcusesRefusal(Has(has_long_numbers))],

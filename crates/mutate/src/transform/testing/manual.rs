@@ -1,6 +1,5 @@
 //! `docs/transformations.md`, written from the catalogue and the opening comment of each kind.
 
-use std::fmt::Write;
 use std::path::Path;
 
 use crate::transform::Kind;
@@ -8,16 +7,21 @@ use crate::transform::Kind;
 const INTRODUCTION: &str = "\
 # Transformations
 
-Each kind of transformation, with its rewrite and why that is safe. `--only KIND,...` limits a
+Each kind of transformation of SPIR-V, with its rewrite and why that is safe. `--only KIND,...` limits a
 variant to the kinds named. [Adding a transformation](adding-a-transformation.md) explains the words
 *exact*, *dead*, *guard* and *region*.
 
 This page is generated: `ISOSHADE_UPDATE_DOCS=1 cargo test --workspace manual` writes it.
 ";
 
-fn source(root: &Path, kind: Kind) -> String {
-    let file = format!("src/transform/{}/{}.rs", kind.family(), kind.name().replace('-', "_"));
-    std::fs::read_to_string(root.join(file)).unwrap()
+const FOLDER: &str = "src/transform";
+
+fn read(path: &Path) -> String {
+    std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
+}
+
+fn source(folder: &Path, kind: Kind) -> String {
+    read(&folder.join(format!("{}/{}.rs", kind.family(), kind.name().replace('-', "_"))))
 }
 
 fn opening_comment(source: &str) -> String {
@@ -25,44 +29,60 @@ fn opening_comment(source: &str) -> String {
     lines.map(|line| format!("{}\n", line.trim_start())).collect()
 }
 
-fn manual(root: &Path) -> Result<String, std::fmt::Error> {
-    let mut page = String::from(INTRODUCTION);
-    let families = Kind::ALL.chunk_by(|a, b| a.family() == b.family());
-    let about = |kinds: &[Kind]| {
-        let module = root.join(format!("src/transform/{}/mod.rs", kinds[0].family()));
-        opening_comment(&std::fs::read_to_string(module).unwrap()).trim().replace('\n', " ")
-    };
-    writeln!(page, "\n| Family | Kinds | Works on |\n|---|---|---|")?;
+/// Adds a table of the families of `all`, whose files are in `folder`, and a section for each kind. `more`
+/// ends that section.
+pub fn write_kinds(
+    page: &mut String,
+    folder: &Path,
+    all: &[Kind],
+    more: impl Fn(&mut String, Kind),
+) {
+    let families = all.chunk_by(|a, b| a.family() == b.family());
+    *page += "\n| Family | Kinds | Works on |\n|---|---|---|\n";
     for kinds in families.clone() {
         let family = kinds[0].family();
-        writeln!(page, "| [{family}](#{family}) | {} | {} |", kinds.len(), about(kinds))?;
+        let about = opening_comment(&read(&folder.join(format!("{family}/mod.rs"))));
+        *page += &format!(
+            "| [{family}](#{family}) | {} | {} |\n",
+            kinds.len(),
+            about.trim().replace('\n', " ")
+        );
     }
-    writeln!(page, "| all | {} | |", Kind::ALL.len())?;
+    *page += &format!("| all | {} | |\n", all.len());
     for kinds in families {
-        writeln!(page, "\n## {}", kinds[0].family())?;
+        *page += &format!("\n## {}\n", kinds[0].family());
         for &kind in kinds {
-            let comment = opening_comment(&source(root, kind));
-            write!(page, "\n### `{kind}`\n\n{}.\n\n{comment}", kind.summary())?;
+            *page += &format!(
+                "\n### `{kind}`\n\n{}.\n\n{}",
+                kind.summary(),
+                opening_comment(&source(folder, kind))
+            );
+            more(page, kind);
         }
     }
-    Ok(page)
 }
 
-#[test]
-fn the_manual_is_current() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let (path, page) = (root.join("../../docs/transformations.md"), manual(root).unwrap());
+/// Fails unless the page of `docs/` with this `name` is `page`.
+pub fn check(name: &str, page: &str) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs").join(name);
     if std::env::var_os("ISOSHADE_UPDATE_DOCS").is_some() {
-        std::fs::write(&path, &page).unwrap();
+        std::fs::write(&path, page).unwrap();
     }
     let written = std::fs::read_to_string(path).unwrap_or_default().replace('\r', "");
     assert!(written == page, "run `ISOSHADE_UPDATE_DOCS=1 cargo test --workspace manual`");
 }
 
 #[test]
+fn the_manual_is_current() {
+    let mut page = String::from(INTRODUCTION);
+    write_kinds(&mut page, FOLDER.as_ref(), Kind::OF_MODULES, |_, _| {});
+    check("transformations.md", &page);
+}
+
+#[test]
 fn each_kind_shows_its_rewrite_and_a_refusal() {
-    for &kind in Kind::ALL {
-        let source = source(Path::new(env!("CARGO_MANIFEST_DIR")), kind);
+    for &kind in Kind::OF_MODULES {
+        let source = source(FOLDER.as_ref(), kind);
         assert!(source.contains("assert_snapshot!"), "{kind} has no before-and-after test");
         assert!(source.contains("refuses(&["), "{kind} has no test of a refusal");
     }

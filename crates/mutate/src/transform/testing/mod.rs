@@ -4,7 +4,7 @@
 //! of the instruction that defines `%a`, and `%a+1` for the one after it. Steps have the serial
 //! numbers 0, 1 and so on, so `"@0.2"` names what the first one made.
 
-mod manual;
+pub(crate) mod manual;
 
 use std::io::Write;
 use std::process::{Command, Stdio};

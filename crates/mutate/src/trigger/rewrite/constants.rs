@@ -4,7 +4,7 @@ use isoshade_spirv::edit::{Arg, Args, Lane, Node};
 use isoshade_spirv::{Decoration, Op, args};
 
 use super::Rewriter;
-use crate::trigger::nodes;
+use crate::trigger::of_modules::nodes;
 use crate::trigger::operands::{Use, operands};
 
 impl Rewriter {

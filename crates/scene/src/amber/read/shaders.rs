@@ -11,7 +11,9 @@ use crate::amber::keywords::STAGES;
 use crate::load::compilation::Compiled;
 use crate::load::{self, Problem};
 use crate::reflect::partner;
-use crate::{Shader, ShaderId, Stage};
+use crate::{Shader, ShaderId, Stage, wgsl};
+use isoshade_source::syntax::parse;
+use isoshade_source::{Options, check};
 use isoshade_spirv::{Binary, Decoration, Definitions, Op, Version, text};
 
 /// The most shaders in a script. Each may take a run of glslang.
@@ -65,6 +67,10 @@ impl Reader<'_> {
         if stage == Stage::Vertex && self.words.accept("PASSTHROUGH") {
             return self.add_shader(Shader { name, ..partner::passthrough() }).map(drop);
         }
+        if self.words.accept("WGSL") {
+            let shader = self.wgsl(stage)?;
+            return self.add_shader(Shader { name, ..shader }).map(drop);
+        }
         let language = self.words.keyword(&[
             ("GLSL", Language::Glsl),
             ("SPIRV-ASM", Language::Assembly),
@@ -100,6 +106,34 @@ impl Reader<'_> {
             is_partner,
         })
         .map(drop)
+    }
+
+    /// What follows `WGSL`, which is isoshade's own.
+    fn wgsl(&mut self, stage: Stage) -> Result<Shader, Problem> {
+        let is_invalid = self.words.accept("INVALID");
+        let entry = if self.words.accept("ENTRY_POINT") { self.words.name()? } else { "main" };
+        let mut overrides = Vec::new();
+        while self.words.accept("OVERRIDE") {
+            overrides.push((self.words.name()?, self.words.number::<f64>()?));
+        }
+        let (text, start) = self.words.body()?;
+        self.spend(text.len() * MODULE_COST)?;
+        let read = || {
+            if is_invalid {
+                return wgsl::invalid_shader(text)
+                    .ok_or(Problem::invalid("this INVALID shader has no error"));
+            }
+            let problem = |error: Box<_>| wgsl::problem(text, &error);
+            let options = Options { overrides: &overrides, ..Options::default() };
+            let program = parse(text).and_then(|tree| check(&tree, options)).map_err(problem)?;
+            let found = program
+                .entry_points
+                .iter()
+                .find(|it| *it.name == *entry && wgsl::stage(it) == stage);
+            let lacking = || Problem::invalid(format!("there is no {stage} entry point `{entry}`"));
+            wgsl::shader(text, &program, found.ok_or_else(lacking)?).map_err(problem)
+        };
+        wgsl::on_large_stack(read)?.map_err(|it| it.after_lines(self.words.lines_before(start)))
     }
 
     pub(super) fn add_shader(&mut self, shader: Shader) -> Result<ShaderId, Problem> {

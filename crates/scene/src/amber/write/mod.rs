@@ -7,11 +7,13 @@ mod steps;
 use super::keywords::REQUIREMENTS;
 use super::needs;
 use crate::reflect::partner;
-use crate::{ImageKind, Requirement, Scene, Shader};
+use crate::{ImageKind, Requirement, Scene, Shader, Text};
 use isoshade_spirv::text;
 
 const ABOUT_LAYERS: &str =
     "# Only isoshade reads DIM_2D_ARRAY and DIM_CUBE: Amber itself has no images with layers.";
+
+const ABOUT_WGSL: &str = "# Only isoshade reads a shader in WGSL.";
 
 /// A self-contained script that opens with `comment`, or what the scene has that Amber lacks.
 pub fn write(scene: &Scene, comment: &str) -> Result<String, String> {
@@ -20,6 +22,9 @@ pub fn write(scene: &Scene, comment: &str) -> Result<String, String> {
     let mut shapes = scene.resources.iter().filter_map(|resource| resource.image());
     if shapes.any(|shape| matches!(shape.kind, ImageKind::D2Array | ImageKind::Cube)) {
         paragraphs.push(ABOUT_LAYERS.to_owned());
+    }
+    if scene.shaders.iter().any(|it| it.source.is_some()) {
+        paragraphs.push(ABOUT_WGSL.to_owned());
     }
     paragraphs.push(lines(needs::of(scene).union(&scene.requirements).map(requirement)));
     let passthrough = partner::passthrough();
@@ -67,11 +72,27 @@ fn requirement(it: &Requirement) -> String {
     format!("{} {name}", keyword.map_or("", |it| it.0))
 }
 
+fn wgsl(Shader { name, stage, entry, .. }: &Shader, text: &Text) -> Result<String, String> {
+    let source = text.as_str();
+    if source.lines().any(|line| line.split_whitespace().next() == Some("END")) {
+        return Err("WGSL with a line that starts with END".to_owned());
+    }
+    let head =
+        if text.error.is_some() { "INVALID".to_owned() } else { format!("ENTRY_POINT {entry}") };
+    let overrides =
+        text.overrides.iter().map(|it| format!(" OVERRIDE {} {}", it.name, float(it.value)));
+    let end = if source.ends_with('\n') { "END" } else { "\nEND" };
+    Ok(format!("SHADER {stage} {name} WGSL {head}{}\n{source}{end}", String::from_iter(overrides)))
+}
+
 fn shader(shader: &Shader) -> Result<String, String> {
     let Shader { name, stage, entry, binary, .. } = shader;
     let module = binary.decode().map_err(|error| error.to_string())?;
     if entry.is_empty() || entry.contains(|c: char| c.is_whitespace() || "#,\"".contains(c)) {
         return Err(format!("an entry point named {entry:?}"));
+    }
+    if let Some(text) = &shader.source {
+        return wgsl(shader, text);
     }
     // Amber ends a shader at these letters wherever they stand, which can only be in a string.
     let source = text::disassemble(&module).replace("END", "EN\\D");

@@ -9,9 +9,10 @@ use naga::back::{glsl, hlsl, msl, pipeline_constants, spv, wgsl};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use regex::Regex;
 
+use super::checks::{Check, Checks};
 use crate::compiler::Code;
 use crate::{Fault, Stop};
-use isoshade_scene::{Language, Text};
+use isoshade_scene::{Language, Override, Text};
 use isoshade_scene::{Shader, Slot, Stage};
 use isoshade_spirv::Binary;
 use isoshade_tools::causes;
@@ -20,23 +21,8 @@ use isoshade_tools::causes;
 pub const VERSION: &str = "31.0.1";
 
 /// Uniformity is a rule of WGSL, which a valid SPIR-V module need not follow.
-const CHECKS: ValidationFlags =
+pub(super) const CHECKS: ValidationFlags =
     ValidationFlags::all().difference(ValidationFlags::CONTROL_FLOW_UNIFORMITY);
-
-/// The options with which naga's command-line program does what [`translate`] does.
-pub(super) fn arguments(from: Language, to: Language, entry: &str, spirv: &str) -> Vec<String> {
-    let checks = CHECKS.bits().to_string();
-    let writer: &[&str] = match to {
-        Language::Spv => &["--spirv-version", spirv],
-        Language::Glsl => &["--profile", "core450", "--entry-point", entry],
-        Language::Hlsl => &["--shader-model", "60"],
-        Language::Msl => &["--metal-version", "3.1"],
-        _ => &[],
-    };
-    let reader: &[&str] = if from == Language::Wgsl { &["--entry-point", entry] } else { &[] };
-    let all = [&["--keep-coordinate-space", "--validate", &checks], reader, writer];
-    all.concat().into_iter().map(str::to_owned).collect()
-}
 
 // naga's reader and two of its writers are generic, so they are compiled in the crate that calls
 // them. `#[inline]`, all the way down to those calls, makes that the fuzz target, which is
@@ -60,27 +46,47 @@ pub fn read(binary: &Binary) -> Result<(naga::Module, ModuleInfo), Stop> {
             None => Err(error),
         }
     });
-    validated(module.map_err(|error| refusal("reader", &error))?)
+    validated(module.map_err(|error| refusal("reader", &error))?, CHECKS)
 }
 
-fn validated(module: naga::Module) -> Result<(naga::Module, ModuleInfo), Stop> {
-    let info = (Validator::new(CHECKS, Capabilities::all()).validate(&module))
+/// Reads and validates WGSL.
+#[inline]
+pub fn read_wgsl(source: &str) -> Result<(naga::Module, ModuleInfo), Stop> {
+    let module = naga::front::wgsl::parse_str(source).map_err(|error| {
+        let labels = error.labels().map(|it| it.1).chain(error.notes()).filter(|it| !it.is_empty());
+        let message =
+            Vec::from_iter([error.message()].into_iter().chain(labels.take(1))).join(": ");
+        let words = message.to_lowercase().replace(" yet", "");
+        let is_admission = ["not implemented", "not supported", "unimplemented"]
+            .iter()
+            .any(|it| words.contains(it));
+        let fault = if is_admission { Fault::Unsupported } else { Fault::Rejected };
+        fault.because(format!("naga's WGSL reader: {message}\n{}", error.emit_to_string(source)))
+    })?;
+    validated(module, ValidationFlags::all())
+}
+
+fn validated(
+    module: naga::Module,
+    checks: ValidationFlags,
+) -> Result<(naga::Module, ModuleInfo), Stop> {
+    let info = (Validator::new(checks, Capabilities::all()).validate(&module))
         .map_err(|error| refusal("validator", error.as_inner()))?;
     Ok((module, info))
 }
 
 /// Reads `text`, which is WGSL, or else `shader`'s module; validates it; and writes it.
-pub fn translate(shader: &Shader, text: Option<&Text>, to: Language) -> Result<Code, Stop> {
-    let read = match text {
-        None => read(&shader.binary)?,
-        Some(text) => {
-            validated(naga::front::wgsl::parse_str(&text.as_str()).map_err(|error| {
-                let (message, place) = (error.message(), error.emit_to_string(&text.as_str()));
-                Fault::Rejected.because(format!("naga's WGSL reader: {message}\n{place}"))
-            })?)?
-        }
-    };
-    write(&read, shader, text, to)
+pub(super) fn translate(
+    shader: &Shader,
+    text: Option<&Text>,
+    to: Language,
+    checks: &Checks,
+) -> Result<Code, Stop> {
+    let read = text.map_or_else(|| read(&shader.binary), |it| read_wgsl(&it.as_str()))?;
+    match text.and_then(|it| it.error.as_deref()) {
+        Some(error) => Err(Fault::Accepted.because(error)),
+        None => write(&read, shader, text, to, checks),
+    }
 }
 
 /// Writes what was read from `text`, or else from `shader`.
@@ -90,47 +96,60 @@ pub fn write(
     shader: &Shader,
     text: Option<&Text>,
     to: Language,
+    checks: &Checks,
 ) -> Result<Code, Stop> {
     let entry = (stage(shader.stage), text.map_or(&*shader.entry, |text| &text.entry));
     let only = (text.is_some() || to == Language::Glsl).then_some(entry);
+    let overrides = text.map_or(&[][..], |it| &it.overrides);
     // Only WGSL keeps specialisation constants.
     let (module, info) = match to {
-        Language::Wgsl => (Cow::Borrowed(module), Cow::Borrowed(info)),
-        _ => specialised(module, info, only)?,
+        Language::Wgsl if overrides.is_empty() => (Cow::Borrowed(module), Cow::Borrowed(info)),
+        _ => specialised(module, info, only, overrides)?,
     };
     let source = match to {
-        Language::Spv => return write_spirv(&module, &info, &shader.binary).map(Code::Module),
+        Language::Spv => {
+            return write_spirv(&module, &info, &shader.binary, checks).map(Code::Module);
+        }
         Language::Wgsl => write_wgsl(&module, &info)?,
         Language::Glsl => {
-            write_glsl(&module, &info, entry).map_err(|it| refusal("GLSL writer", &it))?
+            write_glsl(&module, &info, entry, checks).map_err(|it| refusal("GLSL writer", &it))?
         }
-        Language::Hlsl => write_hlsl(&module, &info).map_err(|it| refusal("HLSL writer", &it))?,
+        Language::Hlsl => {
+            write_hlsl(&module, &info, checks).map_err(|it| refusal("HLSL writer", &it))?
+        }
         Language::Msl | Language::Opaque => {
-            let options = msl::Options { lang_version: (3, 1), ..Default::default() };
+            let options = msl::Options {
+                lang_version: (3, 1),
+                bounds_check_policies: checks.bounds(),
+                zero_initialize_workgroup_memory: !checks.has(Check::NoZero),
+                force_loop_bounding: !checks.has(Check::UnboundedLoops),
+                ..Default::default()
+            };
             let written = msl::write_string(&module, &info, &options, &Default::default());
             written.map_err(|error| refusal("MSL writer", &error))?.0
         }
     };
-    let entry = to.entry_name(source.as_bytes(), shader.stage);
-    let entry = entry.unwrap_or_else(|| shader.entry.clone());
-    Ok(Code::Text(Text { language: to, bytes: source.into_bytes(), entry }))
+    let name = to.entry_name(source.as_bytes(), shader.stage, entry.1);
+    Ok(Code::Text(Text::new(to, source.into_bytes(), name.as_deref().unwrap_or(entry.1))))
 }
 
 /// Reads, validates and writes a module.
 #[inline]
 pub fn round_trip(binary: &Binary) -> Result<Binary, Stop> {
     let (module, info) = read(binary)?;
-    let (module, info) = specialised(&module, &info, None)?;
-    write_spirv(&module, &info, binary)
+    let (module, info) = specialised(&module, &info, None, &[])?;
+    write_spirv(&module, &info, binary, &Checks::default())
 }
 
-/// A module with each specialisation constant at its default, and with `only` one entry point.
+/// A module with each specialisation constant at its default unless it is among `overrides`, and with `only` one entry point.
 fn specialised<'m>(
     module: &'m naga::Module,
     info: &'m ModuleInfo,
     only: Option<(naga::ShaderStage, &str)>,
+    overrides: &[Override],
 ) -> Result<(Cow<'m, naga::Module>, Cow<'m, ModuleInfo>), Stop> {
-    pipeline_constants::process_overrides(module, info, only, &Default::default())
+    let constants = overrides.iter().map(|it| (it.key(), it.value)).collect();
+    pipeline_constants::process_overrides(module, info, only, &constants)
         .map_err(|error| refusal("constant evaluator", &error))
 }
 
@@ -139,11 +158,15 @@ fn write_spirv(
     module: &naga::Module,
     info: &ModuleInfo,
     original: &Binary,
+    checks: &Checks,
 ) -> Result<Binary, Stop> {
     let options = spv::Options {
         lang_version: (1, original.version().map_or(0, |version| version.minor())),
         // The defaults would flip Y and clamp the depth.
         flags: spv::WriterFlags::LABEL_VARYINGS,
+        bounds_check_policies: checks.bounds(),
+        zero_initialize_workgroup_memory: checks.zeroing(),
+        force_loop_bounding: !checks.has(Check::UnboundedLoops),
         ..spv::Options::default()
     };
     (spv::write_vec(module, info, &options, None).map(Binary::from))
@@ -161,20 +184,32 @@ fn write_glsl(
     module: &naga::Module,
     info: &ModuleInfo,
     (shader_stage, entry): (naga::ShaderStage, &str),
+    checks: &Checks,
 ) -> Result<String, glsl::Error> {
     let (version, writer_flags) = (glsl::Version::Desktop(450), glsl::WriterFlags::empty());
-    let options = glsl::Options { version, writer_flags, ..Default::default() };
+    let options = glsl::Options {
+        version,
+        writer_flags,
+        zero_initialize_workgroup_memory: !checks.has(Check::NoZero),
+        ..Default::default()
+    };
     let only =
         glsl::PipelineOptions { shader_stage, entry_point: entry.to_owned(), multiview: None };
     let mut source = String::new();
-    glsl::Writer::new(&mut source, module, info, &options, &only, Default::default())?.write()?;
+    glsl::Writer::new(&mut source, module, info, &options, &only, checks.bounds())?.write()?;
     Ok(source)
 }
 
 #[inline]
-fn write_hlsl(module: &naga::Module, info: &ModuleInfo) -> Result<String, hlsl::Error> {
+fn write_hlsl(
+    module: &naga::Module,
+    info: &ModuleInfo,
+    checks: &Checks,
+) -> Result<String, hlsl::Error> {
     let options = hlsl::Options {
         shader_model: hlsl::ShaderModel::V6_0,
+        zero_initialize_workgroup_memory: !checks.has(Check::NoZero),
+        force_loop_bounding: !checks.has(Check::UnboundedLoops),
         // Without a place for push constants the writer panics, as it says that it will.
         immediates_target: Some(hlsl::BindTarget { space: 255, ..Default::default() }),
         ..Default::default()

@@ -1,20 +1,23 @@
-//! naga: the steps `naga` and `naga:LANGUAGE`, and the bridges to WGSL and MSL and back from WGSL.
+//! naga: the steps `naga` and `naga:OPTIONS`, and the bridges to WGSL and MSL.
 
+mod checks;
 mod library;
-mod wgsl;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use isoshade_scene::{Language, Shader};
+use isoshade_choices::Choices;
+use isoshade_scene::{Language, Shader, Text};
 use isoshade_tools::CommandLine;
 use serde::{Deserialize, Serialize};
 
+use self::checks::Check;
+pub use self::checks::Checks;
 pub use self::library::*;
-pub(crate) use self::wgsl::for_any_reader;
 use super::glslang::Glslang;
-use super::{BuiltIn, Code, Compiler, Job, program};
+use super::{BuiltIn, Code, Compiler, Job, program, reader_of};
 use crate::{Fault, StepSettings, Stop};
 
 pub(super) const STEP: BuiltIn =
@@ -26,6 +29,7 @@ struct Naga {
     program: Option<CommandLine>,
     from: Language,
     to: Language,
+    checks: Checks,
 }
 
 /// The built-in naga, from SPIR-V to `language`.
@@ -35,25 +39,55 @@ pub fn writer(language: Language) -> Arc<dyn Compiler> {
 
 /// The same, or else the user's build of naga's program.
 pub(crate) fn configured(program: Option<CommandLine>, language: Language) -> Arc<dyn Compiler> {
-    Arc::new(Naga { program, from: Language::Spv, to: language })
-}
-
-/// The built-in naga, from WGSL to SPIR-V.
-pub(super) fn wgsl_reader() -> Arc<dyn Compiler> {
-    Arc::new(Naga { program: None, from: Language::Wgsl, to: Language::Spv })
+    Arc::new(Naga { program, from: Language::Spv, to: language, checks: Checks::default() })
 }
 
 impl Naga {
-    fn translate(&self, job: &Job) -> Result<Code, Stop> {
-        if self.program.is_none() {
-            return translate(job.shader, job.text, self.to);
+    /// Whether the program has `option`. Older ones lack some, and do without.
+    fn takes(&self, option: &str) -> bool {
+        static HELP: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
+        let Some(line) = &self.program else { return true };
+        let mut all = HELP.lock().unwrap_or_else(PoisonError::into_inner);
+        let help = all.entry(line.to_string()).or_insert_with(|| {
+            let mut command = line.command(&[]);
+            command.arg("--help");
+            isoshade_tools::run(command).map(|it| it.log).unwrap_or_default()
+        });
+        // A wrapper that has no help of its own is taken for today's program.
+        help.contains(option) || !help.contains("--keep-coordinate-space")
+    }
+
+    /// The options with which the program does what the library does.
+    fn arguments(&self, shader: &Shader, entry: &str) -> Vec<String> {
+        let spirv = shader.binary.version().map_or("1.0".to_owned(), |it| it.to_string());
+        let source = shader.source.as_ref().filter(|_| self.from == Language::Wgsl);
+        let mut options = vec![];
+        if source.is_none() {
+            options.push(["--validate".to_owned(), CHECKS.bits().to_string()]);
         }
-        program::compile(self, job, &job.settings.patterns).map_err(|stop| {
-            match stop.log.contains("No bind target was defined for the immediates") {
-                true => Fault::Unsupported.because("push constants in HLSL, from naga's program"),
-                false => stop,
+        if source.is_some() || self.to == Language::Glsl {
+            options.push(["--entry-point", entry].map(str::to_owned));
+        }
+        options.extend(
+            match self.to {
+                Language::Spv => Some(["--spirv-version", &spirv]),
+                Language::Glsl => Some(["--profile", "core450"]),
+                Language::Hlsl => Some(["--shader-model", "60"]),
+                Language::Msl => Some(["--metal-version", "3.1"]),
+                _ => None,
             }
-        })
+            .map(|it| it.map(str::to_owned)),
+        );
+        let overrides = source.iter().flat_map(|it| &it.overrides);
+        options.extend(
+            overrides.map(|it| ["--override".to_owned(), format!("{}={}", it.key(), it.value)]),
+        );
+        let options = options.into_iter().filter(|[name, _]| self.takes(name)).flatten();
+        ["--keep-coordinate-space".to_owned()]
+            .into_iter()
+            .chain(options)
+            .chain(self.checks.arguments())
+            .collect()
     }
 }
 
@@ -82,10 +116,18 @@ impl Compiler for Naga {
         self.to
     }
 
+    fn reading(&self, language: Language) -> Option<Arc<dyn Compiler>> {
+        let from = Some(language).filter(|it| matches!(it, Language::Spv | Language::Wgsl))?;
+        Some(Arc::new(Self { from, ..self.clone() }))
+    }
+
     fn command(&self, shader: &Shader, entry: &str, input: &Path, output: &Path) -> Command {
         let mut command = self.program.as_ref().map_or(Command::new("naga"), |it| it.command(&[]));
-        let version = shader.binary.version().map_or("1.0".to_owned(), |it| it.to_string());
-        command.args(arguments(self.from, self.to, entry, &version)).arg(input).arg(output);
+        // With no output, the program only validates.
+        match shader.error() {
+            Some(_) => command.arg(input),
+            None => command.args(self.arguments(shader, entry)).arg(input).arg(output),
+        };
         command
     }
 
@@ -94,32 +136,53 @@ impl Compiler for Naga {
     }
 
     fn compile(&self, job: &Job) -> Result<Code, Stop> {
-        match job.text {
-            Some(text) => {
-                wgsl::read(text, |text| self.translate(&Job { text: Some(text), ..*job }))
-            }
-            None => self.translate(job),
+        if self.program.is_none() {
+            return translate(job.shader, job.text, self.to, &self.checks);
         }
+        let code = program::compile(self, job, &job.settings.patterns);
+        code.map_err(|stop| {
+            match stop.log.contains("No bind target was defined for the immediates") {
+                true => Fault::Unsupported.because("push constants in HLSL, from naga's program"),
+                false => stop,
+            }
+        })
+    }
+
+    fn takes_overrides(&self, text: &Text) -> bool {
+        text.overrides.is_empty() || self.takes("--override")
     }
 
     fn option(&self) -> Option<String> {
-        (self.to != Language::Spv).then(|| self.to.key().to_owned())
+        let language = (self.to != Language::Spv).then(|| self.to.key());
+        let words =
+            Vec::from_iter(language.into_iter().chain(self.checks.0.iter().map(|it| it.word())));
+        (!words.is_empty()).then(|| words.join(","))
     }
 
     fn with_option(&self, option: &str) -> Result<Arc<dyn Compiler>, String> {
-        let to = Language::TEXTS.into_iter().find(|it| it.key() == option);
-        Ok(configured(
-            self.program.clone(),
-            to.ok_or("naga's writers are wgsl, glsl, hlsl and msl")?,
-        ))
+        let mut this = Self { checks: Checks::default(), ..self.clone() };
+        for word in option.split(',') {
+            let language = Language::TEXTS.into_iter().find(|it| it.key() == word);
+            match (language, Check::ALL.into_iter().find(|it| it.word() == word)) {
+                (Some(language), _) => this.to = language,
+                (_, Some(check)) if self.program.is_none() || check.is_in_program() => {
+                    this.checks.0.push(check)
+                }
+                (_, Some(_)) => return Err(format!("naga's program has no option for `{word}`")),
+                (None, None) => {
+                    let checks = Check::ALL.map(Check::word).join(", ");
+                    return Err(format!(
+                        "naga's writers are wgsl, glsl, hlsl and msl; its options are {checks}"
+                    ));
+                }
+            }
+        }
+        this.checks.0.sort();
+        Ok(Arc::new(this))
     }
 
     fn reader(&self) -> Option<Arc<dyn Compiler>> {
-        match self.to {
-            Language::Wgsl => Some(Arc::new(Self { from: self.to, to: self.from, ..self.clone() })),
-            Language::Glsl => Some(Arc::new(Glslang::OpenGl)),
-            _ => None,
-        }
+        if self.to == Language::Glsl { Some(Arc::new(Glslang::OpenGl)) } else { reader_of(self.to) }
     }
 
     /// naga's own form of a shader is WGSL's.
@@ -132,6 +195,29 @@ impl Compiler for Naga {
     }
 
     fn simpler(&self) -> Option<Arc<dyn Compiler>> {
-        (self.to != Language::Spv).then(|| configured(self.program.clone(), Language::Spv))
+        let to = if self.checks.0.is_empty() { Language::Spv } else { self.to };
+        self.option().map(|_| configured(self.program.clone(), to))
+    }
+
+    fn varied(
+        &self,
+        choices: &mut Choices,
+        relies_on_zeroes: &dyn Fn() -> bool,
+    ) -> Option<Arc<dyn Compiler>> {
+        let is_allowed = |check: Check| match check {
+            _ if self.to == Language::Wgsl || self.program.is_some() && !check.is_in_program() => {
+                false
+            }
+            Check::NativeZero => self.to == Language::Spv,
+            Check::NoZero => !relies_on_zeroes(),
+            _ => true,
+        };
+        let checks =
+            Some(Checks::draw(choices, is_allowed)).filter(|_| self.checks.0.is_empty())?;
+        Some(Arc::new(Self { checks, ..self.clone() }))
+    }
+
+    fn zeroes_workgroup_memory(&self) -> bool {
+        !self.checks.has(Check::NoZero)
     }
 }

@@ -38,6 +38,9 @@ pub fn describe(scene: &Scene) -> Result<Value, Stop> {
     Ok(json!({ "resources": resources, "commands": commands, "outputs": outputs }))
 }
 
+/// What starts the text of a module.
+pub const NO_UNIFORMITY: &str = "enable chromium_disable_uniformity_analysis;\n";
+
 struct Job<'s> {
     scene: &'s Scene,
     /// By WebGPU's names.
@@ -232,9 +235,17 @@ impl Job<'_> {
     }
 }
 
-/// A shader as WGSL, and the slots of the buffers that it may write there. It is the text that the
-/// bridge's check has read, but for the flip of a position.
+/// A shader as WGSL, and the slots of the buffers that it may write there. For a shader with no source, it
+/// is the text that the bridge's check has read, but for the flip of a position.
 fn stage(shader: &Shader, interface: &Interface) -> Result<(Value, Vec<Slot>), Stop> {
+    if let Some(text) = &shader.source {
+        let constants = BTreeMap::from_iter(text.overrides.iter().map(|it| (it.key(), it.value)));
+        let writable =
+            interface.descriptors().into_iter().filter(|it| it.is_writable).map(|it| it.slot);
+        let stage =
+            json!({ "code": text.as_str(), "entryPoint": text.entry, "constants": constants });
+        return Ok((stage, writable.collect()));
+    }
     let binary = lower(interface, &Numbering::default()).or_else(unsupported)?;
     let translated = naga::read(&binary).and_then(|(module, info)| {
         Ok((naga::write_wgsl(&module, &info)?, naga::writable_buffers(&module)))
@@ -243,8 +254,8 @@ fn stage(shader: &Shader, interface: &Interface) -> Result<(Value, Vec<Slot>), S
         Fault::Rejected => Stop { fault: Fault::InvalidInput, ..stop },
         _ => stop,
     })?;
-    let entry = Language::Wgsl.entry_name(code.as_bytes(), shader.stage);
+    let entry = Language::Wgsl.entry_name(code.as_bytes(), shader.stage, &shader.entry);
     // The judge has seen that control flow is uniform where it must be, which WGSL cannot prove.
-    let code = format!("enable chromium_disable_uniformity_analysis;\n{code}");
-    Ok((json!({ "code": code, "entryPoint": entry }), writable))
+    let code = format!("{NO_UNIFORMITY}{code}");
+    Ok((json!({ "code": code, "entryPoint": entry, "constants": {} }), writable))
 }

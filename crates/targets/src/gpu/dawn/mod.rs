@@ -2,6 +2,7 @@
 
 mod job;
 mod resources;
+pub(super) mod script;
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -100,10 +101,19 @@ impl Device for DawnDevice {
     }
 
     fn run(&mut self, scene: &Scene) -> Result<Option<Outputs>, Stop> {
-        match self.node.ask(&job::describe(scene)?)? {
-            Answer::Outputs(all) => Ok(Some(scene.outputs().into_iter().zip(all).collect())),
-            other => Err(self.node.failure(other)),
+        if let Some(text) = scene.invalid_shader().and_then(|it| it.source.as_ref()) {
+            return Err(match self.node.ask(&json!({ "code": text.as_str() }))? {
+                Answer::Outputs(_) => {
+                    Fault::Accepted.because(text.error.clone().unwrap_or_default())
+                }
+                other => self.node.failure(other),
+            });
         }
+        let run = |scene: &Scene| match self.node.ask(&job::describe(scene)?)? {
+            Answer::Outputs(all) => Ok(scene.outputs().into_iter().zip(all).collect()),
+            other => Err(self.node.failure(other)),
+        };
+        super::upright::run(scene, |it| it.source.is_some(), run).map(Some)
     }
 }
 

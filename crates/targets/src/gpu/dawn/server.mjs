@@ -1,5 +1,5 @@
 // Runs scenes on Dawn. Each line of standard input is a request in JSON: first an `Opening`, and
-// then any number of `Job`s. Each gets one `Answer`, on a line that starts with a record separator.
+// then any number of `Job`s and `Text`s. Each gets one `Answer`, on a line that starts with a record separator.
 // mod.rs and job.rs are the other side.
 
 import { createRequire } from "node:module";
@@ -10,10 +10,12 @@ import { pathToFileURL } from "node:url";
 /**
  * @typedef {{ module: string, flags: string[] }} Opening
  * @typedef {{ resources: Record<number, Resource>, commands: Command[], outputs: number[] }} Job
+ * @typedef {{ code: string }} Text WGSL that is only compiled.
+ * @typedef {{ code: string, entryPoint: string, constants: Record<string, number> }} Stage
  * @typedef {{ data: number[], usages: string[], image: Image | null }} Resource
  * @typedef {{ size: [number, number, number], format: GPUTextureFormat,
  *   view: GPUTextureViewDimension, row: number }} Image
- * @typedef {{ stages: { code: string, entryPoint: string }[], bindings: Binding[],
+ * @typedef {{ stages: Stage[], bindings: Binding[],
  *   immediates: number[] }} Program
  * @typedef {{ group: number, layout: GPUBindGroupLayoutEntry,
  *   resource: number | GPUSamplerDescriptor }} Binding
@@ -162,10 +164,10 @@ class Run {
       }));
       return { layout, group: this.device.createBindGroup({ layout, entries }) };
     });
-    const compiled = stages.map(({ code, entryPoint }) => {
+    const compiled = stages.map(({ code, entryPoint, constants }) => {
       const module = this.device.createShaderModule({ code });
       this.modules.push(module);
-      return { module, entryPoint };
+      return { module, entryPoint, constants };
     });
     const layout = this.device.createPipelineLayout({
       bindGroupLayouts: sets.map((set) => set.layout),
@@ -269,10 +271,20 @@ async function run(device, job) {
   }
 }
 
+/** @param {GPUDevice} device @param {Text} text @returns {Promise<Answer>} */
+async function compile(device, { code }) {
+  device.pushErrorScope("validation");
+  device.createShaderModule({ code });
+  const error = await device.popErrorScope();
+  return error ? { refused: error.message } : { outputs: [] };
+}
+
 /** @param {string} line @returns {Promise<Answer>} */
 async function answer(line) {
   try {
-    return await (openDevice ? run(openDevice, JSON.parse(line)) : open(JSON.parse(line)));
+    const request = JSON.parse(line);
+    if (!openDevice) return await open(request);
+    return await ("code" in request ? compile : run)(openDevice, request);
   } catch (error) {
     if (loss !== undefined) return { lost: loss };
     // WebGPU throws where a format needs a feature that the device lacks.

@@ -1,0 +1,68 @@
+//! What the invocations of a workgroup share: memory between barriers, and atomics.
+
+use isoshade_scene::Stage;
+use isoshade_source::types::Type;
+
+use super::{Expr, Motif, Synth};
+
+impl Synth<'_, '_> {
+    /// Each invocation writes a cell of its own, and then reads another's.
+    pub(super) fn exchange(&mut self) -> Option<()> {
+        let count = Some(self.invocations).filter(|&it| it > 0)?;
+        let (ty, want, tile) = (self.any_type(), self.want(), self.name("tile"));
+        self.declare(format!("var<workgroup> {tile}: array<{ty}, {}>;", count + 1));
+        let value = self.argument(&ty, want);
+        self.write(format!("{tile}[seed] = {value};"));
+        // The last cell stays zero.
+        let last = if self.style.has(Motif::Zeroes) { count } else { count - 1 };
+        let other = if self.choices.chance(1, 3) {
+            format!("workgroupUniformLoad(&{tile}[{}u])", self.choices.between(0, last))
+        } else {
+            self.write("workgroupBarrier();");
+            format!("{tile}[min(seed + 1u, {last}u)]")
+        };
+        self.observe(Expr::run_time(&ty, other));
+        Some(())
+    }
+
+    /// Works on a new atomic. Invocations that run together apply one operation, whose order is nothing.
+    pub(super) fn atomics(&mut self) -> Option<()> {
+        const COMMUTING: [&str; 7] = ["Add", "Sub", "Max", "Min", "And", "Or", "Xor"];
+        let is_in_buffer = self.module.bindings < 6 && self.choices.chance(1, 2);
+        (self.stage == Stage::Compute).then_some(())?;
+        let (ty, name) =
+            (if self.choices.chance(1, 2) { Type::I32 } else { Type::U32 }, self.name("counter"));
+        let space = if is_in_buffer {
+            format!("{} var<storage, read_write>", self.binding())
+        } else {
+            "var<workgroup>".to_owned()
+        };
+        let (store, place) = match self.choices.chance(1, 2) {
+            true => (format!("array<atomic<{ty}>, 2>"), format!("&{name}[1]")),
+            false => (format!("atomic<{ty}>"), format!("&{name}")),
+        };
+        self.declare(format!("{space} {name}: {store};"));
+        let mut operation = self.choices.one_of(COMMUTING);
+        for _ in 0..self.choices.between(1, 3) {
+            let want = self.want();
+            let value = self.argument(&ty, want);
+            if self.invocations > 1 {
+                self.write(format!("atomic{operation}({place}, {value});"));
+                continue;
+            }
+            operation = self.choices.one_of(COMMUTING);
+            match self.choices.below(6) {
+                0 => self.write(format!("atomicStore({place}, {value});")),
+                1 => self.observe(Expr::run_time(&ty, format!("atomicExchange({place}, {value})"))),
+                // A weak exchange may fail for no reason, but never succeeds on another value.
+                2 => self.observe(Expr::run_time(&ty, format!("atomicCompareExchangeWeak({place}, atomicLoad({place}) + {ty}(1), {value}).old_value"))),
+                _ => self.observe(Expr::run_time(&ty, format!("atomic{operation}({place}, {value})"))),
+            }
+        }
+        if !is_in_buffer {
+            self.write("workgroupBarrier();");
+            self.observe(Expr::run_time(&ty, format!("atomicLoad({place})")));
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,55 @@
+use isoshade_judge::Case;
+use isoshade_scene::ShaderId;
+
+use super::*;
+use crate::Mutator;
+use crate::generate::Settings;
+use crate::program::Reference;
+use crate::program::tests::check_variant;
+
+fn synthesised(seed: u64, lacks: &BTreeSet<Feature>) -> Scene {
+    synthesise(&BTreeMap::new(), lacks, &mut Choices::seeded("test", &[seed])).scene
+}
+
+#[test]
+fn programs_and_their_variants_are_valid_defined_and_constrained() {
+    let (mut written, mut constrained, mut stages) = (0, 0, BTreeSet::new());
+    for seed in 0..60 {
+        let case = Case::new(synthesised(seed, &BTreeSet::new()));
+        let shader = &case.scene[ShaderId(0)];
+        let text = shader.source.as_ref().unwrap().as_str();
+        let share =
+            case.standard.as_ref().unwrap_or_else(|why| panic!("{why}\n{text}")).constrained();
+        (written, constrained) = (written + share.written, constrained + share.constrained);
+        stages.insert(shader.stage.to_string());
+        let (variant, _) = Reference::new(shader)
+            .unwrap()
+            .make(&Settings::default(), &mut Choices::seeded("variant", &[seed]));
+        check_variant(&case, ShaderId(0), &variant);
+    }
+    assert!(constrained * 10 >= written * 9, "{constrained} of {written}");
+    assert_eq!(stages.len(), 3);
+}
+
+#[test]
+fn a_program_has_no_feature_that_its_target_lacks() {
+    let all = BTreeSet::from_iter(Feature::ALL.iter().copied());
+    for seed in 0..100 {
+        let text = synthesised(seed, &all).shaders.swap_remove(0).source.unwrap();
+        assert_eq!(
+            text.program(&text.tree().unwrap()).unwrap().features,
+            BTreeSet::new(),
+            "{}",
+            text.as_str()
+        );
+    }
+}
+
+#[test]
+fn any_bytes_give_a_program() {
+    for bytes in [&[][..], &[0xff; 300], &[1, 2, 3], &[0x80; 4000]] {
+        let scene =
+            synthesise(&BTreeMap::new(), &BTreeSet::new(), &mut Choices::from_bytes(bytes)).scene;
+        assert!(Case::new(scene).standard.is_ok());
+    }
+}

@@ -1,0 +1,101 @@
+//! Textures, and the functions that take them. Those of a bare shader have one level, at least eight
+//! texels each way in a layer, and four layers.
+
+use isoshade_scene::Stage;
+use isoshade_source::Feature;
+use isoshade_source::operation::{Argument, TextureFunction};
+use isoshade_source::types::{Access, Scalar, TexelFormat, Texture, TextureClass, Type};
+
+use super::expression::as_concrete;
+use super::literal::{Floats, number};
+use super::{Expr, Synth};
+
+impl Synth<'_, '_> {
+    pub(super) fn declare_textures(&mut self) {
+        let binding = self.binding();
+        self.declare(format!("{binding} var nearest: sampler;"));
+        for _ in 0..self.choices.between(1, 2) {
+            let shape = self.choices.one_of(["2d", "2d", "2d_array", "3d", "1d"]);
+            let class = if self.invocations == 1 && self.choices.chance(1, 3) {
+                let is_read = !self.style.lacks(Feature::ReadableStorageTextures)
+                    && self.choices.chance(1, 2);
+                let formats =
+                    ["r32uint", "r32sint", "r32float", "rgba32uint", "rgba8unorm", "rgba16sint"];
+                let format = TexelFormat::named(
+                    formats[self.choices.below(if is_read { 3 } else { formats.len() })],
+                );
+                TextureClass::Storage(
+                    format.expect("it is a format"),
+                    if is_read { Access::ReadWrite } else { Access::Write },
+                )
+            } else {
+                TextureClass::Sampled(self.choices.one_of([Scalar::F32, Scalar::U32, Scalar::I32]))
+            };
+            let texture = Texture {
+                class,
+                ..Texture::named(&format!("texture_{shape}")).expect("it is a texture")
+            };
+            let (name, binding) = (self.name("image"), self.binding());
+            self.declare(format!("{binding} var {name}: {texture};"));
+            self.module.textures.push((name, texture));
+        }
+    }
+
+    /// Observes a function of a texture, or stores a texel.
+    pub(super) fn probe_texture(&mut self) -> Option<()> {
+        let (name, texture) = self.choices.pick(&self.module.textures)?.clone();
+        let (has_derivatives, is_longer) =
+            (self.stage == Stage::Fragment && self.is_at_top(), self.choices.chance(1, 2));
+        let functions =
+            TextureFunction::ALL.into_iter().filter(|it| has_derivatives || !it.has_derivatives());
+        let call = self
+            .choices
+            .pick(&Vec::from_iter(functions.filter_map(|it| it.overload(texture, is_longer))))?
+            .clone();
+        let arguments = call.parameters.iter().map(|(argument, ty)| match argument {
+            Argument::Texture => name.clone(),
+            Argument::Sampler => "nearest".to_owned(),
+            _ => self.texture_argument(call.function, *argument, ty).text,
+        });
+        let text = format!("{}({})", call.function.name(), Vec::from_iter(arguments).join(", "));
+        match call.result {
+            Type::Void => self.write(format!("{text};")),
+            ty => self.observe(Expr::run_time(&ty, text)),
+        }
+        Some(())
+    }
+
+    fn texture_argument(
+        &mut self,
+        function: TextureFunction,
+        argument: Argument,
+        ty: &Type,
+    ) -> Expr {
+        let want = self.want();
+        let is_float = ty.scalar() == Some(Scalar::F32);
+        let integers = ty.with_scalar(if is_float {
+            Scalar::F32
+        } else {
+            self.choices.one_of([Scalar::I32, Scalar::U32])
+        });
+        match argument {
+            // The middle of a texel at each size; or for a gather, near the corner of four.
+            Argument::Coordinates if is_float => {
+                let offset = if function == TextureFunction::Gather { 0.0 } else { 0.0625 };
+                let point = number(ty, self.choices.one_of([0.125, 0.375, 0.625]) + offset);
+                if self.choices.chance(1, 2) { self.hidden(point) } else { point }
+            }
+            Argument::Coordinates | Argument::Layer => {
+                let any = self.concrete(&integers, want);
+                Expr::run_time(&integers, format!("({any} & {})", number(&integers, 3.0)))
+            }
+            Argument::Texel if is_float => as_concrete(self.literal(ty, Floats::Fraction), ty),
+            Argument::Texel => {
+                Expr::run_time(ty, format!("({} & {})", self.concrete(ty, want), number(ty, 127.0)))
+            }
+            Argument::Component => number(&integers, self.choices.below(4) as f64),
+            Argument::Offset => number(ty, self.choices.one_of([-1.0, 0.0, 1.0])),
+            _ => number(&integers, 0.0),
+        }
+    }
+}
