@@ -1,7 +1,6 @@
 //! One of the loops that make and run tests side by side.
 
 use std::collections::BTreeSet;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -24,6 +23,9 @@ use crate::store::{Activity, Count, Counts, Files, Shelf, TestId};
 
 /// One test in this many is judged and validated whatever its verdict.
 const VALIDATION_SAMPLE: usize = 15;
+
+/// A synthesised program gets this many times fewer transformations. A new program costs as much as three.
+const PROGRAM_THRIFT: usize = 3;
 
 /// The most self-check failures that are saved, and the most unconfirmed failures. All are counted.
 pub const MAX_SAVED: usize = 20;
@@ -57,11 +59,9 @@ impl<'c> Job<'c> {
         while !campaign.is_over_by(Duration::ZERO) {
             let Some((turn, weights)) = campaign.take_turn()? else { break };
             self.test.turn = turn;
-            let ran = panic::catch_unwind(AssertUnwindSafe(|| self.run_test(&weights)));
-            let ran = ran.unwrap_or_else(|_| {
-                // The panic's message is on standard error already.
+            let ran = isoshade_tools::catch(|| self.run_test(&weights)).unwrap_or_else(|panic| {
                 let why =
-                    format!("it panicked in test {} of seed {}", self.index(), campaign.plan.seed);
+                    format!("in test {} of seed {}, it {panic}", self.index(), campaign.plan.seed);
                 self.count_self_check(&why, || vec![("why.txt".to_owned(), why.clone().into())])?;
                 Ok(true)
             });
@@ -113,7 +113,10 @@ impl<'c> Job<'c> {
             plants_errors: live.iter().all(|&it| plan.targets[it].target.reads(Language::Wgsl)),
             ..plan.generator.clone()
         };
-        let settings = settings.sized(&mut choices);
+        let mut settings = settings.sized(&mut choices);
+        if !is_module && entry.source.is_none() {
+            settings.transformations = settings.transformations.div_ceil(PROGRAM_THRIFT);
+        }
         let Some((shader, mutator)) = entry.prepared.draw_shader(&mut choices) else {
             return Ok(false);
         };
@@ -159,6 +162,10 @@ impl<'c> Job<'c> {
         let assessment = self.run_on((target, &setup), case, test.expected(target), scrutiny)?;
         let failing = assessment.verdict.is_failure().then(|| variant.judged()).transpose()?;
         self.count_verdict(target, &assessment);
+        if assessment.verdict == Verdict::Unsupported && test.entry.language() != Language::Spv {
+            // No table says what a reader of source text lacks, so the weights learn it.
+            self.campaign.state().yields.note_finding(test.entry.ingredients(), false);
+        }
         let Some(case) = failing else { return Ok(()) };
         let conclusion =
             self.investigate(test, target, Failure::new(setup, case.clone(), assessment))?;

@@ -122,13 +122,15 @@ impl Investigator<'_> {
             return Ok(None);
         }
         let trial = |case: &Case| self.trial(failure, case, self.hasty_limits(failure));
-        let found = trigger::find(&failure.case, trial)?;
+        let is_undefined =
+            failure.verdict() == Verdict::Mismatch && failure.assessment.difference.is_none();
+        let found = trigger::find(&failure.case, is_undefined, trial)?;
         if found.is_some() || [Verdict::Mismatch, Verdict::Hang].contains(&failure.verdict()) {
             return Ok(found);
         }
         // A compiler stops at its first complaint, so a reduction may have given it cause for a second.
         let is_cured = |trial| if trial == Trial::Fails { trial } else { Trial::Passes };
-        trigger::find(&failure.case, |case| trial(case).map(is_cured))
+        trigger::find(&failure.case, false, |case| trial(case).map(is_cured))
     }
 
     /// The trigger of `finding`, if the reduction has slipped to it: the variant has that operation

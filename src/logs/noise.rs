@@ -45,6 +45,10 @@ static PLACES: LazyLock<Edits> = LazyLock::new(|| {
 /// The shader's types, and the names that generators make up.
 static NAMES: LazyLock<Edits> = LazyLock::new(|| {
     Edits::new(&[
+        (
+            r"The \S+ expression None .* declared return type.*",
+            "a function may end without its result",
+        ),
         // naga notices a value of the wrong type where it is used, which may be in anything.
         (
             r"(?x) (?: Operation\ \w+\ can't\ work\ with\ .*\ and\ | Type\ resolution\ failed:\ (?:Call|Incompatible)
@@ -172,7 +176,7 @@ pub fn says_nothing(cause: &str) -> bool {
             r"assertion (?:'_' failed|failed: false)|index out of bounds: the len .*",
             r"attempt to (?:\w+ )+(?:with overflow|by zero)|no entry found for key",
             r"Switch\(\) matched no cases|Segmentation fault",
-            r"naga's [\w ]+: a value has the wrong type",
+            r"naga's [\w ]+: a value has the wrong type|expected '_', found '_'",
             // Words that only say that something failed.
             r"(?:an? )?(?:(?:unknown|internal|fatal|unexpected|compiler) )*(?:error|failure)",
             r"(?:\w+ ){0,3}(?:failed|failure|aborted(?: unexpectedly)?|terminated)|validation errors",

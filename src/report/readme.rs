@@ -73,18 +73,12 @@ pub fn misdeed(verdict: Verdict) -> &'static str {
     }
 }
 
-/// The expected and the actual values of a wrong output. A step's product has no actual ones where it
-/// leaves them undefined, and the detail says so.
+/// The expected and the actual values of a wrong output.
 fn table_of_values(Failure { case, assessment, .. }: &Failure) -> Option<String> {
     let difference = assessment.difference.as_ref()?;
-    let rows = values::wrong(case, difference).into_iter().map(|it| {
-        let actual = if assessment.detail.contains("undefined") {
-            "undefined".to_owned()
-        } else {
-            it.actual
-        };
-        format!("\n| {} | {} | {actual} |", it.offset, it.expected)
-    });
+    let rows = values::wrong(case, difference)
+        .into_iter()
+        .map(|it| format!("\n| {} | {} | {} |", it.offset, it.expected, it.actual));
     let rows = Some(String::from_iter(rows)).filter(|it| !it.is_empty())?;
     Some(format!(
         "| Byte of {} | Expected | Actual |\n|---|---|---|{rows}",

@@ -27,7 +27,7 @@ pub fn script(report: &Report) -> Option<(String, String)> {
         .minimal()
         .source
         .as_ref()
-        .filter(|_| assessment.verdict == Verdict::Mismatch || failure.failing_step().is_none())?;
+        .filter(|_| assessment.difference.is_some() || failure.failing_step().is_none())?;
     let wrong = assessment.difference.iter().flat_map(|difference| {
         let probe = |it: WrongValue| Probe {
             resource: difference.resource,

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
-use crate::Stage;
+use crate::{Slot, Stage};
 use isoshade_tools::pattern;
 
 /// What a compiler reads or writes.
@@ -100,6 +100,8 @@ pub struct Text {
     pub entry: String,
     /// The overrides that its pipeline gives values to.
     pub overrides: Vec<Override>,
+    /// The fewest bytes that each of its buffers may have, where isoshade has read it.
+    pub least_sizes: Vec<(Slot, usize)>,
     /// If a compiler must refuse it, why.
     pub error: Option<String>,
 }
@@ -125,7 +127,14 @@ impl Override {
 impl Text {
     /// Valid text that is given no overrides.
     pub fn new(language: Language, bytes: Vec<u8>, entry: &str) -> Self {
-        Self { language, bytes, entry: entry.to_owned(), overrides: Vec::new(), error: None }
+        Self {
+            language,
+            bytes,
+            entry: entry.to_owned(),
+            overrides: Vec::new(),
+            least_sizes: Vec::new(),
+            error: None,
+        }
     }
 
     /// The contents as a string.

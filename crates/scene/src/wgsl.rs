@@ -6,7 +6,7 @@ use isoshade_source::{EntryPoint, Error, ErrorKind, Options, Program, Result, ch
 use isoshade_spirv::text::TextError;
 
 use crate::load::Problem;
-use crate::{Language, Override, Scene, Shader, Stage, Text};
+use crate::{Language, Override, ResourceId, Scene, Shader, Slot, Stage, Text};
 
 /// What stands for the module of a text that has none.
 const EMPTY: &str = "@compute @workgroup_size(1) fn main() {}";
@@ -18,7 +18,15 @@ pub fn shader(text: &str, program: &Program, entry: &EntryPoint) -> Result<Shade
         Some(Override { name: it.name.to_string(), id: it.id, value: it.given? })
     };
     let overrides = program.overrides.iter().filter_map(given).collect();
-    let source = Some(Text { overrides, ..Text::new(Language::Wgsl, text.into(), &entry.name) });
+    let least_sizes = program
+        .buffers(entry)
+        .map(|((set, binding), bytes)| (Slot { set, binding }, bytes as usize))
+        .collect();
+    let source = Some(Text {
+        overrides,
+        least_sizes,
+        ..Text::new(Language::Wgsl, text.into(), &entry.name)
+    });
     Ok(Shader {
         name: format!("{stage}_shader"),
         stage,
@@ -106,6 +114,13 @@ impl Shader {
         Ok(Self { name: self.name.clone(), ..shader(text, &program, entry.ok_or_else(lacking)?)? })
     }
 
+    /// The fewest bytes that its source lets the buffer at `slot` have. WebGPU counts the padding at a
+    /// type's end, of which a module says nothing.
+    pub(crate) fn least_size(&self, slot: Slot) -> usize {
+        let sizes = self.source.iter().flat_map(|it| &it.least_sizes);
+        sizes.filter(|it| it.0 == slot).map(|it| it.1).max().unwrap_or(0)
+    }
+
     /// The error for which a compiler must refuse its source, if that has one.
     pub fn error(&self) -> Option<&str> {
         self.source.as_ref()?.error.as_deref()
@@ -127,6 +142,17 @@ impl Scene {
     /// Its shader that a compiler must refuse, if it has one.
     pub fn invalid_shader(&self) -> Option<&Shader> {
         self.shaders.iter().find(|it| it.error().is_some())
+    }
+
+    /// The fewest bytes that the source of its shaders lets a buffer have.
+    pub fn least_size(&self, buffer: ResourceId) -> usize {
+        let each = self.pipelines.iter().flat_map(|pipeline| {
+            let slots = pipeline.bindings.iter().filter(|it| it.bound.resource() == Some(buffer));
+            slots.flat_map(|it| {
+                pipeline.shaders().into_iter().map(|id| self[id].least_size(it.slot))
+            })
+        });
+        each.max().unwrap_or(0)
     }
 
     /// This scene with nothing but the modules of its shaders.

@@ -61,6 +61,7 @@ features! {
     FragmentDepth "fragment_depth" "requires fragment_depth;" "",
     BindingArrays "sized_binding_array"
         "@group(0) @binding(1) var images: binding_array<texture_2d<u32>, 2>;" "",
+    BufferView "buffer_view" "@group(0) @binding(1) var<storage> given: buffer;" "out[1] = bufferLength(&given);",
     SwizzleAssignment "swizzle_assignment" ""
         "var v = vec3<u32>(); v.zx = vec2<u32>(1u, 2u); out[1] = v.x;",
     VertexStorage "writable storage in a vertex shader"

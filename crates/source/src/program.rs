@@ -31,6 +31,16 @@ pub struct Program {
     pub(crate) functions: Vec<Function>,
 }
 
+impl Program {
+    /// The group and the binding of each buffer that `entry` uses, and the fewest bytes that it may have.
+    pub fn buffers(&self, entry: &EntryPoint) -> impl Iterator<Item = ((u32, u32), u64)> {
+        let globals = self.functions[entry.function].globals.iter().map(|&it| &self.globals[it]);
+        globals
+            .filter_map(|it| Some((it.binding?, it.view.store.traits().size)))
+            .filter(|it| it.1 > 0)
+    }
+}
+
 /// What is known of a node.
 #[derive(Clone, Debug)]
 pub struct Fact {
@@ -208,6 +218,9 @@ pub enum Operation {
     Construct,
     Convert,
     Bitcast,
+    /// A pointer to a `buffer`, at an offset and with a size, as a pointer to another type or to less of it.
+    View,
+    BufferLength,
     /// If the call `must_be_uniform`, it is an error where that cannot be proved.
     Builtin {
         function: Builtin,

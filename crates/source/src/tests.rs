@@ -43,7 +43,7 @@ fn constants_have_the_values_that_wgsl_gives() {
 fn valid_programs_are_taken_and_printed_with_the_same_meaning() {
     for example in [
         "const a = b; const b = 2; alias T = array<f32, a>; | var t: T; t[1] = a;",
-        "let a = 1; let b = 2; _ = select(a < b, (a) > b, true); _ = vec2<i32>(a >> 1u, b).x >= 1;",
+        "let a = 1; let b = 2; _ = select((a < b), a > b, true); _ = vec2<i32>(a >> 1u, b).x >= 1;",
         "/* nested /* comment */ */ let Δέλτα = 1; let f32 = Δέλτα; _ = f32;",
         "var i = 0; loop { let step = 2; if i > 4 { break; } continuing { i += step; break if i == 3; } }",
         "switch id { case 0, default, 1: { } case 2u { break; } }",
@@ -51,7 +51,8 @@ fn valid_programs_are_taken_and_printed_with_the_same_meaning() {
         "override n = 4u; var<workgroup> w: array<u32, n>; | w[id] = 1; if workgroupUniformLoad(&w[0]) > 0 { workgroupBarrier(); }",
         "var x = id; x = 1; if x > 0 { workgroupBarrier(); }",
         "enable f16; | let h = vec2h(1.5h) * 2; _ = bitcast<u32>(h);",
-        "var v = vec3(1, 2, 3); let p = &v; p.x++; (*p)[1] -= -(-1); v.zy = v.xx;",
+        "var v = vec3(1, 2, 3); let p = &v; p.x++; (*p)[1] -= -(-1); v.zy = v.xx; v.zx[id] = 4;",
+        "var<workgroup> b: buffer<32>; fn f(p: ptr<workgroup, buffer>) { bufferView<vec2f>(p, 8).y = 1; } | f(&b);",
     ] {
         let text = whole(example);
         let [before, after] = [&text, &parse(&text).unwrap().to_string()].map(|text| {
@@ -69,8 +70,9 @@ fn each_error_has_its_kind_and_its_place() {
         ("let a = 1u + 1i;", Invalid, "+"),
         ("let a = 1 & 2 ^ 3;", Invalid, "^"),
         ("let class = 1;", Invalid, "class"),
-        ("let a = 1; a = 2;", Invalid, "a = 2"),
+        ("let a = 1; a = 2;", Invalid, "= 2"),
         ("const a = b; const b = a; | ", Invalid, "const a"),
+        ("@diagnostic(off, a.b) @diagnostic(off, a.b) { }", Invalid, "@diagnostic(off, a.b) {"),
         ("let h = 1h;", Invalid, "1h"),
         ("var v = vec2f(); let p = &v.x;", Invalid, "&"),
         ("loop { }", Invalid, "loop"),

@@ -90,7 +90,7 @@ impl Catalogue {
                 break target;
             }
             let (first, later) = rest.split_once('+').unwrap_or((rest, ""));
-            if self.executor(first).is_some() {
+            if self.executor(first).is_some() && Self::built_in_step(first).is_none() {
                 return Err(format!("the executor `{first}` must come last in `{name}`"));
             }
             let step = self.step(first, compiler)?;

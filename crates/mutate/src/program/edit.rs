@@ -44,6 +44,8 @@ pub struct Edit<'e> {
     tree: Option<Tree>,
     serial: u32,
     next_key: u32,
+    /// The number of new declarations. They come last until the end, so that a node is found before its copies.
+    declared: usize,
     /// The choices that were offered, and what has been taken of them.
     offered: (Guard, usize),
     taken: (Guard, usize),
@@ -62,6 +64,7 @@ impl<'e> Edit<'e> {
             tree: None,
             serial,
             next_key: 0,
+            declared: 0,
             offered,
             taken,
             expected,
@@ -194,7 +197,8 @@ impl<'e> Edit<'e> {
     pub fn declare(&mut self, text: &str) -> Option<()> {
         let mut new = written(syntax::parse(text), text)?;
         self.fill(PartMut::Tree(&mut new));
-        self.tree().declarations.splice(..0, new.declarations);
+        self.declared += new.declarations.len();
+        self.tree().declarations.extend(new.declarations);
         Some(())
     }
 
@@ -288,6 +292,7 @@ impl<'e> Edit<'e> {
                 originals.insert(*handle, original);
             }
         });
+        tree.declarations.rotate_right(self.declared);
         let depth = nesting(tree.part());
         if depth > MAX_NESTING && depth > nesting(before.tree.part()) {
             return None;

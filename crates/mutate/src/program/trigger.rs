@@ -3,7 +3,7 @@
 //! Each candidate has a judgement of its own, so taking a construct out need not keep its value. It keeps
 //! the flow of data instead: an operation becomes one of its operands.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt;
 
 use isoshade_judge::Case;
@@ -66,6 +66,8 @@ impl Construct {
 
     /// An operation whose first operand, or else whose result, has the type `ty`.
     fn on(rank: Rank, name: impl Into<String>, ty: &Type, phase: Phase) -> Self {
+        // No experiment shows which properties of plumbing matter.
+        let ty = if rank == Rank::Plumbing { &Type::Void } else { ty };
         let shape = match ty {
             Type::Vector(..) => Some("vectors"),
             Type::Matrix { .. } => Some("matrices"),
@@ -113,6 +115,11 @@ impl Construct {
                         ty.view().map_or(ty, |it| &it.store),
                         Phase::Run,
                     ))
+                }
+                Action::Return(_) | Action::Break | Action::Continue
+                    if site.statement().is_some() && site.rest.len() > 1 =>
+                {
+                    setting("code that is never reached")
                 }
                 Action::Discard => rare("`discard`"),
                 Action::Switch { .. } => setting("`switch`"),
@@ -395,24 +402,45 @@ fn on_scalars(site: Site, edit: &mut Edit) -> Option<()> {
     edit.replace(whole.expr, &by_components(whole)?)
 }
 
-/// What the failure of the reduced case `start` needs, if anything can be named.
+/// The operation at `site`, on a first operand that only a run tells.
+fn at_run_time(site: Site, edit: &mut Edit) -> Option<()> {
+    let (whole, name) = (site.value()?, format!("late{}", Piece(site.part.handle()?)));
+    let mut operands = Vec::from_iter(whole.operands()?.iter().map(Value::to_string));
+    let ty = &whole.operands()?.first()?.ty.clone();
+    edit.declare(&format!("fn {name}(it: {ty}) -> {ty} {{ return it; }}"))?;
+    operands[0] = format!("{name}({})", operands[0]);
+    edit.replace(whole.expr, &applied(whole, &operands)?)
+}
+
+/// What the failure of the reduced case `start` needs, if anything can be named. If the compiler has made
+/// something `is_undefined`, what goes on to use that is no part of it.
 pub fn find<E>(
     start: &Case,
+    is_undefined: bool,
     mut trial: impl FnMut(&Case) -> Result<Trial, E>,
 ) -> Result<Option<ProgramTrigger>, E> {
-    let mut all = BTreeMap::new();
+    let mut all = Vec::new();
     for (_, draft) in drafts(&start.scene) {
-        all.extend(constructs(&draft).into_iter().map(|(_, it)| ((it.rank, it.name.clone()), it)));
+        let mut own = constructs(&draft);
+        // An operand comes before what uses it.
+        own.sort_by_cached_key(|(site, it)| {
+            (it.rank, is_undefined.then(|| site.part.expressions().len()), it.name.clone())
+        });
+        all.extend(own.into_iter().map(|it| it.1));
     }
+    let mut seen = BTreeSet::new();
+    all.retain(|it| seen.insert(it.name.clone()));
     let mut attempt = |construct: &Construct, change| {
         let scene = rewritten(&start.scene, |all| matching(all, &[construct]), change);
         scene.map_or(Ok(Trial::Unclear), |it| trial(&Case::new(it)))
     };
     let mut needed = BTreeSet::new();
-    for mut construct in all.into_values() {
+    for mut construct in all {
         let is_outranked = construct.rank == Rank::Plumbing
             && needed.first().is_some_and(|it: &Construct| it.rank < Rank::Plumbing);
-        if needed.len() == MAX_CONSTRUCTS || is_outranked {
+        let is_source_known =
+            is_undefined && needed.first().is_some_and(|it| it.rank == Rank::Rare);
+        if needed.len() == MAX_CONSTRUCTS || is_outranked || is_source_known {
             break;
         }
         if construct.rank <= Rank::Common {
@@ -421,12 +449,15 @@ pub fn find<E>(
             }
             let is_any_shape =
                 construct.shape.is_some() && attempt(&construct, on_scalars)? == Trial::Fails;
+            let is_any_phase =
+                construct.phase.is_some() && attempt(&construct, at_run_time)? == Trial::Fails;
             if attempt(&construct, on_other_type)? == Trial::Fails {
                 construct.of = construct
                     .of
                     .map(|it| if it.starts_with('f') { "floats" } else { "integers" }.to_owned());
             }
             construct.shape.take_if(|_| is_any_shape);
+            construct.phase.take_if(|_| is_any_phase);
         }
         needed.insert(construct);
     }

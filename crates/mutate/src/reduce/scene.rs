@@ -261,6 +261,7 @@ fn data(Case { scene, standard }: &Case) -> Cuts<'_> {
         .filter(|&id| is_free(id))
         .flat_map(|id| [true, false].map(|is_bold| (id, is_bold, scene[id].data.len())));
     Cuts::singly(sites.collect(), |&(id, is_bold, bytes)| {
+        let least = scene.least_size(id);
         let mut scene = scene.clone();
         let resource = &mut scene[id];
         let cut = |length: usize, unit: usize| {
@@ -270,7 +271,7 @@ fn data(Case { scene, standard }: &Case) -> Cuts<'_> {
             Some(shape) => {
                 resize(resource, [shape.width, shape.height].map(|it| cut(it as usize, 1) as u32))?
             }
-            None => resource.data.truncate(cut(bytes, 4 * resource.format.bytes())),
+            None => resource.data.truncate(cut(bytes, 4 * resource.format.bytes()).max(least)),
         }
         let Case { scene, standard } = Case::new(scene);
         standard.is_ok().then_some(scene)

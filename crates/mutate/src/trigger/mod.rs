@@ -82,13 +82,15 @@ impl fmt::Display for Trigger {
 }
 
 /// What the failure of the small case `start` goes away without, if anything. `trial` runs a case.
+/// The failure `is_undefined` if a compiler has made a result or behaviour undefined.
 pub fn find<E>(
     start: &Case,
+    is_undefined: bool,
     trial: impl FnMut(&Case) -> Result<Trial, E>,
 ) -> Result<Option<Trigger>, E> {
     Ok(match start.scene.language() {
         Language::Spv => search::find(start, trial)?.map(Trigger::OfModule),
-        _ => of_programs::find(start, trial)?.map(Trigger::OfProgram),
+        _ => of_programs::find(start, is_undefined, trial)?.map(Trigger::OfProgram),
     })
 }
 

@@ -100,6 +100,11 @@ fn build(
     };
     let mut supplier = Supplier::new(&mut scene, interface, &mut values, extent.runtime_length());
     let (bindings, push_constants) = (supplier.bindings()?, supplier.push_constants()?);
+    for binding in &bindings {
+        if let Some(data) = binding.bound.resource().map(|id| &mut scene[id].data) {
+            data.resize(data.len().max(shader.least_size(binding.slot).next_multiple_of(16)), 0);
+        }
+    }
     scene.pipelines.push(Pipeline {
         name: "pipeline".to_owned(),
         program,

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Checker;
-use crate::error::{ensure, refuse};
+use crate::error::{ensure, over_limit, refuse};
 use crate::syntax::{Attribute, Expr, Form};
 use crate::types::Type;
 use crate::{ErrorKind, Feature, Result};
@@ -11,6 +11,9 @@ use crate::{ErrorKind, Feature, Result};
 /// Those that make a parameter, a result or a member an input or an output.
 pub const PORT_ATTRIBUTES: &[&str] =
     &["blend_src", "builtin", "interpolate", "invariant", "location"];
+
+/// The most attributes of one thing.
+const MAX_ATTRIBUTES: usize = 64;
 
 /// Attributes of extensions that are not read.
 const FOREIGN: [&str; 5] = ["coherent", "early_depth_test", "mesh", "task", "volatile"];
@@ -25,11 +28,18 @@ pub struct Filters {
 /// Refuses an attribute that is not among `names`, is there twice, or has too many or too few arguments.
 pub fn only(attributes: &[Attribute], names: &[&str]) -> Result<()> {
     for (at, Attribute { handle, name, arguments }) in attributes.iter().enumerate() {
+        if at == MAX_ATTRIBUTES {
+            return Err(over_limit(*handle, "the number of attributes", MAX_ATTRIBUTES));
+        }
         if FOREIGN.contains(&&**name) {
             return Err(ErrorKind::Unsupported.at(*handle, format!("the attribute @{name}")));
         }
         ensure!(names.contains(&&**name), *handle, "`@{name}` cannot stand here");
-        let is_new = **name == *"diagnostic" || find(&attributes[..at], name).is_none();
+        let rule =
+            |all: &[Expr]| all.get(1).filter(|_| **name == *"diagnostic").map(Expr::to_string);
+        let is_new = attributes[..at]
+            .iter()
+            .all(|it| it.name != *name || rule(&it.arguments) != rule(arguments));
         ensure!(is_new, *handle, "`@{name}` is given twice");
         let counts = match &**name {
             "compute" | "fragment" | "invariant" | "must_use" | "vertex" => 0..=0,

@@ -1,25 +1,17 @@
 //! Calls: of the program's functions, of built-in ones, and of constructors.
 
-use super::Checker;
 use super::expression::observer;
 use super::scope::Symbol;
+use super::{Checker, buffer};
 use crate::error::{ensure, refuse};
 use crate::operation::{self, Builtin, Callee, TextureFunction};
 use crate::program::Operation;
-use crate::syntax::{Expr, Handle};
+use crate::syntax::{Expr, Form, Handle};
 use crate::types::{Length, Space, Type, View};
 use crate::{ErrorKind, Feature, Phase, Result, Stage, Term};
 
 /// How the names of functions start that belong to extensions which are not read.
-const FOREIGN: [&str; 7] = [
-    "bufferArrayView",
-    "bufferLength",
-    "bufferView",
-    "print",
-    "rayQuery",
-    "subgroupBarrier",
-    "textureAtomic",
-];
+const FOREIGN: [&str; 4] = ["print", "rayQuery", "subgroupBarrier", "textureAtomic"];
 
 impl Checker<'_> {
     pub(super) fn call(&mut self, expr: &Expr) -> Result<Term> {
@@ -58,6 +50,9 @@ impl Checker<'_> {
                     function.has_derivatives() || term.ty == Type::Void;
                 Ok(term)
             }
+            (None, ..) if buffer::FUNCTIONS.contains(&name) => {
+                self.buffer_call(at, callee, arguments)
+            }
             (None, ..) if name == "bitcast" => {
                 let ([ty], Some(operand), []) =
                     (&callee.operands[..], arguments.pop(), &arguments[..])
@@ -89,10 +84,9 @@ impl Checker<'_> {
             "`{name}` takes {count} arguments, not {}",
             arguments.len()
         );
-        let converted = arguments
-            .into_iter()
-            .zip(&function.parameters)
-            .map(|(it, slot)| operation::convert(it, &slot.ty));
+        let converted = arguments.into_iter().zip(&function.parameters).map(|(it, slot)| {
+            buffer::narrowed(&it, &slot.ty).map_or_else(|| operation::convert(it, &slot.ty), Ok)
+        });
         let arguments: Vec<Term> = converted.collect::<Result<_>>()?;
         let (ty, has_effects) =
             (function.result.ty.clone(), effects.has_others || !effects.writes.is_empty());
@@ -222,6 +216,7 @@ impl Checker<'_> {
 
     /// A call whose result is dropped.
     pub(super) fn call_statement(&mut self, expr: &Expr) -> Result<Term> {
+        ensure!(expr.form == Form::Call, expr.handle, "expected a call");
         let term = self.term(expr)?;
         let is_called = matches!(
             self.resolve(expr.name().map_or("", |it| it), expr.operands[0].handle),

@@ -1,6 +1,7 @@
 //! From a tree to a program: names, types, constants, and every rule that makes a text invalid.
 
 mod attribute;
+mod buffer;
 mod call;
 mod effects;
 mod expression;
@@ -145,13 +146,8 @@ impl Checker<'_> {
 
 /// An extension that one of WGSL's compilers has is unsupported, and any other is an error.
 fn unknown_extension(at: Handle, name: &str) -> Box<crate::Error> {
-    const OTHERS: [&str; 5] = [
-        "buffer_view",
-        "draw_index",
-        "multisampled_array_textures",
-        "subgroup_size_control",
-        "texel_buffers",
-    ];
+    const OTHERS: [&str; 4] =
+        ["draw_index", "multisampled_array_textures", "subgroup_size_control", "texel_buffers"];
     match OTHERS.contains(&name) || name.starts_with("chromium_") || name.starts_with("wgpu_") {
         true => ErrorKind::Unsupported.at(at, format!("the WGSL extension {name}")),
         false => ErrorKind::Invalid.at(at, format!("there is no extension `{name}`")),

@@ -77,6 +77,7 @@ impl Checker<'_> {
 pub fn is_predeclared(name: &str) -> bool {
     specifier::is_type_name(name)
         || name == "bitcast"
+        || super::buffer::FUNCTIONS.contains(&name)
         || Builtin::named(name).is_some()
         || TextureFunction::named(name).is_some()
         || Space::named(name).is_some()

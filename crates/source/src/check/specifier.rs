@@ -19,9 +19,8 @@ const MAX_TYPE_DEPTH: u32 = 255;
 const MAX_MEMBERS: usize = 16_383;
 
 /// Types of extensions that are not read.
-const FOREIGN: [&str; 8] = [
+const FOREIGN: [&str; 7] = [
     "acceleration_structure",
-    "buffer",
     "i16",
     "ray_query",
     "RayDesc",
@@ -54,8 +53,10 @@ fn shape(name: &str) -> Option<(Type, Option<Scalar>)> {
 
 /// Whether `name` is a predeclared type, or makes one with a template list.
 pub fn is_type_name(name: &str) -> bool {
-    matches!(name, "array" | "atomic" | "binding_array" | "ptr" | "sampler" | "sampler_comparison")
-        || Scalar::named(name).is_some()
+    matches!(
+        name,
+        "array" | "atomic" | "binding_array" | "buffer" | "ptr" | "sampler" | "sampler_comparison"
+    ) || Scalar::named(name).is_some()
         || shape(name).is_some()
         || Texture::named(name).is_some()
 }
@@ -167,6 +168,22 @@ impl Checker<'_> {
                     length.first().map_or(Ok(Length::Runtime), |it| self.length(it))?,
                 )
             }
+            ("buffer", [] | [_]) => {
+                self.uses(Feature::BufferView);
+                match template.first().map_or(Ok(Length::Runtime), |it| self.length(it))? {
+                    Length::Fixed(bytes) | Length::Override(bytes, _) if bytes % 4 != 0 => {
+                        ensure!(
+                            bytes % 2 == 0 && self.enabled.contains(&Feature::F16),
+                            at,
+                            "a `buffer` holds whole scalars"
+                        );
+                        return Err(
+                            ErrorKind::Unsupported.at(at, "a `buffer` that ends within a word")
+                        );
+                    }
+                    length => Type::Buffer(length),
+                }
+            }
             ("binding_array", [element, length]) => {
                 self.uses(Feature::BindingArrays);
                 match (self.ty(element)?, self.length(length)?) {
@@ -253,6 +270,10 @@ impl Checker<'_> {
     ) -> Result<()> {
         let traits = store.traits();
         let is_fit = match space {
+            _ if let Type::Buffer(length) = store => match length {
+                Length::Override(..) => *space == Space::Workgroup,
+                _ => matches!(space, Space::Storage | Space::Uniform | Space::Workgroup),
+            },
             Space::Function | Space::Private => store.is_constructible(),
             Space::Workgroup => !traits.is_opaque && !traits.has_runtime_length,
             Space::Uniform | Space::Immediate => {

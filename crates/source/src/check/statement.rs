@@ -8,7 +8,7 @@ use crate::error::{ensure, refuse};
 use crate::operation::{self, Callee};
 use crate::program::{Operation, Step};
 use crate::syntax::{Action, Binary, Block, Case, Expr, Handle, Statement};
-use crate::types::{Access, Type};
+use crate::types::{Access, Scalar, Type};
 use crate::{Feature, Phase, Result, Stage, Term, Value};
 
 /// A set of the ways in which a statement can end.
@@ -394,11 +394,25 @@ fn swizzled(mut term: Term) -> (Term, Option<Vec<u32>>) {
         {
             vec![lane.int() as u32]
         }
+        Operation::Index
+            if term.ty.view().is_none()
+                && let (place, Some(lanes)) = swizzled(term.operands[0].clone()) =>
+        {
+            // The index picks one of the lanes.
+            let (at, ty) = (term.handle, Scalar::U32.times(lanes.len() as u8));
+            let lanes = Term::constant(ty, lanes.iter().map(|&it| Value::Int(it.into())).collect());
+            let lane = operation::index(at, lanes, term.operands[1].clone());
+            return (lane.and_then(|it| operation::index(at, place, it)).unwrap_or(term), None);
+        }
         _ => return (term, None),
     };
     let mut base = term.operands.swap_remove(0);
     if matches!(base.operation, Operation::Load) {
-        return (base.operands.swap_remove(0), Some(lanes));
+        let mut place = base.operands.swap_remove(0);
+        if let Type::Pointer(view) = place.ty {
+            place.ty = Type::Reference(view);
+        }
+        return (place, Some(lanes));
     }
     let (place, inner) = swizzled(base);
     let lanes =

@@ -331,9 +331,10 @@ impl<'g> Graph<'g> {
                 address: flow,
                 is_whole: true,
             }),
-            Operation::Index | Operation::Member(_) => {
+            Operation::Index | Operation::Member(_) | Operation::View => {
                 let base = self.place(flow, &term.operands[0]);
-                let index = term.operands.get(1).map(|it| self.value(flow, it));
+                let index: SmallVec<[Node; 2]> =
+                    term.operands[1..].iter().map(|it| self.value(flow, it)).collect();
                 Place {
                     address: self.node([base.address].into_iter().chain(index)),
                     is_whole: false,

@@ -10,7 +10,7 @@ use crate::error::{ensure, refuse};
 use crate::operation::{concretise, convert};
 use crate::program::{Global, Operation, Step};
 use crate::syntax::{Keyword, Variable};
-use crate::types::{Access, Scalar, Space, Type, View};
+use crate::types::{Access, Length, Scalar, Space, Type, View};
 use crate::{ErrorKind, Feature, Override, Phase, Result, Term, Value};
 
 impl Checker<'_> {
@@ -186,6 +186,11 @@ impl Checker<'_> {
             initial.is_none() || space == Space::Private,
             *at,
             "only a `private` variable takes a value"
+        );
+        ensure!(
+            store != Type::Buffer(Length::Runtime) || space == Space::Storage,
+            *at,
+            "this `buffer` needs a size"
         );
         let view = Arc::new(View { space, store, access });
         self.check_view(&view, *at)?;

@@ -36,6 +36,11 @@ impl Lowerer<'_> {
         let (place, values) = (self.place(pointer)?, self.values(rest)?);
         let stored = match pointer.ty.view().map(|it| &it.store) {
             Some(&Type::Atomic(scalar)) if function.is_atomic() => Type::Scalar(scalar),
+            Some(array)
+                if let Some(window) = place.window().filter(|_| function == ArrayLength) =>
+            {
+                return Ok(self.length_in_buffer(array, window));
+            }
             _ if let (ArrayLength, [Link::Member(member)]) = (function, &place.path[..]) => {
                 let ty = self.ty(ty);
                 return Ok(self.out.value(

@@ -6,7 +6,7 @@ use isoshade_spirv::{
 
 use super::Lowerer;
 use crate::Value;
-use crate::types::{Dimension, Scalar, Texture, TextureClass, Type};
+use crate::types::{Dimension, Length, Scalar, Texture, TextureClass, Type};
 
 fn in_spirv(scalar: Scalar) -> isoshade_spirv::Scalar {
     match scalar.concrete() {
@@ -25,6 +25,14 @@ impl Lowerer<'_> {
 
     /// The same, or else the type without any layout, which workgroup memory must have.
     pub(super) fn ty_with(&mut self, ty: &Type, is_laid_out: bool) -> Id {
+        if let Type::Buffer(length) = *ty {
+            let words = if let Length::Fixed(bytes) | Length::Override(bytes, _) = length {
+                Length::Fixed(bytes / 4)
+            } else {
+                length
+            };
+            return self.ty_with(&Type::Array(Type::U32.into(), words), is_laid_out);
+        }
         let is_laid_out = is_laid_out && matches!(ty, Type::Array(..) | Type::Struct(_));
         let key = (if ty.is_abstract() { ty.concrete() } else { ty.clone() }, is_laid_out);
         if let Some(&id) = self.types.get(&key) {
@@ -78,7 +86,7 @@ impl Lowerer<'_> {
             }
             Type::Texture(texture) => self.image_type(*texture),
             Type::Sampler { .. } => self.out.declare(Op::TypeSampler, None, []),
-            Type::Void | Type::Pointer(_) | Type::Reference(_) => {
+            Type::Void | Type::Buffer(_) | Type::Pointer(_) | Type::Reference(_) => {
                 self.out.declare(Op::TypeVoid, None, [])
             }
         }

@@ -72,7 +72,10 @@ impl Lowerer<'_> {
                 self.values(operands).map(|it| self.texture_call(call, operands, &it))?
             }
             Operation::Call(function) => self.call(*function, operands)?,
-            Operation::Local(_) | Operation::Global(_) => {
+            Operation::BufferLength => {
+                self.place(&operands[0])?.window().map_or(Id(0), |[_, end]| end)
+            }
+            Operation::Local(_) | Operation::Global(_) | Operation::View => {
                 unreachable!("{ty} is a place, and no value")
             }
         })

@@ -5,6 +5,7 @@
 //! not clamped, and a constant that a compiler may round either way is computed.
 
 mod arithmetic;
+mod buffer;
 mod builtin;
 mod collective;
 mod declare;

@@ -25,6 +25,8 @@ pub struct Place {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Link {
     Member(u32),
+    /// The two elements after it are the [window](Place::window) of a place in a `buffer`.
+    Window,
     /// With the integer type of the index.
     Element {
         index: Id,
@@ -118,7 +120,13 @@ impl Lowerer<'_> {
     /// The place of a reference, a pointer, a texture or a sampler.
     pub(super) fn place(&mut self, term: &Term) -> Result<Place> {
         let link = match term.operation {
-            Operation::Global(index) => return self.global(index, term.handle),
+            Operation::Global(index) => {
+                let place = self.global(index, term.handle)?;
+                return Ok(match self.program.globals[index].view.store {
+                    Type::Buffer(length) => self.whole_buffer(&place, length),
+                    _ => place,
+                });
+            }
             Operation::Local(local) => match &self.frame.locals[local] {
                 Local::Place(place) => return Ok(place.clone()),
                 Local::Value(_) => unreachable!("a local of the type {} is a place", term.ty),
@@ -127,6 +135,9 @@ impl Lowerer<'_> {
             _ => None,
         };
         let mut place = self.place(&term.operands[0])?;
+        if let Some(window) = place.window() {
+            return self.in_buffer(term, &place, window);
+        }
         place.path.push(link.map_or_else(|| self.element(&term.operands[1]), Ok)?);
         Ok(place)
     }
@@ -143,6 +154,7 @@ impl Lowerer<'_> {
         let indices = place.path.iter().map(|link| match *link {
             Link::Member(member) => self.uint(member),
             Link::Element { index, .. } => index,
+            Link::Window => unreachable!("only a word of a `buffer` has a pointer"),
         });
         let operands = Vec::from_iter([place.variable].into_iter().chain(indices));
         let pointee = self.ty_with(ty, place.space != Space::Workgroup);
@@ -151,6 +163,9 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn load(&mut self, place: &Place, ty: &Type) -> Id {
+        if let Some([start, _]) = place.window() {
+            return self.load_from_buffer(place, ty, (start, 0));
+        }
         let (pointer, is_plain) = (self.pointer(place, ty), place.space == Space::Workgroup);
         let stored = self.ty_with(ty, !is_plain);
         let value = self.out.value(Op::Load, stored, ids(&[pointer]));
@@ -158,6 +173,9 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn store(&mut self, place: &Place, ty: &Type, value: Id) {
+        if let Some([start, _]) = place.window() {
+            return self.store_in_buffer(place, (ty, value), (start, 0));
+        }
         let value =
             if place.space == Space::Workgroup { self.relaid(value, ty, false) } else { value };
         let pointer = self.pointer(place, ty);

@@ -43,6 +43,8 @@ pub enum Type {
         compares: bool,
     },
     BindingArray(Arc<Type>, u32),
+    /// Bytes, which are viewed as other types.
+    Buffer(Length),
 }
 
 /// The number of an array's elements.
@@ -265,6 +267,17 @@ impl Type {
             Self::Array(_, Length::Fixed(count) | Length::Override(count, _))
             | Self::BindingArray(_, count) => Some(count),
             Self::Struct(ref it) => Some(it.members.len() as u32),
+            _ => None,
+        }
+    }
+
+    /// The offset and the element of the runtime-sized array that it is, or ends with.
+    pub(crate) fn runtime_array(&self) -> Option<(u32, &Self)> {
+        match self {
+            Self::Array(element, Length::Runtime) => Some((0, element)),
+            Self::Struct(it) => {
+                it.members.last().and_then(|it| Some((it.offset, it.ty.runtime_array()?.1)))
+            }
             _ => None,
         }
     }

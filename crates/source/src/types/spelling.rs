@@ -115,6 +115,10 @@ impl Display for Type {
             Self::Atomic(scalar) => write!(f, "atomic<{scalar}>"),
             Self::Pointer(view) => write!(f, "ptr<{view}>"),
             Self::Reference(view) => write!(f, "ref<{view}>"),
+            Self::Buffer(Length::Runtime) => f.write_str("buffer"),
+            Self::Buffer(Length::Fixed(bytes) | Length::Override(bytes, _)) => {
+                write!(f, "buffer<{bytes}>")
+            }
             Self::Texture(texture) => texture.fmt(f),
             Self::Sampler { compares: false } => f.write_str("sampler"),
             Self::Sampler { compares: true } => f.write_str("sampler_comparison"),

@@ -1,6 +1,7 @@
 //! Compilers: the steps of a target, and the bridges between its parts.
 
 mod command;
+mod dawn;
 mod glslang;
 pub mod naga;
 mod program;
@@ -26,7 +27,8 @@ pub(crate) use self::wgsl_reader::for_any_reader;
 use crate::{StepSettings, Stop};
 
 /// The built-in steps. A new one is a file in this folder and a line here.
-pub(crate) const BUILT_IN: &[BuiltIn] = &[naga::STEP, spirv_opt::STEP, spirv_cross::STEP];
+pub(crate) const BUILT_IN: &[BuiltIn] =
+    &[naga::STEP, spirv_opt::STEP, spirv_cross::STEP, dawn::STEP];
 
 /// A compiler as users name it.
 pub(crate) struct BuiltIn {

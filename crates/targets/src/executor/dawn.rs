@@ -37,11 +37,18 @@ impl Executor for Dawn {
     }
 
     fn environment(&self, driver: &Driver) -> BTreeMap<String, String> {
-        // The lavapipe of many systems is too old for Dawn.
-        let is_free = *driver == Driver::Any && !are_drivers_chosen();
-        let usual = Tools::installed().kit().filter(|_| is_free).and_then(|it| it.drivers().last());
-        let each =
-            usual.map(|(_, path)| ("VK_DRIVER_FILES".to_owned(), path.display().to_string()));
-        BTreeMap::from_iter(each)
+        if *driver == Driver::Any { usual_driver() } else { BTreeMap::new() }
     }
+}
+
+/// The variable that gives Dawn the kit's driver, unless the user has chosen one. The lavapipe of many
+/// systems is too old for it.
+pub fn usual_driver() -> BTreeMap<String, String> {
+    let usual = Tools::installed()
+        .kit()
+        .filter(|_| !are_drivers_chosen())
+        .and_then(|it| it.drivers().last());
+    BTreeMap::from_iter(
+        usual.map(|(_, path)| ("VK_DRIVER_FILES".to_owned(), path.display().to_string())),
+    )
 }

@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 use isoshade_scene::{Language, Outputs, Scene};
 
+pub(crate) use self::dawn::usual_driver as driver_for_dawn;
 pub use self::interp::interp;
 pub use self::none::none;
 pub use self::vulkan::vulkan;

@@ -12,7 +12,8 @@ use isoshade_judge::Profile;
 use isoshade_reducer::Cuts;
 use isoshade_scene::{Shader, wgsl};
 use isoshade_source::syntax::{
-    Action, Declaration, Expr, Form, Handle, Part, PartMut, Statement, Tree,
+    Action, Declaration, Expr, Form, Handle, Part, PartMut, Statement, Tree, parse_expression,
+    parse_statements,
 };
 use isoshade_source::{Program, Value, lower};
 use rustc_hash::FxHashMap;
@@ -50,6 +51,9 @@ pub const PASSES: &[Pass] = {
         Pass(declarations::trimmings, Together),
     ]
 };
+
+/// The handle of a new expression, which no change is to.
+const NEW: Handle = Handle::Made { serial: 0, key: 0 };
 
 /// One change to the node with a handle.
 #[derive(Clone)]
@@ -210,12 +214,14 @@ pub fn size(shader: &Shader) -> (usize, usize) {
 
 /// The change that puts the expression `text` in the place of `old`.
 fn replacing(old: &Expr, text: &str) -> Option<Change> {
-    Some(Change::Expr(old.handle, isoshade_source::syntax::parse_expression(text).ok()?))
+    let mut new = parse_expression(text).ok()?;
+    PartMut::Expr(&mut new).each_handle(&mut |it| *it = NEW);
+    Some(Change::Expr(old.handle, new))
 }
 
 /// The change that puts the statements `text` in the place of `old`.
 fn rewriting(old: &Statement, text: &str) -> Option<Change> {
-    Some(Change::Statements(old.handle, isoshade_source::syntax::parse_statements(text).ok()?))
+    Some(Change::Statements(old.handle, parse_statements(text).ok()?))
 }
 
 /// Each change as a cut of its own.

@@ -56,7 +56,7 @@ impl Synth<'_, '_> {
     }
 
     pub(super) fn looping(&mut self) -> Option<()> {
-        let (trips, outer, i) = (self.choices.between(1, 4), self.frame.place, self.name("i"));
+        let (trips, outer, i) = (self.choices.between(1, 4), self.frame.place, self.name("n"));
         let repeats = Some((outer.repeats + 1) * trips - 1).filter(|&it| it < MAX_REPEATS)?;
         let place = Nesting { repeats, may_break: true, may_continue: true, ..outer };
         let (ty, unit) =

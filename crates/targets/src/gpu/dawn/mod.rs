@@ -4,6 +4,7 @@ mod job;
 mod resources;
 pub(super) mod script;
 
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
@@ -25,6 +26,9 @@ const SCRIPT: &str = include_str!("server.mjs");
 
 /// Starts each line of an answer, since Dawn and the drivers print too.
 const MARK: &str = "\u{1e}";
+
+/// The line before each module that Dawn prints.
+const DUMP: &str = "/* Dumped SPIRV disassembly */";
 
 /// An answer of [`SCRIPT`].
 #[derive(Debug, Deserialize)]
@@ -60,18 +64,65 @@ struct Node {
     requests: ChildStdin,
     answers: BufReader<ChildStdout>,
     log: Log,
+    /// What it has printed since the last request, other than the answer.
+    printed: String,
 }
 
 impl DawnDevice {
     /// Opens Dawn's device. The caller has chosen the Vulkan driver.
     pub fn open(driver: &Driver) -> Result<Self, String> {
+        Self::start(driver, BTreeMap::new(), "")
+    }
+
+    /// Opens a device that prints the SPIR-V of each pipeline.
+    pub fn for_dumps() -> Result<Self, String> {
+        Self::start(
+            &Driver::Any,
+            crate::executor::driver_for_dawn(),
+            ",dump_shaders,disable_symbol_renaming,disable_blob_cache",
+        )
+    }
+
+    /// The assembly of each module that Dawn makes for `scene`, which is not run. What the driver then does
+    /// with a module is not Dawn's doing.
+    pub fn dumps(&mut self, scene: &Scene) -> Result<Vec<String>, Stop> {
+        if scene.invalid_shader().is_some() {
+            return self.run(scene).map(|_| Vec::new());
+        }
+        let answer = self.node.ask(&json!({ "pipelines": job::describe(scene)? }));
+        let is_code = |line: &&str| line.starts_with([';', ' ', '%']);
+        let each = self
+            .node
+            .printed
+            .split(DUMP)
+            .skip(1)
+            .map(|it| Vec::from_iter(it.lines().skip(1).take_while(is_code)).join("\n"));
+        let dumps = Vec::from_iter(each);
+        match answer {
+            Err(_) if !dumps.is_empty() => {
+                Err(Fault::Unsupported.because("a module on which the driver under Dawn dies"))
+            }
+            Err(stop) => Err(stop),
+            Ok(Answer::Outputs(_)) => Ok(dumps),
+            Ok(Answer::Lost(why)) if is_of_compiling(&why) => {
+                Err(Fault::Unsupported.because("a module that the driver under Dawn refuses"))
+            }
+            Ok(other) => Err(self.node.failure(other)),
+        }
+    }
+
+    fn start(
+        driver: &Driver,
+        environment: BTreeMap<String, String>,
+        toggles: &str,
+    ) -> Result<Self, String> {
         let own = driver.own().and_then(|own| own.dawn.clone());
         let module = own.or_else(|| Tools::installed().kit()?.dawn());
         let module = module.ok_or(format!("Dawn is not installed; to get it: {}", Kit::ADVICE))?;
         let mut command = Program::Node.command().map_err(|missing| missing.to_string())?;
-        command.args(["--input-type=module", "--eval", SCRIPT]);
+        command.args(["--input-type=module", "--eval", SCRIPT]).envs(environment);
         let mut node = Node::start(command).map_err(|error| format!("cannot run node: {error}"))?;
-        let request = json!({ "module": entry_file(&module)?, "flags": flags(driver) });
+        let request = json!({ "module": entry_file(&module)?, "flags": flags(driver, toggles) });
         match node.ask(&request).map_err(|stop| stop.message)? {
             Answer::Opened { name, driver, is_software } => {
                 // Dawn writes the name in lower case, with dashes.
@@ -131,11 +182,12 @@ impl Node {
             requests,
             answers: BufReader::new(answers),
             log: Log::collect(log)?,
+            printed: String::new(),
         })
     }
 
     fn ask(&mut self, request: &Value) -> Result<Answer, Stop> {
-        let mut printed = String::new();
+        self.printed.clear();
         self.log.take();
         // If it is dead, the read below finds out.
         let _ = self.requests.write_all(format!("{request}\n").as_bytes());
@@ -146,11 +198,12 @@ impl Node {
                     return serde_json::from_str(answer)
                         .map_err(|it| Fault::Ours.because(it.to_string()));
                 }
-                None => printed += &format!("{line}\n"),
+                None => self.printed += &format!("{line}\n"),
             }
         }
         let exit = self.child.wait().map_or("a broken pipe".to_owned(), system::describe_exit);
-        let log = printed + &self.log.finish();
+        let log = self.printed.split("// Dumped").next().unwrap_or_default().to_owned()
+            + &self.log.finish();
         let message =
             isoshade_tools::gist(&log).map_or(exit.clone(), |line| format!("{exit}: {line}"));
         Err(Stop { fault: Fault::Crash, message, log })
@@ -228,9 +281,9 @@ fn version(module: &Path) -> String {
 }
 
 /// What Dawn's `create` is given.
-fn flags(driver: &Driver) -> Vec<String> {
+fn flags(driver: &Driver, toggles: &str) -> Vec<String> {
     let robustness = if driver.has_robust_access() { "" } else { ",disable_robustness" };
-    let mut flags = vec![format!("enable-dawn-features=allow_unsafe_apis{robustness}")];
+    let mut flags = vec![format!("enable-dawn-features=allow_unsafe_apis{robustness}{toggles}")];
     if driver.manifest().is_some() || cfg!(target_os = "linux") {
         flags.push("backend=vulkan".to_owned());
     }

@@ -1,5 +1,5 @@
 // Runs scenes on Dawn. Each line of standard input is a request in JSON: first an `Opening`, and
-// then any number of `Job`s and `Text`s. Each gets one `Answer`, on a line that starts with a record separator.
+// then any number of `Job`s, `Text`s and `Pipelines`. Each gets one `Answer`, on a line that starts with a record separator.
 // mod.rs and job.rs are the other side.
 
 import { createRequire } from "node:module";
@@ -11,6 +11,7 @@ import { pathToFileURL } from "node:url";
  * @typedef {{ module: string, flags: string[] }} Opening
  * @typedef {{ resources: Record<number, Resource>, commands: Command[], outputs: number[] }} Job
  * @typedef {{ code: string }} Text WGSL that is only compiled.
+ * @typedef {{ pipelines: Job }} Pipelines A job whose pipelines are only made.
  * @typedef {{ code: string, entryPoint: string, constants: Record<string, number> }} Stage
  * @typedef {{ data: number[], usages: string[], image: Image | null }} Resource
  * @typedef {{ size: [number, number, number], format: GPUTextureFormat,
@@ -41,6 +42,7 @@ let gpu;
 let openDevice;
 /** Why the device is lost, once it is. @type {string | undefined} */
 let loss;
+let dryRuns = 0;
 
 /** @param {Opening} opening @returns {Promise<Answer>} */
 async function open({ module, flags }) {
@@ -83,8 +85,9 @@ class Run {
   /** @type {{ destroy(): void }[]} */
   owned = [];
 
-  /** @param {GPUDevice} device @param {Job} job */
-  constructor(device, job) {
+  /** @param {GPUDevice} device @param {Job} job @param {boolean} isDry */
+  constructor(device, job, isDry) {
+    this.isDry = isDry;
     this.device = device;
     this.job = job;
     this.encoder = device.createCommandEncoder();
@@ -98,6 +101,7 @@ class Run {
       else if (command.kind === "dispatch") this.dispatch(command);
       else this.draw(command);
     }
+    if (this.isDry) return [];
     const fetches = this.job.outputs.map((id) => this.copyOut(id));
     this.device.queue.submit([this.encoder.finish()]);
     return fetches;
@@ -165,7 +169,9 @@ class Run {
       return { layout, group: this.device.createBindGroup({ layout, entries }) };
     });
     const compiled = stages.map(({ code, entryPoint, constants }) => {
-      const module = this.device.createShaderModule({ code });
+      // Dawn does not compile again, or print, what it still has.
+      const mark = this.isDry ? `\n// ${++dryRuns}` : "";
+      const module = this.device.createShaderModule({ code: code + mark });
       this.modules.push(module);
       return { module, entryPoint, constants };
     });
@@ -251,9 +257,9 @@ class Run {
   }
 }
 
-/** @param {GPUDevice} device @param {Job} job @returns {Promise<Answer>} */
+/** @param {GPUDevice} device @param {Job | Pipelines} job @returns {Promise<Answer>} */
 async function run(device, job) {
-  const work = new Run(device, job);
+  const work = "pipelines" in job ? new Run(device, job.pipelines, true) : new Run(device, job, false);
   try {
     device.pushErrorScope("internal");
     device.pushErrorScope("validation");

@@ -8,7 +8,7 @@ forms!(Let, Var, Const);
 
 impl Rewrite for Form {
     const SUMMARY: &str = "Turns a `let`, a `var` or a `const` into another of them";
-    const EXAMPLE: &str = "let x = out[1]; out[0] = x;";
+    const EXAMPLE: &str = "var x = out[1]; out[0] = x;";
 
     fn apply(self, site: Site, edit: &mut Edit) -> Option<()> {
         let keyword = [Keyword::Let, Keyword::Var, Keyword::Const][self as usize];
