@@ -443,6 +443,11 @@ pub fn find<E>(
         if needed.len() == MAX_CONSTRUCTS || is_outranked || is_source_known {
             break;
         }
+        // Beside something rare, an ordinary operator only carries the wrong value.
+        if construct.rank == Rank::Common && needed.first().is_some_and(|it| it.rank == Rank::Rare)
+        {
+            continue;
+        }
         if construct.rank <= Rank::Common {
             if attempt(&construct, take_out)? == Trial::Fails {
                 continue;

@@ -201,7 +201,8 @@ fn draw_vertices(
     values: &mut Values,
     input_set: u32,
 ) -> Result<Program, String> {
-    let (fragment, shown) = partner::fragment_for(interface, MAX_ATTACHMENTS)?;
+    let (fragment, shown) =
+        partner::fragment_for(interface, MAX_ATTACHMENTS, scene[SUBJECT].source.is_some())?;
     scene.shaders.push(fragment);
     let whole = |scalar| Format::new(Channel::of(scalar), 4);
     let attachments =

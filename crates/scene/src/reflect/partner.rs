@@ -64,13 +64,26 @@ pub fn vertex_for(
 
 /// A fragment shader that writes each output of `vertex` to an attachment of its own, and the type
 /// of each attachment. The first shows the depth and the coverage. Outputs past `most` are unseen.
-pub fn fragment_for(vertex: &Interface, most: usize) -> Result<(Shader, Vec<Scalar>), String> {
+/// If it `hides_y`, it does not show which way is up.
+pub fn fragment_for(
+    vertex: &Interface,
+    most: usize,
+    hides_y: bool,
+) -> Result<(Shader, Vec<Scalar>), String> {
     let defs = &vertex.definitions;
     let mut partner = Partner::new();
     let vec4 = partner.out.vector_type(Scalar::F32, 4);
     let place =
         partner.variable(Input, vec4, &[(Decoration::BuiltIn, Some(BuiltIn::FragCoord as u32))]);
-    let mut shown = vec![(Scalar::F32, partner.out.value(Op::Load, vec4, ids(&[place])))];
+    let mut place = partner.out.value(Op::Load, vec4, ids(&[place]));
+    if hides_y {
+        place = partner.out.value(
+            Op::VectorShuffle,
+            vec4,
+            isoshade_spirv::ids_and_words(&[place, place], &[0, 0, 2, 3]),
+        );
+    }
+    let mut shown = vec![(Scalar::F32, place)];
     for output in vertex.varyings(Output) {
         let variable = partner.mirror(defs, output, Input)?;
         for part @ Part { scalar, count, .. } in parts(defs, output.ty)? {
@@ -90,6 +103,14 @@ pub fn fragment_for(vertex: &Interface, most: usize) -> Result<(Shader, Vec<Scal
         partner.out.effect(Op::Store, ids(&[output, value]));
     }
     Ok((partner.finish(Stage::Fragment), shown.into_iter().map(|(scalar, _)| scalar).collect()))
+}
+
+impl Shader {
+    /// Whether it is a partner that does not show which way is up. No other has a shuffle.
+    pub fn hides_y(&self) -> bool {
+        self.is_partner
+            && self.binary.decode().is_ok_and(|it| it.all(Op::VectorShuffle).next().is_some())
+    }
 }
 
 /// What takes one location of an input or output: a scalar or a vector.

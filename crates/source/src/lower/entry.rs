@@ -210,7 +210,12 @@ impl Lowerer<'_> {
         };
         let capability = match port {
             Port::Location { location, interpolation, blend_source } => {
-                let it = interpolation.filter(|_| is_interpolated).unwrap_or_default();
+                let it = interpolation
+                    .filter(|_| {
+                        is_interpolated
+                            || (interface.stage, class) == (Stage::Vertex, StorageClass::Output)
+                    })
+                    .unwrap_or_default();
                 decorate(true, Decoration::Location, &[location]);
                 decorate(blend_source.is_some(), Decoration::Index, blend_source.as_slice());
                 decorate(it.is_flat, Decoration::Flat, &[]);

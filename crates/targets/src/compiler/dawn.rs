@@ -78,13 +78,9 @@ impl Compiler for Dawn {
             .map_or_else(DawnDevice::for_dumps, Ok)
             .map_err(|why| Fault::Environment.because(why))?;
         let dumps = device.dumps(&scene);
-        if dumps
-            .as_ref()
-            .err()
-            .is_none_or(|it| matches!(it.fault, Fault::InvalidInput | Fault::Accepted))
-        {
-            *slot = Some(device);
-        }
+        *slot = Some(device).filter(|it| {
+            !it.is_lost && dumps.as_ref().err().is_none_or(|it| it.fault != Fault::Crash)
+        });
         let is_own =
             |it: &Module| it.entry_points().any(|it| Stage::of(it.model) == Some(shader.stage));
         let modules = dumps?

@@ -18,7 +18,7 @@ pub fn run(
         if let Program::Graphics { vertex, fragment, .. } = pipeline.program
             && is_text(&scene[vertex])
         {
-            if !scene[fragment].is_partner
+            if !scene[fragment].hides_y()
                 || scene.pipelines.len() > 1
                 || pipeline.state().viewport.is_some()
             {

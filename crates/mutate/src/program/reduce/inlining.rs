@@ -13,7 +13,7 @@ pub fn values(_: &Subject, site: Site) -> Vec<Vec<Change>> {
             if it.keyword == Keyword::Var && it.value.is_none() && it.attributes.is_empty() =>
         {
             let zero = |ty: &Expr| Expr {
-                handle: it.handle,
+                handle: super::NEW,
                 form: Form::Call,
                 operands: vec![ty.clone()],
             };

@@ -221,7 +221,13 @@ impl Job<'_> {
                 ("texture", layout, json!(self.using(id, "TEXTURE_BINDING")?))
             }
             (Wants::Sampler, Bound::Sampler(id) | Bound::Combined(_, id)) => {
-                ("sampler", json!({}), sampler(&scene[id])?)
+                let filters = [scene[id].mag_filter, scene[id].min_filter]
+                    .contains(&isoshade_scene::Filter::Linear);
+                (
+                    "sampler",
+                    json!({ "type": if filters { "filtering" } else { "non-filtering" } }),
+                    sampler(&scene[id])?,
+                )
             }
             (Wants::Other(what), _) => return unsupported(what),
             _ => {

@@ -56,6 +56,8 @@ pub struct DawnDevice {
     adapter: Adapter,
     version: String,
     node: Node,
+    /// Whether [`Self::dumps`] has left it of no more use.
+    pub is_lost: bool,
 }
 
 /// The process that runs [`SCRIPT`].
@@ -98,6 +100,8 @@ impl DawnDevice {
             .skip(1)
             .map(|it| Vec::from_iter(it.lines().skip(1).take_while(is_code)).join("\n"));
         let dumps = Vec::from_iter(each);
+        self.is_lost =
+            !matches!(answer, Ok(Answer::Outputs(_) | Answer::Refused(_) | Answer::Invalid(_)));
         match answer {
             Err(_) if !dumps.is_empty() => {
                 Err(Fault::Unsupported.because("a module on which the driver under Dawn dies"))
@@ -128,7 +132,7 @@ impl DawnDevice {
                 // Dawn writes the name in lower case, with dashes.
                 let name = name.replace('-', " ").trim().to_owned();
                 let adapter = Adapter { name, driver, is_software, has_other_widths: false };
-                Ok(Self { adapter, version: version(&module), node })
+                Ok(Self { adapter, version: version(&module), node, is_lost: false })
             }
             Answer::Lost(why) => {
                 Err(format!("{why}; to get a driver that it takes: {}", Kit::ADVICE))
@@ -165,6 +169,12 @@ impl Device for DawnDevice {
             other => Err(self.node.failure(other)),
         };
         super::upright::run(scene, |it| it.source.is_some(), run).map(Some)
+    }
+}
+
+impl Drop for Node {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
     }
 }
 
