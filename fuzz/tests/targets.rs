@@ -31,7 +31,11 @@ fn the_transformations_and_the_example_pass() {
 fn the_naga_targets_pass_once_each_bug_that_they_meet_is_known() {
     let folder = tempfile::tempdir().unwrap();
     let mut config = include_str!("../isoshade.toml").to_owned();
-    for target in [env!("CARGO_BIN_EXE_naga_crashes"), env!("CARGO_BIN_EXE_naga_round_trip")] {
+    for target in [
+        env!("CARGO_BIN_EXE_naga_crashes"),
+        env!("CARGO_BIN_EXE_naga_round_trip"),
+        env!("CARGO_BIN_EXE_naga_wgsl"),
+    ] {
         loop {
             std::fs::write(folder.path().join("isoshade.toml"), &config).unwrap();
             let Err(log) = run(target, folder.path()) else { break };
@@ -40,6 +44,17 @@ fn the_naga_targets_pass_once_each_bug_that_they_meet_is_known() {
             config += &format!("[[known]]\n{entry}\n");
         }
     }
+}
+
+#[test]
+fn the_reader_of_wgsl_passes_on_the_corpus() {
+    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../corpus");
+    let files = Vec::from_iter(
+        corpus.read_dir().unwrap().map(|it| it.unwrap().path()).filter(|it| it.is_file()),
+    );
+    let output = Command::new(env!("CARGO_BIN_EXE_wgsl")).args(&files).output().unwrap();
+    let log = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success() && log.matches("Executed ").count() == files.len(), "{log}");
 }
 
 #[test]

@@ -25,14 +25,17 @@ impl Investigator<'_> {
         &self,
         failure: &Failure,
     ) -> Result<Option<Failure>, NoVerdict> {
-        // A baseline must pass what is reported, which says nothing of another target.
-        if self.baseline.is_some() || failure.resets_hardware() {
+        if failure.resets_hardware() {
             return Ok(None);
         }
-        for step in suspects(failure) {
-            let Ok(setup) = Setup::probe(Target::judging(vec![step])) else { continue };
-            let config = failure.setup.config.clone().filter(|_| setup.target.is_configured());
-            let setup = Arc::new(setup.with_config(config));
+        // A baseline must pass what is reported, which says nothing of another target.
+        let alone =
+            suspects(failure).into_iter().filter(|_| self.baseline.is_none()).filter_map(|step| {
+                let setup = Setup::probe(Target::judging(vec![step])).ok()?;
+                let config = failure.setup.config.clone().filter(|_| setup.target.is_configured());
+                Some(setup.with_config(config))
+            });
+        for setup in alone.chain(without_options(&failure.setup)).map(Arc::new) {
             let run = self.run(&setup, &failure.case, Scrutiny::Screening(None))?;
             if run.verdict == failure.assessment.verdict {
                 return Ok(Some(Failure::new(setup, failure.case.clone(), run)));
@@ -134,6 +137,13 @@ impl Investigator<'_> {
 /// Whether each run that fails costs the time limit or a reset.
 fn is_costly_to_repeat(failure: &Failure) -> bool {
     failure.is_hang() || failure.resets_hardware()
+}
+
+/// `setup` without the options of its first step that change no result, if that has any.
+fn without_options(setup: &Setup) -> Option<Setup> {
+    let (first, rest) = setup.target.steps.split_first()?;
+    let plain = first.simpler().filter(|it| it.compiler.output() == first.compiler.output())?;
+    Some(setup.with_steps([&[plain], rest].concat()))
 }
 
 /// The forms of `step` that have less to do, the simplest first.

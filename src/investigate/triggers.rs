@@ -122,9 +122,7 @@ impl Investigator<'_> {
             return Ok(None);
         }
         let trial = |case: &Case| self.trial(failure, case, self.hasty_limits(failure));
-        let is_undefined =
-            failure.verdict() == Verdict::Mismatch && failure.assessment.difference.is_none();
-        let found = trigger::find(&failure.case, is_undefined, trial)?;
+        let found = trigger::find(&failure.case, failure.assessment.is_undefined, trial)?;
         if found.is_some() || [Verdict::Mismatch, Verdict::Hang].contains(&failure.verdict()) {
             return Ok(found);
         }

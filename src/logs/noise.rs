@@ -37,6 +37,7 @@ static PLACES: LazyLock<Edits> = LazyLock::new(|| {
         (r"'?\d+\[%[^\]]*\]'?|%\w+", "%ID"),
         // A block, as Mesa's ACO and LLVM name it.
         (r"\bBB\d+\b", "BBN"),
+        (r"(MemorySemantics-\d+\]) Atomic\w+:", "$1 an atomic:"),
         // What follows is the way in which this module breaks the rule.
         (r"(\[VUID-[\w-]+\][^,]*), the .*", "$1"),
     ])

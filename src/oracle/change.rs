@@ -1,6 +1,6 @@
 //! What a compiler has done to the meaning of a scene.
 
-use isoshade_judge::{Cause, Judgement, Options, Refusal, Relation, Rules};
+use isoshade_judge::{Allowed, Cause, Judgement, Options, Refusal, Relation, Rules};
 use isoshade_scene::{Outputs, Scene};
 
 /// How many times longer than before a shader must run for a step to be blamed for it.
@@ -20,6 +20,8 @@ pub enum Change {
     Broken {
         /// In words.
         how: String,
+        /// Whether it has made behaviour or an output undefined.
+        is_undefined: bool,
         /// Outputs that the product may have, if it has any.
         witness: Option<Outputs>,
     },
@@ -44,7 +46,7 @@ impl Change {
         let usual =
             if is_hasty { Options::for_times(FUEL_MARGIN, standard) } else { Options::default() };
         let options = &Options { rules, ..usual };
-        let broken = |how| Self::Broken { how, witness: None };
+        let broken = |how, is_undefined| Self::Broken { how, is_undefined, witness: None };
         let later = match isoshade_judge::judge(product, options) {
             Ok(later) => later,
             // In text, `?:` and `&&` may be branches, and a division may get a guard. Either way of
@@ -56,19 +58,22 @@ impl Change {
                 return Self::Unknown(Refusal::Undefined(how));
             }
             Err(Refusal::Undefined(how)) => {
-                return broken(format!("it adds undefined behaviour: {how}"));
+                return broken(format!("it adds undefined behaviour: {how}"), true);
             }
             Err(Refusal::OutOfFuel) if standard.leaves_room_for(FUEL_MARGIN) => {
                 return broken(
                     "it makes a shader that ends soon into one that does not end".into(),
+                    false,
                 );
             }
             Err(refusal) => return Self::Unknown(refusal),
         };
         match isoshade_judge::compare(standard, &later) {
-            Relation::Broken(how) => {
-                Self::Broken { how: how.to_string(), witness: Some(later.witness()) }
-            }
+            Relation::Broken(how) => Self::Broken {
+                how: how.to_string(),
+                is_undefined: how.found.contains(&Allowed::Undefined),
+                witness: Some(later.witness()),
+            },
             relation => Self::Kept { later, is_wider: matches!(relation, Relation::Wider) },
         }
     }

@@ -78,8 +78,14 @@ impl<'o> Oracle<'o> {
         for product @ Product { hop, scene } in &outcome.products {
             let change = |standard| Change::under(rules, self.is_hasty, standard, scene);
             let is_broken = |standard| matches!(change(standard), Change::Broken { .. });
-            let wrong = |standard, culprits: &[usize], how, witness| {
-                Ok(self.wrong_product(outcome, product, standard, culprits, (how, witness)))
+            let wrong = |standard, culprits: &[usize], how, witness, is_undefined| {
+                Ok(self.wrong_product(
+                    outcome,
+                    product,
+                    standard,
+                    culprits,
+                    (how, witness, is_undefined),
+                ))
             };
             match change(so_far.passed_on()) {
                 Change::Kept { later, is_wider } => {
@@ -88,7 +94,13 @@ impl<'o> Oracle<'o> {
                             isoshade_judge::compare(&so_far.input, &later)
                     {
                         let witness = Some(later.witness());
-                        return wrong(&so_far.input, &so_far.wideners, how.to_string(), witness);
+                        return wrong(
+                            &so_far.input,
+                            &so_far.wideners,
+                            how.to_string(),
+                            witness,
+                            false,
+                        );
                     }
                     if is_wider {
                         so_far.wideners.extend(makers(outcome, *hop));
@@ -98,7 +110,7 @@ impl<'o> Oracle<'o> {
                         _ => (so_far.passed_on, so_far.read_back) = (Some(later), None),
                     }
                 }
-                Change::Broken { how, witness } => {
+                Change::Broken { how, witness, is_undefined } => {
                     // A step that reads text is right if it does what the text says.
                     let culprits = match &so_far.read_back {
                         Some(text) if !so_far.wideners.is_empty() && !is_broken(text) => {
@@ -106,7 +118,7 @@ impl<'o> Oracle<'o> {
                         }
                         _ => makers(outcome, *hop),
                     };
-                    return wrong(so_far.passed_on(), &culprits, how, witness);
+                    return wrong(so_far.passed_on(), &culprits, how, witness, is_undefined);
                 }
                 Change::Unknown(Refusal::Stopped) => return Err(NoVerdict::Stopped),
                 Change::Unknown(Refusal::Undefined(_)) => {
@@ -133,7 +145,7 @@ impl<'o> Oracle<'o> {
         Product { hop, scene }: &Product,
         standard: &Judgement,
         culprits: &[usize],
-        (mut how, witness): (String, Option<isoshade_scene::Outputs>),
+        (mut how, witness, is_undefined): (String, Option<isoshade_scene::Outputs>, bool),
     ) -> Interim<'o> {
         if outcome.route[*hop].name != outcome.route[culprits[0]].name
             && outcome.route[*hop].role != Role::Step
@@ -145,6 +157,7 @@ impl<'o> Oracle<'o> {
             product: Some(scene.clone()),
             difference: witness.as_ref().and_then(|it| Some(Difference::of(standard, it)?.0)),
             outputs: witness,
+            is_undefined,
             ..Assessment::new(Verdict::Mismatch, how)
         }))
     }

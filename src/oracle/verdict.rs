@@ -118,6 +118,8 @@ pub struct Assessment {
     pub difference: Option<Difference>,
     /// Whether a compiler has refused what it was given, be it a module or another compiler's text.
     pub is_refusal: bool,
+    /// Whether a step has made behaviour or an output undefined, so that no wrong value is certain.
+    pub is_undefined: bool,
     /// The most loop iterations of one invocation, where a device has given a wrong output.
     pub loop_iterations: u64,
     /// What a step made, if that is what is wrong. Ids in `detail` are those of its modules.
@@ -154,6 +156,7 @@ impl Assessment {
             log,
             difference: None,
             is_refusal: false,
+            is_undefined: false,
             loop_iterations: 0,
             product: None,
             input_text: None,

@@ -75,7 +75,7 @@ pub fn misdeed(verdict: Verdict) -> &'static str {
 
 /// The expected and the actual values of a wrong output.
 fn table_of_values(Failure { case, assessment, .. }: &Failure) -> Option<String> {
-    let difference = assessment.difference.as_ref()?;
+    let difference = assessment.difference.as_ref().filter(|_| !assessment.is_undefined)?;
     let rows = values::wrong(case, difference)
         .into_iter()
         .map(|it| format!("\n| {} | {} | {} |", it.offset, it.expected, it.actual));

@@ -23,11 +23,10 @@ const SOURCE: &str = "minimal.wgsl";
 /// The script that shows the failure of source text on WebGPU, if it takes a run or a device.
 pub fn script(report: &Report) -> Option<(String, String)> {
     let failure @ Failure { case, assessment, .. } = &report.finding.failure;
-    report
-        .minimal()
-        .source
-        .as_ref()
-        .filter(|_| assessment.difference.is_some() || failure.failing_step().is_none())?;
+    report.minimal().source.as_ref().filter(|_| {
+        assessment.difference.is_some() && !assessment.is_undefined
+            || failure.failing_step().is_none()
+    })?;
     let wrong = assessment.difference.iter().flat_map(|difference| {
         let probe = |it: WrongValue| Probe {
             resource: difference.resource,

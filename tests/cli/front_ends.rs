@@ -26,25 +26,17 @@ fn nagas_faults_are_findings_against_naga() {
         ("verdicts/front-end-panic.wgsl", "crash in naga: panicked at naga-"),
     ] {
         let file = ours(&format!("tests/cases/{name}"));
-        for target in ["naga+interp", "interp"] {
-            let ran = sandbox.run("run {} -t {}", &[&file, &target]).ends_with(1);
-            assert!(ran.stdout.contains(&format!(" on {target}: {expected}")), "{ran:?}");
-        }
-        let checked = sandbox.run("check {}", &[&file]).ends_with(1);
-        assert!(checked.stdout.contains(&format!(": unusable: {expected}")), "{checked:?}");
+        let ran = sandbox.run("run {} -t naga+interp", &[&file]).ends_with(1);
+        assert!(ran.stdout.contains(&format!(" on naga+interp: {expected}")), "{ran:?}");
+        sandbox.run("run {} -t interp", &[&file]).ends_with(0);
     }
 }
 
 #[test]
-fn reading_wgsl_is_held_to_the_limits() {
+fn wgsl_over_a_limit_is_refused() {
     let (sandbox, file) = (Sandbox::new(), ours("tests/cases/limits/doubling-constants.wgsl"));
-    for (limit, expected) in [
-        ("--memory 64", "unusable: crash in naga: it took more than 64 MiB of memory"),
-        ("--timeout 20ms", "unusable: hang in naga: it did not end within 20ms"),
-    ] {
-        let ran = sandbox.run(&format!("check {{}} {limit}"), &[&file]).ends_with(1);
-        assert!(ran.stdout.contains(expected), "{ran:?}");
-    }
+    let ran = sandbox.run("check {}", &[&file]).ends_with(2);
+    assert!(ran.stdout.contains("scalars in a constant is over the limit of 65536"), "{ran:?}");
 }
 
 #[test]

@@ -28,4 +28,5 @@ mod triage_loop;
 mod user_files;
 mod verdicts;
 mod verify;
+mod wgsl;
 mod workers;

@@ -43,13 +43,15 @@ fn recipes_give_the_same_modules() {
         ("scene.amber", "variants/0"),
         ("variants/scene.amber", "variants/1"),
         ("defaults/variants/scene.amber", "defaults/variants/0"),
-        ("defaults/shader.wgsl", "defaults/variants/0"),
     ] {
         sandbox
             .run(&format!("replay {scene} {variant}.recipe.json -o again.spv"), &[])
             .ends_with(0);
         assert!(sandbox.read("again.spv") == sandbox.read(format!("{variant}.spv")), "{variant}");
     }
+    let refused = sandbox
+        .run("replay defaults/shader.wgsl defaults/variants/0.recipe.json -o again.spv", &[]);
+    assert!(refused.ends_with(2).stderr.contains("replay it on defaults/variants/scene.amber"));
 }
 
 #[test]

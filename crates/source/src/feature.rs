@@ -66,6 +66,7 @@ features! {
         "var v = vec3<u32>(); v.zx = vec2<u32>(1u, 2u); out[1] = v.x;",
     VertexStorage "writable storage in a vertex shader"
         "@vertex fn other() -> @builtin(position) vec4<f32> { return vec4<f32>(f32(out[0])); }" "",
+    GreatestDecimal "a decimal that is rounded down to the greatest `f32`" "" "let most = 3.4028235e38f;",
     Requires "the directive `requires`" "requires packed_4x8_integer_dot_product;" "",
     Diagnostics "diagnostic filters" "diagnostic(off, derivative_uniformity);" "",
     StatementAttributes "attributes of statements" ""

@@ -397,6 +397,20 @@ fn on_other_type(site: Site, edit: &mut Edit) -> Option<()> {
     edit.replace(whole.expr, &format!("{}({})", whole.ty, applied(whole, &Vec::from_iter(each))?))
 }
 
+/// `a = a + b` in the place of `a += b`.
+fn expand(site: Site, edit: &mut Edit) -> Option<()> {
+    let Action::Assign { target: Some(target), operator: Some(operator), value } =
+        &site.statement()?.action
+    else {
+        return None;
+    };
+    let [target, value] = [target, value].map(|it| Piece(it.handle));
+    edit.replace_statement(
+        site.statement()?,
+        &format!("{target} = {target} {} ({value});", operator.sign()),
+    )
+}
+
 fn on_scalars(site: Site, edit: &mut Edit) -> Option<()> {
     let whole = site.any_value()?;
     edit.replace(whole.expr, &by_components(whole)?)
@@ -419,6 +433,13 @@ pub fn find<E>(
     is_undefined: bool,
     mut trial: impl FnMut(&Case) -> Result<Trial, E>,
 ) -> Result<Option<ProgramTrigger>, E> {
+    // An operator can be tried on other types only where it stands in an expression.
+    let expanded = rewritten(&start.scene, |all| all.into_iter().map(|it| it.0).collect(), expand)
+        .map(Case::new);
+    let start = match &expanded {
+        Some(case) if trial(case)? == Trial::Fails => case,
+        _ => start,
+    };
     let mut all = Vec::new();
     for (_, draft) in drafts(&start.scene) {
         let mut own = constructs(&draft);

@@ -88,6 +88,9 @@ impl Checker<'_> {
         let term = match &expr.form {
             Form::Literal(text) => {
                 let term = operation::literal(at, text)?;
+                self.program
+                    .features
+                    .extend(operation::is_just_too_large(text).then_some(Feature::GreatestDecimal));
                 term.ty.scalar().map(|it| self.admit(it, at)).transpose().map(|_| term)?
             }
             Form::Name(name) => self.identifier(at, name, operands)?,

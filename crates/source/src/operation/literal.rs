@@ -44,6 +44,9 @@ pub fn literal(at: Handle, text: &str) -> Result<Term> {
         }
         Some(scalar) if scalar.is_integer() => refuse!(at, "`{text:.40}` is not a number"),
         _ => match if radix == 16 { hexadecimal_float(digits) } else { digits.parse().ok() } {
+            Some(_) if is_just_too_large(text) => {
+                exact(Scalar::AbstractFloat, Value::Float(f32::MAX.into()))
+            }
             Some(value) if f64::is_finite(value) => {
                 exact(Scalar::AbstractFloat, Value::Float(value))
             }
@@ -58,6 +61,13 @@ pub fn literal(at: Handle, text: &str) -> Result<Term> {
     let is_held = radix == 10 || term.value == written;
     ensure!(is_held, at, "{scalar} cannot hold the literal `{text:.40}` exactly");
     Ok(term)
+}
+
+/// Whether a literal is a little above the greatest `f32`, as the shortest decimal of that is. WGSL lets a
+/// compiler round it down or refuse it.
+pub fn is_just_too_large(text: &str) -> bool {
+    let value = text.strip_suffix('f').unwrap_or(text).parse::<f64>();
+    text.len() > 9 && value.is_ok_and(|it| it > f32::MAX.into() && (it as f32).is_finite())
 }
 
 /// The value of digits, perhaps with a point and an exponent. Digits past the 28th are dropped.

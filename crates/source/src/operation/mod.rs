@@ -19,6 +19,7 @@ use std::fmt;
 pub use access::{index, member};
 pub use construct::{Constructor, construct};
 pub use convert::{bitcast, concretise, convert};
+pub(crate) use literal::is_just_too_large;
 pub use literal::literal;
 pub use overload::Overload;
 pub use table::Builtin;

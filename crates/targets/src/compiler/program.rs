@@ -25,7 +25,8 @@ static ADMISSION: LazyLock<Regex> = LazyLock::new(|| {
         r#"(?xi) \b un(?:supported|implemented) :?\ +[`'"]?\w
         | [\w`'")]\ (?:(?:is|are)\ (?:currently\ |yet\ )?)?(?:not\ (?:yet\ |currently\ )?|un)(?:supported|implemented)\b
         | \b not\ (?:yet\ |currently\ )?(?:supported|implemented)(?:\ yet)?:\ +\S
-        | \b not\ (?:yet\ |currently\ )?support\ +\S"#,
+        | \b not\ implemented\ as\ [\w\ ]+:\ +\S
+            | \b not\ (?:yet\ |currently\ )?support\ +\S"#,
     )
 });
 

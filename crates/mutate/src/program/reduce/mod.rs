@@ -205,7 +205,14 @@ pub fn size(shader: &Shader) -> (usize, usize) {
             Part::Statement(it) if it.is_loop() => 8,
             Part::Declaration(Declaration::Function(_)) => 16,
             Part::Expr(_) | Part::Statement(_) | Part::Declaration(_) | Part::Field(_) => 4,
-            Part::Attributes(all) => all.len(),
+            Part::Attributes(all) => {
+                // Fewer invocations make other cuts safe from races.
+                let sizes = all
+                    .iter()
+                    .filter(|it| *it.name == *"workgroup_size")
+                    .flat_map(|it| &it.arguments);
+                all.len() + sizes.filter(|it| it.to_string() != "1").count()
+            }
             Part::Tree(_) | Part::Block(_) => 0,
         }
     });

@@ -6,11 +6,12 @@ mod library;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use isoshade_choices::Choices;
 use isoshade_scene::{Language, Shader, Text};
-use isoshade_tools::CommandLine;
+use isoshade_tools::{CommandLine, pattern};
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use self::checks::Check;
@@ -91,6 +92,21 @@ impl Naga {
     }
 }
 
+/// A failure of naga's program, where its last words are not the telling ones.
+fn reworded(stop: Stop) -> Stop {
+    static REASONS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^\w.* is invalid: ?(?:\n\t.*)+"));
+    if stop.log.contains("No bind target was defined for the immediates") {
+        return Fault::Unsupported.because("push constants in HLSL, from naga's program");
+    }
+    // Old versions list their validator's reasons below an empty `error:`.
+    let Some(reasons) = REASONS.find(&stop.log).filter(|_| stop.fault.is_refusal()) else {
+        return stop;
+    };
+    let each = reasons.as_str().lines().map(|it| it.trim().trim_end_matches(':'));
+    Stop { message: format!("naga's validator: {}", Vec::from_iter(each).join(": ")), ..stop }
+}
+
 #[typetag::serde]
 impl Compiler for Naga {
     fn name(&self) -> &str {
@@ -139,13 +155,17 @@ impl Compiler for Naga {
         if self.program.is_none() {
             return translate(job.shader, job.text, self.to, &self.checks);
         }
-        let code = program::compile(self, job, &job.settings.patterns);
-        code.map_err(|stop| {
-            match stop.log.contains("No bind target was defined for the immediates") {
-                true => Fault::Unsupported.because("push constants in HLSL, from naga's program"),
-                false => stop,
-            }
-        })
+        let mut settings = job.settings.clone();
+        if job.text.is_some() {
+            // Its validator logs each step towards an error, with the time.
+            settings
+                .conditions
+                .environment
+                .entry("RUST_LOG".to_owned())
+                .or_insert("off".to_owned());
+        }
+        program::compile(self, &Job { settings: &settings, ..*job }, &settings.patterns)
+            .map_err(reworded)
     }
 
     fn takes_overrides(&self, text: &Text) -> bool {
