@@ -96,7 +96,7 @@ impl Targets {
 
     /// The built-in compilers that are there, each on its own, without hardware adapters.
     pub fn available(&self) -> Vec<Arc<Setup>> {
-        let named = ["naga+interp", "spirv-opt+interp", "spirv-cross+interp", "radv"];
+        let named = ["naga+interp", "spirv-opt+interp", "spirv-cross+interp", "radv", "dawn"];
         let adapters = config().catalogue.software_adapters().0;
         let targets = (named.into_iter().filter_map(|name| parse(name, None).ok())).chain(adapters);
         targets.filter_map(|target| self.setup(target).ok()).collect()

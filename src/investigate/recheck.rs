@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::{Buckets, Cause, Conclusion, Failure, Finding, Goal, Investigator, Scrutiny, Tester};
 use crate::logs::{self, Signature};
-use crate::oracle::{Assessment, NoVerdict, Verdict};
+use crate::oracle::{Assessment, NoVerdict, ONCE_READ_BACK, Verdict};
 use crate::store::StoredReport;
 
 /// The runs that a report must pass to be fixed, and those that a flaky one must.
@@ -135,7 +135,9 @@ impl Investigator<'_> {
 fn as_bits(detail: &str) -> String {
     let unsigned =
         |it: &Captures| it[0].parse().map_or(it[0].to_owned(), |n: i32| (n as u32).to_string());
-    pattern(r"-\d+\b").replace_all(&logs::without_ids(detail), unsigned).into_owned()
+    pattern(r"-\d+\b")
+        .replace_all(&logs::without_ids(detail.trim_end_matches(ONCE_READ_BACK)), unsigned)
+        .into_owned()
 }
 
 /// Why a pass on `setup` says nothing of the bug of `report`, if it does not.

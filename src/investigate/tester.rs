@@ -182,6 +182,10 @@ fn quote_texts(failure: &mut Assessment, Oracle { setup, case, .. }: Oracle, out
         hops.first().copied().filter(reads_text).and_then(|at| quoted("input", read(at)?)),
         hops.iter().find_map(|&at| quoted("output", written(at)?)),
     );
+    let has_modules = setup.target.language != Language::Spv && !setup.target.hands_text_on();
+    if has_modules && failure.seen_at() == Some(Part::Executor) {
+        failure.received = Some(outcome.latest(scene).clone());
+    }
     if failure.input_text.is_some() || failure.output_text.is_some() {
         failure.failing_shader = Some(shader);
     }

@@ -19,7 +19,7 @@ use isoshade_scene::Outputs;
 use isoshade_targets::Setup;
 
 pub use self::change::Change;
-pub use self::products::Interim;
+pub use self::products::{Interim, ONCE_READ_BACK};
 pub use self::quirks::{excuses, is_harmless};
 pub use self::tolerance::{TOLERANCE, slack};
 pub use self::verdict::{Assessment, Blame, Difference, NoVerdict, Verdict};

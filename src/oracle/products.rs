@@ -8,6 +8,9 @@ use isoshade_targets::{Outcome, Product, Role, Work};
 use super::blame::makers;
 use super::{Assessment, Change, Difference, NoVerdict, Oracle, Verdict};
 
+/// What ends the detail of a wrong product that was text.
+pub const ONCE_READ_BACK: &str = ", once a bridge has read its text back";
+
 /// What is known before the executor runs.
 pub enum Interim<'o> {
     /// The verdict, which no run could change.
@@ -150,7 +153,7 @@ impl<'o> Oracle<'o> {
         if outcome.route[*hop].name != outcome.route[culprits[0]].name
             && outcome.route[*hop].role != Role::Step
         {
-            how += ", once a bridge has read its text back";
+            how += ONCE_READ_BACK;
         }
         Interim::Decided(Box::new(Assessment {
             blame: Some(self.blame(outcome, culprits, *hop)),

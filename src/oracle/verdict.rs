@@ -124,6 +124,8 @@ pub struct Assessment {
     pub loop_iterations: u64,
     /// What a step made, if that is what is wrong. Ids in `detail` are those of its modules.
     pub product: Option<Scene>,
+    /// The modules that a failing executor was given, where a step has made them of source text.
+    pub received: Option<Scene>,
     /// The name and the contents of the file that the part at fault read, if that was text.
     pub input_text: Option<(String, String)>,
     /// The same for the file that it wrote.
@@ -159,6 +161,7 @@ impl Assessment {
             is_undefined: false,
             loop_iterations: 0,
             product: None,
+            received: None,
             input_text: None,
             output_text: None,
             outputs: None,

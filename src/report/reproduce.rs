@@ -27,6 +27,7 @@ pub fn script(report: &Report) -> Option<(String, String)> {
         assessment.difference.is_some() && !assessment.is_undefined
             || failure.failing_step().is_none()
     })?;
+    script_runner(failure)?;
     let wrong = assessment.difference.iter().flat_map(|difference| {
         let probe = |it: WrongValue| Probe {
             resource: difference.resource,
@@ -39,18 +40,28 @@ pub fn script(report: &Report) -> Option<(String, String)> {
     Some(("reproduce.mjs".to_owned(), webgpu_script(&case.scene, &Vec::from_iter(wrong))?))
 }
 
+/// The command for such a script, if one has the part at fault inside.
+fn script_runner(failure: &Failure) -> Option<&'static str> {
+    let target = &failure.setup.target;
+    match failure.failing_step() {
+        Some(0) => target.steps[0].compiler.script_runner(),
+        _ => target.executor.script_runner().filter(|_| target.steps.is_empty()),
+    }
+}
+
 /// The paragraphs of the README's section. `no_script` is what Amber lacks, if there are no scripts.
 pub fn reproduction(report: &Report, no_script: Option<&str>) -> Vec<String> {
     let (Failure { setup, assessment, .. }, shader) = (&report.finding.failure, report.minimal());
     let mut paragraphs = without_isoshade(setup, assessment, shader, no_script.is_none());
-    if let Some((name, _)) = script(report) {
-        let commands = format!(
-            "npm install webgpu && node {name}  # on Dawn\ndeno run --unstable-webgpu {name}  # on wgpu"
+    if let Some(((name, _), runner)) = script(report).zip(script_runner(&report.finding.failure)) {
+        let introduction =
+            format!("`{name}` gives the text to WebGPU, and prints what comes of it:");
+        paragraphs.extend([introduction, block("sh", &format!("{runner} {name}"))]);
+    } else if assessment.received.is_some() {
+        paragraphs.push(
+            "`compiled.amber` runs the module that the driver was given, and checks its outputs."
+                .to_owned(),
         );
-        paragraphs.extend([
-            format!("`{name}` gives the text to WebGPU, and prints what comes of it:"),
-            block("sh", &commands),
-        ]);
     }
     let file = match no_script {
         None => "test.amber",

@@ -37,7 +37,15 @@ pub fn all(report: &Report) -> (Vec<(String, String)>, Option<String>) {
     let comment =
         format!("{about}\n\nThe two shaders are equivalent. {}", why(&report.finding.variant));
     let pair = Some(pair).filter(|it| it.invalid_shader().is_none());
+    let compiled = failure.assessment.received.clone().map(|scene| Scene {
+        expectations: expecting(&failure.case, report).expectations,
+        ..scene
+    });
     let all = [
+        (
+            "compiled.amber",
+            compiled.ok_or_else(String::new).and_then(|it| amber::write(&it, &about)),
+        ),
         ("test.amber", test),
         ("pair.amber", pair.ok_or_else(String::new).and_then(|it| amber::write(&it, &comment))),
         ("reference.amber", amber::write(&reference, "The scene to which recipe.json applies.")),

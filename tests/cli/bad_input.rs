@@ -28,7 +28,7 @@ fn bad_files() -> (Sandbox, Vec<&'static str>) {
         "bad/text.spv: byte 0: this is not SPIR-V",
         "bad/cut.spvasm:2:1: OpMemoryModel lacks an operand",
         "bad/invalid.spvasm: it is not valid: instruction ",
-        "bad/syntax.wgsl:2:10: expected identifier",
+        "bad/syntax.wgsl:2:10: expected a name",
         "bad/no-entry.wgsl: it has no entry point",
         "bad/typo.frag:3: glslang: 'colour' : undeclared identifier",
         "bad/cut.amber:2:28: this has no END",

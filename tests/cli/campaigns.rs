@@ -175,11 +175,13 @@ fn with_only_rust_the_default_is_naga_and_the_judge() {
     assert!(summary["verdicts"].as_object().unwrap().keys().eq(["naga+interp"]));
     assert_eq!((&summary["tests"], &summary["self_check_failures"]), (&20.into(), &0.into()));
     for folder in summary["report_folders"].as_array().unwrap() {
-        assert!(
-            sandbox
-                .text(Path::new(folder.as_str().unwrap()).join("README.md"))
-                .contains("was not validated")
-        );
+        let folder = Path::new(folder.as_str().unwrap());
+        let grounds = if sandbox.report(folder)["language"] == "spv" {
+            "was not validated"
+        } else {
+            "reader of WGSL"
+        };
+        assert!(sandbox.text(folder.join("README.md")).contains(grounds));
     }
 }
 

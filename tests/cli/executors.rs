@@ -95,7 +95,10 @@ fn an_asymmetric_image_is_the_right_way_up() {
     for target in executors() {
         let sandbox = Sandbox::new();
         sandbox
-            .run("run {} --target {} --out o", &[&ours("tests/data/corner.wgsl"), &target])
+            .run(
+                "run {} --language spv --target {} --out o",
+                &[&ours("tests/data/corner.wgsl"), &target],
+            )
             .ends_with(0);
         assert_eq!(sandbox.read("o/0/output_0.bin"), expected, "{target}");
         assert!(sandbox.read("o/0/output_0.png").starts_with(b"\x89PNG"));

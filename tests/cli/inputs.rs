@@ -110,7 +110,7 @@ fn check_on_a_folder_ends_with_counts_by_reason() {
     sandbox.write("f/notes.txt", "Not a shader.");
     let expected = "
      1 crash-only: undefined behaviour: a data race
-     2 unusable: no definition in scope for identifier: …
+     2 unusable: … is not declared
      1 unusable: unsupported: a .geom shader
 1 judged, 1 crash-only, 3 unusable
 ";

@@ -87,7 +87,7 @@ fn each_failure_on_the_way_through_text_blames_the_right_part() {
         (CORNER, WGSL, "", "it+interp", ("pass", "")),
         (CORNER, GLSL, "", "naga:wgsl+it+spirv-opt+interp", ("pass", "")),
         (CORNER, "input = 'hlsl'\noutput = 'opaque'", "", "it+none", ("pass", "")),
-        (CORNER, WGSL, "replace=1f with 0f", "it+interp", ("mismatch in it+naga", "")),
+        (CORNER, WGSL, "replace=1f with 0f", "it+interp", ("mismatch in it", "")),
         (CORNER, GLSL, "replace=1.0 with 0.0", "it+interp", ("mismatch in it", "")),
         // What a bridge is known to lack blames nobody.
         (
@@ -157,7 +157,8 @@ fn an_output_that_a_bridge_leaves_open_is_not_held_against_what_follows() {
     }
     // naga computes this remainder in floats, which do not hold the dividend.
     let shader = ours("tests/data/large_remainder.amber");
-    let line = Sandbox::equipped().run("run {} -t dawn --json --runs 0", &[&shader]).json();
+    let line =
+        Sandbox::equipped().run("run {} --language spv -t dawn --json --runs 0", &[&shader]).json();
     assert_eq!(verdict_and_blame(&line), "mismatch in naga", "{line}");
 }
 

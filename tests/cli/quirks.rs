@@ -15,7 +15,8 @@ fn no_witness_passes_and_each_excuse_gives_its_reason() {
         let has = |test: fn(&Effect) -> bool| quirk.effects.iter().any(test);
         let is_shown = match line["verdict"].as_str() {
             _ if has(|it| matches!(it, Effect::ExcusesRefusal(_) | Effect::ExcusesOutput(_))) => {
-                line["verdict"] == "unsupported" && line["detail"] == quirk.reason
+                line["verdict"] == "unsupported"
+                    && line["detail"].as_str().unwrap().ends_with(quirk.reason)
             }
             None | Some("pass" | "undefined") => false,
             Some("unsupported") => has(|it| matches!(it, Effect::Lacks(_))),

@@ -97,13 +97,18 @@ fn a_campaign_in_which_a_target_takes_no_test_has_not_passed() {
     assert!(ran.stderr.contains("no test was taken by cmd+interp"), "{ran:?}");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_front_ends_fault_is_reported_bucketed_and_verified() {
-    let (sandbox, file) = (Sandbox::new(), ours("tests/cases/verdicts/front-end-panic.wgsl"));
+    let (sandbox, file) = (Sandbox::new(), "a.fx");
+    sandbox.write(file, "float4 main() : COLOR { return 1; }");
+    let command =
+        "['sh', '-c', 'echo internal compiler error: no semantic; false', '{in}', '{out}']";
+    sandbox.write("isoshade.toml", format!("[[front_ends]]\nfiles = '*.fx'\ncommand = {command}"));
     let line = "fuzz {} {} -t interp --tests 4 --json -o o";
     let summary = sandbox.run(line, &[&file, &ours("tests/data/corner.wgsl")]).ends_with(1).json();
     let report = sandbox.report(summary["report_folders"][0].as_str().unwrap());
-    assert_eq!(verdict_and_blame(&report), "crash in naga");
+    assert_eq!(verdict_and_blame(&report), "crash in sh");
     let bucket = sandbox.run("triage {} o -t interp --json", &[&file]).json();
     assert_eq!((&bucket["signature"], &bucket["count"]), (&report["signature"], &2.into()));
     assert_eq!(sandbox.run("verify o --json", &[]).ends_with(1).json()["state"], "still-failing");

@@ -168,10 +168,8 @@ fn a_wrong_output_is_reduced_to_a_few_lines_that_lead_the_report() {
         readme.split_once("\n\n").unwrap().1.starts_with(&format!("```wgsl\n{input}```")),
         "{readme}"
     );
-    assert_eq!(
-        sandbox.run("verify {} --json", &[&folder]).ends_with(1).json()["state"],
-        "still-failing"
-    );
+    let line = sandbox.run("verify {} --json", &[&folder]).ends_with(1).json();
+    assert_eq!(line["state"], "still-failing", "{line}\n{readme}");
 }
 
 #[test]

@@ -121,6 +121,18 @@ impl Shader {
         sizes.filter(|it| it.0 == slot).map(|it| it.1).max().unwrap_or(0)
     }
 
+    /// Drops its source, and leaves the module that is best for a compiler of SPIR-V.
+    pub(crate) fn drop_source(&mut self) {
+        let Some(text) = self.source.take().filter(|it| it.as_str().contains("discard")) else {
+            return;
+        };
+        let lowered = text.tree().and_then(|it| text.program(&it)).ok().and_then(|mut program| {
+            program.end_at_discard();
+            lower(&program, program.entry_points.iter().find(|it| *it.name == self.entry)?).ok()
+        });
+        lowered.into_iter().for_each(|it| self.binary = it.module.encode());
+    }
+
     /// The error for which a compiler must refuse its source, if that has one.
     pub fn error(&self) -> Option<&str> {
         self.source.as_ref()?.error.as_deref()

@@ -26,12 +26,20 @@ pub struct Program {
     pub declarations: FxHashMap<Handle, Handle>,
     /// Whether it has a barrier, a derivative or a subgroup's operation.
     pub(crate) has_collectives: bool,
+    /// Whether `discard` is lowered as the end of the invocation.
+    pub(crate) discard_ends: bool,
     pub(crate) globals: Vec<Global>,
     /// Each comes after those that it calls.
     pub(crate) functions: Vec<Function>,
 }
 
 impl Program {
+    /// Has `discard` end the invocation, unless a helper is needed. More compilers of SPIR-V take that than
+    /// a demotion. The outputs stay, and what no longer runs can no longer go wrong.
+    pub fn end_at_discard(&mut self) {
+        self.discard_ends = !self.has_collectives;
+    }
+
     /// The group and the binding of each buffer that `entry` uses, and the fewest bytes that it may have.
     pub fn buffers(&self, entry: &EntryPoint) -> impl Iterator<Item = ((u32, u32), u64)> {
         let globals = self.functions[entry.function].globals.iter().map(|&it| &self.globals[it]);

@@ -78,7 +78,7 @@ fn allowed(scene: &Scene) -> Vec<Allowed> {
 /// The entry points of a WGSL module.
 fn shaders(source: &str) -> Vec<Shader> {
     let all = load::contents("test.wgsl".as_ref(), source.as_bytes()).unwrap();
-    let shader = |loaded: load::Loaded| match loaded.input {
+    let shader = |loaded: load::Loaded| match loaded.without_sources().input {
         Input::Bare(shader) => shader,
         Input::Script(_) => unreachable!("WGSL is not a script"),
     };

@@ -23,6 +23,9 @@ use crate::trigger::Trial;
 /// The most constructs in a trigger.
 const MAX_CONSTRUCTS: usize = 3;
 
+/// The phase that a reduction leaves only if constants would not do.
+const AT_RUN_TIME: &str = "at run time";
+
 /// Some constructs, the most telling first. Only that one is taken out.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ProgramTrigger {
@@ -40,7 +43,7 @@ struct Construct {
     /// `vectors` or `matrices`, unless scalars will do.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     shape: Option<String>,
-    /// `constant` or `override`, unless it is evaluated at run time.
+    /// When it is evaluated, unless any time will do.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     phase: Option<String>,
 }
@@ -73,7 +76,8 @@ impl Construct {
             Type::Matrix { .. } => Some("matrices"),
             _ => None,
         };
-        let phase = (phase < Phase::Run).then(|| format!("{phase:?}").to_lowercase());
+        let phase =
+            Some(["as a constant", "as an override", AT_RUN_TIME][phase as usize].to_owned());
         Self {
             of: ty.scalar().map(|it| it.to_string()),
             shape: shape.map(str::to_owned),
@@ -216,7 +220,8 @@ impl Construct {
             .as_deref()
             .and_then(Scalar::named)
             .map(|it| if it.is_float() { "floats" } else { "integers" });
-        (&self.name, &self.phase) == (&other.name, &other.phase)
+        self.name == other.name
+            && (self.phase.is_none() || self.phase == other.phase)
             && (self.of.is_none()
                 || self.of == other.of
                 || self.of.as_deref() == class.filter(|_| other.of.as_deref() != Some("bool")))
@@ -228,9 +233,7 @@ impl fmt::Display for Construct {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.name)?;
         self.shape.iter().chain(&self.of).try_for_each(|it| write!(f, " of {it}"))?;
-        self.phase
-            .iter()
-            .try_for_each(|it| write!(f, " as {} {it}", if it == "override" { "an" } else { "a" }))
+        self.phase.iter().try_for_each(|it| write!(f, " {it}"))
     }
 }
 
@@ -475,8 +478,8 @@ pub fn find<E>(
             }
             let is_any_shape =
                 construct.shape.is_some() && attempt(&construct, on_scalars)? == Trial::Fails;
-            let is_any_phase =
-                construct.phase.is_some() && attempt(&construct, at_run_time)? == Trial::Fails;
+            let is_any_phase = construct.phase.as_ref().is_some_and(|it| it != AT_RUN_TIME)
+                && attempt(&construct, at_run_time)? == Trial::Fails;
             if attempt(&construct, on_other_type)? == Trial::Fails {
                 construct.of = construct
                     .of

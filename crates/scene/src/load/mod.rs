@@ -83,7 +83,7 @@ pub struct Loaded {
 impl Loaded {
     /// This input with nothing but the modules of its shaders.
     pub fn without_sources(mut self) -> Self {
-        self.input.shaders_mut().iter_mut().for_each(|it| it.source = None);
+        self.input.shaders_mut().iter_mut().for_each(Shader::drop_source);
         self
     }
 }

@@ -77,7 +77,7 @@ fn a_mistake_in_the_inputs_is_named() {
         (r#"{ "format_version": 2 }"#, ": its format_version is 2; this isoshade reads 1"),
         (
             r#"{ "$framebuffer": { "width": 5000, "height": 1 } }"#,
-            ": in `$framebuffer`: 5000 is not from 1 to the limit of 4096",
+            ": in `$framebuffer`: 5000 is not from 1 to the limit of 5000",
         ),
     ] {
         assert_eq!(load(&lights(inputs)).unwrap_err(), format!("a.wgsl.inputs.json{expected}"));
@@ -191,9 +191,9 @@ fn limits_are_named() {
     };
     assert_eq!(chain("a = #a;", "a + ".repeat(4096)), Ok(()));
     for long in
-        [chain("a = #a;", "a+".repeat(50_000)), chain("#{}", "if true {} else ".repeat(4097))]
+        [chain("a = #a;", "a+".repeat(50_000)), chain("#{}", "if true {} else ".repeat(5001))]
     {
-        assert!(long.unwrap_err().ends_with("over the limit of 4096"));
+        assert!(long.unwrap_err().ends_with("over the limit of 5000"));
     }
     let huge = tempfile::NamedTempFile::new().unwrap();
     huge.as_file().set_len((128 << 20) + 1).unwrap();

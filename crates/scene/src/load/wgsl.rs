@@ -1,6 +1,6 @@
 //! A file of WGSL.
 
-use isoshade_source::syntax::{Declaration, Keyword, Variable, parse};
+use isoshade_source::syntax::{Declaration, Keyword, Variable, parse_large};
 use isoshade_source::{Options, check};
 
 use super::Problem;
@@ -11,7 +11,7 @@ use crate::{Channel, Shader, wgsl};
 pub fn shaders(text: &str, given: &Given) -> Result<Vec<Shader>, Problem> {
     let problem = |error: Box<_>| wgsl::problem(text, &error);
     wgsl::on_large_stack(|| {
-        let (tree, mut overrides) = (parse(text).map_err(problem)?, Vec::new());
+        let (tree, mut overrides) = (parse_large(text).map_err(problem)?, Vec::new());
         for declaration in &tree.declarations {
             if let Declaration::Variable(Variable { keyword: Keyword::Override, name, .. }) =
                 declaration
@@ -22,8 +22,11 @@ pub fn shaders(text: &str, given: &Given) -> Result<Vec<Shader>, Problem> {
                 overrides.push((&**name, numbers[0].into()));
             }
         }
-        let program = check(&tree, Options { overrides: &overrides, ..Options::default() })
-            .map_err(problem)?;
+        let program = check(
+            &tree,
+            Options { overrides: &overrides, has_large_stack: true, ..Options::default() },
+        )
+        .map_err(problem)?;
         super::check_entry_count(program.entry_points.len(), text.len())?;
         let each = program
             .entry_points

@@ -9,7 +9,7 @@ use super::scope::{Symbol, is_predeclared};
 use crate::error::{ensure, over_limit, refuse};
 use crate::operation::{self, Callee};
 use crate::program::Operation;
-use crate::syntax::{Expr, Form, Handle, MAX_DEPTH, Unary};
+use crate::syntax::{Expr, Form, Handle, MAX_DEPTH, MAX_LARGE_DEPTH, Unary};
 use crate::types::{Space, Type};
 use crate::{ErrorKind, Fact, Feature, Phase, Result, Stage, Term};
 
@@ -107,8 +107,9 @@ impl Checker<'_> {
                 operation::member(at, base, name, |it| self.loaded(it))?
             }
         };
-        if term.height as usize > 2 * MAX_DEPTH {
-            return Err(over_limit(at, "a chain of constants that are not exact", MAX_DEPTH));
+        let limit = if self.options.has_large_stack { MAX_LARGE_DEPTH } else { MAX_DEPTH };
+        if term.height as usize > 2 * limit {
+            return Err(over_limit(at, "a chain of constants that are not exact", limit));
         }
         let (ty, phase, value) =
             (term.ty.clone(), term.phase, term.value.clone().filter(|_| term.is_exact()));

@@ -37,6 +37,8 @@ pub struct Options<'o> {
     pub overrides: &'o [(&'o str, f64)],
     /// Whether control flow need not be provably uniform, as in a translation from SPIR-V.
     pub skips_uniformity: bool,
+    /// Whether the tree may be one of [`parse_large`](crate::syntax::parse_large).
+    pub has_large_stack: bool,
 }
 
 /// The program of `tree`, or its first error.

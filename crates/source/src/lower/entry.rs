@@ -60,6 +60,7 @@ impl Lowerer<'_> {
         }
         // The callees come first, since only then is it known which variables they mention.
         let main = self.out.fresh_id();
+        self.name(main, None, &entry.name);
         self.write_callees(entry.function)?;
         let (first, _) = self.open_function(main, &Type::Void, &[]);
         self.fill_variables(entry, &mut interface)?;

@@ -36,6 +36,8 @@ pub struct Frame {
     /// The block that is being written, unless the last one has ended.
     pub block: Option<Id>,
     pub jumps: Vec<Jumps>,
+    /// Whether a continue construct is open, which nothing may leave but by its end.
+    pub is_continuing: bool,
     /// The constants that are not exact and have been computed in this block, by their addresses.
     pub computed: FxHashMap<usize, Id>,
 }
@@ -129,7 +131,14 @@ impl Lowerer<'_> {
                 self.frame.locals.push(place.map_or(Local::Value(value), Local::Place));
             }
             self.frame.locals.resize(function.locals, Local::Value(PASSED));
-            self.name(id, None, &function.name);
+            // The entry point's own name is that of the function which calls this one.
+            let is_entry_point =
+                self.program.entry_points.iter().any(|it| it.function == instance.function);
+            self.name(
+                id,
+                None,
+                &format!("{}{}", function.name, if is_entry_point { "_body" } else { "" }),
+            );
             self.steps(&function.body)?;
             self.end_block(
                 if function.result.ty == Type::Void { Op::Return } else { Op::Unreachable },

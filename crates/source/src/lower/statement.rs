@@ -133,6 +133,9 @@ impl Lowerer<'_> {
                 targets.next().into_iter().for_each(|it| self.branch(it));
                 self.frame.jumps = jumps;
             }
+            Step::Discard if self.program.discard_ends && !self.frame.is_continuing => {
+                self.end_block(Op::Kill, ids(&[]))
+            }
             Step::Discard => {
                 self.capabilities.insert(Capability::DemoteToHelperInvocation);
                 self.out.effect(Op::DemoteToHelperInvocation, []);
@@ -200,7 +203,9 @@ impl Lowerer<'_> {
         self.branch(&mut next);
         self.start_block(next.label);
         if next.is_reached {
+            let outer = std::mem::replace(&mut self.frame.is_continuing, true);
             self.steps(continuing)?;
+            self.frame.is_continuing = outer;
             if let Some(condition) = break_if.map(|it| self.value(it)).transpose()? {
                 jumps.merge.is_reached = true;
                 self.end_block(Op::BranchConditional, ids(&[condition, merge.label, header.label]));

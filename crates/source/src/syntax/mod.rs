@@ -13,7 +13,9 @@ use std::sync::Arc;
 
 pub use handle::Handle;
 pub use operator::{Binary, Unary};
-pub use parse::{MAX_BYTES, MAX_DEPTH, parse, parse_expression, parse_statements};
+pub use parse::{
+    MAX_BYTES, MAX_DEPTH, MAX_LARGE_DEPTH, parse, parse_expression, parse_large, parse_statements,
+};
 pub use walk::{Part, PartMut};
 pub use words::is_declarable;
 

@@ -11,19 +11,27 @@ pub const MAX_BYTES: usize = 4 << 20;
 /// one level. Tint's limits are no higher.
 pub const MAX_DEPTH: usize = 512;
 
+/// The same for a text that is only checked and lowered.
+pub const MAX_LARGE_DEPTH: usize = 5000;
+
 /// Reads a whole text.
 pub fn parse(text: &str) -> Result<Tree> {
-    Parser::whole(text, Parser::tree)
+    Parser::whole(text, MAX_DEPTH, Parser::tree)
+}
+
+/// The same up to [`MAX_LARGE_DEPTH`]. Such a tree needs a large stack for all that is done with it.
+pub fn parse_large(text: &str) -> Result<Tree> {
+    Parser::whole(text, MAX_LARGE_DEPTH, Parser::tree)
 }
 
 /// Reads one expression or type.
 pub fn parse_expression(text: &str) -> Result<Expr> {
-    Parser::whole(text, Parser::expression)
+    Parser::whole(text, MAX_DEPTH, Parser::expression)
 }
 
 /// Reads statements that have no braces around them.
 pub fn parse_statements(text: &str) -> Result<Vec<Statement>> {
-    Parser::whole(text, Parser::statements)
+    Parser::whole(text, MAX_DEPTH, Parser::statements)
 }
 
 pub(super) struct Parser<'t> {
@@ -31,15 +39,17 @@ pub(super) struct Parser<'t> {
     pub at: usize,
     /// The number of nodes that are open.
     pub depth: usize,
+    /// The greatest depth.
+    limit: usize,
 }
 
 impl<'t> Parser<'t> {
-    fn whole<T>(text: &'t str, read: fn(&mut Self) -> Result<T>) -> Result<T> {
+    fn whole<T>(text: &'t str, limit: usize, read: fn(&mut Self) -> Result<T>) -> Result<T> {
         if text.len() > MAX_BYTES {
             let limit = format!("{} MiB", MAX_BYTES >> 20);
             return Err(over_limit(Handle::Original(0), "the size of the text", limit));
         }
-        let mut parser = Self { tokens: lex(text)?, at: 0, depth: 0 };
+        let mut parser = Self { tokens: lex(text)?, at: 0, depth: 0, limit };
         let result = read(&mut parser)?;
         if parser.peek().class == Class::End { Ok(result) } else { Err(parser.expected("the end")) }
     }
@@ -82,8 +92,8 @@ impl<'t> Parser<'t> {
     /// Refuses a node that is `height` levels high, if that is too much where it stands.
     pub fn check_depth(&self, height: usize) -> Result<()> {
         let what = "a chain of operators or of `else`s, or the depth of nesting,";
-        if self.depth + height > MAX_DEPTH {
-            Err(over_limit(self.here(), what, MAX_DEPTH))
+        if self.depth + height > self.limit {
+            Err(over_limit(self.here(), what, self.limit))
         } else {
             Ok(())
         }

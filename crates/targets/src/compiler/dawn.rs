@@ -53,6 +53,10 @@ impl Compiler for Dawn {
         )
     }
 
+    fn script_runner(&self) -> Option<&'static str> {
+        Some(crate::gpu::ON_DAWN)
+    }
+
     fn files(&self) -> Vec<PathBuf> {
         program::file_of(Program::Node)
     }

@@ -152,6 +152,11 @@ pub trait Compiler: Debug + Send + Sync {
         None
     }
 
+    /// The command that runs a script of WebGPU, which follows it, with this compiler inside.
+    fn script_runner(&self) -> Option<&'static str> {
+        None
+    }
+
     /// What the reader of a report must know about its [command](Self::command).
     fn remark(&self) -> Option<&'static str> {
         None

@@ -46,6 +46,7 @@ impl Compiler for WgslReader {
         // SPIR-V has no static rule of uniformity, so its translation need not keep one.
         let options = Options {
             overrides: &text.override_values(),
+            has_large_stack: false,
             skips_uniformity: shader.source.is_none(),
         };
         let refusal = |error: Box<Error>| refusal(&error, shader, text);

@@ -36,6 +36,10 @@ impl Executor for Dawn {
         Some(Language::Wgsl)
     }
 
+    fn script_runner(&self) -> Option<&'static str> {
+        Some(crate::gpu::ON_DAWN)
+    }
+
     fn environment(&self, driver: &Driver) -> BTreeMap<String, String> {
         if *driver == Driver::Any { usual_driver() } else { BTreeMap::new() }
     }

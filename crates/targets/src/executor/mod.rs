@@ -112,6 +112,11 @@ pub trait Executor: Debug + Send + Sync {
         Vec::new()
     }
 
+    /// The command that runs a script of WebGPU, which follows it, as this executor would.
+    fn script_runner(&self) -> Option<&'static str> {
+        None
+    }
+
     /// The command that runs a report's script as this executor does, without isoshade. An executor
     /// that has one gives the driver our words unchanged, so a misuse of Vulkan is isoshade's own.
     fn command(&self, _script: &Path, _vulkan_minor: u32) -> Option<Command> {

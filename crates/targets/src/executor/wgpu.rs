@@ -77,6 +77,10 @@ impl Executor for Wgpu {
         BTreeMap::from_iter((*self == Self::Gl).then(|| (name.to_owned(), more)))
     }
 
+    fn script_runner(&self) -> Option<&'static str> {
+        Some(crate::gpu::ON_WGPU)
+    }
+
     fn inner_steps(&self) -> Vec<Step> {
         let writers = [Some(Language::Spv), (*self == Self::Gl).then_some(Language::Glsl)];
         writers.into_iter().flatten().map(naga::writer).map(Step::new).collect()

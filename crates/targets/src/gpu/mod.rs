@@ -19,7 +19,7 @@ mod upright;
 mod vertices;
 mod vulkan;
 
-pub use self::dawn::script::{Probe, webgpu_script};
+pub use self::dawn::script::{ON_DAWN, ON_WGPU, Probe, webgpu_script};
 pub use dawn::DawnDevice;
 pub use device::{Adapter, Gpu, adapters};
 pub use lowerings::lowerings;

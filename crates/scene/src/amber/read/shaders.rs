@@ -12,7 +12,7 @@ use crate::load::compilation::Compiled;
 use crate::load::{self, Problem};
 use crate::reflect::partner;
 use crate::{Shader, ShaderId, Stage, wgsl};
-use isoshade_source::syntax::parse;
+use isoshade_source::syntax::parse_large;
 use isoshade_source::{Options, check};
 use isoshade_spirv::{Binary, Decoration, Definitions, Op, Version, text};
 
@@ -116,16 +116,28 @@ impl Reader<'_> {
         while self.words.accept("OVERRIDE") {
             overrides.push((self.words.name()?, self.words.number::<f64>()?));
         }
-        let (text, start) = self.words.body()?;
-        self.spend(text.len() * MODULE_COST)?;
+        let is_quoted = self.words.accept("QUOTED");
+        let (body, start) = self.words.body()?;
+        self.spend(body.len() * MODULE_COST)?;
+        let unquoted = is_quoted.then(|| {
+            serde_json::Deserializer::from_str(body)
+                .into_iter::<String>()
+                .collect::<Result<String, _>>()
+        });
+        let unquoted = unquoted.transpose().map_err(|it| {
+            self.words.error(format!("this shader is not made of JSON strings: {it}"))
+        })?;
+        let text = unquoted.as_deref().unwrap_or(body);
         let read = || {
             if is_invalid {
                 return wgsl::invalid_shader(text)
                     .ok_or(Problem::invalid("this INVALID shader has no error"));
             }
             let problem = |error: Box<_>| wgsl::problem(text, &error);
-            let options = Options { overrides: &overrides, ..Options::default() };
-            let program = parse(text).and_then(|tree| check(&tree, options)).map_err(problem)?;
+            let options =
+                Options { overrides: &overrides, has_large_stack: true, ..Options::default() };
+            let program =
+                parse_large(text).and_then(|tree| check(&tree, options)).map_err(problem)?;
             let found = program
                 .entry_points
                 .iter()

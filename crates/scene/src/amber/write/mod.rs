@@ -72,17 +72,24 @@ fn requirement(it: &Requirement) -> String {
     format!("{} {name}", keyword.map_or("", |it| it.0))
 }
 
-fn wgsl(Shader { name, stage, entry, .. }: &Shader, text: &Text) -> Result<String, String> {
+fn wgsl(Shader { name, stage, entry, .. }: &Shader, text: &Text) -> String {
     let source = text.as_str();
-    if source.lines().any(|line| line.split_whitespace().next() == Some("END")) {
-        return Err("WGSL with a line that starts with END".to_owned());
-    }
     let head =
         if text.error.is_some() { "INVALID".to_owned() } else { format!("ENTRY_POINT {entry}") };
     let overrides =
         text.overrides.iter().map(|it| format!(" OVERRIDE {} {}", it.name, float(it.value)));
-    let end = if source.ends_with('\n') { "END" } else { "\nEND" };
-    Ok(format!("SHADER {stage} {name} WGSL {head}{}\n{source}{end}", String::from_iter(overrides)))
+    let head = format!("SHADER {stage} {name} WGSL {head}{}", String::from_iter(overrides));
+    // A recipe names its sites by their offsets, so no byte may change.
+    if source.ends_with('\n')
+        && !source.contains("END")
+        && !source.contains(|it: char| it.is_control() && !"\n\t".contains(it))
+    {
+        return format!("{head}\n{source}END");
+    }
+    let quoted = source
+        .split_inclusive('\n')
+        .map(|it| serde_json::Value::from(it).to_string().replace("END", r"\u0045ND"));
+    format!("{head} QUOTED\n{}\nEND", lines(quoted))
 }
 
 fn shader(shader: &Shader) -> Result<String, String> {
@@ -92,7 +99,7 @@ fn shader(shader: &Shader) -> Result<String, String> {
         return Err(format!("an entry point named {entry:?}"));
     }
     if let Some(text) = &shader.source {
-        return wgsl(shader, text);
+        return Ok(wgsl(shader, text));
     }
     // Amber ends a shader at these letters wherever they stand, which can only be in a string.
     let source = text::disassemble(&module).replace("END", "EN\\D");

@@ -100,6 +100,7 @@ pub fn write(
 ) -> Result<Code, Stop> {
     let entry = (stage(shader.stage), text.map_or(&*shader.entry, |text| &text.entry));
     let only = (text.is_some() || to == Language::Glsl).then_some(entry);
+    let checks = &checks.for_input(text.is_some());
     let overrides = text.map_or(&[][..], |it| &it.overrides);
     // Only WGSL keeps specialisation constants.
     let (module, info) = match to {

@@ -87,7 +87,7 @@ impl Naga {
         ["--keep-coordinate-space".to_owned()]
             .into_iter()
             .chain(options)
-            .chain(self.checks.arguments())
+            .chain(self.checks.for_input(source.is_some()).arguments())
             .collect()
     }
 }
@@ -145,6 +145,10 @@ impl Compiler for Naga {
             None => command.args(self.arguments(shader, entry)).arg(input).arg(output),
         };
         command
+    }
+
+    fn script_runner(&self) -> Option<&'static str> {
+        (self.program.is_none() && self.to == Language::Spv).then_some(crate::gpu::ON_WGPU)
     }
 
     fn files(&self) -> Vec<PathBuf> {

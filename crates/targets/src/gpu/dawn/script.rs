@@ -5,6 +5,12 @@ use std::fmt::Write;
 use isoshade_scene::{Channel, Program, ResourceId, Scene};
 use serde_json::{Value, json};
 
+/// The command that runs such a script on Dawn.
+pub const ON_DAWN: &str = "npm install webgpu && node";
+
+/// The same for wgpu.
+pub const ON_WGPU: &str = "deno run --unstable-webgpu";
+
 const OPENING: &str = r#"const dawn = globalThis.navigator?.gpu ? null : await import("webgpu");
 Object.assign(globalThis, dawn?.globals);
 globalThis.gpu = dawn ? dawn.create([]) : navigator.gpu;

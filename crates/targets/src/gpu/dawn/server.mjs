@@ -298,6 +298,9 @@ async function answer(line) {
   }
 }
 
+// Dawn prints to this pipe too, and loses what does not fit unless the pipe blocks.
+Reflect.get(process.stdout, "_handle")?.setBlocking(true);
+
 for await (const line of createInterface({ input: process.stdin })) {
   process.stdout.write(`\u001e${JSON.stringify(await answer(line))}\n`);
 }
