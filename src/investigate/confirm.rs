@@ -37,7 +37,9 @@ impl Investigator<'_> {
             });
         for setup in alone.chain(without_options(&failure.setup)).map(Arc::new) {
             let run = self.run(&setup, &failure.case, Scrutiny::Screening(None))?;
-            if run.verdict == failure.assessment.verdict {
+            // Whatever a driver does with an invalid module is the fault of the compiler that wrote it.
+            let is_spoilt = run.verdict == Verdict::InvalidOutput && feeds_driver(&setup, failure);
+            if is_spoilt || run.verdict == failure.assessment.verdict {
                 return Ok(Some(Failure::new(setup, failure.case.clone(), run)));
             }
         }
@@ -149,6 +151,13 @@ fn without_options(setup: &Setup) -> Option<Setup> {
 /// The forms of `step` that have less to do, the simplest first.
 fn simpler(step: &Step) -> Vec<Step> {
     Vec::from_iter(std::iter::successors(step.simpler(), Step::simpler)).into_iter().rev().collect()
+}
+
+/// Whether the step of `alone` is the one inside the executor of `failure` whose output the driver gets.
+fn feeds_driver(alone: &Setup, failure: &Failure) -> bool {
+    let inner = failure.setup.target.executor.inner_steps().pop();
+    failure.setup.target.steps.is_empty()
+        && inner.is_some_and(|it| alone.target.steps[0].compiler.name() == it.compiler.name())
 }
 
 /// The compilers that may have a failure to themselves, the simplest first.

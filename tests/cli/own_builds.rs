@@ -41,7 +41,9 @@ fn verdict(shader: &str, keys: &str, fault: &str, target: &str) -> (String, Stri
     let command = [text_compiler().to_str().unwrap(), "{in}", "{out}"];
     let step = format!("[steps.it]\ncommand = {command:?}\nenv.TEXT_COMPILER = {fault:?}\n{keys}");
     sandbox.write("isoshade.toml", step.replace("TEXT_PROGRAM", &format!("{:?}", command[0])));
-    let line = sandbox.run("run {} --json --runs 0 --target {}", &[&ours(shader), &target]).json();
+    let line = sandbox
+        .run("run {} --language spv --json --runs 0 --target {}", &[&ours(shader), &target])
+        .json();
     (verdict_and_blame(&line), line["detail"].as_str().unwrap().to_owned())
 }
 

@@ -69,6 +69,16 @@ fn every_command_sees_the_nine_reports_and_all_are_known() {
     assert!(names.iter().all(|name| sandbox.text("campaign/index.html").contains(name)));
 }
 
+/// A module that stores the result of `OPERATION`, which is a `TYPE`.
+const FAMILY: &str =
+    "OpCapability Shader %glsl = OpExtInstImport \"GLSL.std.450\" OpMemoryModel Logical GLSL450
+    OpEntryPoint GLCompute %main \"main\" OpExecutionMode %main LocalSize 1 1 1
+    %void = OpTypeVoid %fn = OpTypeFunction %void %int = OpTypeInt 32 1 %uint = OpTypeInt 32 0
+    %bool = OpTypeBool %pair = OpTypeVector %bool 2 %pointer = OpTypePointer Function TYPE
+    %i = OpConstant %int 7 %u = OpConstant %uint 3 %b = OpConstantNull %pair
+    %main = OpFunction %void None %fn %entry = OpLabel %variable = OpVariable %pointer Function
+    %result = OPERATION OpStore %variable %result OpReturn OpFunctionEnd";
+
 #[test]
 fn the_campaign_goes_on_and_no_bug_gets_a_second_folder() {
     let Some(sandbox) = stored() else { return };
@@ -81,6 +91,35 @@ fn the_campaign_goes_on_and_no_bug_gets_a_second_folder() {
     let module = |name: &String| Path::new("campaign/reports").join(name).join("minimal.spv");
     let ran = crate::harness::Ran::of(fuzz.args(before.iter().map(module)));
     assert_eq!(report_names(&sandbox, "campaign"), before, "{ran:?}");
+
+    // Two of the bugs have each operation of a family.
+    let signatures = |names: Vec<String>| {
+        names
+            .into_iter()
+            .map(|it| sandbox.report(format!("campaign/reports/{it}"))["signature"].clone())
+    };
+    for (ty, operands, operation) in [
+        ("%uint", "%u %i", "OpExtInst %uint %glsl UMin"),
+        ("%int", "%i %u", "OpExtInst %int %glsl SMax"),
+        ("%uint", "%u %u %i", "OpExtInst %uint %glsl UClamp"),
+        ("%pair", "%b %b", "OpLogicalAnd %pair"),
+        ("%pair", "%b %b", "OpLogicalOr %pair"),
+    ] {
+        let text =
+            FAMILY.replace("OPERATION", &format!("{operation} {operands}")).replace("TYPE", ty);
+        sandbox.write(
+            &format!(
+                "family/{}.spvasm",
+                operation.rsplit(' ').find(|it| !it.starts_with('%')).unwrap()
+            ),
+            text,
+        );
+    }
+    let ran = sandbox
+        .run("fuzz family -o campaign -t naga+interp --tests 1 --no-others --accept-changes", &[]);
+    assert_eq!(ran.stderr.matches("rejected: naga's validator").count(), 5, "{ran:?}");
+    let after = Vec::from_iter(signatures(report_names(&sandbox, "campaign")));
+    assert_eq!(after, Vec::from_iter(signatures(before)));
 }
 
 #[test]

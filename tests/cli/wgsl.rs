@@ -104,6 +104,17 @@ fn each_case_has_its_verdict_and_blame() {
 }
 
 #[test]
+fn a_driver_is_not_blamed_for_the_invalid_module_that_wgpu_gives_it() {
+    let sandbox = Sandbox::equipped();
+    let body = "let v = vec3(vec2u(), 1); out[0] = v[out[1] % 3];";
+    sandbox.write("a.wgsl", format!("{OUT} @compute @workgroup_size(1) fn main() {{ {body} }}"));
+    if is_available("wgpu:lavapipe-current") {
+        let line = sandbox.run("run a.wgsl -t wgpu:lavapipe-current --json --runs 0", &[]).json();
+        assert_eq!(verdict_and_blame(&line), "invalid-output in naga", "{line}");
+    }
+}
+
+#[test]
 fn an_error_has_its_file_line_and_column() {
     let sandbox = Sandbox::new();
     sandbox.write("a.wgsl", "fn f() {\r\n  let é = 1u + 1i;\r\n}");

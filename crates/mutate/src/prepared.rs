@@ -17,8 +17,10 @@ pub struct Prepared {
     /// The scene, judged.
     pub case: Case,
     /// Each shader that can be transformed; or why none can.
-    shaders: Result<Vec<(ShaderId, Box<dyn Mutator>)>, String>,
+    shaders: Result<Mutators, String>,
 }
+
+type Mutators = Vec<(ShaderId, Box<dyn Mutator>)>;
 
 impl Prepared {
     /// Prepares an input, or says what it needs that a scene cannot hold.

@@ -142,7 +142,7 @@ impl Session {
         let request = || Request::Compile {
             hop: hop.clone(),
             shader: shader.clone(),
-            text: text.cloned(),
+            text: text.cloned().map(Box::new),
             scratch: self.scratch.path().into(),
         };
         match reply.map_or_else(|| self.worker.ask(&request(), limits), Ok)? {

@@ -160,10 +160,11 @@ impl<'e> Edit<'e> {
         handle: Handle,
         change: impl FnOnce(&mut syntax::Variable),
     ) -> Option<()> {
-        self.change(
-            handle,
-            |part| if let PartMut::Variable(it) = part { Some(change(it)) } else { None },
-        )
+        self.change(handle, |part| {
+            let PartMut::Variable(variable) = part else { return None };
+            change(variable);
+            Some(())
+        })
     }
 
     /// Changes what a statement does.
@@ -174,6 +175,14 @@ impl<'e> Edit<'e> {
     ) -> Option<()> {
         self.change(handle, |part| {
             if let PartMut::Statement(it) = part { change(&mut it.action) } else { None }
+        })
+    }
+
+    /// Has a statement do `action`.
+    pub fn set_action(&mut self, handle: Handle, action: Action) -> Option<()> {
+        self.change_action(handle, |old| {
+            *old = action;
+            Some(())
         })
     }
 
@@ -213,10 +222,11 @@ impl<'e> Edit<'e> {
             .map(|it| &it.ty)
             .filter(|it| it.view().is_none());
         self.expected.extend(ty.map(|it| (new.handle, it.clone())));
-        self.change(
-            old.handle,
-            |part| if let PartMut::Expr(it) = part { Some(*it = new) } else { None },
-        )
+        self.change(old.handle, |part| {
+            let PartMut::Expr(expr) = part else { return None };
+            *expr = new;
+            Some(())
+        })
     }
 
     /// Puts `text` in the place of some statements.

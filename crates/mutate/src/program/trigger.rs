@@ -331,8 +331,9 @@ fn take_out(site: Site, edit: &mut Edit) -> Option<()> {
         }
         Part::Expr(expr) => match site.fact()? {
             fact if let Some(value) = &fact.value => edit.replace(expr, &value.spelt(&fact.ty)),
-            fact if fact.ty == Type::Void => edit
-                .change_action(site.parent.handle()?, |it| Some(*it = Action::Filler("".into()))),
+            fact if fact.ty == Type::Void => {
+                edit.set_action(site.parent.handle()?, Action::Filler("".into()))
+            }
             _ => edit.replace(expr, &Piece(expr.arguments().first()?.handle).to_string()),
         },
         Part::Variable(variable) => {
@@ -346,11 +347,9 @@ fn take_out(site: Site, edit: &mut Edit) -> Option<()> {
         }),
         Part::Statement(Statement { handle, action: Action::Assign { value, .. }, .. }) => {
             let value = edit.expression(&Piece(value.handle).to_string())?;
-            edit.change_action(*handle, |it| {
-                Some(*it = Action::Assign { target: None, operator: None, value })
-            })
+            edit.set_action(*handle, Action::Assign { target: None, operator: None, value })
         }
-        _ => edit.change_action(site.part.handle()?, |it| Some(*it = Action::Filler("".into()))),
+        _ => edit.set_action(site.part.handle()?, Action::Filler("".into())),
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! `docs/causes.md` has the method.
 
+mod family;
 mod forms;
 mod hints;
 mod of_modules;

@@ -7,6 +7,7 @@ use isoshade_scene::{Scene, ShaderId};
 use isoshade_spirv::edit::{Editor, Node};
 use serde::{Deserialize, Serialize};
 
+use super::family::Family;
 use super::operands;
 use super::operation::Operation;
 use super::property::Property;
@@ -20,6 +21,9 @@ const ROUNDS: usize = 4;
 pub struct ModuleTrigger {
     pub(super) operation: Operation,
     pub(super) with: BTreeSet<Property>,
+    /// Whether `operation` stands for all of its family, whose first member it is.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_family: bool,
 }
 
 impl ModuleTrigger {
@@ -30,7 +34,7 @@ impl ModuleTrigger {
 
     /// The trigger that every site of this one's operation matches.
     pub fn without_properties(&self) -> Self {
-        Self { operation: self.operation, with: BTreeSet::new() }
+        Self { with: BTreeSet::new(), ..*self }
     }
 
     /// The scene with a like rewrite at as many sites that do not match: the control experiment.
@@ -47,10 +51,10 @@ impl ModuleTrigger {
                 }
             }
             let mut others = Vec::from_iter(nodes(&editor).filter(|it| !spared.contains(it)));
-            others.sort_by_key(|&it| Operation::of(&editor, it) != self.operation);
+            others.sort_by_key(|&it| !self.has(Operation::of(&editor, it)));
             let mut rewriter = Rewriter::new(editor, Hiding::Indexed);
             let done = others.into_iter().filter_map(|node| {
-                let is_alike = Operation::of(&rewriter, node) == self.operation;
+                let is_alike = self.has(Operation::of(&rewriter, node));
                 let alike = is_alike.then(|| rewriter.take_out(node, &self.with)).flatten();
                 alike.or_else(|| rewriter.isolate(node))
             });
@@ -60,7 +64,7 @@ impl ModuleTrigger {
 
     /// Whether both look like one bug, should their failures differ in blame, verdict or details.
     pub fn resembles(&self, other: &Self) -> bool {
-        if self.operation != other.operation {
+        if !self.has(other.operation) && !other.has(self.operation) {
             // A compiler that takes signedness from the types gets a whole library wrong.
             return [self, other].iter().all(|it| it.operation.is_extended() && it.has_odd_sign());
         }
@@ -80,8 +84,17 @@ impl ModuleTrigger {
             || self.operation.reads_signed().is_some_and(|it| self.with.contains(&odd(it)))
     }
 
+    fn family(&self) -> Option<Family> {
+        self.is_family.then(|| Family::of(self.operation, &self.with))?
+    }
+
+    fn has(&self, operation: Operation) -> bool {
+        operation == self.operation
+            || self.family().is_some_and(|it| it.members.contains(&operation))
+    }
+
     pub(super) fn matches(&self, editor: &Editor, node: Node) -> bool {
-        Operation::of(editor, node) == self.operation
+        self.has(Operation::of(editor, node))
             && self.with.iter().all(|property| property.holds(editor, node))
     }
 
@@ -92,7 +105,9 @@ impl ModuleTrigger {
 
 impl fmt::Display for ModuleTrigger {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.operation)?;
+        f.write_str(
+            &self.family().map_or_else(|| self.operation.to_string(), |it| it.name.to_owned()),
+        )?;
         for (at, property) in self.with.iter().enumerate() {
             write!(f, "{} {property}", if at == 0 { " with" } else { "," })?;
         }

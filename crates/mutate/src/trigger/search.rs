@@ -8,6 +8,7 @@ use isoshade_scene::ShaderId;
 use isoshade_spirv::edit::{Lane, Node};
 use isoshade_spirv::{Binary, Op};
 
+use super::family::{self, Family};
 use super::hints;
 use super::of_modules::{ModuleTrigger, editors, nodes, without};
 use super::operands::{DEEPEST, Source, Use, at_path, dependencies, nearby, operands, siblings};
@@ -43,7 +44,7 @@ const MARGIN: u64 = 16;
 
 /// The trigger of the failure of `case`, which should be reduced; `None` where nothing can be taken
 /// out. Each case that `trial` gets is judged, and has no new undefined behaviour. It is equivalent
-/// to `case`, unless it probes another value of a constant, or another width.
+/// to `case`, unless it probes another value of a constant, another width, or another operation.
 pub fn find<E>(
     case: &Case,
     mut trial: impl FnMut(&Case) -> Result<Trial, E>,
@@ -61,8 +62,13 @@ pub fn find<E>(
                 search.operands(site)?;
                 search.details(site)?;
                 search.types(site)?;
-                let operation = Operation::of(&search.base, site);
-                let trigger = ModuleTrigger { operation, with: search.with.clone() };
+                let first = search.family(site)?.map(|it| it.members[0]);
+                let operation = first.unwrap_or(Operation::of(&search.base, site));
+                let trigger = ModuleTrigger {
+                    operation,
+                    with: search.with.clone(),
+                    is_family: first.is_some(),
+                };
                 // A failure that any change may disturb can pass an experiment by chance.
                 let Some(cured) = without(&[&trigger], &case.scene) else { continue };
                 if search.ask(cured[shader].binary.clone(), true)? != Fails {
@@ -344,6 +350,26 @@ impl<E> Search<'_, E> {
             }
         }
         Ok(())
+    }
+
+    /// The site's family, if the case fails with each other member in its place.
+    fn family(&mut self, site: Node) -> Result<Option<Family>, E> {
+        let (own, with) = (Operation::of(&self.base, site), self.with.clone());
+        let Some(family) = Family::of(own, &with) else { return Ok(None) };
+        for other in family.stand_ins(own) {
+            let mut trials = Vec::new();
+            for second in [1, 2] {
+                let edit = |it: &mut Rewriter| {
+                    family::exchange(it, site, other, second)?;
+                    with.iter().all(|property| property.holds(it, site)).then_some(())
+                };
+                trials.push(self.run(edit, false)?);
+            }
+            if !trials.contains(&Fails) {
+                return Ok(None);
+            }
+        }
+        Ok(Some(family))
     }
 
     /// Tries the site, together with the producers that matter, on other types.

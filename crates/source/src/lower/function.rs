@@ -19,7 +19,7 @@ const PASSED: Id = Id(0);
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Instance {
     function: usize,
-    places: Vec<Option<(Id, Id, Space, Vec<Link>)>>,
+    places: Vec<Option<Place>>,
 }
 
 /// What a local of the program stands for.
@@ -60,7 +60,7 @@ impl Lowerer<'_> {
                     operands.push(std::mem::replace(index, PASSED));
                 }
             }
-            instance.places.push(Some((variable, whole, space, path)));
+            instance.places.push(Some(Place { variable, whole, space, path }));
         }
         Ok(self.call_instance(instance, &operands))
     }
@@ -94,7 +94,7 @@ impl Lowerer<'_> {
             let function = &self.program.functions[instance.function];
             let mut types = Vec::new();
             for (slot, place) in function.parameters.iter().zip(&instance.places) {
-                let Some((_, whole, space, path)) = place else {
+                let Some(Place { whole, space, path, .. }) = place else {
                     types.push(self.ty(&slot.ty));
                     continue;
                 };
@@ -109,13 +109,7 @@ impl Lowerer<'_> {
             let (entry, passed) = self.open_function(id, &function.result.ty, &types);
             let mut passed = passed.into_iter();
             let mut take = |id: &mut Id| *id = passed.next().unwrap_or(PASSED);
-            for place in instance.places {
-                let mut place = place.map(|(variable, whole, space, path)| Place {
-                    variable,
-                    whole,
-                    space,
-                    path,
-                });
+            for mut place in instance.places {
                 let mut value = PASSED;
                 match &mut place {
                     None => take(&mut value),

@@ -12,7 +12,7 @@ use crate::types::{Access, Space, TextureClass, Type};
 use crate::{ErrorKind, Result, Term};
 
 /// What a reference or a pointer leads to, or where a texture or a sampler is.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Place {
     pub variable: Id,
     /// The type that the variable points to.

@@ -23,7 +23,7 @@ pub enum Request {
     /// Open the device that later scenes run on.
     Open(Arc<dyn Executor>, Driver),
     /// Put `text`, or else the shader's module, through a hop, with files in the folder `scratch`.
-    Compile { hop: Hop, shader: Shader, text: Option<Text>, scratch: PathBuf },
+    Compile { hop: Hop, shader: Shader, text: Option<Box<Text>>, scratch: PathBuf },
     /// Do a compiler's work in its shared library.
     CompileInLibrary(Arc<dyn Compiler>, Shader),
     /// Run a scene.

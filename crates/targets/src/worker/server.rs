@@ -65,7 +65,7 @@ fn answer(
             Ok(Reply::Opened(Opened { adapter, route, validation_layer, libraries }))
         }
         Request::Compile { hop, shader, text, scratch } => {
-            hop.run(&shader, text.as_ref(), &scratch).map(Reply::Compiled)
+            hop.run(&shader, text.as_deref(), &scratch).map(Reply::Compiled)
         }
         Request::Run(scene) => device
             .as_mut()

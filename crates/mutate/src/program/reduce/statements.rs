@@ -81,7 +81,10 @@ pub fn trimmed(_: &Subject, site: Site) -> Vec<Vec<Change>> {
         Action::If { otherwise, .. } => otherwise.take().map(drop),
         Action::Loop { continuing, .. } => continuing.take().map(drop),
         Action::Assign { operator, .. } => operator.take().map(drop),
-        Action::Declare(it) if it.keyword == Keyword::Var => Some(it.keyword = Keyword::Let),
+        Action::Declare(it) if it.keyword == Keyword::Var => {
+            it.keyword = Keyword::Let;
+            Some(())
+        }
         _ => None,
     });
     if let Action::Switch { cases, .. } = &statement.action {

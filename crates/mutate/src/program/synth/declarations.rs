@@ -13,6 +13,10 @@ impl Synth<'_, '_> {
         if self.style.has(Motif::Halves) {
             self.declare("enable f16;");
         }
+        let has_subgroups = self.style.has(Motif::Subgroups);
+        if has_subgroups {
+            self.declare("enable subgroups;");
+        }
         type Way<S> = fn(&mut S);
         let all: [(Motif, usize, Way<Self>); 7] = [
             (Motif::Structs, 3, |this| {
@@ -35,6 +39,9 @@ impl Synth<'_, '_> {
         let callees = self.style.weigh(Motif::Calls, self.choices.between(1, 1 + size / 24));
         (0..callees).for_each(|_| self.declare_callee(size / 8 + 1));
         self.declare_entry_point(size.saturating_sub(callees * (size / 8)) / 2);
+        if has_subgroups || self.style.has(Motif::Uncalled) {
+            self.declare_uncalled();
+        }
     }
 
     fn constant_value(&mut self, ty: &Type) -> Expr {
@@ -65,6 +72,16 @@ impl Synth<'_, '_> {
         let mut term = as_concrete(value, &ty).term;
         term.phase = Phase::Override;
         self.module.variables.push(Variable { text: name, term, space: None });
+    }
+
+    /// A size, or now and then an override that has it.
+    pub(super) fn maybe_override(&mut self, size: usize) -> String {
+        if !self.sometimes(Motif::Overrides, 1, 2) {
+            return size.to_string();
+        }
+        let (name, less) = (self.name("size"), self.choices.below(2));
+        self.declare(format!("override {name} = {}u;", size - less));
+        if less == 0 { name } else { format!("{name} + 1") }
     }
 
     /// Lets later code name a variable at module scope: all of it, or only the entry point.

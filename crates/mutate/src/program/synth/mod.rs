@@ -22,6 +22,7 @@ mod style;
 #[cfg(test)]
 mod tests;
 mod texture;
+mod uncalled;
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -112,8 +112,8 @@ impl Synth<'_, '_> {
 
     /// Whether a `const` in a function may hold `expr`.
     pub(super) fn may_name_constant(&self, expr: &Expr) -> bool {
-        !self.style.lacks(Feature::LocalConstants)
-            && !(expr.term.ty.is_abstract() && self.style.lacks(Feature::AbstractConstants))
+        !(self.style.lacks(Feature::LocalConstants)
+            || expr.term.ty.is_abstract() && self.style.lacks(Feature::AbstractConstants))
     }
 
     /// Observes a conversion or a `bitcast`.

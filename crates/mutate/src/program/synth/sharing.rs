@@ -10,7 +10,8 @@ impl Synth<'_, '_> {
     pub(super) fn exchange(&mut self) -> Option<()> {
         let count = Some(self.invocations).filter(|&it| it > 0)?;
         let (ty, want, tile) = (self.any_type(), self.want(), self.name("tile"));
-        self.declare(format!("var<workgroup> {tile}: array<{ty}, {}>;", count + 1));
+        let length = self.maybe_override(count + 1);
+        self.declare(format!("var<workgroup> {tile}: array<{ty}, {length}>;"));
         let value = self.argument(&ty, want);
         self.write(format!("{tile}[seed] = {value};"));
         // The last cell stays zero.

@@ -49,8 +49,10 @@ impl Synth<'_, '_> {
                 let (input, index) = self.choices.one_of([
                     ("local_invocation_index) id: u32", "id"),
                     ("local_invocation_id) id: vec3<u32>", "id.x"),
+                    ("local_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>", "id.x * groups.y"),
                 ]);
-                let head = format!("@compute @workgroup_size({count}) fn main(@builtin({input})");
+                let size = self.maybe_override(count);
+                let head = format!("@compute @workgroup_size({size}) fn main(@builtin({input})");
                 (
                     head,
                     format!("seed = {index}; {}", if count > 1 { &first } else { "" }),
@@ -69,14 +71,16 @@ impl Synth<'_, '_> {
                 )
             }
             Stage::Vertex => {
-                self.declare(
-                    "struct Outputs { @builtin(position) position: vec4<f32>, \
-                     @location(0) @interpolate(flat) words: vec4<u32>, @location(1) @interpolate(flat) reals: vec4<f32> }",
-                );
-                let head = "@vertex fn main(@location(0) corner: vec4<f32>, @builtin(vertex_index) index: u32) -> Outputs";
+                let invariant = self.choices.one_of(["", "", "@invariant"]);
+                self.declare(format!(
+                    "struct Outputs {{ @builtin(position) {invariant} position: vec4<f32>, \
+                     @location(0) @interpolate(flat) words: vec4<u32>, @location(1) @interpolate(flat) reals: vec4<f32> }}",
+                ));
+                let head = "@vertex fn main(@location(0) corner: vec4<f32>, @builtin(vertex_index) index: u32, \
+                    @builtin(instance_index) instance: u32) -> Outputs";
                 (
                     head.to_owned(),
-                    "seed = index;".to_owned(),
+                    "seed = index + instance;".to_owned(),
                     format!("return Outputs(corner, {WORDS}, {REALS});"),
                 )
             }

@@ -61,6 +61,10 @@ motifs! {
     Textures 3,
     Derivatives 5,
     Discards 2,
+    /// A function that nothing calls.
+    Uncalled 3,
+    /// The operations of subgroups, in that function.
+    Subgroups 2,
 }
 
 /// What one program is like.
@@ -85,6 +89,7 @@ impl Style {
     ) -> Self {
         let is_possible = |motif| match motif {
             Motif::Halves => !lacks.contains(&Feature::F16),
+            Motif::Subgroups => !lacks.contains(&Feature::Subgroups),
             Motif::Overrides => !lacks.contains(&Feature::Overrides),
             _ => true,
         };

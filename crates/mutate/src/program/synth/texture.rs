@@ -65,7 +65,7 @@ impl Synth<'_, '_> {
         Some(())
     }
 
-    fn texture_argument(
+    pub(super) fn texture_argument(
         &mut self,
         function: TextureFunction,
         argument: Argument,

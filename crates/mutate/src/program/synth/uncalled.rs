@@ -1,0 +1,105 @@
+//! A function that nothing calls. It holds the built-in functions that the judge cannot run, which a
+//! compiler must take all the same.
+
+use isoshade_source::Feature;
+use isoshade_source::operation::{Argument, Builtin, Callee, TextureFunction};
+use isoshade_source::types::{Access, Scalar, TexelFormat, Texture, TextureClass, Type};
+
+use super::expression::listed;
+use super::literal::number;
+use super::{Frame, Motif, Synth};
+
+/// The textures that no bare shader's scene has, or that the judge does not sample.
+const TEXTURES: [&str; 11] = [
+    "depth_2d",
+    "depth_2d_array",
+    "depth_cube",
+    "depth_cube_array",
+    "depth_multisampled_2d",
+    "multisampled_2d",
+    "cube",
+    "cube_array",
+    "storage_2d",
+    "storage_2d_array",
+    "storage_3d",
+];
+
+const FORMATS: [&str; 8] = [
+    "rgba8snorm",
+    "rgba8uint",
+    "rgba8sint",
+    "rgba16uint",
+    "rgba16float",
+    "rg32uint",
+    "rg32float",
+    "rgba32sint",
+];
+
+impl Synth<'_, '_> {
+    pub(super) fn declare_uncalled(&mut self) {
+        self.frame = Frame::default();
+        for _ in 0..self.choices.between(1, 3) {
+            let call = if self.sometimes(Motif::Subgroups, 2, 3) {
+                self.subgroup_call()
+            } else {
+                self.call_on_new_texture()
+            };
+            call.into_iter().for_each(|it| self.write(it));
+        }
+        let (name, body) = (self.name("uncalled"), std::mem::take(&mut self.frame).text);
+        self.declare(format!("fn {name}() {{ {body} }}"));
+    }
+
+    fn subgroup_call(&mut self) -> Option<String> {
+        let function = **self
+            .choices
+            .pick(&Vec::from_iter(Builtin::ALL.iter().filter(|it| it.is_subgroup())))?;
+        let results = [self.numeric_type(), Type::U32, Type::BOOL, Scalar::U32.times(4)];
+        let (_, parameters) =
+            results.iter().find_map(|it| self.overload(Callee::Builtin(function), it))?;
+        let operands = parameters.iter().enumerate().map(|(at, ty)| match (at, self.want()) {
+            (0, want) => self.concrete(ty, want),
+            _ => number(ty, self.choices.below(4) as f64),
+        });
+        Some(format!("_ = {}({});", function.name(), listed(&Vec::from_iter(operands))))
+    }
+
+    fn call_on_new_texture(&mut self) -> Option<String> {
+        let mut texture = Texture::named(&format!("texture_{}", self.choices.one_of(TEXTURES)))?;
+        texture.class = match texture.class {
+            TextureClass::Sampled(_) => TextureClass::Sampled(self.choices.one_of([
+                Scalar::F32,
+                Scalar::F32,
+                Scalar::U32,
+                Scalar::I32,
+            ])),
+            TextureClass::Storage(..) => {
+                let is_read = !self.style.lacks(Feature::ReadableStorageTextures)
+                    && self.choices.chance(1, 2);
+                TextureClass::Storage(
+                    TexelFormat::named(self.choices.one_of(FORMATS))?,
+                    if is_read { Access::Read } else { Access::Write },
+                )
+            }
+            class => class,
+        };
+        let is_longer = self.choices.chance(1, 2);
+        let all = Vec::from_iter(
+            TextureFunction::ALL.into_iter().filter_map(|it| it.overload(texture, is_longer)),
+        );
+        let call = self.choices.pick(&all)?;
+        let arguments = call.parameters.iter().map(|(argument, ty)| match argument {
+            Argument::Texture | Argument::Sampler => {
+                let (name, binding) = (self.name("unbound"), self.binding());
+                self.declare(format!("{binding} var {name}: {ty};"));
+                name
+            }
+            _ => self.texture_argument(call.function, *argument, ty).text,
+        });
+        let (arguments, start) = (
+            Vec::from_iter(arguments).join(", "),
+            if call.result == Type::Void { "" } else { "_ = " },
+        );
+        Some(format!("{start}{}({arguments});", call.function.name()))
+    }
+}
