@@ -36,10 +36,13 @@ impl Investigator<'_> {
                 Some(setup.with_config(config))
             });
         for setup in alone.chain(without_options(&failure.setup)).map(Arc::new) {
-            let run = self.run(&setup, &failure.case, Scrutiny::Screening(None))?;
             // Whatever a driver does with an invalid module is the fault of the compiler that wrote it.
-            let is_spoilt = run.verdict == Verdict::InvalidOutput && feeds_driver(&setup, failure);
-            if is_spoilt || run.verdict == failure.assessment.verdict {
+            let is_feeder = feeds_driver(&setup, failure);
+            let scrutiny = if is_feeder { Scrutiny::Full } else { Scrutiny::Screening(None) };
+            let run = self.run(&setup, &failure.case, scrutiny)?;
+            if run.verdict == failure.assessment.verdict
+                || is_feeder && run.verdict == Verdict::InvalidOutput
+            {
                 return Ok(Some(Failure::new(setup, failure.case.clone(), run)));
             }
         }

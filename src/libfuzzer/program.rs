@@ -11,7 +11,8 @@ use super::{Harness, failure};
 use crate::investigate::Known;
 
 /// What the built-in naga refuses in the plainest shader.
-const LACKING: [Feature; 2] = [Feature::SwizzleAssignment, Feature::StandardUniformLayout];
+const LACKING: [Feature; 3] =
+    [Feature::Subgroups, Feature::SwizzleAssignment, Feature::StandardUniformLayout];
 
 /// The scene of the program that `bytes` spell out.
 pub fn scene(bytes: &[u8]) -> Scene {

@@ -110,7 +110,11 @@ fn a_driver_is_not_blamed_for_the_invalid_module_that_wgpu_gives_it() {
     sandbox.write("a.wgsl", format!("{OUT} @compute @workgroup_size(1) fn main() {{ {body} }}"));
     if is_available("wgpu:lavapipe-current") {
         let line = sandbox.run("run a.wgsl -t wgpu:lavapipe-current --json --runs 0", &[]).json();
-        assert_eq!(verdict_and_blame(&line), "invalid-output in naga", "{line}");
+        let signature = line["signature"].as_str().unwrap();
+        assert!(
+            line["blame"] == "naga" && signature.starts_with("invalid-output in naga"),
+            "{line}"
+        );
     }
 }
 

@@ -17,6 +17,11 @@ impl Synth<'_, '_> {
         if has_subgroups {
             self.declare("enable subgroups;");
         }
+        let is_blended = !self.style.lacks(Feature::DualSourceBlending)
+            && self.sometimes(Motif::Interfaces, 1, 4);
+        if is_blended {
+            self.declare("enable dual_source_blending;");
+        }
         type Way<S> = fn(&mut S);
         let all: [(Motif, usize, Way<Self>); 7] = [
             (Motif::Structs, 3, |this| {
@@ -41,6 +46,9 @@ impl Synth<'_, '_> {
         self.declare_entry_point(size.saturating_sub(callees * (size / 8)) / 2);
         if has_subgroups || self.style.has(Motif::Uncalled) {
             self.declare_uncalled();
+        }
+        if self.style.has(Motif::Interfaces) {
+            self.declare_unused_interface(is_blended);
         }
     }
 

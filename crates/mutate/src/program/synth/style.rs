@@ -65,6 +65,8 @@ motifs! {
     Uncalled 3,
     /// The operations of subgroups, in that function.
     Subgroups 2,
+    /// A structure of a stage's inputs or outputs that nothing uses.
+    Interfaces 1,
 }
 
 /// What one program is like.

@@ -1,5 +1,5 @@
-//! A function that nothing calls. It holds the built-in functions that the judge cannot run, which a
-//! compiler must take all the same.
+//! A function that nothing calls, and a structure that nothing uses. They hold what the judge cannot run,
+//! which a compiler must take all the same.
 
 use isoshade_source::Feature;
 use isoshade_source::operation::{Argument, Builtin, Callee, TextureFunction};
@@ -35,7 +35,41 @@ const FORMATS: [&str; 8] = [
     "rgba32sint",
 ];
 
+const INTERPOLATIONS: [&str; 8] = [
+    "flat, first",
+    "flat, either",
+    "perspective",
+    "perspective, center",
+    "perspective, centroid",
+    "linear",
+    "linear, centroid",
+    "linear, sample",
+];
+
+const FRAGMENT_INPUTS: [(&str, &str); 4] = [
+    ("front_facing", "bool"),
+    ("sample_index", "u32"),
+    ("sample_mask", "u32"),
+    ("position", "vec4<f32>"),
+];
+
 impl Synth<'_, '_> {
+    /// Declares the inputs of a fragment shader, or with `is_blended` the two outputs of one.
+    pub(super) fn declare_unused_interface(&mut self, is_blended: bool) {
+        let members = if is_blended {
+            [0, 1].map(|it| format!("@location(0) @blend_src({it}) m{it}: vec4<f32>"))
+        } else {
+            let (builtin, ty) = self.choices.one_of(FRAGMENT_INPUTS);
+            let (location, how) = (self.choices.below(8), self.choices.one_of(INTERPOLATIONS));
+            [
+                format!("@builtin({builtin}) m0: {ty}"),
+                format!("@location({location}) @interpolate({how}) m1: f32"),
+            ]
+        };
+        let name = self.name("Unused");
+        self.declare(format!("struct {name} {{ {} }}", members.join(", ")));
+    }
+
     pub(super) fn declare_uncalled(&mut self) {
         self.frame = Frame::default();
         for _ in 0..self.choices.between(1, 3) {

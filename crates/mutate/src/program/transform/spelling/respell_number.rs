@@ -16,6 +16,12 @@ impl Rewrite for Form {
         let (scalar, value, is_upper) = (literal.ty.scalar()?, literal.value?, edit.number(2) == 0);
         let digits = match (self, value) {
             (Self::Hexadecimal, Constant::Int(it)) => format!("0x{it:x}"),
+            // Without an exponent, a suffix would be read as a digit.
+            (Self::Hexadecimal, Constant::Float(it))
+                if scalar.suffix().is_empty() && it < 1e6 && (it * 256.0).fract() == 0.0 =>
+            {
+                format!("0x{:x}.{:02x}", it as u32, (it.fract() * 256.0) as u8)
+            }
             (Self::Hexadecimal, Constant::Float(it)) => hexadecimal(it),
             (Self::Decimal, Constant::Float(it)) if is_upper => format!("{it:e}"),
             (Self::Decimal, Constant::Float(it)) => {
