@@ -64,10 +64,19 @@ impl Tester {
         // What later steps make of a wrong product is not held against them.
         let last = assessment.seen_at().filter(|_| assessment.verdict == Verdict::Mismatch);
         let is_due = |it: &&Product| last.is_none_or(|last| outcome.route[it.hop].part <= last);
+        let mut source = &oracle.case.scene;
         for Product { hop, scene } in outcome.products.iter().filter(is_passed_on).filter(is_due) {
-            let Some((shader, why)) = self.invalidity(scene, &oracle.case.scene, scrutiny)? else {
+            // WGSL may ask more of a device's layouts than the module that it was written for.
+            let is_ours = outcome.route[*hop].compiler.is_reference();
+            source = if is_ours { scene } else { source };
+            let Some((shader, why)) = self.invalidity(scene, source, scrutiny)? else {
                 continue;
             };
+            if is_ours {
+                return Err(NoVerdict::SelfCheck(format!(
+                    "WGSL was lowered to an invalid module: {why}"
+                )));
+            }
             if self.active_quirk(|it| oracle::is_harmless(it, &assessment, &why))?.is_none() {
                 let invalid = oracle.stopped(outcome, *hop, &Fault::InvalidOutput.because(why))?;
                 return Ok(Assessment {

@@ -49,8 +49,9 @@ fn the_index_has_a_row_for_each_with_its_verdict_and_size() {
     assert_eq!(rows.len(), reports().len());
     for (folder, report) in reports() {
         let link = format!("]({})", folder.file_name().unwrap().display());
-        let (verdict, size) =
-            (report["verdict"].as_str().unwrap(), &report["instructions"]["minimal"]);
+        let verdict = report["verdict"].as_str().unwrap();
+        let size =
+            &report[if report["lines"].is_null() { "instructions" } else { "lines" }]["minimal"];
         let cells = format!("| `{verdict}` | {size} |");
         assert!(
             rows.iter().any(|row| row.contains(&link) && row.contains(&cells)),

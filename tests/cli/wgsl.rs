@@ -119,6 +119,26 @@ fn a_driver_is_not_blamed_for_the_invalid_module_that_wgpu_gives_it() {
 }
 
 #[test]
+fn what_a_step_writes_is_lowered_to_a_valid_module() {
+    if !has_tools() {
+        return;
+    }
+    let inner = "loop { if out[1] > 9 { out[1] = 0; continue; } else { break; } }";
+    let body = format!("loop {{ continuing {{ {inner} out[0] = given[0].x; break if true; }} }}");
+    let given = "@group(0) @binding(1) var<uniform> given: array<vec4u, 2>;";
+    // The second has a stride that Vulkan allows only with a feature.
+    for fault in ["", "replace=array<vec4u, with array<vec2u,"] {
+        let sandbox = with_text_step(fault);
+        sandbox.write(
+            "a.wgsl",
+            format!("{OUT} {given} @compute @workgroup_size(1) fn main() {{ {body} }}"),
+        );
+        let line = sandbox.run("run a.wgsl -t own+interp --json --runs 0", &[]).json();
+        assert_eq!(line["verdict"], "pass", "{line}");
+    }
+}
+
+#[test]
 fn an_error_has_its_file_line_and_column() {
     let sandbox = Sandbox::new();
     sandbox.write("a.wgsl", "fn f() {\r\n  let é = 1u + 1i;\r\n}");

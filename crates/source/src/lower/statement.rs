@@ -1,4 +1,4 @@
-//! Statements. What nothing can reach is left out.
+//! Statements. What nothing can reach is left out, but in a `continuing` block.
 
 use isoshade_spirv::{Capability, Id, Op, Operand, ids, ids_and_words};
 
@@ -47,7 +47,8 @@ impl Lowerer<'_> {
 
     fn start_merge(&mut self, merge: Target) {
         self.start_block(merge.label);
-        if !merge.is_reached {
+        // No path may end within a continue construct, not even one that nothing takes.
+        if !merge.is_reached && !self.frame.is_continuing {
             self.end_block(Op::Unreachable, ids(&[]));
         }
     }
