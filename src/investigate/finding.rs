@@ -127,7 +127,9 @@ impl Investigator<'_> {
             return Ok(Conclusion::Bucketed { signature: finding.signature, is_presumed: false });
         }
         let shader = &finding.failure.case.scene[finding.shader(origin.map(|it| it.shader))];
-        if shader.source.is_none() {
+        // naga makes the translation, and would spend the time limit once more.
+        let is_stuck = finding.failure.is_hang() && finding.failure.assessment.blamed() == "naga";
+        if shader.source.is_none() && !is_stuck {
             finding.translation = isoshade_targets::translation(shader, self.testers.limits);
         }
         finding.others = self.opinions(&finding.failure);

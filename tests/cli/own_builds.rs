@@ -99,7 +99,7 @@ fn each_failure_on_the_way_through_text_blames_the_right_part() {
             "it+none",
             ("unsupported", "naga does not take combined"),
         ),
-        (CORNER, WGSL, "replace=fn with fun", "it+interp", ("invalid-output in it+naga", "")),
+        (CORNER, WGSL, "replace=fn with fun", "it+interp", ("invalid-output in it", "found `fun`")),
         (CORNER, GLSL, "replace=void with vide", "it+interp", ("invalid-output in it", "")),
         (CORNER, MSL, "say=error: no", "it+none", ("rejected in naga+it", "error: no")),
         // The user's patterns and validator say more.

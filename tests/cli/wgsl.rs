@@ -108,7 +108,7 @@ fn a_driver_is_not_blamed_for_the_invalid_module_that_wgpu_gives_it() {
     let sandbox = Sandbox::equipped();
     let body = "let v = vec3(vec2u(), 1); out[0] = v[out[1] % 3];";
     sandbox.write("a.wgsl", format!("{OUT} @compute @workgroup_size(1) fn main() {{ {body} }}"));
-    if is_available("wgpu:lavapipe-current") {
+    if is_available("vulkan:lavapipe-current") {
         let line = sandbox.run("run a.wgsl -t wgpu:lavapipe-current --json --runs 0", &[]).json();
         let signature = line["signature"].as_str().unwrap();
         assert!(

@@ -84,17 +84,21 @@ fn each_error_has_its_kind_and_its_place() {
         (
             "fn f(p: ptr<function, i32>, q: ptr<function, i32>) { *p = *q; } | var a = 1; f(&a, &a);",
             Invalid,
-            "f(&a",
+            "(&a, &a)",
         ),
-        ("_ = dpdx(1.0);", Invalid, "dpdx"),
+        ("_ = dpdx(1.0);", Invalid, "(1.0)"),
         ("let a = 1 << 63;", Constant, "<<"),
         ("let a: u32 = -1;", Constant, "-1"),
         ("let a = 3e38f * 2;", Constant, "*"),
         ("let a = id / 0;", Constant, "/"),
         ("let a = id << 32;", Constant, "<<"),
         ("override zero = 0u; | let a = id / zero;", Override, "/"),
-        ("if id > 0 { workgroupBarrier(); }", Uniformity, "workgroupBarrier"),
-        ("fn f(c: bool) { if c { return; } storageBarrier(); } | f(id > 0);", Uniformity, "f(id"),
+        ("if id > 0 { workgroupBarrier(); }", Uniformity, "(); }"),
+        (
+            "fn f(c: bool) { if c { return; } storageBarrier(); } | f(id > 0);",
+            Uniformity,
+            "(id > 0);",
+        ),
         ("enable chromium_internal_graphite; | ", Unsupported, "chromium"),
     ] {
         let text = whole(example);

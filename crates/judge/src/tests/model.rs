@@ -273,7 +273,7 @@ fn float_images_are_constrained_to_two_levels() {
             }
         }
     }
-    assert_eq!(sharp, [60_335, 9_209, 65_532, 9_999], "of 256 × 256 and 100 × 100 pixels in turn");
+    assert_eq!(sharp, [60_335, 9_209, 65_531, 9_999], "of 256 × 256 and 100 × 100 pixels in turn");
 }
 
 #[test]

@@ -77,7 +77,7 @@ fn a_mistake_in_the_inputs_is_named() {
         (r#"{ "format_version": 2 }"#, ": its format_version is 2; this isoshade reads 1"),
         (
             r#"{ "$framebuffer": { "width": 5000, "height": 1 } }"#,
-            ": in `$framebuffer`: 5000 is not from 1 to the limit of 5000",
+            ": in `$framebuffer`: 5000 is not from 1 to the limit of 4096",
         ),
     ] {
         assert_eq!(load(&lights(inputs)).unwrap_err(), format!("a.wgsl.inputs.json{expected}"));
