@@ -23,7 +23,7 @@ fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
 }
 
 fn main() {
-    let (mut rows, mut written, mut constrained) = (Vec::new(), 0, 0);
+    let (mut rows, mut written, mut constrained, mut unjudged) = (Vec::new(), 0, 0, 0);
     for seed in 0..PROGRAMS {
         let (choices, mut times) = (&mut Choices::seeded("bench", &[seed]), [Duration::ZERO; 3]);
         let scene = timed(&mut times[0], || {
@@ -35,12 +35,15 @@ fn main() {
         timed(&mut times[2], || {
             program::Reference::new(shader).expect("it has source").make(&settings, choices)
         });
-        let share = case.standard.as_ref().expect("it is defined").constrained();
-        (written, constrained) = (written + share.written, constrained + share.constrained);
+        match case.standard.as_ref().map(|it| it.constrained()) {
+            Ok(it) => (written, constrained) = (written + it.written, constrained + it.constrained),
+            Err(_) => unjudged += 1,
+        }
         let text = shader.source.as_ref().expect("it has source").as_str();
         rows.push((text.lines().filter(|it| !it.trim().is_empty()).count(), times));
     }
     rows.sort();
+    println!("the judge has no result for {unjudged} of {PROGRAMS} programs");
     println!("the median program has {} lines", rows[rows.len() / 2].0);
     println!(
         "{:.1}% of the written components are constrained",

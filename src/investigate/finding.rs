@@ -109,7 +109,8 @@ impl Investigator<'_> {
             // It may well be a bug that has its bucket, so it must not count as another.
             Err(NoVerdict::Stopped) if recognition.is_suspected => return Err(NoVerdict::Stopped),
             Err(NoVerdict::Stopped) => {
-                (finding.is_cut_short, _) = (true, claim.map(|it| it.keep(&finding)));
+                claim.into_iter().for_each(|it| it.keep(&finding));
+                finding.is_cut_short = true;
                 return Ok(Conclusion::New(finding.into()));
             }
             other => other?,

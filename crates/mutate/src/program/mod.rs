@@ -53,7 +53,8 @@ impl Reference {
         let (mut draft, mut applied) = (None, Vec::new());
         for (at, transformation) in recipe.iter().enumerate() {
             if let Some(next) = transformation.on_program(draft.as_ref().unwrap_or(&self.start)) {
-                (draft, _) = (Some(next), applied.push(at));
+                draft = Some(next);
+                applied.push(at);
             }
         }
         (draft, applied)

@@ -46,7 +46,10 @@ pub fn of(declarations: &[Declaration]) -> Result<Vec<usize>> {
             }
             Some(_) => {}
             None => {
-                own.inspect(|&at| (states[at], _) = (Some(true), order.push(at)));
+                if let Some(at) = *own {
+                    states[at] = Some(true);
+                    order.push(at);
+                }
                 open.pop();
             }
         }

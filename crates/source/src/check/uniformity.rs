@@ -287,7 +287,8 @@ impl<'g> Graph<'g> {
             all = all.or(behaviour);
         }
         if let Some(exits) = self.exits.pop_if(|_| is_switch) {
-            (all, _) = (all.of_switch(), states.extend(exits.breaks));
+            all = all.of_switch();
+            states.extend(exits.breaks);
         }
         self.join(&states);
         Ok((if all == Behaviour::NEXT { flow } else { end }, all))

@@ -75,7 +75,10 @@ pub fn lex(text: &str) -> Result<Vec<Token<'_>>> {
                 depth = depth.saturating_sub(usize::from(length == 1));
             }
             "==" | "!=" | "<=" | ">=" => {}
-            sign if sign.ends_with(['=', ';', '{', ':']) => (depth, _) = (0, pending.clear()),
+            sign if sign.ends_with(['=', ';', '{', ':']) => {
+                depth = 0;
+                pending.clear();
+            }
             _ => {}
         }
         tokens.push(token);

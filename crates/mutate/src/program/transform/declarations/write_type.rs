@@ -17,6 +17,9 @@ impl Rewrite for Form {
         let lacks_space =
             variable.keyword == Keyword::Var && variable.template.is_empty() && edit.number(2) == 0;
         let space = lacks_space.then(|| edit.expression("function")).flatten();
-        edit.change_variable(variable.handle, |it| (it.ty, _) = (ty, it.template.extend(space)))
+        edit.change_variable(variable.handle, |it| {
+            it.ty = ty;
+            it.template.extend(space);
+        })
     }
 }
