@@ -76,7 +76,8 @@ impl Investigator<'_> {
     fn measure_from(&self, failure: &mut Failure, least: u32) -> Result<(), NoVerdict> {
         let needed = |failure: &Failure| match failure.rate() {
             // Each run of a slow failure may take minutes.
-            _ if is_costly_to_repeat(failure) || failure.is_slow && (self.is_stopped)() => 0,
+            _ if is_costly_to_repeat(failure) => 0,
+            _ if failure.is_slow && (self.runs == 0 || (self.is_stopped)()) => 0,
             None => least,
             Some(_) => RATE_RUNS,
         };

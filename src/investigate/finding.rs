@@ -129,7 +129,9 @@ impl Investigator<'_> {
         }
         let shader = &finding.failure.case.scene[finding.shader(origin.map(|it| it.shader))];
         // naga makes the translation, and would spend the time limit once more.
-        let is_stuck = finding.failure.is_hang() && finding.failure.assessment.blamed() == "naga";
+        let failure = &finding.failure;
+        let is_stuck =
+            (failure.is_hang() || failure.is_slow) && failure.assessment.blamed() == "naga";
         if shader.source.is_none() && !is_stuck {
             finding.translation = isoshade_targets::translation(shader, self.testers.limits);
         }
