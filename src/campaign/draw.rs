@@ -40,10 +40,12 @@ impl Job<'_> {
         let (count, languages) = (plan.references.len(), plan.languages_in_use());
         let has_modules = languages.contains(&Language::Spv);
         let (times, of) = PROGRAM_SHARES[usize::from(!has_modules)];
+        let texts = &languages[usize::from(has_modules)..];
         if plan.synthesises
-            && languages.contains(&Language::Wgsl)
+            && !texts.is_empty()
             && choices.chance(times, of)
-            && let Some(entry) = self.synthesise_program(weights, choices)
+            && let Some(entry) =
+                (0..DRAWS).find_map(|_| self.synthesise_program(texts, weights, choices))
         {
             return Ok(Some((Arc::clone(&entry), entry.targets.clone())));
         }
@@ -93,17 +95,21 @@ impl Job<'_> {
         )
     }
 
-    /// A program for one of the targets, which goes to all that have the features of that one.
+    /// A program in one of `languages` for one of the targets, which goes to all that have the features of that one.
     fn synthesise_program(
         &mut self,
+        languages: &[Language],
         weights: &Weights,
         choices: &mut Choices,
     ) -> Option<Arc<Entry>> {
-        let (mut targets, lacks) = (self.given(Language::Wgsl), &self.campaign.lacks);
-        let lead = &lacks[*choices.pick(&targets)?];
-        targets.retain(|&it| lacks[it].is_subset(lead));
-        let program::Synthesised { scene, motifs } =
-            program::synthesise(&weights.program_motifs(), lead, choices);
+        let language = if let [only] = languages { *only } else { *choices.pick(languages)? };
+        let (mut targets, lacks) =
+            (self.given(language), |target| self.campaign.lacks(target, language));
+        let lead = lacks(*choices.pick(&targets)?);
+        targets.retain(|&it| lacks(it).is_subset(&lead));
+        let program::Synthesised { mut scene, motifs } =
+            program::synthesise(&weights.program_motifs(), &lead, choices);
+        scene.print_as(language);
         self.entry(
             Input::Script(scene),
             motifs.into_iter().map(Ingredient::ProgramMotif).collect(),
@@ -120,12 +126,14 @@ impl Job<'_> {
         &mut self,
         input: Input,
         motifs: Vec<Ingredient>,
-        targets: Vec<usize>,
+        mut targets: Vec<usize>,
     ) -> Option<Arc<Entry>> {
         let name = format!("synthesised reference {}-{}", self.campaign.plan.seed, self.index());
         self.test.reference.clone_from(&name);
         let prepared = Prepared::new(&Loaded { name, input }).ok()?;
-        prepared.case.standard.is_ok().then(|| Entry::synthesised(prepared, motifs, targets))
+        targets.retain(|&it| self.campaign.plan.can_run(it, &prepared.case.scene));
+        (prepared.case.standard.is_ok() && !targets.is_empty())
+            .then(|| Entry::synthesised(prepared, motifs, targets))
     }
 
     /// Runs a reference on a target, unless that has been done, and says whether it did well.

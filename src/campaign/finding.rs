@@ -1,11 +1,13 @@
 //! A campaign's handling of a failure: investigate, count, report.
 
 use isoshade_judge::Case;
-use isoshade_scene::load::FrontEndFailure;
+use isoshade_mutate::reduce::Budget;
+use isoshade_scene::load::{FrontEndFailure, FrontEndFault};
 
 use super::Campaign;
 use super::job::{Job, MAX_SAVED, Test};
 use super::weights::Ingredient;
+use crate::investigate::text;
 use crate::investigate::{Conclusion, Failure, Finding, Investigator, Observer};
 use crate::logs::Signature;
 use crate::oracle::NoVerdict;
@@ -132,13 +134,23 @@ impl Job<'_> {
     }
 }
 
+/// The most runs that reduce a text on which its front end fails.
+const TEXT_RUNS: usize = 500;
+
 impl Campaign<'_> {
     /// Reports the failures of the front ends on the references that have been read.
     pub(super) fn report_front_ends(&self) -> Result<(), isoshade_tools::Unavailable> {
         self.pool.take_front_end_failures().into_iter().try_for_each(|(file, failure)| {
-            let FrontEndFailure { name, .. } = &*failure;
-            let (signature, files) = report::front_end::files(&file, &failure);
+            let FrontEndFailure { name, kind, .. } = &*failure;
+            let (signature, _) = report::front_end::files(&file, &failure, None);
             if !self.store.has_report(&signature) {
+                // Each candidate that hangs would take the whole limit.
+                let is_over = || self.is_out_of_time();
+                let budget = Budget::of(TEXT_RUNS).until(&is_over);
+                let reduced = (*kind != FrontEndFault::Hang)
+                    .then(|| text::reduce(file.as_ref(), &failure, budget, 1));
+                let (_, files) =
+                    report::front_end::files(&file, &failure, reduced.transpose()?.as_ref());
                 let folder = self.store.report(&signature);
                 self.store.add_folder(&folder, &files)?;
                 self.progress.say(&format!("new report {}: {signature}", folder.display()));

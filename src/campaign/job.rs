@@ -91,7 +91,7 @@ impl<'c> Job<'c> {
     /// Makes and runs the test, which depends on nothing but the plan, the weights and its index.
     /// False if no reference is left to make it from.
     fn run_test(&mut self, weights: &Weights) -> Result<bool, NoVerdict> {
-        let Campaign { plan, avoided, lacks, free, .. } = self.campaign;
+        let Campaign { plan, avoided, free, .. } = self.campaign;
         let mut choices = Choices::seeded("test", &[plan.seed, self.index()]);
         let Some((entry, mut live)) = self.draw_reference(weights, &mut choices)? else {
             return Ok(false);
@@ -109,8 +109,12 @@ impl<'c> Job<'c> {
         let settings = Settings {
             avoid,
             weights: weights.kinds(),
-            lacks: live.iter().flat_map(|&target| lacks[target].iter().copied()).collect(),
-            plants_errors: live.iter().all(|&it| plan.targets[it].target.reads(Language::Wgsl)),
+            lacks: live
+                .iter()
+                .flat_map(|&target| self.campaign.lacks(target, entry.language()))
+                .collect(),
+            plants_errors: entry.language() == Language::Wgsl
+                && live.iter().all(|&it| plan.targets[it].target.reads(Language::Wgsl)),
             ..plan.generator.clone()
         };
         let mut settings = settings.sized(&mut choices);

@@ -150,6 +150,14 @@ fn lacks(plan: &Plan, target: usize) -> BTreeSet<Feature> {
 }
 
 impl Campaign<'_> {
+    /// The features of WGSL that a program must do without, to reach `target` in `language`.
+    fn lacks(&self, target: usize, language: Language) -> BTreeSet<Feature> {
+        match Language::PRINTED.contains(&language) {
+            true => isoshade_source::print::LACKS.into(),
+            false => self.lacks[target].clone(),
+        }
+    }
+
     fn work(&self) -> Result<(), Unavailable> {
         self.report_front_ends()?;
         match self.load_buckets() {

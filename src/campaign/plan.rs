@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use super::Source;
 use crate::investigate::Known;
-use crate::language::LANGUAGES;
+use crate::language::{self, LANGUAGES};
 use crate::store::{self, Identity, Shard};
 use isoshade_mutate::generate;
-use isoshade_scene::Language;
+use isoshade_scene::{Language, Scene};
 use isoshade_targets::Setup;
 use isoshade_tools::Limits;
 use isoshade_tools::Program;
@@ -98,14 +98,14 @@ impl Plan<'_> {
 
     /// Whether the target with this index is given shaders in `language`.
     pub fn gives(&self, target: usize, language: Language) -> bool {
-        let reads = |language| self.targets[target].target.reads(language);
-        let has_kinds = |language| {
+        let usual = language::usual_for(&self.targets[target].target);
+        let has_kinds = |language: Language| {
             self.generator
                 .only
                 .as_ref()
-                .is_none_or(|it| it.iter().any(|it| it.language() == language))
+                .is_none_or(|it| it.iter().any(|it| it.language() == language.edited_as()))
         };
-        let is_read = |language| reads(language) && has_kinds(language);
+        let is_read = |language| usual.contains(&language) && has_kinds(language);
         match self.languages[..] {
             // Through a bridge, any target takes either language.
             [] if !LANGUAGES.into_iter().any(is_read) => {
@@ -114,6 +114,11 @@ impl Plan<'_> {
             [] => is_read(language),
             _ => self.languages.contains(&language),
         }
+    }
+
+    /// Whether the executor of the target with this index runs scenes of the kind of `scene`.
+    pub fn can_run(&self, target: usize, scene: &Scene) -> bool {
+        !self.targets[target].target.executor.runs_only_buffers() || scene.is_of_buffers()
     }
 
     /// The languages that some target is given.

@@ -67,11 +67,17 @@ impl Source {
         let mut prepared = Vec::new();
         for (loaded, language) in all.iter().flat_map(|it| LANGUAGES.map(|language| (it, language)))
         {
-            let targets = Vec::from_iter(
+            let mut targets = Vec::from_iter(
                 (0..plan.targets.len()).filter(|&it| self.is_given(loaded, language, (plan, it))),
             );
-            prepared
-                .extend((!targets.is_empty()).then(|| Ok((prepare(loaded, language)?, targets))));
+            let Some(made) = (!targets.is_empty()).then(|| prepare(loaded, language)) else {
+                continue;
+            };
+            // A user's own file is run all the same, so that the campaign says why it is retired.
+            if let (Ok(it), Origin::BuiltIn(_)) = (&made, &self.origin) {
+                targets.retain(|&at| plan.can_run(at, &it.case.scene));
+            }
+            prepared.extend((!targets.is_empty()).then(|| made.map(|it| (it, targets))));
         }
         prepared
     }
@@ -84,7 +90,9 @@ impl Source {
         language: Language,
         (plan, target): (&Plan, usize),
     ) -> bool {
-        let has = |language| [Language::Spv, loaded.input.language()].contains(&language);
+        let has = |language: Language| {
+            [Language::Spv, loaded.input.language().edited_as()].contains(&language.edited_as())
+        };
         match self.origin {
             Origin::File(_) if !plan.languages.is_empty() => plan.gives(target, language),
             Origin::File(_)

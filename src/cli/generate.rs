@@ -1,10 +1,12 @@
 //! `isoshade generate`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use isoshade_choices::Choices;
 use isoshade_mutate::{generate, program};
-use isoshade_scene::{Language, Stage};
+use isoshade_scene::{Language, Scene, Stage, amber};
+use isoshade_source::Feature;
 use serde_json::json;
 
 use super::status::{Error, Status};
@@ -16,7 +18,7 @@ pub struct Arguments {
     /// The form of the references
     #[arg(long, value_name = "L", value_parser = options::language())]
     language: Language,
-    /// The folder for N.wgsl or N.spv, each with what `run` needs beside it
+    /// The folder for N.wgsl, N.spv, N.hlsl or N.comp and its like, each with what `run` needs beside it
     #[arg(long, short, value_name = "DIR")]
     out: PathBuf,
     /// The same seed gives the same references
@@ -30,11 +32,23 @@ pub struct Arguments {
     target: Option<String>,
 }
 
+/// The scene of the next synthesised program that there is in `language`.
+fn program(language: Language, lacks: &BTreeSet<Feature>, choices: &mut Choices) -> Scene {
+    loop {
+        let mut scene = program::synthesise(&Default::default(), lacks, choices).scene;
+        scene.print_as(language);
+        if scene.shaders[0].delivered().is_some_and(|it| it.is_ok()) {
+            return scene;
+        }
+    }
+}
+
 pub fn run(
     Arguments { language, out, seed, count, target }: &Arguments,
     output: Output,
 ) -> Result<Status, Error> {
     let lacks = match target {
+        _ if Language::PRINTED.contains(language) => isoshade_source::print::LACKS.into(),
         Some(name) => crate::investigate::lacks(&isoshade_targets::Setup::probe(options::parse(
             name, None,
         )?)?)?,
@@ -45,12 +59,18 @@ pub fn run(
         let choices = &mut Choices::seeded("generate", &[*seed, index]);
         let shader = match language {
             Language::Spv => generate::synthesise(&Default::default(), choices).0,
-            _ => program::synthesise(&Default::default(), &lacks, choices)
-                .scene
-                .shaders
-                .swap_remove(0),
+            _ => {
+                let mut scene = program(*language, &lacks, choices);
+                if *language != Language::Wgsl {
+                    let script =
+                        amber::write(&scene, "The program behind the text, with its inputs.")
+                            .map_err(Error::Usage)?;
+                    folder.write(&[(format!("{index}.amber"), script.into())])?;
+                }
+                scene.shaders.swap_remove(0)
+            }
         };
-        let (name, contents) = inputs::file_of(index, &shader);
+        let (name, contents) = inputs::file_of(index, &shader)?;
         let (file, beside) = (out.join(&name).display().to_string(), format!("{name}.inputs.json"));
         folder.write(&[(name, contents)])?;
         match shader.stage {

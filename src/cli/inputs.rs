@@ -104,6 +104,11 @@ pub fn write(path: &Path, shader: &Shader, scene: &Scene) -> Result<(), Error> {
         Some(text) if path.extension().is_some_and(|it| it == text.language.key()) => {
             Ok(store::write_file(path, &text.bytes)?)
         }
+        Some(text) if let Some(language) = printed_language(path, shader) => {
+            let mut own = Shader { source: Some(text.clone()), ..shader.clone() };
+            own.source.iter_mut().for_each(|it| it.print_as(language));
+            Ok(store::write_file(path, &file_of("", &own)?.1)?)
+        }
         _ if shader.error().is_some() => {
             Err(Error::Usage(format!("{}: WGSL that is not valid has no module", path.display())))
         }
@@ -112,13 +117,21 @@ pub fn write(path: &Path, shader: &Shader, scene: &Scene) -> Result<(), Error> {
 }
 
 /// The name and the contents of the file with this `stem` that gives `shader` to a compiler.
-pub fn file_of(stem: impl std::fmt::Display, shader: &Shader) -> (String, Vec<u8>) {
-    match &shader.source {
-        Some(text) => {
-            (text.language.file_name(&stem.to_string(), shader.stage), text.bytes.clone())
+pub fn file_of(stem: impl std::fmt::Display, shader: &Shader) -> Result<(String, Vec<u8>), Error> {
+    match shader.delivered() {
+        Some(Ok(text)) => {
+            Ok((text.language.file_name(&stem.to_string(), shader.stage), text.bytes))
         }
-        None => (format!("{stem}.spv"), shader.binary.to_bytes()),
+        Some(Err(what)) => Err(Error::Usage(format!("isoshade does not print {what}"))),
+        None => Ok((format!("{stem}.spv"), shader.binary.to_bytes())),
     }
+}
+
+/// The language that a program is printed in, if `path` is the name of such a file for `shader`.
+fn printed_language(path: &Path, shader: &Shader) -> Option<Language> {
+    let is_its =
+        |it: &Language| Path::new(&it.file_name("a", shader.stage)).extension() == path.extension();
+    Language::PRINTED.into_iter().find(is_its)
 }
 
 /// Whether `path` asks for an Amber script.

@@ -26,7 +26,7 @@ pub struct Arguments {
     /// The form of the variants
     #[arg(long, value_name = "L", default_value = "spv", value_parser = options::language())]
     language: Language,
-    /// The folder for N.spv or N.wgsl, N.recipe.json and scene.amber
+    /// The folder for N.spv, N.wgsl and so on, N.recipe.json and scene.amber
     #[arg(long, short, value_name = "DIR")]
     out: PathBuf,
     /// The same seed gives the same variants
@@ -51,9 +51,12 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     )?)?;
     let scene = &prepared.case.scene;
     let (fingerprint, mut settings) = (scene.fingerprint(), arguments.variants.settings());
+    if Language::PRINTED.contains(language) {
+        settings.lacks = isoshade_source::print::LACKS.into();
+    }
     if let Some(name) = &arguments.target {
         let target = options::parse(name, None)?;
-        if *language != Language::Spv {
+        if *language == Language::Wgsl {
             settings.lacks = crate::investigate::lacks(&Setup::probe(target.clone())?)?;
         }
         settings.avoid = Setup::unprobed(target).avoid(|_| true);
@@ -79,11 +82,11 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
         let mut choices = Choices::seeded("mutate", &[*seed, index]);
         let Some((shader, mutator)) = prepared.draw_shader(&mut choices) else { break };
         let (variant, transformations) = mutator.make(&settings, &mut choices);
-        let ([name, recipe_name], length) = (names(index, *language), transformations.len());
-        let file = out.join(name).display().to_string();
+        let ([_, recipe_name], length) = (names(index, *language), transformations.len());
+        let written = inputs::file_of(index, &variant)?;
+        let file = out.join(&written.0).display().to_string();
         let recipe = Recipe::new(fingerprint.clone(), shader, transformations);
-        folder
-            .write(&[inputs::file_of(index, &variant), (recipe_name, recipe.to_json().into())])?;
+        folder.write(&[written, (recipe_name, recipe.to_json().into())])?;
         let shader = &scene[shader].name;
         let json = json!({ "file": file, "shader": shader, "transformations": length });
         output.result(&format!("{file}: {length} transformations of {shader}"), &json)?;

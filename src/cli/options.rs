@@ -55,11 +55,15 @@ impl Targets {
         Limits::installed().unwrap_or_default()
     }
 
+    /// The targets that `--target` names.
+    pub fn parsed(&self) -> Result<Vec<Target>, Error> {
+        self.names.iter().map(|name| self.parse(name)).collect()
+    }
+
     /// The targets, each checked to be there. With none named, the interpreter gets `default_steps`.
     pub fn probe(&self, default_steps: &[Step]) -> Result<Vec<Arc<Setup>>, Error> {
         let parse = |name: &str| parse(name, self.compiler.as_ref());
-        let mut targets =
-            self.names.iter().map(|name| parse(name)).collect::<Result<Vec<_>, _>>()?;
+        let mut targets = self.parsed()?;
         match &self.compiler {
             Some(line) if targets.is_empty() => {
                 targets.push(parse(if line.mentions("{out}") {
@@ -96,7 +100,16 @@ impl Targets {
 
     /// The built-in compilers that are there, each on its own, without hardware adapters.
     pub fn available(&self) -> Vec<Arc<Setup>> {
-        let named = ["naga+interp", "spirv-opt+interp", "spirv-cross+interp", "radv", "dawn"];
+        let named = [
+            "naga+interp",
+            "spirv-opt+interp",
+            "spirv-cross+interp",
+            "radv",
+            "dawn",
+            "glslang+interp",
+            "slang+interp",
+            "dxc+interp",
+        ];
         let adapters = config().catalogue.software_adapters().0;
         let targets = (named.into_iter().filter_map(|name| parse(name, None).ok())).chain(adapters);
         targets.filter_map(|target| self.setup(target).ok()).collect()
@@ -156,7 +169,9 @@ impl Variants {
     /// Refuses a list of kinds that has none for one of `languages`.
     pub fn check(&self, languages: &[Language]) -> Result<(), Error> {
         let is_left_out = |language: &&Language| {
-            self.only.as_ref().is_some_and(|it| it.iter().all(|it| it.language() != **language))
+            self.only
+                .as_ref()
+                .is_some_and(|it| it.iter().all(|it| it.language() != language.edited_as()))
         };
         languages.iter().find(is_left_out).map_or(Ok(()), |it| {
             Err(Error::Usage(format!("--only names no kind that transforms {it}; see --language, and `isoshade transformations`")))

@@ -6,9 +6,9 @@ use serde_json::json;
 
 use super::status::{Error, Status};
 use super::{Output, inputs};
-use crate::language::LANGUAGES;
 use isoshade_judge::INPUT_SETS;
 use isoshade_mutate::transform::Recipe;
+use isoshade_scene::Language;
 use isoshade_scene::Scene;
 use isoshade_scene::load::{self, Input};
 
@@ -18,7 +18,7 @@ pub struct Arguments {
     file: PathBuf,
     /// A recipe from `mutate` or from a report
     recipe: PathBuf,
-    /// A .spv, .spvasm or .wgsl file for the variant, or an .amber file for its whole scene
+    /// A .spv, .spvasm, .wgsl, .hlsl or GLSL file for the variant, or an .amber file for its whole scene
     #[arg(short, long, value_name = "OUT")]
     out: PathBuf,
 }
@@ -42,7 +42,8 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
                 .filter_map(|set| isoshade_scene::reflect(&shader, set).ok())
                 .find(is_its_scene),
         };
-    let scene = LANGUAGES.into_iter().find_map(in_language);
+    let scene =
+        [loaded.input.language(), Language::Spv, Language::Wgsl].into_iter().find_map(in_language);
     let scene = scene.ok_or_else(|| {
         let advice = advice.unwrap_or_default();
         refuse(format!("it was made for another scene than {}{advice}", loaded.name))

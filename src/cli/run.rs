@@ -20,7 +20,8 @@ pub struct Arguments {
     /// Shaders, Amber scripts, or folders of them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Give the target its shaders in this form [default: wgsl for a file of WGSL, and otherwise spv]
+    /// Give the target its shaders in this form [default: for a file of WGSL, wgsl, or the glsl or hlsl that the
+    /// target reads in its place; otherwise spv]
     #[arg(long, value_name = "L", value_parser = options::language())]
     language: Option<Language>,
     /// Give Amber's own verdict: check the EXPECT lines, and do not ask the judge
@@ -61,6 +62,10 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
             }
         };
         for tester in &mut testers {
+            let mut case = case.clone();
+            if let (Ok(case), None) = (&mut case, arguments.language) {
+                crate::language::print_for(&tester.setup.target, &mut case.scene);
+            }
             let assessment = match &case {
                 Ok(case) => tester.test_script(case, arguments.expect_only)?,
                 Err(assessment) => assessment.clone(),

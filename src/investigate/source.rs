@@ -30,7 +30,10 @@ impl Tester {
             return Ok(Some("zeroed workgroup memory, which is switched off".to_owned()));
         }
         let is_by_reader = failure.blame.as_ref().is_some_and(|it| it.hops == [0]);
-        if failure.verdict != Verdict::Rejected || !is_by_reader {
+        if failure.verdict != Verdict::Rejected
+            || !is_by_reader
+            || target.language != Language::Wgsl
+        {
             return Ok(None);
         }
         let lacking = lacks_among(&self.setup, features(&case.scene))?;

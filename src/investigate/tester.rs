@@ -34,7 +34,7 @@ impl Scrutiny<'_> {
     fn means(self) -> Means {
         match self {
             // Whether a misuse of memory crashes depends on the process.
-            Self::Seeking(it) if it.verdict == Verdict::Crash => Means::Program,
+            Self::Seeking(it) if it.verdict == Verdict::Crash => Means::LibraryIfSlow,
             _ if self.is_provisional() => Means::Library,
             _ => Means::Program,
         }
@@ -85,12 +85,30 @@ impl Tester {
         expected: Option<&Outputs>,
         scrutiny: Scrutiny,
     ) -> Result<Assessment, NoVerdict> {
+        let (mut assessment, outcome) = self.test_alone(case, expected, scrutiny)?;
+        if assessment.verdict.is_failure() {
+            let case = match scrutiny {
+                Scrutiny::Screening(Some(variant)) => variant.judged()?,
+                _ => case,
+            };
+            self.ask_other_writer(&mut assessment, (case, &outcome), scrutiny)?;
+        }
+        Ok(assessment)
+    }
+
+    /// The same with no other writer asked, and what has led to it.
+    pub(super) fn test_alone(
+        &mut self,
+        case: &Case,
+        expected: Option<&Outputs>,
+        scrutiny: Scrutiny,
+    ) -> Result<(Assessment, Outcome), NoVerdict> {
         self.switch(self.setup.for_scene(&case.scene), self.runner.limits());
         let setup = &*Arc::clone(&self.setup);
         let rules = if setup.target.loosens_floats() { Rules::Text } else { Rules::Vulkan };
         let oracle = Oracle { setup, case, expected, rules, is_hasty: scrutiny.is_provisional() };
         if let Some(error) = case.scene.invalid_shader().and_then(|it| it.error()) {
-            return self.test_invalid(oracle, error, scrutiny);
+            return self.test_invalid(oracle, error, scrutiny).map(|it| (it, Outcome::default()));
         }
         // What a driver does with undefined behaviour blames nobody, and may never end.
         let mut is_to_run = setup.target.executor.work().has_device() && !case.is_undefined();
@@ -128,7 +146,7 @@ impl Tester {
             self.consult_debugger(&case.scene, &mut assessment);
         }
         self.consult_layer(outcome.latest(&case.scene), &mut assessment)?;
-        Ok(assessment)
+        Ok((assessment, outcome))
     }
 
     /// The verdict on a case whose source has `error`.
@@ -177,12 +195,14 @@ fn quote_texts(failure: &mut Assessment, Oracle { setup, case, .. }: Oracle, out
                 || outcome.route.last().is_some_and(|it| it.part == Part::Executor)
         }
     };
-    let read = |at| outcome.writer_before(at).map_or(scene[shader].source.as_ref(), written);
+    let source = setup.target.delivered(&scene[shader]).and_then(Result::ok);
+    let read = |at| outcome.writer_before(at).map_or(source.as_ref(), written);
     (failure.input_text, failure.output_text) = (
         hops.first().copied().filter(reads_text).and_then(|at| quoted("input", read(at)?)),
         hops.iter().find_map(|&at| quoted("output", written(at)?)),
     );
-    let has_modules = setup.target.language != Language::Spv && !setup.target.hands_text_on();
+    let gets_text = setup.target.hands_text_on() || setup.target.executor.is_reference();
+    let has_modules = setup.target.language != Language::Spv && !gets_text;
     if has_modules && failure.seen_at() == Some(Part::Executor) {
         failure.received = Some(outcome.latest(scene).clone());
     }

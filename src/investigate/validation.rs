@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use isoshade_scene::{Scene, ShaderId, load};
+use isoshade_scene::{Language, Scene, ShaderId, load};
 use isoshade_spirv::Binary;
 use isoshade_targets::{Fault, Outcome, Part, Product, Role, Work};
 use isoshade_tools::{Unavailable, Validity, debugger};
@@ -67,8 +67,10 @@ impl Tester {
         let mut source = &oracle.case.scene;
         for Product { hop, scene } in outcome.products.iter().filter(is_passed_on).filter(is_due) {
             // WGSL may ask more of a device's layouts than the module that it was written for.
-            let is_ours = outcome.route[*hop].compiler.is_reference();
-            source = if is_ours { scene } else { source };
+            // So may HLSL's constant buffers.
+            let compiler = &outcome.route[*hop].compiler;
+            let is_ours = compiler.is_reference() && compiler.input() == Language::Wgsl;
+            source = if is_ours || compiler.input() == Language::Hlsl { scene } else { source };
             let Some((shader, why)) = self.invalidity(scene, source, scrutiny)? else {
                 continue;
             };

@@ -36,6 +36,9 @@ impl Oracle<'_> {
             (Fault::Rejected | Fault::RefusedText | Fault::InvalidInput, ..) => {
                 (Verdict::Rejected, vec![at])
             }
+            (Fault::Hang, None, Some(writer)) if self.setup.target.executor.is_reference() => {
+                (Verdict::Hang, vec![writer])
+            }
             (Fault::Accepted, ..) => (Verdict::AcceptedInvalid, vec![at]),
             (Fault::Crash, ..) => (Verdict::Crash, vec![at]),
             (Fault::Hang, ..) => (Verdict::Hang, vec![at]),

@@ -56,6 +56,9 @@ impl Oracle<'_> {
             };
         };
         let end = outcome.route.len();
+        let writer =
+            outcome.writer_before(end).filter(|_| self.setup.target.executor.is_reference());
+        let last = writer.unwrap_or(end);
         let is_allowed_by_text =
             || read_back.as_ref().is_some_and(|it| it.check(outputs).is_none());
         let ((difference, detail), culprits) = match Difference::of(standards.passed_on(), outputs)
@@ -63,14 +66,14 @@ impl Oracle<'_> {
             Some(wrong) if !wideners.is_empty() && is_allowed_by_text() => {
                 (wrong, wideners.clone())
             }
-            Some(wrong) => (wrong, [&unjudged[..], &[end]].concat()),
+            Some(wrong) => (wrong, [&unjudged[..], &[last]].concat()),
             None if wideners.is_empty() => return pass,
             None => match Difference::of(input, outputs) {
                 Some(wrong) => (wrong, wideners.clone()),
                 None => return pass,
             },
         };
-        let is_executors = culprits.contains(&end);
+        let is_executors = culprits.contains(&last);
         Assessment {
             blame: Some(self.blame(outcome, &culprits, end)),
             difference: Some(difference),

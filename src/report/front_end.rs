@@ -1,5 +1,6 @@
-//! The report on a front end that has failed on a user's file. It has no scene, and is not reduced.
+//! The report on a front end that has failed on a user's file. It has no scene.
 
+use isoshade_reducer::Reduced;
 use isoshade_scene::load::FrontEndFailure;
 use serde_json::json;
 
@@ -11,7 +12,13 @@ use crate::oracle::Assessment;
 use crate::store::Files;
 
 /// The signature of the failure on `file`, and the files of its report.
-pub fn files(file: &str, failure: &FrontEndFailure) -> (Signature, Files) {
+pub fn files(
+    file: &str,
+    first: &FrontEndFailure,
+    reduced: Option<&Reduced<FrontEndFailure>>,
+) -> (Signature, Files) {
+    let failure = reduced.map_or(first, |it| &it.best);
+    let [before, after] = [first, failure].map(|it| super::lines(&it.input.1));
     let FrontEndFailure { name, version, message, log, command, input: (input, text), .. } =
         failure;
     let assessment = Assessment::from(failure);
@@ -20,8 +27,20 @@ pub fn files(file: &str, failure: &FrontEndFailure) -> (Signature, Files) {
     let mut paragraphs = vec![
         format!("# {} {} a shader", code(name), readme::misdeed(assessment.verdict)),
         block("text", message),
-        format!("{} is {}, which is not reduced.", code(input), code(file)),
     ];
+    if failure.input == first.input {
+        paragraphs.push(format!("{} is {}, which is not reduced.", code(input), code(file)));
+    } else {
+        paragraphs.push(format!(
+            "{} is what is left of the {before} lines of {}:",
+            code(input),
+            code(file)
+        ));
+        paragraphs.push(block(
+            input.rsplit('.').next().unwrap_or_default(),
+            &readme::excerpt(text.trim(), input),
+        ));
+    }
     paragraphs
         .extend(command.iter().flat_map(|it| ["In this folder:".to_owned(), block("sh", it)]));
     paragraphs.extend(portable::advice(&paragraphs));
@@ -43,7 +62,8 @@ pub fn files(file: &str, failure: &FrontEndFailure) -> (Signature, Files) {
         "transformations": [],
         "versions": versions,
         "judged": false,
-        "cut_short": false,
+        "lines": { "reference": before, "variant": before, "minimal": after },
+        "cut_short": reduced.is_some_and(|it| !it.is_finished),
         "reference": file,
         "duplicates": 0,
     });

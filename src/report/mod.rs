@@ -19,7 +19,7 @@ use crate::investigate::{Failure, Finding};
 use crate::store::{Files, Flight};
 use isoshade_judge::Case;
 use isoshade_mutate::transform::Recipe;
-use isoshade_scene::{Scene, Shader, ShaderId, amber};
+use isoshade_scene::{Api, Scene, Shader, ShaderId, Text, amber};
 use isoshade_spirv::{Binary, text};
 use isoshade_targets::{Setup, gpu};
 use isoshade_tools::Limits;
@@ -82,10 +82,19 @@ impl<'f> Report<'f> {
         &self.finding.failure.case.scene[self.minimal_id()]
     }
 
+    /// The name and the text of the file that the target's first part reads, unless that is a module.
+    fn minimal_text(&self) -> Option<(String, Text)> {
+        let text = self.finding.failure.setup.target.delivered(self.minimal())?.ok()?;
+        Some((text.language.file_name("minimal", self.minimal().stage), text))
+    }
+
     /// What was changed in the smallest scene, for a device to run it.
     fn lowered(&self) -> Vec<String> {
         let failure = &self.finding.failure;
-        let has_run = failure.setup.adapter.is_some() && failure.failing_step().is_none();
+        let executor = &failure.setup.target.executor;
+        let is_direct = executor.is_reference() || executor.api() == Api::OpenGl;
+        let has_run =
+            failure.setup.adapter.is_some() && failure.failing_step().is_none() && !is_direct;
         if has_run { gpu::lowerings(&failure.case.scene) } else { Vec::new() }
     }
 
@@ -107,12 +116,17 @@ pub fn instructions(binary: &Binary) -> Option<usize> {
     binary.decode().ok().map(|module| module.instructions.len())
 }
 
-/// The size of a shader, and its unit: the lines of its source that are not blank, or else its instructions.
+/// The size of a shader, and its unit: the lines of the text that a compiler gets, or else its instructions.
 pub fn size(shader: &Shader) -> (usize, &'static str) {
-    match &shader.source {
-        Some(text) => (text.as_str().lines().filter(|it| !it.trim().is_empty()).count(), "lines"),
+    match shader.delivered().and_then(Result::ok).or_else(|| shader.source.clone()) {
+        Some(text) => (lines(&text.as_str()), "lines"),
         None => (instructions(&shader.binary).unwrap_or(0), "instructions"),
     }
+}
+
+/// The number of lines in `text` that are not blank.
+fn lines(text: &str) -> usize {
+    text.lines().filter(|it| !it.trim().is_empty()).count()
 }
 
 /// A module as text.
@@ -128,12 +142,12 @@ pub fn module(name: &str, binary: &Binary) -> Files {
     ]
 }
 
-/// A shader's source as `NAME.wgsl`, or else its [`module`].
+/// A shader's source as `NAME.wgsl`, after what is printed of that; or else its [`module`].
 pub fn shader(name: &str, shader: &Shader) -> Files {
-    match &shader.source {
-        Some(text) => vec![(text.language.file_name(name, shader.stage), text.bytes.clone())],
-        None => module(name, &shader.binary),
-    }
+    let Some(source) = &shader.source else { return module(name, &shader.binary) };
+    let printed = source.printing.and_then(|_| shader.delivered()?.ok());
+    let each = printed.iter().chain([source]);
+    each.map(|it| (it.language.file_name(name, shader.stage), it.bytes.clone())).collect()
 }
 
 /// The files of the report on a finding.
@@ -142,6 +156,10 @@ pub fn files(report: &Report) -> Files {
     let mut files = vec![("recipe.json".to_owned(), report.recipe.to_json().into())];
     for (name, own) in ["reference", "variant", "minimal"].into_iter().zip(report.shaders()) {
         files.extend(shader(name, own));
+    }
+    if let Some((name, text)) = report.minimal_text() {
+        // OpenGL gets another text than Vulkan does.
+        files.iter_mut().filter(|it| it.0 == name).for_each(|it| it.1.clone_from(&text.bytes));
     }
     if let Some(product) = &assessment.product {
         files.extend(module("compiled", &product[report.minimal_id()].binary));

@@ -20,9 +20,10 @@ const MAX_CELL: usize = 120;
 pub fn readme(report: &Report, files: &Files, no_script: Option<&str>) -> String {
     let assessment = &report.finding.failure.assessment;
     let mut paragraphs = vec![format!("# {}", headline(report))];
-    let source = report.minimal().source.as_ref();
+    let text = report.minimal_text();
+    let source = text.as_ref();
     paragraphs
-        .extend(source.map(|it| block(it.language.key(), &excerpt(&it.as_str(), "minimal.wgsl"))));
+        .extend(source.map(|(name, it)| block(it.language.key(), &excerpt(&it.as_str(), name))));
     paragraphs.push(block("text", &assessment.detail));
     paragraphs.extend(source.and_then(|_| table_of_values(&report.finding.failure)));
     if files.iter().any(|(name, _)| name == "diff.png") {
@@ -119,6 +120,13 @@ fn circumstances(report: &Report) -> String {
         Some(report.lowered().join("; "))
             .filter(|it| !it.is_empty())
             .map(|it| format!("When isoshade runs it, {it}.")),
+        failure
+            .setup
+            .target
+            .executor
+            .remark()
+            .filter(|_| failure.failing_step().is_none())
+            .map(str::to_owned),
         report.baseline.map(|it| format!("It passes on {}.", code(&it.target.to_string()))),
         (*is_cut_short && failure.is_confirmed())
             .then(|| "The reduction was stopped before its end.".to_owned()),
@@ -138,6 +146,10 @@ fn grounds(report: &Report) -> String {
     let layout =
         if isoshade_scene::load::has_scalar_layout(binary) { " --scalar-block-layout" } else { "" };
     let validity = match Program::SpirvVal.command() {
+        _ if let Some(it) = report.minimal().source.as_ref().and_then(|it| it.printing) => format!(
+            "The {} is printed from `minimal.wgsl`, whose meaning it has, and which is valid by isoshade's own reader of WGSL.",
+            it.language
+        ),
         _ if report.minimal().source.is_some() => {
             "The shader is valid by isoshade's own reader of WGSL.".to_owned()
         }
@@ -189,7 +201,7 @@ fn shader(report: &Report, files: &Files) -> Vec<String> {
     };
     if let Some((name, text)) = input_text
         .as_ref()
-        .filter(|(_, text)| source.as_ref().is_none_or(|it| it.as_str() != *text))
+        .filter(|(_, text)| report.minimal_text().is_none_or(|it| it.1.as_str() != *text))
     {
         quote(format!("The compiler has read it as `{name}`:"), name, text);
     }
@@ -270,7 +282,8 @@ pub fn text_diff(old: &str, new: &str, [old_name, new_name]: [&str; 2]) -> Strin
     similar::TextDiff::from_lines(old, new).unified_diff().header(old_name, new_name).to_string()
 }
 
-fn excerpt(text: &str, whole: &str) -> String {
+/// The start of `text`, which the file `whole` has all of.
+pub fn excerpt(text: &str, whole: &str) -> String {
     let lines: Vec<&str> = text.lines().collect();
     match lines.len().checked_sub(MAX_LINES) {
         Some(more @ 1..) => {

@@ -9,7 +9,6 @@ use super::{Report, portable};
 use crate::investigate::Failure;
 use crate::oracle::{Assessment, Verdict};
 use isoshade_scene::Language;
-use isoshade_scene::Shader;
 use isoshade_targets::gpu::{Probe, webgpu_script};
 use isoshade_targets::{Hop, Part, Role, Setup};
 use isoshade_tools::Limits;
@@ -17,13 +16,13 @@ use isoshade_tools::Limits;
 /// The file of the report that holds the module that fails.
 const MODULE: &str = "minimal.spv";
 
-/// The same for source text.
+/// The same for a program.
 const SOURCE: &str = "minimal.wgsl";
 
 /// The script that shows the failure of source text on WebGPU, if it takes a run or a device.
 pub fn script(report: &Report) -> Option<(String, String)> {
     let failure @ Failure { case, assessment, .. } = &report.finding.failure;
-    report.minimal().source.as_ref().filter(|_| {
+    report.minimal().source.as_ref().filter(|it| it.printing.is_none()).filter(|_| {
         assessment.difference.is_some() && !assessment.is_undefined
             || failure.failing_step().is_none()
     })?;
@@ -52,7 +51,7 @@ fn script_runner(failure: &Failure) -> Option<&'static str> {
 /// The paragraphs of the README's section. `no_script` is what Amber lacks, if there are no scripts.
 pub fn reproduction(report: &Report, no_script: Option<&str>) -> Vec<String> {
     let (Failure { setup, assessment, .. }, shader) = (&report.finding.failure, report.minimal());
-    let mut paragraphs = without_isoshade(setup, assessment, shader, no_script.is_none());
+    let mut paragraphs = without_isoshade(report, no_script.is_none());
     if let Some(((name, _), runner)) = script(report).zip(script_runner(&report.finding.failure)) {
         let introduction =
             format!("`{name}` gives the text to WebGPU, and prints what comes of it:");
@@ -78,14 +77,11 @@ pub fn reproduction(report: &Report, no_script: Option<&str>) -> Vec<String> {
     paragraphs
 }
 
-fn without_isoshade(
-    setup: &Setup,
-    failure: &Assessment,
-    shader: &Shader,
-    has_script: bool,
-) -> Vec<String> {
+fn without_isoshade(report: &Report, has_script: bool) -> Vec<String> {
+    let (Failure { setup, assessment: failure, .. }, shader) =
+        (&report.finding.failure, report.minimal());
     let hops = hops(setup, failure);
-    let (mut commands, product) = compilations(setup, &hops, failure, shader);
+    let (mut commands, product) = compilations(report, &hops);
     let minor = shader.binary.vulkan_minor();
     let is_in_step = matches!(failure.seen_at(), Some(Part::Step(_)));
     if failure.verdict == Verdict::InvalidOutput && failure.product.is_some() {
@@ -112,7 +108,7 @@ fn without_isoshade(
             "`test.amber` runs the shader and checks its outputs. Run `{product}`{route} in its place."
         ));
     }
-    paragraphs.extend(hops.iter().filter_map(|hop| hop.compiler.remark()).map(str::to_owned));
+    paragraphs.extend(hops.iter().filter_map(|hop| hop.compiler.remark()));
     paragraphs
 }
 
@@ -137,19 +133,19 @@ fn hops(setup: &Setup, failure: &Assessment) -> Vec<Hop> {
 }
 
 /// The command of each hop, and the name of the last file that is written.
-fn compilations(
-    setup: &Setup,
-    hops: &[Hop],
-    failure: &Assessment,
-    shader: &Shader,
-) -> (Vec<String>, String) {
+fn compilations(report: &Report, hops: &[Hop]) -> (Vec<String>, String) {
+    let (Failure { setup, assessment: failure, .. }, shader) =
+        (&report.finding.failure, report.minimal());
     let (mut module, mut entry) = (MODULE.to_owned(), shader.entry.clone());
     let mut text = failure
         .input_text
         .as_ref()
         .map(|(name, _)| name.clone())
-        .or(shader.source.as_ref().map(|_| SOURCE.to_owned()));
+        .or(report.minimal_text().map(|it| it.0));
     let mut last = text.clone().unwrap_or(module.clone());
+    if let Some((_, text)) = report.minimal_text() {
+        entry = text.entry;
+    }
     if let (Some((_, source)), Some(first)) = (&failure.input_text, hops.first()) {
         entry = first
             .compiler

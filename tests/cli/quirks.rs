@@ -45,7 +45,7 @@ fn wgpu_is_excused_by_the_quirks_of_the_naga_inside_it() {
 
 #[test]
 fn a_quirk_is_off_for_a_build_that_passes_its_witness() {
-    let quirk = QUIRKS.iter().find(|it| it.tool == "llvmpipe").unwrap();
+    let quirk = QUIRKS.iter().find(|it| it.tools == ["llvmpipe"]).unwrap();
     if has_tools() && is_available("vulkan:lavapipe-current") {
         let sandbox = Sandbox::equipped();
         sandbox.write("witness.spvasm", quirk.witness.assembly());

@@ -14,6 +14,7 @@ pub mod interface;
 pub mod layout;
 pub mod load;
 mod model;
+mod printing;
 mod reflect;
 mod renumber;
 mod resource;
@@ -31,6 +32,7 @@ pub use model::{
     Attachment, Attribute, Outputs, Pipeline, PipelineId, Program, Requirement, Scene, Shader,
     ShaderId, Stage,
 };
+pub use printing::{Api, Printing, Style};
 pub use reflect::{reflect, reflect_in_frame};
 pub use resource::{
     AddressMode, Border, BorderColour, Filter, ImageKind, ImageShape, Resource, ResourceId,

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
-use crate::{Slot, Stage};
+use crate::{Printing, Slot, Stage};
 use isoshade_tools::pattern;
 
 /// What a compiler reads or writes.
@@ -31,6 +31,14 @@ impl Language {
     /// Those that people write.
     pub const TEXTS: [Self; 4] = [Self::Wgsl, Self::Glsl, Self::Hlsl, Self::Msl];
 
+    /// Those in which a program is printed.
+    pub const PRINTED: [Self; 2] = [Self::Glsl, Self::Hlsl];
+
+    /// The language that a shader is transformed and cut in, if it reaches its compiler in this one.
+    pub fn edited_as(self) -> Self {
+        if Self::PRINTED.contains(&self) { Self::Wgsl } else { self }
+    }
+
     /// Its name in a target or in the configuration.
     pub fn key(self) -> &'static str {
         match self {
@@ -45,7 +53,7 @@ impl Language {
 
     /// Whether what any compiler writes in it can be turned back into SPIR-V.
     pub fn has_reader(self) -> bool {
-        matches!(self, Self::Spv | Self::Wgsl | Self::Glsl)
+        matches!(self, Self::Spv | Self::Wgsl | Self::Glsl | Self::Hlsl)
     }
 
     /// What the entry point of `stage` that was `name` is called in a text, where the text shows it.
@@ -54,13 +62,16 @@ impl Language {
             LazyLock::new(|| pattern(r"@(vertex|fragment|compute)\b[^{]*?\bfn\s+(\w+)"));
         static MSL: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"\b(vertex|fragment|kernel)\s+[\w:]+\s+(\w+)\s*\("));
+        static HLSL: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(?:\w+ )+(\w+)\("));
+        let text = String::from_utf8_lossy(bytes);
         let declaration = match self {
             Self::Glsl => return Some("main".to_owned()),
+            // Nothing marks it, but it comes after all that it calls.
+            Self::Hlsl => return HLSL.captures_iter(&text).last().map(|it| it[1].to_owned()),
             Self::Wgsl => &WGSL,
             Self::Msl => &MSL,
             _ => return None,
         };
-        let text = String::from_utf8_lossy(bytes);
         let is_it = |it: &Captures| it[1].replace("kernel", "compute") == stage.to_string();
         let names = declaration.captures_iter(&text).filter(is_it).map(|found| found[2].to_owned());
         names.min_by_key(|it| (it != name, it.trim_end_matches('_') != name))
@@ -102,6 +113,10 @@ pub struct Text {
     pub overrides: Vec<Override>,
     /// The fewest bytes that each of its buffers may have, where isoshade has read it.
     pub least_sizes: Vec<(Slot, usize)>,
+    /// The resources that its WGSL has declared, in that order, which some writers number them by.
+    pub slots: Vec<Slot>,
+    /// How it is printed, if its compiler gets it in another language.
+    pub printing: Option<Printing>,
     /// If a compiler must refuse it, why.
     pub error: Option<String>,
 }
@@ -133,6 +148,8 @@ impl Text {
             entry: entry.to_owned(),
             overrides: Vec::new(),
             least_sizes: Vec::new(),
+            slots: Vec::new(),
+            printing: None,
             error: None,
         }
     }

@@ -25,6 +25,7 @@ pub fn shader(text: &str, program: &Program, entry: &EntryPoint) -> Result<Shade
     let source = Some(Text {
         overrides,
         least_sizes,
+        slots: program.resources(entry).map(|(set, binding)| Slot { set, binding }).collect(),
         ..Text::new(Language::Wgsl, text.into(), &entry.name)
     });
     Ok(Shader {
@@ -101,7 +102,8 @@ impl Text {
 }
 
 impl Shader {
-    /// This shader with `text` in the place of its source. The entry point and the overrides stay.
+    /// This shader with `text` in the place of its source. The entry point, the overrides and the way in which
+    /// it is printed stay.
     pub fn with_text(&self, text: &str) -> Result<Self> {
         let overrides = self.source.as_ref().map(Text::override_values).unwrap_or_default();
         let program =
@@ -111,7 +113,9 @@ impl Shader {
             .entry_points
             .iter()
             .find(|it| *it.name == self.entry && stage(it) == self.stage);
-        Ok(Self { name: self.name.clone(), ..shader(text, &program, entry.ok_or_else(lacking)?)? })
+        let mut new = shader(text, &program, entry.ok_or_else(lacking)?)?;
+        new.source.iter_mut().zip(&self.source).for_each(|(new, old)| new.printing = old.printing);
+        Ok(Self { name: self.name.clone(), ..new })
     }
 
     /// The fewest bytes that its source lets the buffer at `slot` have. WebGPU counts the padding at a
@@ -140,13 +144,13 @@ impl Shader {
 }
 
 impl Scene {
-    /// The language in which all the shaders under test are there as source; or else SPIR-V.
+    /// The [form](Text::form) of all the shaders under test, if they have source; or else SPIR-V.
     pub fn language(&self) -> Language {
         let mut each = self
             .shaders
             .iter()
             .filter(|it| !it.is_partner)
-            .map(|it| it.source.as_ref().map(|it| it.language));
+            .map(|it| it.source.as_ref().map(Text::form));
         let first = each.next().flatten();
         first.filter(|_| each.all(|it| it == first)).unwrap_or(Language::Spv)
     }

@@ -1,7 +1,8 @@
 //! Programs: WGSL's reader, type checker and printer, and the lowering that says what a program means.
 //!
 //! Text is [parsed](syntax::parse) to a [`Tree`](syntax::Tree), which is what is transformed, cut and
-//! printed. [`check`] makes a typed [`Program`] of a tree, and [`lower`] a module of each entry point.
+//! printed. [`check`] makes a typed [`Program`] of a tree, [`lower`] a module of each entry point, and
+//! [`print`] its GLSL or HLSL.
 //! Nothing here comes from naga or Tint. `docs/wgsl.md` has the rules and the limits.
 
 mod check;
@@ -9,6 +10,7 @@ mod error;
 mod feature;
 mod lower;
 pub mod operation;
+pub mod print;
 mod program;
 pub mod syntax;
 #[cfg(test)]

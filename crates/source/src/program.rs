@@ -40,6 +40,11 @@ impl Program {
         self.discard_ends = !self.has_collectives;
     }
 
+    /// The group and the binding of each resource that `entry` uses, in the order of their declarations.
+    pub fn resources(&self, entry: &EntryPoint) -> impl Iterator<Item = (u32, u32)> {
+        self.functions[entry.function].globals.iter().filter_map(|&it| self.globals[it].binding)
+    }
+
     /// The group and the binding of each buffer that `entry` uses, and the fewest bytes that it may have.
     pub fn buffers(&self, entry: &EntryPoint) -> impl Iterator<Item = ((u32, u32), u64)> {
         let globals = self.functions[entry.function].globals.iter().map(|&it| &self.globals[it]);
@@ -206,6 +211,8 @@ pub struct Term {
     /// The number of levels of terms in it.
     pub(crate) height: u32,
     pub(crate) has_effects: bool,
+    /// The operation that an exact value has come from, if any language's comes to the same.
+    pub(crate) folded: Option<Arc<Term>>,
 }
 
 /// What a term does with its operands.
@@ -277,6 +284,7 @@ impl Term {
             operands,
             height,
             has_effects,
+            folded: None,
         }
     }
 }

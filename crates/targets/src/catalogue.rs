@@ -98,6 +98,9 @@ impl Catalogue {
                 let name = name.trim_end_matches('+');
                 let examples = match step.compiler.output().has_reader() {
                     true => format!("`{name}+interp` or `{name}+vulkan`"),
+                    false if step.compiler.output() == isoshade_scene::Language::Msl => {
+                        format!("`{name}+metal-cpu` or `{name}+none`")
+                    }
                     false => format!("`{name}+none`"),
                 };
                 return Err(format!("`{name}` lacks an executor, as in {examples}"));
@@ -232,14 +235,17 @@ mod tests {
     fn a_wrong_name_says_what_is_wrong() {
         let error = |name| parse(name, "").unwrap_err();
         assert_eq!(error("naga"), "`naga` lacks an executor, as in `naga+interp` or `naga+vulkan`");
-        assert_eq!(error("naga:msl"), "`naga:msl` lacks an executor, as in `naga:msl+none`");
+        assert_eq!(
+            error("naga:msl"),
+            "`naga:msl` lacks an executor, as in `naga:msl+metal-cpu` or `naga:msl+none`"
+        );
         assert_eq!(error("vulkan+naga"), "the executor `vulkan` must come last in `vulkan+naga`");
         assert!(
             error("nagga+none")
                 .starts_with("`nagga` is no step or executor; the nearest is `naga`")
         );
         assert!(error("cmd+none").contains("needs --compiler"));
-        assert!(error("naga:hlsl+interp").contains("nothing leads back from the HLSL"));
+        assert!(error("naga:msl+interp").contains("nothing leads back from the MSL"));
         assert!(error("spirv-opt:--ccp+none").contains("is not the name of a pass"));
     }
 }

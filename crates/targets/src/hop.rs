@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use isoshade_scene::{Language, Shader, Stage, Text};
 use isoshade_spirv::{Binary, EntryPoint, Op, Operand};
+use isoshade_tools::Loader;
 use serde::{Deserialize, Serialize};
 
 use crate::compiler::{Code, Job, for_any_reader};
@@ -66,35 +67,44 @@ impl Hop {
         self.role != Role::Validate && self.compiler.output() != Language::Spv
     }
 
-    /// Compiles `text`, or else `shader`'s module, in this process or a child of it.
+    /// Compiles `text`, or else `shader`'s module, in this process or a child of it. With a `loader` only
+    /// the compiler's library is asked, which may have no answer.
     pub(crate) fn run(
         &self,
         shader: &Shader,
         text: Option<&Text>,
         scratch: &Path,
-    ) -> Result<Code, Stop> {
+        loader: Option<&mut Loader>,
+    ) -> Result<Option<Code>, Stop> {
         if text.is_some_and(|it| self.role == Role::Step && !self.compiler.takes_overrides(it)) {
             return Err(Fault::Unsupported.because("values for overrides"));
         }
         let alone = (text.is_none() && self.writes_text()).then(|| alone(shader)).flatten();
         let shader = alone.as_ref().unwrap_or(shader);
-        let code = self.compiler.compile(&Job { shader, text, settings: &self.settings, scratch });
+        let job = &Job { shader, text, settings: &self.settings, scratch };
+        let code = match loader {
+            Some(loader) => self.compiler.compile_in_library(job, loader),
+            None => Some(self.compiler.compile(job)),
+        };
+        let Some(code) = code else { return Ok(None) };
         let has_taken = code.as_ref().err().is_none_or(|it| it.fault == Fault::InvalidOutput);
         if let Some(error) = text.and_then(|it| it.error.as_deref()).filter(|_| has_taken) {
             return Err(Fault::Accepted.because(error));
         }
-        Ok(match code? {
+        Ok(Some(match code? {
             Code::Module(binary) if text.is_some() => {
                 let is_coherent =
                     self.role != Role::Step && self.compiler.input() != Language::Glsl;
                 Code::Module(from_text(binary, is_coherent, shader))
             }
             Code::Module(binary) => Code::Module(binary),
-            Code::Text(text) => {
-                check_size(text.bytes.len())?;
+            Code::Text(written) => {
+                check_size(written.bytes.len())?;
+                let text =
+                    Text { slots: text.map(|it| it.slots.clone()).unwrap_or_default(), ..written };
                 Code::Text(if self.role == Role::Bridge { for_any_reader(text) } else { text })
             }
-        })
+        }))
     }
 }
 

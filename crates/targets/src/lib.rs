@@ -2,11 +2,13 @@
 
 mod catalogue;
 pub mod compiler;
+mod declared;
 mod discover;
 mod driver;
 pub mod executor;
 pub mod gpu;
 mod hop;
+mod metal;
 mod outcome;
 pub mod quirks;
 mod route;

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use isoshade_scene::Language;
+use isoshade_scene::{Api, Language, Shader, Text};
 
 use crate::compiler::{self, UserCommand};
 use crate::{Compiler, Hop, Part, Role, Step, StepSettings, Target, Work};
@@ -25,20 +25,39 @@ impl Target {
         if let Some(language) =
             self.executor.input().filter(|&it| it != Language::Spv && !self.hands_text_on())
         {
-            route.bridge(Part::Executor, language)?;
+            route.bridge(Part::Executor, language, self.executor.is_reference())?;
         }
         Ok(route.hops)
     }
 
     /// Whether the executor gets text: the shader's own, or what the last step has written of that.
+    /// One that is the reference for its language gets whatever the last step has written in it.
     pub fn hands_text_on(&self) -> bool {
-        let is_read = |step: &Step| Some(step.compiler.output()) == self.executor.input();
-        self.language != Language::Spv
-            && self
-                .steps
-                .last()
-                .is_none_or(|it| it.compiler.output() == self.language && is_read(it))
+        let Some(last) = self.steps.last().map(|it| it.compiler.output()) else {
+            return self.language != Language::Spv;
+        };
+        let is_own = self.language != Language::Spv && last == self.language;
+        Some(last) == self.executor.input() && (is_own || self.executor.is_reference())
     }
+
+    /// The text of `shader` that the first part gets, if it gets any; or what is not printed.
+    pub fn delivered(&self, shader: &Shader) -> Option<Result<Text, String>> {
+        let mut source = shader.source.clone().filter(|_| self.language != Language::Spv)?;
+        let Some(Step { compiler, .. }) = self.steps.first() else {
+            return Some(source.delivered(self.executor.api()));
+        };
+        source
+            .printing
+            .iter_mut()
+            .for_each(|it| it.style = it.style.without(compiler.lacked_idioms()));
+        Some(source.delivered(Api::Vulkan))
+    }
+}
+
+/// Whether `reader` is one of HLSL that is not installed. That language can be written with no tool at all, so
+/// it is read back only where something is there to do so, or needs the result.
+fn is_optional_and_missing(reader: &dyn Compiler) -> bool {
+    reader.input() == Language::Hlsl && reader.files().is_empty()
 }
 
 struct Route {
@@ -54,11 +73,17 @@ impl Route {
         self.hops.push(Hop { part, role, name, compiler, settings: Arc::default() });
     }
 
-    fn bridge(&mut self, part: Part, to: Language) -> Result<(), String> {
+    /// Adds the bridge to a part. It needs no check if that part `is_reference`.
+    fn bridge(&mut self, part: Part, to: Language, is_reference: bool) -> Result<(), String> {
         let writer = compiler::writer_of(to)
             .ok_or("a step that reads `opaque` must follow one that writes it")?;
-        let reader = writer.reader().filter(|_| self.is_judged || to.has_reader());
-        if reader.is_none() && self.is_judged {
+        let reader = match writer.reader() {
+            Some(reader) if is_optional_and_missing(&*reader) => {
+                compiler::spare_reader_of(to).filter(|_| self.is_judged)
+            }
+            reader => reader,
+        };
+        if reader.is_none() && self.is_judged && !is_reference {
             return Err(format!("nothing can check a bridge to {to}, so only `none` can follow"));
         }
         self.push_bridge(part, Role::Bridge, writer);
@@ -71,7 +96,7 @@ impl Route {
         let Step { name, compiler, settings, .. } = step;
         let (from, to) = (compiler.input(), compiler.output());
         if ![Language::Spv, self.language].contains(&from) {
-            self.bridge(part, from)?;
+            self.bridge(part, from, false)?;
         }
         self.language = to;
         let (name, compiler, settings) = (name.clone(), compiler.clone(), settings.clone());
@@ -92,11 +117,14 @@ impl Route {
         // The text of a user's command that nothing runs is left to the user's validator.
         let is_needed = self.is_judged
             || wanted.map_or(step.compiler.command_line().is_none(), |wanted| wanted != to);
+        let is_passed_on = wanted.is_some_and(|it| it != to);
         match step.compiler.reader() {
+            Some(reader) if !is_passed_on && is_optional_and_missing(&*reader) => {}
             Some(reader) if is_needed => self.push_bridge(part, role, reader),
-            None if to != Language::Spv && wanted.is_some_and(|it| it != to) => {
+            None if to != Language::Spv && is_passed_on => {
                 return Err(format!(
-                    "nothing leads back from the {to} of `{step}`; `none` can follow it"
+                    "nothing leads back from the {to} of `{step}`; {} can follow it",
+                    if to == Language::Msl { "`metal-cpu` or `none`" } else { "`none`" }
                 ));
             }
             _ => {}
@@ -135,6 +163,9 @@ mod tests {
                 "Step>wgsl Return>spv Bridge>glsl Check>spv Step>glsl",
             ),
             (&[(Hlsl, Spv)], "interp", "Bridge>hlsl Check>spv Step>spv"),
+            (&[(Spv, Hlsl)], "interp", "Step>hlsl Return>spv"),
+            (&[(Spv, Msl)], "metal-cpu", "Step>msl"),
+            (&[(Spv, Spv)], "metal-cpu", "Step>spv Bridge>msl"),
             (&[], "dawn", "Bridge>wgsl Check>spv"),
         ] {
             assert_eq!(route(Spv, steps, executor), expected);

@@ -58,13 +58,19 @@ impl Runner {
     /// Puts `scene` through the steps; and, if it `is_to_run`, through the executor's bridge.
     pub fn compile(&mut self, scene: &Scene, is_to_run: bool, means: Means) -> Outcome {
         let mut outcome = Outcome::default();
-        let source = |id: ShaderId| Some((id, scene[id].source.clone()?));
-        let mut texts = BTreeMap::from_iter(scene.subjects().into_iter().filter_map(source));
         match self.setup.target.route() {
             Ok(route) => outcome.route = route,
             Err(why) => outcome.stop = Some((0, Fault::Unsupported.because(why))),
         }
         outcome.route.retain(|hop| is_to_run || hop.part != Part::Executor);
+        let source =
+            |id: ShaderId| Some(self.setup.target.delivered(&scene[id])?.map(|it| (id, it)));
+        let mut texts = match scene.subjects().into_iter().filter_map(source).collect() {
+            Ok(texts) => texts,
+            Err(what) => {
+                return Outcome { stop: Some((0, Fault::Unsupported.because(what))), ..outcome };
+            }
+        };
         self.session.take_if(|session| !session.begin_scene());
         for at in 0..outcome.route.len() {
             if let Err(stop) = self.run_hop(at, means, scene, &mut texts, &mut outcome) {
@@ -80,7 +86,7 @@ impl Runner {
     pub fn execute(&mut self, scene: &Scene, outcome: &mut Outcome) {
         let (setup, limits) = (Arc::clone(&self.setup), self.device_limits());
         let mut scene = outcome.latest(scene).clone();
-        if setup.target.hands_text_on() {
+        if setup.target.hands_text_on() || setup.target.executor.is_reference() {
             outcome.texts.iter().for_each(|it| scene[it.shader].source = Some(it.text.clone()));
         } else {
             scene = scene.without_sources();

@@ -45,6 +45,8 @@ pub enum Means {
     Program,
     /// Its [library](Library), where a worker can use that. A failure must then be confirmed.
     Library,
+    /// The library only of a compiler that is slow to start.
+    LibraryIfSlow,
 }
 
 #[derive(Debug)]
@@ -134,18 +136,21 @@ impl Session {
         limits: Limits,
         means: Means,
     ) -> Result<Code, Stop> {
-        let mut reply = None;
-        if means == Means::Library && self.may_use_libraries() && hop.compiler.has_library() {
-            let request = Request::CompileInLibrary(hop.compiler.clone(), shader.clone());
-            reply = self.ask_library(&request, limits)?;
-        }
-        let request = || Request::Compile {
+        let scratch = self.scratch.path().to_owned();
+        let request = |is_for_library| Request::Compile {
             hop: hop.clone(),
-            shader: shader.clone(),
+            shader: Box::new(shader.clone()),
             text: text.cloned().map(Box::new),
-            scratch: self.scratch.path().into(),
+            scratch: scratch.clone(),
+            is_for_library,
         };
-        match reply.map_or_else(|| self.worker.ask(&request(), limits), Ok)? {
+        let is_wanted = means == Means::Library
+            || means == Means::LibraryIfSlow && hop.compiler.is_slow_to_start();
+        let mut reply = None;
+        if is_wanted && self.may_use_libraries() && hop.compiler.has_library() {
+            reply = self.ask_library(&request(true), limits)?;
+        }
+        match reply.map_or_else(|| self.worker.ask(&request(false), limits), Ok)? {
             Reply::Compiled(Code::Module(binary)) => match fits(shader, &binary) {
                 Ok(()) => Ok(Code::Module(binary)),
                 Err(why) => Err(Fault::InvalidOutput.because(why)),
@@ -168,11 +173,11 @@ impl Session {
         self.libraries_from.is_some_and(|first| self.scenes >= first)
     }
 
-    /// The reply, unless the library has none or kills the worker, which is then replaced. Any failure
-    /// but a hang is left for the program to put into words.
+    /// The reply, unless the library has none or kills the worker, which is then replaced. Such a
+    /// death is left for the program to put into words.
     fn ask_library(&mut self, request: &Request, limits: Limits) -> Result<Option<Reply>, Stop> {
         match self.worker.ask(request, limits) {
-            Err(stop) if stop.fault == Fault::Crash => {
+            Err(stop) if stop.fault == Fault::Crash && !self.is_alive() => {
                 // Where most scenes crash, each would otherwise cost a new worker.
                 self.deaths += 1;
                 self.libraries_from = Some(self.scenes + self.deaths.pow(2));

@@ -65,7 +65,8 @@ impl Kit {
 
     /// A program in it.
     pub(super) fn program(&self, name: &str) -> Option<PathBuf> {
-        self.existing(&format!("tools/bin/{name}"))
+        let parts = ["tools", "slang", "tint", "spirv-cross"];
+        parts.into_iter().find_map(|part| self.existing(&format!("{part}/bin/{name}")))
     }
 
     /// Dawn's module for Node.js.

@@ -18,6 +18,10 @@ pub struct Tools {
     glslang: Option<PathBuf>,
     spirv_cross: Option<PathBuf>,
     node: Option<PathBuf>,
+    slang: Option<PathBuf>,
+    dxc: Option<PathBuf>,
+    tint: Option<PathBuf>,
+    clang: Option<PathBuf>,
     /// The folder of `scripts/setup`.
     folder: Option<Kit>,
 }
@@ -37,6 +41,10 @@ impl Tools {
             glslang: anchor(&self.glslang),
             spirv_cross: anchor(&self.spirv_cross),
             node: anchor(&self.node),
+            slang: anchor(&self.slang),
+            dxc: anchor(&self.dxc),
+            tint: anchor(&self.tint),
+            clang: anchor(&self.clang),
             folder: self
                 .folder
                 .as_ref()
@@ -57,8 +65,21 @@ impl Tools {
 
     /// Whether any is named.
     pub fn names_any(&self) -> bool {
-        let Self { spirv_val, spirv_opt, glslang, spirv_cross, node, folder: _ } = self;
-        [spirv_val, spirv_opt, glslang, spirv_cross, node].iter().any(|path| path.is_some())
+        let Self {
+            spirv_val,
+            spirv_opt,
+            glslang,
+            spirv_cross,
+            node,
+            slang,
+            dxc,
+            tint,
+            clang,
+            folder: _,
+        } = self;
+        [spirv_val, spirv_opt, glslang, spirv_cross, node, slang, dxc, tint, clang]
+            .iter()
+            .any(|path| path.is_some())
     }
 
     /// The set-up script's folder.
@@ -68,7 +89,7 @@ impl Tools {
 }
 
 /// A program that is named in the configuration, or else looked for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Program {
     /// The validator of SPIRV-Tools.
     SpirvVal,
@@ -76,10 +97,18 @@ pub enum Program {
     SpirvOpt,
     /// The reference front end for GLSL.
     Glslang,
-    /// The translator from SPIR-V to GLSL and HLSL.
+    /// The translator from SPIR-V to GLSL, HLSL and MSL.
     SpirvCross,
     /// Node.js, in which Dawn runs.
     Node,
+    /// Slang's compiler, which reads most HLSL.
+    Slang,
+    /// The reference compiler for HLSL.
+    Dxc,
+    /// Dawn's compiler, as a program.
+    Tint,
+    /// The compiler that runs MSL as C++.
+    Clang,
 }
 
 /// A program is not installed.
@@ -99,6 +128,8 @@ impl fmt::Display for Missing {
 }
 
 impl Program {
+    pub(super) const COUNT: usize = Self::Clang as usize + 1;
+
     /// The name of the executable.
     pub fn name(self) -> &'static str {
         match self {
@@ -107,6 +138,10 @@ impl Program {
             Self::Glslang => "glslangValidator",
             Self::SpirvCross => "spirv-cross",
             Self::Node => "node",
+            Self::Slang => "slangc",
+            Self::Dxc => "dxc",
+            Self::Tint => "tint",
+            Self::Clang => "clang",
         }
     }
 
@@ -117,6 +152,12 @@ impl Program {
             Self::SpirvCross => system::install_advice("spirv-cross", "spirv-cross"),
             Self::Node if cfg!(windows) => "winget install OpenJS.NodeJS".to_owned(),
             Self::Node => system::install_advice("nodejs", "node"),
+            Self::Slang | Self::Tint => Kit::ADVICE.to_owned(),
+            Self::Dxc => {
+                "install the Vulkan SDK, or a release of Microsoft's DirectXShaderCompiler"
+                    .to_owned()
+            }
+            Self::Clang => system::install_advice("clang", "llvm"),
         }
     }
 
@@ -128,12 +169,16 @@ impl Program {
             Self::Glslang => &tools.glslang,
             Self::SpirvCross => &tools.spirv_cross,
             Self::Node => &tools.node,
+            Self::Slang => &tools.slang,
+            Self::Dxc => &tools.dxc,
+            Self::Tint => &tools.tint,
+            Self::Clang => &tools.clang,
         }
         .as_ref()
     }
 
     pub(super) fn path(self) -> Option<&'static PathBuf> {
-        static FOUND: [OnceLock<Option<PathBuf>>; 5] = [const { OnceLock::new() }; 5];
+        static FOUND: [OnceLock<Option<PathBuf>>; Program::COUNT] = [const { OnceLock::new() }; _];
         FOUND[self as usize].get_or_init(|| self.find()).as_ref()
     }
 
@@ -144,7 +189,7 @@ impl Program {
 
     /// A command that runs it, by its name alone if that would find the same one.
     pub fn as_typed(self) -> Command {
-        static TYPED: [OnceLock<PathBuf>; 5] = [const { OnceLock::new() }; 5];
+        static TYPED: [OnceLock<PathBuf>; Program::COUNT] = [const { OnceLock::new() }; _];
         Command::new(TYPED[self as usize].get_or_init(|| match self.path() {
             Some(path) if !which::which(self.name()).is_ok_and(|it| it == *path) => path.clone(),
             _ => PathBuf::from(self.name()),
@@ -153,14 +198,22 @@ impl Program {
 
     /// The first line that it prints when asked for its version.
     pub fn version(self) -> Result<String, Missing> {
-        static KNOWN: [OnceLock<Option<String>>; 5] = [const { OnceLock::new() }; 5];
+        static KNOWN: [OnceLock<Option<String>>; Program::COUNT] = [const { OnceLock::new() }; _];
         let version = KNOWN[self as usize].get_or_init(|| self.version_of(self.command().ok()?));
         version.clone().ok_or(Missing(self))
     }
 
     fn version_of(self, mut command: Command) -> Option<String> {
-        command.arg(if self == Self::SpirvCross { "--revision" } else { "--version" });
-        let line = super::ask(command).ok()?.log.lines().next()?.trim().to_owned();
+        command.arg(match self {
+            Self::SpirvCross => "--revision",
+            Self::Slang => "-v",
+            _ => "--version",
+        });
+        let answer = super::ask(command).ok()?;
+        if self == Self::Tint && !answer.status.success() {
+            return Some("a build that does not tell its version".to_owned());
+        }
+        let line = answer.log.lines().next()?.trim().to_owned();
         // Debian's build says no more than that.
         let package = (line == "(Debian package)").then(|| {
             let mut query = Command::new("dpkg-query");
@@ -170,8 +223,8 @@ impl Program {
         Some(package.flatten().unwrap_or(line))
     }
 
-    /// The validator is the newest there is, since it decides what counts as valid. A compiler is
-    /// the user's own choice on `PATH`, then the set-up script's, and then the system's.
+    /// The validator is the newest there is, since it decides what counts as valid, and Tint is
+    /// the build with the most writers. Any other compiler is the user's own choice on `PATH`, then the set-up script's, and then the system's.
     fn find(self) -> Option<PathBuf> {
         if let Some(path) = self.configured() {
             return which::which(path).ok();
@@ -186,8 +239,21 @@ impl Program {
             let release = |path: &PathBuf| release_of(&self.version_of(Command::new(path))?);
             all.sort_by_cached_key(|path| std::cmp::Reverse(release(path)));
         }
+        if self == Self::Tint && all.len() > 1 {
+            all.sort_by_cached_key(|path| {
+                std::cmp::Reverse(tint_formats(Command::new(path)).len())
+            });
+        }
         all.into_iter().next()
     }
+}
+
+/// The values that a build of Tint takes for `--format`. Each of its writers may be left out.
+pub fn tint_formats(mut tint: Command) -> Vec<String> {
+    tint.arg("--help");
+    let help = super::ask(tint).map(|it| it.log).unwrap_or_default();
+    let list = help.split_once("--format <").and_then(|it| it.1.split_once('>'));
+    list.into_iter().flat_map(|it| it.0.split('|')).map(str::to_owned).collect()
 }
 
 /// The first line that a command prints, if it succeeds.

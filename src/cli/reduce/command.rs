@@ -11,7 +11,7 @@ use crate::report::{self, interesting};
 use crate::store::{self, Files};
 use isoshade_judge::Case;
 use isoshade_mutate::reduce::{self, Budget, Demand};
-use isoshade_scene::{Language, amber};
+use isoshade_scene::{Language, Scene, amber};
 use isoshade_tools::Unavailable;
 use isoshade_tools::{CommandLine, Excess, Limits, RunError, system};
 
@@ -26,12 +26,14 @@ enum Form {
 
 impl Form {
     /// The file of a report that has this form.
-    fn file(self) -> &'static str {
+    fn file(self, scene: &Scene) -> String {
         match self {
-            Self::Binary => "minimal.spv",
-            Self::Assembly => "minimal.spvasm",
-            Self::Source => "minimal.wgsl",
-            Self::Script => "test.amber",
+            Self::Binary => "minimal.spv".to_owned(),
+            Self::Assembly => "minimal.spvasm".to_owned(),
+            Self::Source => {
+                scene.language().file_name("minimal", scene[report::survivor(scene, "")].stage)
+            }
+            Self::Script => "test.amber".to_owned(),
         }
     }
 }
@@ -51,13 +53,16 @@ impl Trial<'_> {
         let contents = match self.form {
             Form::Binary => shader.binary.to_bytes(),
             Form::Assembly => report::assembly(&shader.binary).into(),
-            Form::Source => shader.source.as_ref().map(|it| it.bytes.clone()).unwrap_or_default(),
+            Form::Source => match shader.delivered() {
+                Some(Err(what)) => return Ok(Err(format!("isoshade does not print {what}"))),
+                text => text.and_then(Result::ok).map(|it| it.bytes).unwrap_or_default(),
+            },
             Form::Script => match amber::write(scene, "") {
                 Ok(script) => script.into(),
                 Err(what) => return Ok(Err(format!("Amber cannot express {what}"))),
             },
         };
-        let path = self.scratch.path().join(self.form.file());
+        let path = self.scratch.path().join(self.form.file(scene));
         store::write_file(&path, &contents)?;
         let mut command = self.command.command(&[]);
         command.arg(&path);
@@ -99,7 +104,8 @@ pub fn reduce(task: &Task, command: &CommandLine) -> Result<(Files, usize), Erro
     let (first, votes) = (trial()?, arguments.votes.get());
     let vote = |case: &Case| retry::until(votes, || first.ask(case), Result::is_ok);
     if let Err(why) = vote(start)? {
-        let form = form.file().rsplit('.').next().unwrap_or_default();
+        let file = form.file(&start.scene);
+        let form = file.rsplit('.').next().unwrap_or_default();
         return Err(Error::Usage(format!("{name}, as a .{form} file, is not interesting: {why}")));
     }
 
@@ -121,7 +127,7 @@ pub fn reduce(task: &Task, command: &CommandLine) -> Result<(Files, usize), Erro
         origin: name,
         start: &start.scene,
         best: &reduced.best,
-        file: form.file(),
+        file: &form.file(&reduced.best.scene),
         log: &vote(&reduced.best)?.unwrap_or_default(),
         is_cut_short: !reduced.is_finished,
     });

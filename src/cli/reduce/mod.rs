@@ -4,6 +4,7 @@ mod artefact;
 mod command;
 mod folder;
 mod target;
+mod text;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -17,7 +18,8 @@ use super::{Output, inputs, interrupt, options};
 use crate::libfuzzer::Harness;
 use crate::store::{Files, REPORT_JSON};
 use isoshade_judge::Case;
-use isoshade_scene::{Language, load};
+use isoshade_scene::Language;
+use isoshade_scene::load::{self, LoadError, Problem};
 use isoshade_tools::{CommandLine, Program, stop};
 
 #[derive(Debug, clap::Args)]
@@ -28,7 +30,8 @@ pub struct Arguments {
     /// The folder of the report. A reduction that was stopped there is resumed
     #[arg(long, short, value_name = "DIR")]
     out: PathBuf,
-    /// Give the target its shaders in this form [default: wgsl for a file of WGSL, and otherwise spv]
+    /// Give the target its shaders in this form [default: for a file of WGSL, wgsl, or the glsl or hlsl that the
+    /// target reads in its place; otherwise spv]
     #[arg(long, value_name = "L", value_parser = options::language())]
     language: Option<Language>,
     /// The file is an artefact of a fuzz target that calls this function of isoshade::libfuzzer
@@ -78,7 +81,18 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     let started = Instant::now();
     interrupt::catch();
     arguments.duration.inspect(|it| stop::after(it.saturating_add(crate::campaign::LAST_CALL)));
+    let is_stopped =
+        &|| stop::is_due() || arguments.duration.is_some_and(|it| started.elapsed() >= it);
     let harness = arguments.artefact.or_else(|| artefact::harness_of(&arguments.file));
+    if harness.is_none()
+        && arguments.interesting.is_none()
+        && !inputs::is_script(&arguments.file)
+        && let Err(LoadError { problem: Problem::FrontEnd(failure), .. }) =
+            load::file(&arguments.file)
+    {
+        let (files, runs) = text::reduce(arguments, &failure, is_stopped)?;
+        return print(arguments, &files, runs, output).map(|()| Status::Fine);
+    }
     let artefact = harness.map(|harness| artefact::open(arguments, harness)).transpose()?;
     let (name, start, is_script) = match &artefact {
         Some(Artefact { origin, variant, .. }) => {
@@ -93,8 +107,6 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
             "warning: only the scene will be reduced, and not its modules: {missing}"
         ));
     }
-    let is_stopped =
-        &|| stop::is_due() || arguments.duration.is_some_and(|it| started.elapsed() >= it);
     let task = Task { arguments, name: &name, is_script, start, artefact, is_stopped };
     let (files, runs) = match &arguments.interesting {
         Some(command) => command::reduce(&task, command)?,
@@ -107,7 +119,14 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
 fn read(arguments: &Arguments) -> Result<(String, Case, bool), Error> {
     let read = if arguments.interesting.is_some() { load::unvalidated_file } else { load::file };
     let loaded = inputs::in_form(inputs::one(&arguments.file, read)?, arguments.language)?;
-    let case = inputs::case(&loaded)?;
+    let mut case = inputs::case(&loaded)?;
+    if let (None, true) = (arguments.language, arguments.targets.are_given()) {
+        arguments
+            .targets
+            .parsed()?
+            .iter()
+            .for_each(|it| crate::language::print_for(it, &mut case.scene));
+    }
     Ok((loaded.name, case, matches!(loaded.input, load::Input::Script(_))))
 }
 

@@ -14,7 +14,7 @@ pub const OUTPUT: &str = "out.spv";
 /// A front end.
 #[derive(Clone, Debug)]
 pub enum Compiler {
-    Glslang,
+    Known(Program),
     /// The file name of a program of the user's.
     Configured(String),
 }
@@ -39,14 +39,16 @@ pub struct Compiled {
 impl Compilation {
     fn name(&self) -> &str {
         match &self.compiler {
-            Compiler::Glslang => "glslang",
+            Compiler::Known(Program::Glslang) => "glslang",
+            Compiler::Known(Program::Slang) => "slang",
+            Compiler::Known(other) => other.name(),
             Compiler::Configured(name) => name,
         }
     }
 
     fn failure(&self, kind: FrontEndFault, message: &str, log: &str) -> FrontEndFailure {
         let version = match self.compiler {
-            Compiler::Glslang => Program::Glslang.version().ok(),
+            Compiler::Known(program) => program.version().ok(),
             Compiler::Configured(_) => None,
         };
         FrontEndFailure {

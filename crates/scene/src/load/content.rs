@@ -5,7 +5,7 @@ use std::path::Path;
 use super::compilation::Compiled;
 use super::front_end::{self, Options};
 use super::language::{self, Language};
-use super::{LoadError, Place, Problem, files, glsl, pasted, wgsl};
+use super::{LoadError, Place, Problem, files, glsl, hlsl, pasted, wgsl};
 use crate::reflect::given::Given;
 use crate::{Scene, Shader, amber};
 use isoshade_spirv::{Binary, text};
@@ -38,10 +38,15 @@ impl Content {
 
     /// Reads a file, through each front end that is configured for it.
     pub fn of_file(path: &Path, given: &Given) -> Result<Self, LoadError> {
-        let bytes = files::read(path)?;
+        Self::of_copy(path, path, given)
+    }
+
+    /// Reads the file at `copy` as if it were at `path`.
+    pub fn of_copy(path: &Path, copy: &Path, given: &Given) -> Result<Self, LoadError> {
+        let bytes = files::read(copy)?;
         let (mut modules, mut compiled) = (Vec::new(), Vec::new());
         for front_end in front_end::for_file(path) {
-            let made = match front_end.compile(path, &bytes) {
+            let made = match front_end.compile(path, copy, &bytes) {
                 Some(made) => made.map(Self::compiled),
                 None => Self::of_bytes(path, &bytes, front_end.options.clone(), given),
             };
@@ -103,6 +108,9 @@ impl Content {
             named => named.or_else(|| Language::of_text(source)),
         };
         let content = match language {
+            _ if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("hlsl")) => {
+                hlsl::compile(source, path.parent(), options.clone()).map(Self::compiled)
+            }
             Some(Language::Amber) => {
                 let (scene, compiled) = amber::read_in(source, path.parent())?;
                 return Ok(Self { form: Form::Script(scene), compiled });

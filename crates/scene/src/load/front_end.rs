@@ -105,8 +105,13 @@ impl FrontEnd {
         INSTALLED.get_or_init(|| all);
     }
 
-    /// What its command makes of `path`, which holds `bytes`, if it has a command.
-    pub(super) fn compile(&self, path: &Path, bytes: &[u8]) -> Option<Result<Compiled, Problem>> {
+    /// What its command makes of `copy`, which holds `bytes` and stands for `path`, if it has a command.
+    pub(super) fn compile(
+        &self,
+        path: &Path,
+        copy: &Path,
+        bytes: &[u8],
+    ) -> Option<Result<Compiled, Problem>> {
         let line = self.command.as_ref()?;
         let spell = |input: &Path, output: &Path| {
             let mut command = line.command(&[("{in}", input.as_ref()), ("{out}", output.as_ref())]);
@@ -121,8 +126,15 @@ impl FrontEnd {
             command: isoshade_tools::quote(&alone),
             input: (input.display().to_string(), files::decode(bytes).into_owned()),
         };
-        let command =
-            |scratch: &Path| Ok(spell(&std::path::absolute(path)?, &scratch.join(OUTPUT)));
+        let command = |scratch: &Path| {
+            let (mut command, mut beside) =
+                (spell(&std::path::absolute(copy)?, &scratch.join(OUTPUT)), Options::default());
+            if copy != path && files::decode(bytes).contains("include") {
+                beside.include(&std::path::absolute(path)?.with_file_name(""));
+            }
+            command.args(beside.arguments);
+            Ok(command)
+        };
         let complaint = |log: &str| {
             let lines: Vec<_> = log.trim().lines().take(SHOWN_LINES).collect();
             Problem::invalid(format!("its front end refuses it: {}", lines.join("\n")))

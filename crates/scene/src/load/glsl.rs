@@ -66,7 +66,7 @@ fn run(
     alone.args(["--target-env", &format!("spirv{version}"), "-o", OUTPUT, &input]);
     alone.args(&options.arguments);
     let compilation = Compilation {
-        compiler: Compiler::Glslang,
+        compiler: Compiler::Known(Program::Glslang),
         command: isoshade_tools::quote(&alone),
         input: (input.clone(), source.to_owned()),
     };

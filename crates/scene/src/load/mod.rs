@@ -9,6 +9,7 @@ mod front_end;
 #[cfg(feature = "internals")]
 pub mod fuzzed;
 pub(super) mod glsl;
+mod hlsl;
 mod includes;
 mod language;
 mod pasted;
@@ -65,7 +66,7 @@ impl Input {
         match self {
             Self::Script(scene) => scene.language(),
             Self::Bare(shader) => {
-                shader.source.as_ref().map_or(crate::Language::Spv, |it| it.language)
+                shader.source.as_ref().map_or(crate::Language::Spv, crate::Text::form)
             }
         }
     }
@@ -102,6 +103,15 @@ pub fn unvalidated_file(path: &Path) -> Result<Vec<Loaded>, LoadError> {
 pub fn contents(path: &Path, bytes: &[u8]) -> Result<Vec<Loaded>, LoadError> {
     let content = Content::of_bytes(path, bytes, Default::default(), &Given::default());
     content.and_then(|content| inputs(path, &content)).map_err(|problem| problem.of(path))
+}
+
+/// Puts `text` through the front ends of the file at `path`, and validates what they make.
+pub fn in_place_of(path: &Path, text: &str) -> Result<(), Problem> {
+    let unprepared = |it| Problem::Environment(format!("cannot write a temporary file: {it}"));
+    let scratch = tempfile::tempdir().map_err(unprepared)?;
+    let copy = scratch.path().join(path.file_name().unwrap_or_default());
+    std::fs::write(&copy, text).map_err(unprepared)?;
+    validate(&Content::of_copy(path, &copy, &Given::default()).map_err(|it| it.problem)?)
 }
 
 /// The modules of a file, of any stage and unchanged. Each is named as in [`Loaded`], by its first

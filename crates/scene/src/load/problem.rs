@@ -37,7 +37,7 @@ pub enum Problem {
 /// A finding against a front end.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FrontEndFailure {
-    /// `glslang`, or the file name of a configured program.
+    /// `glslang`, `slang`, `dxc`, or the file name of a configured program.
     pub name: String,
     /// The version, if the front end is one that isoshade knows.
     pub version: Option<String>,

@@ -127,12 +127,30 @@ fn folded(
     let mut accuracy = Accuracy { is_exact: term.operands.iter().all(Term::is_exact) };
     match evaluate(&values, &term.ty, &mut accuracy) {
         Ok(value) if accuracy.is_exact || is_beyond_singles(&term, &value) => {
-            return Term::exact(term.handle, term.ty, term.phase, value);
+            let exact = Term::exact(term.handle, term.ty.clone(), term.phase, value);
+            return match is_portable(&term) {
+                true => Term { height: term.height, folded: Some(term.into()), ..exact },
+                false => exact,
+            };
         }
         Ok(value) => term.value = Some(value),
         Err(why) => term.error = Some(failure(term.handle, term.phase, why)),
     }
     term
+}
+
+/// Whether an operation whose value is exact is worth keeping, and is as exact in GLSL and HLSL.
+fn is_portable(term: &Term) -> bool {
+    const MAX_HEIGHT: u32 = 5;
+    let types = || term.operands.iter().chain([term]).map(|it| &it.ty);
+    let has_floats = types().any(|it| it.scalar().is_some_and(Scalar::is_float));
+    let fits = match &term.operation {
+        Operation::Construct => term.operands.iter().any(|it| it.folded.is_some()),
+        Operation::Binary(Binary::Divide | Binary::Remainder) | Operation::Bitcast => !has_floats,
+        Operation::Builtin { function, .. } => function.is_exact(),
+        _ => true,
+    };
+    fits && term.height <= MAX_HEIGHT && !types().any(Type::is_abstract)
 }
 
 /// Abstract floats that are not exact are lowered as `f32`, whose precision is the least that they

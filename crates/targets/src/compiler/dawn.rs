@@ -47,9 +47,9 @@ impl Compiler for Dawn {
         command
     }
 
-    fn remark(&self) -> Option<&'static str> {
+    fn remark(&self) -> Option<String> {
         Some(
-            "isoshade took the module from Dawn's toggle `dump_shaders`, and `tint` may have other options.",
+            "isoshade took the module from Dawn's toggle `dump_shaders`, and `tint` may have other options.".to_owned(),
         )
     }
 

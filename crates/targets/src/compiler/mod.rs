@@ -3,10 +3,13 @@
 mod command;
 mod dawn;
 mod glslang;
+mod hlsl;
 pub mod naga;
+mod opengl;
 mod program;
 mod spirv_cross;
 mod spirv_opt;
+mod tint;
 mod wgsl_reader;
 
 use std::fmt::Debug;
@@ -16,6 +19,7 @@ use std::sync::Arc;
 
 use isoshade_choices::Choices;
 use isoshade_scene::{Language, Shader, Text};
+use isoshade_source::print::Idiom;
 use isoshade_spirv::Binary;
 use isoshade_tools::{CommandLine, Loader};
 use serde::{Deserialize, Serialize};
@@ -27,8 +31,16 @@ pub(crate) use self::wgsl_reader::for_any_reader;
 use crate::{StepSettings, Stop};
 
 /// The built-in steps. A new one is a file in this folder and a line here.
-pub(crate) const BUILT_IN: &[BuiltIn] =
-    &[naga::STEP, spirv_opt::STEP, spirv_cross::STEP, dawn::STEP];
+pub(crate) const BUILT_IN: &[BuiltIn] = &[
+    naga::STEP,
+    spirv_opt::STEP,
+    spirv_cross::STEP,
+    glslang::STEP,
+    hlsl::SLANG,
+    hlsl::DXC,
+    tint::STEP,
+    dawn::STEP,
+];
 
 /// A compiler as users name it.
 pub(crate) struct BuiltIn {
@@ -60,6 +72,11 @@ pub trait Compiler: Debug + Send + Sync {
         None
     }
 
+    /// The idioms that are left out of a program which is printed for it.
+    fn lacked_idioms(&self) -> &'static [Idiom] {
+        &[]
+    }
+
     /// Whether it can be told the values that `text` has for its overrides.
     fn takes_overrides(&self, text: &Text) -> bool {
         text.overrides.is_empty()
@@ -76,13 +93,18 @@ pub trait Compiler: Debug + Send + Sync {
         program::compile(self, job, &job.settings.patterns)
     }
 
-    /// What [`Self::compile`] would write, if a shared library gives that sooner and succeeds.
-    fn compile_in_library(&self, _shader: &Shader, _loader: &mut Loader) -> Option<Binary> {
+    /// What [`Self::compile`] would give, if a shared library gives that sooner.
+    fn compile_in_library(&self, _job: &Job, _loader: &mut Loader) -> Option<Result<Code, Stop>> {
         None
     }
 
     /// Whether [`Self::compile_in_library`] is worth asking.
     fn has_library(&self) -> bool {
+        false
+    }
+
+    /// Whether its program takes so long to start that even a crash is sought in its library.
+    fn is_slow_to_start(&self) -> bool {
         false
     }
 
@@ -158,7 +180,7 @@ pub trait Compiler: Debug + Send + Sync {
     }
 
     /// What the reader of a report must know about its [command](Self::command).
-    fn remark(&self) -> Option<&'static str> {
+    fn remark(&self) -> Option<String> {
         None
     }
 }
@@ -197,7 +219,8 @@ pub enum Code {
 /// The bridge from SPIR-V to `language`.
 pub(crate) fn writer_of(language: Language) -> Option<Arc<dyn Compiler>> {
     match language {
-        Language::Glsl | Language::Hlsl => Some(Arc::new(spirv_cross::SpirvCross(language))),
+        Language::Glsl => Some(Arc::new(spirv_cross::SpirvCross::Vulkan)),
+        Language::Hlsl => Some(Arc::new(spirv_cross::SpirvCross::Hlsl)),
         Language::Wgsl | Language::Msl => Some(naga::writer(language)),
         Language::Spv | Language::Opaque => None,
     }
@@ -208,6 +231,18 @@ fn reader_of(language: Language) -> Option<Arc<dyn Compiler>> {
     match language {
         Language::Wgsl => Some(Arc::new(wgsl_reader::WgslReader)),
         Language::Glsl => Some(Arc::new(glslang::Glslang::Vulkan)),
+        Language::Hlsl => Some(hlsl::reader()),
         _ => None,
     }
+}
+
+/// What checks the bridge to `language` where its usual reader is not installed.
+pub(crate) fn spare_reader_of(language: Language) -> Option<Arc<dyn Compiler>> {
+    (language == Language::Hlsl).then(|| Arc::new(glslang::Glslang::Hlsl) as _)
+}
+
+/// A writer of the language that `writer` writes, which shares no code with it.
+pub fn other_writer(writer: &dyn Compiler) -> Option<Arc<dyn Compiler>> {
+    let language = writer.output();
+    [writer_of(language)?, naga::writer(language)].into_iter().find(|it| it.name() != writer.name())
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 use std::sync::LazyLock;
 
 use isoshade_scene::{Language, Text, load};
@@ -128,20 +128,30 @@ pub fn run(mut command: Command, patterns: &Patterns, job: &Job) -> Result<Strin
     let line = isoshade_tools::quote(&command);
     let Finished { status, log } = isoshade_tools::run(command)
         .map_err(|error| Fault::Environment.because(format!("cannot run `{line}`: {error}")))?;
-    // The scratch folder's name is new in every run.
-    let log = log.replace(&job.scratch.join("").display().to_string(), "");
     if status.success() {
-        return Ok(log);
+        Ok(tidied(&log, job))
+    } else {
+        Err(failure(Some(status), &log, patterns, job))
     }
+}
+
+/// `log` without the scratch folder's name, which is new in every run.
+fn tidied(log: &str, job: &Job) -> String {
+    log.replace(&job.scratch.join("").display().to_string(), "")
+}
+
+/// What it means that a compiler has printed `log` and failed. A library has no `status`.
+pub fn failure(status: Option<ExitStatus>, log: &str, patterns: &Patterns, job: &Job) -> Stop {
+    let (log, code) = (tidied(log, job), status.and_then(|it| it.code()));
     // A wrapper script passes on its child's signal as a status above 128.
     let was_signalled =
-        system::crash_name(status).is_some() || matches!(status.code(), Some(129..160));
+        status.and_then(system::crash_name).is_some() || matches!(code, Some(129..160));
     let (sorted, matched) = patterns.find(&log).unzip();
     let said = matched.or_else(|| gist(&log));
     let fault = match sorted {
         _ if log.contains("No space left on device") => Fault::Environment,
         // A shell or the loader could not start the compiler.
-        _ if matches!(status.code(), Some(126 | 127)) => Fault::Environment,
+        _ if matches!(code, Some(126 | 127)) => Fault::Environment,
         // Only a pattern can say that an abort is a compiler's way to name a limit.
         Some(Fault::Unsupported) => Fault::Unsupported,
         _ if was_signalled
@@ -154,13 +164,13 @@ pub fn run(mut command: Command, patterns: &Patterns, job: &Job) -> Result<Strin
         None if job.text.is_some() => Fault::RefusedText,
         None => Fault::Rejected,
     };
-    let exit = system::describe_exit(status);
+    let exit = status.map(system::describe_exit).unwrap_or_default();
     let message = match said {
         Some(line) if was_signalled => format!("{exit}: {line}"),
         Some(line) => line,
         None => exit,
     };
-    Err(Stop { fault, message, log })
+    Stop { fault, message, log }
 }
 
 fn clip(line: &str) -> String {

@@ -1,4 +1,4 @@
-//! SPIRV-Cross: the step `spirv-cross`, and the bridge to GLSL and HLSL.
+//! SPIRV-Cross: the steps `spirv-cross` and `spirv-cross:DIALECT`, and the bridge to GLSL and HLSL.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -11,18 +11,28 @@ use isoshade_tools::Program;
 use serde::{Deserialize, Serialize};
 
 use super::glslang::Glslang;
-use super::{BuiltIn, Code, Compiler, Job, Patterns, program};
+use super::opengl::Writer;
+use super::{BuiltIn, Code, Compiler, Job, Patterns, program, reader_of};
 use crate::{Fault, StepSettings, Stop};
 
-pub const STEP: BuiltIn = BuiltIn { plain: || Arc::new(SpirvCross(Language::Glsl)), options: &[] };
+pub const STEP: BuiltIn =
+    BuiltIn { plain: || Arc::new(SpirvCross::Vulkan), options: &["es", "opengl", "hlsl", "msl"] };
 
 /// The ways in which it names something that a language cannot express.
-const ADMISSION: &str =
-    r"(?i)threw an exception: .*(?:cannot (?:be |)(?:express|represent)|requires?|only support)";
+const ADMISSION: &str = r"(?i)threw an exception: .*(?:cannot (?:be |)(?:express|represent|pack|support)|requires?|only support|does not support)";
 
-/// Its writer of GLSL for Vulkan, or of HLSL.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct SpirvCross(pub Language);
+/// SPIRV-Cross, by what it writes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum SpirvCross {
+    /// GLSL for Vulkan.
+    Vulkan,
+    /// GLSL ES 3.20 for Vulkan.
+    Es,
+    /// GLSL for OpenGL.
+    OpenGl,
+    Hlsl,
+    Msl,
+}
 
 #[typetag::serde]
 impl Compiler for SpirvCross {
@@ -39,15 +49,24 @@ impl Compiler for SpirvCross {
     }
 
     fn output(&self) -> Language {
-        self.0
+        match self {
+            Self::Vulkan | Self::Es | Self::OpenGl => Language::Glsl,
+            Self::Hlsl => Language::Hlsl,
+            Self::Msl => Language::Msl,
+        }
     }
 
     fn command(&self, shader: &Shader, entry: &str, input: &Path, output: &Path) -> Command {
         let mut command = Program::SpirvCross.as_typed();
         let version = glsl_version(&shader.binary);
-        match self.0 {
-            Language::Hlsl => command.args(["--hlsl", "--shader-model", "51"]),
-            _ => command.args(["--vulkan-semantics", "--no-es", "--version", version]),
+        match self {
+            Self::Vulkan => command.args(["--vulkan-semantics", "--no-es", "--version", version]),
+            Self::Es => command.args(["--vulkan-semantics", "--es", "--version", "320"]),
+            Self::OpenGl => {
+                command.args(["--no-es", "--version", version, "--no-support-nonzero-baseinstance"])
+            }
+            Self::Hlsl => command.args(["--hlsl", "--shader-model", "51", "--hlsl-enable-compat"]),
+            Self::Msl => command.args(["--msl", "--msl-version", "30000"]),
         };
         command.args(["--entry", entry, "--stage", glsl_extension(shader.stage)]);
         command.arg(input).arg("--output").arg(output);
@@ -59,20 +78,32 @@ impl Compiler for SpirvCross {
     }
 
     fn compile(&self, job: &Job) -> Result<Code, Stop> {
-        let mut code =
-            program::compile(self, job, &Patterns::of(&[(Fault::Unsupported, ADMISSION)]))?;
-        if let Code::Text(text) = &mut code {
-            "main".clone_into(&mut text.entry);
-        }
-        Ok(code)
+        program::compile(self, job, &Patterns::of(&[(Fault::Unsupported, ADMISSION)]))
+    }
+
+    fn option(&self) -> Option<String> {
+        (*self != Self::Vulkan).then(|| format!("{self:?}").to_lowercase())
+    }
+
+    fn with_option(&self, option: &str) -> Result<Arc<dyn Compiler>, String> {
+        let all = [Self::Es, Self::OpenGl, Self::Hlsl, Self::Msl];
+        let found = all.into_iter().find(|it| it.option().as_deref() == Some(option));
+        Ok(Arc::new(found.ok_or("SPIRV-Cross's other dialects are es, opengl, hlsl and msl")?))
     }
 
     fn reader(&self) -> Option<Arc<dyn Compiler>> {
-        Some(Arc::new(if self.0 == Language::Hlsl { Glslang::Hlsl } else { Glslang::Vulkan }))
+        match self {
+            Self::OpenGl => Some(Arc::new(Glslang::OpenGl(Writer::SpirvCross))),
+            _ => reader_of(self.output()),
+        }
+    }
+
+    fn simpler(&self) -> Option<Arc<dyn Compiler>> {
+        self.option().map(|_| (STEP.plain)())
     }
 }
 
-/// The version of GLSL in which to write `binary`. Most of a test's time goes to glslang's table of
+/// The version of GLSL in which to write `binary`. Most of the time of glslang's program goes to its table of
 /// built-in functions, which up to 4.40 takes a third as long to make.
 fn glsl_version(binary: &Binary) -> &'static str {
     let is_plain = binary.decode().is_ok_and(|module| {

@@ -120,10 +120,10 @@ impl Compiler for SpirvOpt {
         program::compile(self, job, &Patterns::of(&patterns))
     }
 
-    fn compile_in_library(&self, shader: &Shader, loader: &mut Loader) -> Option<Binary> {
-        let (library, module) = (loader.load(Library::optimiser()?.clone())?, &shader.binary);
+    fn compile_in_library(&self, job: &Job, loader: &mut Loader) -> Option<Result<Code, Stop>> {
+        let (library, module) = (loader.load(Library::optimiser()?.clone())?, &job.shader.binary);
         let words = library.optimise(module.words(), module.vulkan_minor(), &self.flags())?;
-        Binary::from_bytes(&Vec::from_iter(words.into_iter().flat_map(u32::to_ne_bytes))).ok()
+        Some(Ok(Code::Module(Binary::from(words))))
     }
 
     fn has_library(&self) -> bool {

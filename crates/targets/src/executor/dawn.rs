@@ -12,16 +12,30 @@ use crate::Driver;
 use crate::driver::are_drivers_chosen;
 use crate::gpu::DawnDevice;
 
-pub const EXECUTOR: BuiltIn =
-    BuiltIn { name: "dawn", parse: |option| Some((Arc::new(Dawn), option)), listed: &["dawn"] };
+pub const EXECUTOR: BuiltIn = BuiltIn {
+    name: "dawn",
+    parse: |option| {
+        Some(if option == Some("gl") {
+            (Arc::new(Dawn::OpenGl), None)
+        } else {
+            (Arc::new(Dawn::Native), option)
+        })
+    },
+    listed: &["dawn", "dawn:gl"],
+};
 
-#[derive(Debug, Serialize, Deserialize)]
-struct Dawn;
+/// Dawn, by the API under it.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+enum Dawn {
+    /// The system's own; with a driver named, Vulkan.
+    Native,
+    OpenGl,
+}
 
 #[typetag::serde]
 impl Executor for Dawn {
     fn name(&self) -> String {
-        EXECUTOR.name.to_owned()
+        EXECUTOR.listed[usize::from(*self == Self::OpenGl)].to_owned()
     }
 
     fn work(&self) -> Work {
@@ -29,7 +43,15 @@ impl Executor for Dawn {
     }
 
     fn open(&self, driver: &Driver) -> Result<Box<dyn Device>, String> {
-        Ok(Box::new(DawnDevice::open(driver)?))
+        Ok(Box::new(if *self == Self::OpenGl {
+            DawnDevice::on_opengl()?
+        } else {
+            DawnDevice::open(driver)?
+        }))
+    }
+
+    fn takes_driver(&self) -> bool {
+        *self == Self::Native
     }
 
     fn input(&self) -> Option<Language> {
@@ -37,11 +59,16 @@ impl Executor for Dawn {
     }
 
     fn script_runner(&self) -> Option<&'static str> {
-        Some(crate::gpu::ON_DAWN)
+        (*self == Self::Native).then_some(crate::gpu::ON_DAWN)
     }
 
     fn environment(&self, driver: &Driver) -> BTreeMap<String, String> {
-        if *driver == Driver::Any { usual_driver() } else { BTreeMap::new() }
+        match self {
+            // There may be no display.
+            Self::OpenGl => [("EGL_PLATFORM".to_owned(), "surfaceless".to_owned())].into(),
+            Self::Native if *driver == Driver::Any => usual_driver(),
+            Self::Native => BTreeMap::new(),
+        }
     }
 }
 

@@ -1,7 +1,9 @@
 //! Executors: the ways to run a scene.
 
 mod dawn;
+mod gl;
 mod interp;
+mod metal_cpu;
 mod none;
 mod radv;
 mod vulkan;
@@ -13,7 +15,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
-use isoshade_scene::{Language, Outputs, Scene};
+use isoshade_scene::{Api, Language, Outputs, Scene};
 
 pub(crate) use self::dawn::usual_driver as driver_for_dawn;
 pub use self::interp::interp;
@@ -29,7 +31,9 @@ pub(crate) const BUILT_IN: &[BuiltIn] = &[
     vulkan::EXECUTOR,
     wgpu::EXECUTOR,
     dawn::EXECUTOR,
+    gl::EXECUTOR,
     radv::EXECUTOR,
+    metal_cpu::EXECUTOR,
 ];
 
 /// An executor, and the part of its option that names a driver.
@@ -95,6 +99,27 @@ pub trait Executor: Debug + Send + Sync {
     /// Whether it takes a shader in `language` as that is, where no step comes before it.
     fn reads(&self, language: Language) -> bool {
         self.input() == Some(language)
+    }
+
+    /// The API for which a program is printed, where no step comes before it.
+    fn api(&self) -> Api {
+        Api::Vulkan
+    }
+
+    /// Whether it runs nothing but compute shaders on buffers, so that a campaign gives it no others.
+    fn runs_only_buffers(&self) -> bool {
+        false
+    }
+
+    /// Whether it stands for its language and is not under test, so that a wrong output is held against
+    /// the writer of the text.
+    fn is_reference(&self) -> bool {
+        false
+    }
+
+    /// What the reader of a report must know about it.
+    fn remark(&self) -> Option<&'static str> {
+        None
     }
 
     /// Whether it runs on a Vulkan driver, which users can choose.

@@ -1,4 +1,4 @@
-//! The devices of the executors: a scene on a real driver, through wgpu, Dawn or Vulkan itself.
+//! The devices of the executors: a scene on a real driver, through wgpu or Dawn, or on Vulkan or OpenGL itself.
 
 mod bindings;
 mod dawn;
@@ -8,6 +8,7 @@ mod features;
 mod formats;
 mod lower;
 mod lowerings;
+mod opengl;
 mod pipeline;
 mod radv;
 mod resources;
@@ -23,6 +24,7 @@ pub use self::dawn::script::{ON_DAWN, ON_WGPU, Probe, webgpu_script};
 pub use dawn::DawnDevice;
 pub use device::{Adapter, Gpu, adapters};
 pub use lowerings::lowerings;
+pub use opengl::OpenGlDevice;
 pub use radv::RadvDevice;
 pub use vulkan::validation_layer;
 

@@ -19,8 +19,8 @@ use crate::{Compiler, Part, Setup, Step, Target};
 /// A limit or a known fault of one tool.
 #[derive(Debug)]
 pub struct Quirk {
-    /// A compiler's or an executor's name, or the first word of an adapter's.
-    pub tool: &'static str,
+    /// What has the tool inside: names of compilers or executors, or the first word of an adapter's.
+    pub tools: &'static [&'static str],
     /// Which of the tool's work has it.
     pub scope: Scope,
     /// The first version that is free of it, if one is known.
@@ -91,7 +91,7 @@ impl Setup {
         let mut add = |part, name: &str, version: &str, compiler: Option<&dyn Compiler>| {
             let is_certain = compiler.is_some_and(|it| it.files().is_empty());
             let is_its = |it: &&Quirk| {
-                it.tool == name
+                it.tools.contains(&name)
                     && it.scope.holds(compiler, self.target.language)
                     && it.is_in(version)
             };
@@ -182,7 +182,7 @@ mod tests {
 
     #[test]
     fn a_quirk_is_off_from_the_version_that_fixes_it() {
-        let quirk = QUIRKS.iter().find(|it| it.tool == "llvmpipe").unwrap();
+        let quirk = QUIRKS.iter().find(|it| it.tools == ["llvmpipe"]).unwrap();
         for (version, expected) in
             [("22.3.6 (LLVM 15.0.6)", true), ("26.2.3 (LLVM 21.1.8)", false), ("a git build", true)]
         {

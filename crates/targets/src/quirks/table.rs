@@ -24,7 +24,7 @@ const TINT_CONSTANT_RULES: &str = r"(?x) cannot\ be\ represented | division\ by\
 /// Every quirk.
 pub static QUIRKS: &[Quirk] = &[
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: SpirvReader,
         fixed_in: None,
         reason: "naga does not take `OpIAddCarry` and its like",
@@ -36,7 +36,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: SpirvReader,
         fixed_in: None,
         reason: "naga does not take `OpSpecConstantOp`",
@@ -48,7 +48,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: SpirvReader,
         fixed_in: None,
         reason: "naga does not take `OpQuantizeToF16`, nor `Modf` and `Frexp` with a pointer",
@@ -60,7 +60,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: TextWriter,
         fixed_in: None,
         reason: "naga writes no `OpIsNan` or `OpIsInf` as WGSL",
@@ -74,7 +74,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: SpirvReader,
         fixed_in: None,
         reason: "naga does not take `OpCopyLogical`",
@@ -87,7 +87,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: SpirvReader,
         fixed_in: None,
         reason: "naga does not take `OpTerminateInvocation`",
@@ -100,7 +100,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: SpirvReader,
         fixed_in: None,
         reason: "naga does not take `OpSelect` on anything but scalars and vectors",
@@ -113,7 +113,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: SpirvReader,
         fixed_in: None,
         reason: "naga does not take integers of 8 or 16 bits",
@@ -128,7 +128,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: SpirvReader,
         fixed_in: None,
         reason: "naga does not take combined image samplers",
@@ -146,7 +146,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: SpirvReader,
         fixed_in: None,
         reason: "naga does not take scalar block layout",
@@ -168,7 +168,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: FromSpirv,
         fixed_in: None,
         reason: "WGSL's rules for constant expressions, which naga keeps where they never run",
@@ -186,7 +186,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: Whole,
         fixed_in: None,
         reason: "naga's constant evaluator lacks most functions of doubles",
@@ -203,7 +203,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: SpirvReader,
         fixed_in: None,
         reason: "naga refuses `OpSNegate` of an unsigned type",
@@ -215,7 +215,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: SpirvReader,
         fixed_in: None,
         reason: "naga refuses a pointer that is used after its construct",
@@ -234,7 +234,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: SpirvReader,
         fixed_in: None,
         reason: "naga takes a break from a loop for one from the switch within it",
@@ -259,7 +259,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: SpirvReader,
         fixed_in: None,
         reason: "naga loses the fall-through of a switch",
@@ -277,7 +277,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: SpirvReader,
         fixed_in: None,
         reason: "naga goes by the signedness of types, and not of operations",
@@ -289,7 +289,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: SpirvReader,
         fixed_in: None,
         reason: "naga refuses `Normalize` and its like on scalars",
@@ -302,7 +302,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: SpirvReader,
         fixed_in: None,
         reason: "naga takes in the code of a block that nothing names",
@@ -317,7 +317,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: SpirvReader,
         fixed_in: None,
         reason: "naga refuses the `Aligned` operand",
@@ -325,7 +325,7 @@ pub static QUIRKS: &[Quirk] = &[
         witness: Witness { target: "naga+interp", lines: "OpStore %out %one Aligned 4" },
     },
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: Whole,
         fixed_in: None,
         reason: "naga lays out types in workgroup memory",
@@ -341,7 +341,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: TextWriter,
         fixed_in: None,
         reason: "naga writes no fall-through as text",
@@ -360,7 +360,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: TextWriter,
         fixed_in: None,
         reason: "naga writes only some numbers that are not of 32 bits as text",
@@ -375,7 +375,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "naga",
+        tools: &["naga"],
         scope: TextWriter,
         fixed_in: None,
         reason: "naga writes out again, and doubles at each link, a chain that a continue block uses",
@@ -408,7 +408,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "dawn",
+        tools: &["dawn", "dawn:gl", "tint"],
         scope: FromSpirv,
         fixed_in: None,
         reason: "WGSL's rules for constant expressions, which hold where they never run",
@@ -425,7 +425,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "dawn",
+        tools: &["dawn", "dawn:gl", "tint"],
         scope: FromSpirv,
         fixed_in: None,
         reason: "WGSL has no numbers of 64 bits",
@@ -440,7 +440,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "glslang",
+        tools: &["glslang"],
         scope: Whole,
         fixed_in: None,
         reason: "glslang folds `abs` and `sign` only at 32 bits",
@@ -457,7 +457,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "glslang",
+        tools: &["glslang"],
         scope: Whole,
         fixed_in: None,
         reason: "GLSL's rule for constant indices, which holds where they are never used",
@@ -480,7 +480,7 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
-        tool: "llvmpipe",
+        tools: &["llvmpipe"],
         scope: Whole,
         fixed_in: Some("26.2"),
         reason: "llvmpipe leaves loops after 65,535 iterations of the invocations that run together",

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::compiler::Code;
 use crate::gpu::Adapter;
-use crate::{Compiler, Driver, Executor, Hop};
+use crate::{Driver, Executor, Hop};
 
 /// What a worker is asked, once it has been sent the [`Tools`](isoshade_tools::Tools) to use. It
 /// answers each with a `Result<Reply, Stop>`.
@@ -22,10 +22,15 @@ pub enum Request {
     Adapters,
     /// Open the device that later scenes run on.
     Open(Arc<dyn Executor>, Driver),
-    /// Put `text`, or else the shader's module, through a hop, with files in the folder `scratch`.
-    Compile { hop: Hop, shader: Shader, text: Option<Box<Text>>, scratch: PathBuf },
-    /// Do a compiler's work in its shared library.
-    CompileInLibrary(Arc<dyn Compiler>, Shader),
+    /// Put `text`, or else the shader's module, through a hop, with files in the folder `scratch`; and
+    /// perhaps only by the compiler's shared library.
+    Compile {
+        hop: Hop,
+        shader: Box<Shader>,
+        text: Option<Box<Text>>,
+        scratch: PathBuf,
+        is_for_library: bool,
+    },
     /// Run a scene.
     Run(Scene),
     /// Do the work of `spirv-val` in its library.

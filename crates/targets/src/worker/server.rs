@@ -5,7 +5,6 @@ use std::sync::{Mutex, PoisonError, mpsc};
 use std::{io, thread};
 
 use super::protocol::{self, Opened, Reply, Request};
-use crate::compiler::Code;
 use crate::executor::Device;
 use crate::{Fault, Stop, gpu};
 use isoshade_tools::{Loader, Panic, Tools, linked, system};
@@ -64,18 +63,16 @@ fn answer(
             let (adapter, route) = (open.adapter().clone(), open.version());
             Ok(Reply::Opened(Opened { adapter, route, validation_layer, libraries }))
         }
-        Request::Compile { hop, shader, text, scratch } => {
-            hop.run(&shader, text.as_deref(), &scratch).map(Reply::Compiled)
+        Request::Compile { hop, shader, text, scratch, is_for_library } => {
+            let code =
+                hop.run(&shader, text.as_deref(), &scratch, is_for_library.then_some(loader))?;
+            Ok(code.map_or(Reply::AskTheProgram, Reply::Compiled))
         }
         Request::Run(scene) => device
             .as_mut()
             .ok_or_else(|| Fault::Ours.because("no device is open"))?
             .run(&scene)
             .map(Reply::Ran),
-        Request::CompileInLibrary(compiler, shader) => {
-            let module = compiler.compile_in_library(&shader, loader);
-            Ok(module.map_or(Reply::AskTheProgram, |it| Reply::Compiled(Code::Module(it))))
-        }
         Request::Validate(library, module) => {
             let library = loader.load(library);
             let said = library.and_then(|it| it.validate(module.words(), module.vulkan_minor()));

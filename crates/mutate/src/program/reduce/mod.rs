@@ -11,6 +11,7 @@ use std::hash::{Hash, Hasher};
 use isoshade_judge::Profile;
 use isoshade_reducer::Cuts;
 use isoshade_scene::{Shader, wgsl};
+use isoshade_source::print::Style;
 use isoshade_source::syntax::{
     Action, Declaration, Expr, Form, Handle, Part, PartMut, Statement, Tree, parse_expression,
     parse_statements,
@@ -49,6 +50,7 @@ pub const PASSES: &[Pass] = {
         Pass(expressions::named, Singly),
         Pass(statements::simplified, Singly),
         Pass(declarations::trimmings, Together),
+        Pass(idioms, Singly),
     ]
 };
 
@@ -62,6 +64,8 @@ enum Change {
     Remove(Handle),
     Expr(Handle, Expr),
     Statements(Handle, Vec<Statement>),
+    /// The program is printed in this style.
+    Style(Style),
 }
 
 /// Some changes, which are known by the text of their site, so that other cuts leave their identity alone.
@@ -134,7 +138,12 @@ impl Subject {
         }
     }
 
-    fn shader_with<'c>(&self, changes: impl Iterator<Item = &'c Change>) -> Option<Shader> {
+    fn shader_with<'c>(&self, changes: impl Iterator<Item = &'c Change> + Clone) -> Option<Shader> {
+        if let Some(Change::Style(style)) = changes.clone().next() {
+            let mut shader = self.shader.clone();
+            shader.source.as_mut()?.printing.as_mut()?.style = *style;
+            return Some(shader);
+        }
         let mut tree = self.draft.tree.clone();
         apply(&mut tree, changes);
         let text = tree.to_string();
@@ -142,6 +151,13 @@ impl Subject {
         let shader = wgsl::invalid_shader(&text).filter(|it| it.error() == Some(error))?;
         Some(Shader { name: self.shader.name.clone(), ..shader })
     }
+}
+
+/// Each idiom that a program is printed with.
+fn idioms(subject: &Subject, site: Site) -> Vec<Vec<Change>> {
+    let is_first = matches!(site.part, Part::Declaration(it) if std::ptr::eq(it, &subject.draft.tree.declarations[0]));
+    let printing = subject.draft.given.printing.filter(|_| is_first);
+    each(printing.into_iter().flat_map(|it| it.style.plainer()).map(Change::Style))
 }
 
 fn text_of(part: Part) -> String {
@@ -157,9 +173,10 @@ fn text_of(part: Part) -> String {
 }
 
 fn apply<'c>(tree: &mut Tree, changes: impl Iterator<Item = &'c Change>) {
-    let handle =
-        |(Change::Remove(it) | Change::Expr(it, _) | Change::Statements(it, _)): &Change| *it;
-    let changes = FxHashMap::from_iter(changes.map(|it| (handle(it), it)));
+    let changes = FxHashMap::from_iter(changes.filter_map(|change| match change {
+        Change::Remove(it) | Change::Expr(it, _) | Change::Statements(it, _) => Some((*it, change)),
+        Change::Style(_) => None,
+    }));
     let stays = |handle: Handle| !matches!(changes.get(&handle), Some(Change::Remove(_)));
     let drop_unless_it_stays = |it: &mut Option<Expr>| _ = it.take_if(|it| !stays(it.handle));
     tree.rewrite(&mut |part| match part {
@@ -193,10 +210,10 @@ fn apply<'c>(tree: &mut Tree, changes: impl Iterator<Item = &'c Change>) {
     });
 }
 
-/// The size of the source of `shader`: the weight of its nodes, and then the length of its text.
+/// The size of the source of `shader`: the weight of its nodes and its idioms, and then the length of its text.
 pub fn size(shader: &Shader) -> (usize, usize) {
     let Some(text) = &shader.source else { return (0, 0) };
-    let mut weight = 0;
+    let mut weight = text.printing.map_or(0, |it| it.style.0.count_ones() as usize);
     text.tree().unwrap_or_default().part().walk(&mut |part| {
         weight += match part {
             Part::Expr(Expr { form: Form::Literal(_) | Form::Parentheses, .. }) => 1,

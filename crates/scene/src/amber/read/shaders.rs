@@ -116,6 +116,7 @@ impl Reader<'_> {
         while self.words.accept("OVERRIDE") {
             overrides.push((self.words.name()?, self.words.number::<f64>()?));
         }
+        let printing = self.words.accept("PRINTED").then(|| self.printing()).transpose()?;
         let is_quoted = self.words.accept("QUOTED");
         let (body, start) = self.words.body()?;
         self.spend(body.len() * MODULE_COST)?;
@@ -145,7 +146,19 @@ impl Reader<'_> {
             let lacking = || Problem::invalid(format!("there is no {stage} entry point `{entry}`"));
             wgsl::shader(text, &program, found.ok_or_else(lacking)?).map_err(problem)
         };
-        wgsl::on_large_stack(read)?.map_err(|it| it.after_lines(self.words.lines_before(start)))
+        let mut shader = wgsl::on_large_stack(read)?
+            .map_err(|it| it.after_lines(self.words.lines_before(start)))?;
+        shader.source.iter_mut().for_each(|it| it.printing = printing);
+        Ok(shader)
+    }
+
+    /// What follows `PRINTED`.
+    fn printing(&mut self) -> Result<crate::Printing, Problem> {
+        let language = self
+            .words
+            .keyword(&[("GLSL", crate::Language::Glsl), ("HLSL", crate::Language::Hlsl)])?;
+        self.words.expect("STYLE")?;
+        Ok(crate::Printing { language, style: crate::Style(self.words.number::<u32>()? as u16) })
     }
 
     pub(super) fn add_shader(&mut self, shader: Shader) -> Result<ShaderId, Problem> {

@@ -78,7 +78,11 @@ fn wgsl(Shader { name, stage, entry, .. }: &Shader, text: &Text) -> String {
         if text.error.is_some() { "INVALID".to_owned() } else { format!("ENTRY_POINT {entry}") };
     let overrides =
         text.overrides.iter().map(|it| format!(" OVERRIDE {} {}", it.name, float(it.value)));
-    let head = format!("SHADER {stage} {name} WGSL {head}{}", String::from_iter(overrides));
+    let printing = text.printing.map(|it| format!(" PRINTED {} STYLE {}", it.language, it.style.0));
+    let head = format!(
+        "SHADER {stage} {name} WGSL {head}{}",
+        String::from_iter(overrides.chain(printing))
+    );
     // A recipe names its sites by their offsets, so no byte may change.
     if source.ends_with('\n')
         && !source.contains("END")

@@ -66,6 +66,35 @@ pub fn read_wgsl(source: &str) -> Result<(naga::Module, ModuleInfo), Stop> {
     validated(module, ValidationFlags::all())
 }
 
+/// Reads and validates GLSL. Its reader knows only some of the built-in functions and qualifiers.
+fn read_glsl(source: &str, own: Stage) -> Result<(naga::Module, ModuleInfo), Stop> {
+    use naga::front::glsl::{ErrorKind, Frontend};
+    let module = Frontend::default().parse(&stage(own).into(), source).map_err(|errors| {
+        let first = errors.errors.first().map(|it| &it.kind);
+        let is_admission = match first {
+            Some(ErrorKind::SemanticError(why)) => why.starts_with("Unknown function"),
+            other => matches!(
+                other,
+                Some(
+                    ErrorKind::NotImplemented(_)
+                        | ErrorKind::UnknownLayoutQualifier(_)
+                        | ErrorKind::UnsupportedMatrixWithTwoRowsInStd140 { .. }
+                )
+            ),
+        };
+        let (fault, message) = (
+            if is_admission { Fault::Unsupported } else { Fault::Rejected },
+            first.map(ToString::to_string),
+        );
+        fault.because(format!(
+            "naga's GLSL reader: {}\n{}",
+            message.unwrap_or_default(),
+            errors.emit_to_string(source)
+        ))
+    })?;
+    validated(module, CHECKS)
+}
+
 fn validated(
     module: naga::Module,
     checks: ValidationFlags,
@@ -75,14 +104,18 @@ fn validated(
     Ok((module, info))
 }
 
-/// Reads `text`, which is WGSL, or else `shader`'s module; validates it; and writes it.
+/// Reads `text`, or else `shader`'s module; validates it; and writes it.
 pub(super) fn translate(
     shader: &Shader,
     text: Option<&Text>,
     to: Language,
     checks: &Checks,
 ) -> Result<Code, Stop> {
-    let read = text.map_or_else(|| read(&shader.binary), |it| read_wgsl(&it.as_str()))?;
+    let read = match text {
+        Some(it) if it.language == Language::Glsl => read_glsl(&it.as_str(), shader.stage),
+        Some(it) => read_wgsl(&it.as_str()),
+        None => read(&shader.binary),
+    }?;
     match text.and_then(|it| it.error.as_deref()) {
         Some(error) => Err(Fault::Accepted.because(error)),
         None => write(&read, shader, text, to, checks),
@@ -213,11 +246,25 @@ fn write_hlsl(
         force_loop_bounding: !checks.has(Check::UnboundedLoops),
         // Without a place for push constants the writer panics, as it says that it will.
         immediates_target: Some(hlsl::BindTarget { space: 255, ..Default::default() }),
+        // Without these, the number of workgroups is written as the workgroup's id.
+        special_constants_binding: counts_workgroups(module)
+            .then_some(hlsl::BindTarget { space: 254, ..Default::default() }),
         ..Default::default()
     };
     let mut source = String::new();
     hlsl::Writer::new(&mut source, &options, &Default::default()).write(module, info, None)?;
     Ok(source)
+}
+
+fn counts_workgroups(module: &naga::Module) -> bool {
+    let is_it = |it: &Option<naga::Binding>| {
+        *it == Some(naga::Binding::BuiltIn(naga::BuiltIn::NumWorkGroups))
+    };
+    let mut inputs = module.entry_points.iter().flat_map(|it| &it.function.arguments);
+    inputs.any(|input| match &module.types[input.ty].inner {
+        naga::TypeInner::Struct { members, .. } => members.iter().any(|it| is_it(&it.binding)),
+        _ => is_it(&input.binding),
+    })
 }
 
 /// The sampler of each image that `shader` samples.

@@ -10,6 +10,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use isoshade_choices::Choices;
 use isoshade_scene::{Language, Shader, Text};
+use isoshade_source::print::Idiom;
 use isoshade_tools::{CommandLine, pattern};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,7 @@ use self::checks::Check;
 pub use self::checks::Checks;
 pub use self::library::*;
 use super::glslang::Glslang;
+use super::opengl::Writer;
 use super::{BuiltIn, Code, Compiler, Job, program, reader_of};
 use crate::{Fault, StepSettings, Stop};
 
@@ -61,7 +63,7 @@ impl Naga {
     /// The options with which the program does what the library does.
     fn arguments(&self, shader: &Shader, entry: &str) -> Vec<String> {
         let spirv = shader.binary.version().map_or("1.0".to_owned(), |it| it.to_string());
-        let source = shader.source.as_ref().filter(|_| self.from == Language::Wgsl);
+        let source = shader.source.as_ref().filter(|_| self.from != Language::Spv);
         let mut options = vec![];
         if source.is_none() {
             options.push(["--validate".to_owned(), CHECKS.bits().to_string()]);
@@ -79,7 +81,8 @@ impl Naga {
             }
             .map(|it| it.map(str::to_owned)),
         );
-        let overrides = source.iter().flat_map(|it| &it.overrides);
+        let overrides =
+            source.iter().filter(|_| self.from == Language::Wgsl).flat_map(|it| &it.overrides);
         options.extend(
             overrides.map(|it| ["--override".to_owned(), format!("{}={}", it.key(), it.value)]),
         );
@@ -133,7 +136,8 @@ impl Compiler for Naga {
     }
 
     fn reading(&self, language: Language) -> Option<Arc<dyn Compiler>> {
-        let from = Some(language).filter(|it| matches!(it, Language::Spv | Language::Wgsl))?;
+        let from = Some(language)
+            .filter(|it| matches!(it, Language::Spv | Language::Wgsl | Language::Glsl))?;
         Some(Arc::new(Self { from, ..self.clone() }))
     }
 
@@ -172,6 +176,11 @@ impl Compiler for Naga {
             .map_err(reworded)
     }
 
+    /// Its preprocessor has no `##`.
+    fn lacked_idioms(&self) -> &'static [Idiom] {
+        &[Idiom::TokenPasting]
+    }
+
     fn takes_overrides(&self, text: &Text) -> bool {
         text.overrides.is_empty() || self.takes("--override")
     }
@@ -206,7 +215,11 @@ impl Compiler for Naga {
     }
 
     fn reader(&self) -> Option<Arc<dyn Compiler>> {
-        if self.to == Language::Glsl { Some(Arc::new(Glslang::OpenGl)) } else { reader_of(self.to) }
+        if self.to == Language::Glsl {
+            Some(Arc::new(Glslang::OpenGl(Writer::Naga)))
+        } else {
+            reader_of(self.to)
+        }
     }
 
     /// naga's own form of a shader is WGSL's.

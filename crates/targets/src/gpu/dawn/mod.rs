@@ -73,7 +73,13 @@ struct Node {
 impl DawnDevice {
     /// Opens Dawn's device. The caller has chosen the Vulkan driver.
     pub fn open(driver: &Driver) -> Result<Self, String> {
-        Self::start(driver, BTreeMap::new(), "")
+        Self::start(driver, BTreeMap::new(), flags(driver, ""))
+    }
+
+    /// Opens the device of Dawn's back end for OpenGL ES, which has WebGPU's compatibility mode.
+    pub fn on_opengl() -> Result<Self, String> {
+        let flags = ["enable-dawn-features=allow_unsafe_apis", "backend=opengles"];
+        Self::start(&Driver::Any, BTreeMap::new(), flags.map(str::to_owned).into())
     }
 
     /// Opens a device that prints the SPIR-V of each pipeline.
@@ -81,7 +87,7 @@ impl DawnDevice {
         Self::start(
             &Driver::Any,
             crate::executor::driver_for_dawn(),
-            ",dump_shaders,disable_symbol_renaming,disable_blob_cache",
+            flags(&Driver::Any, ",dump_shaders,disable_symbol_renaming,disable_blob_cache"),
         )
     }
 
@@ -118,7 +124,7 @@ impl DawnDevice {
     fn start(
         driver: &Driver,
         environment: BTreeMap<String, String>,
-        toggles: &str,
+        flags: Vec<String>,
     ) -> Result<Self, String> {
         let own = driver.own().and_then(|own| own.dawn.clone());
         let module = own.or_else(|| Tools::installed().kit()?.dawn());
@@ -126,7 +132,7 @@ impl DawnDevice {
         let mut command = Program::Node.command().map_err(|missing| missing.to_string())?;
         command.args(["--input-type=module", "--eval", SCRIPT]).envs(environment);
         let mut node = Node::start(command).map_err(|error| format!("cannot run node: {error}"))?;
-        let request = json!({ "module": entry_file(&module)?, "flags": flags(driver, toggles) });
+        let request = json!({ "module": entry_file(&module)?, "flags": flags });
         match node.ask(&request).map_err(|stop| stop.message)? {
             Answer::Opened { name, driver, is_software } => {
                 // Dawn writes the name in lower case, with dashes.

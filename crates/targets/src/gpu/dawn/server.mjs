@@ -52,7 +52,8 @@ async function open({ module, flags }) {
     : await import(pathToFileURL(module).href);
   Object.assign(globalThis, dawn.globals);
   gpu = dawn.create(flags);
-  const adapter = await gpu.requestAdapter().catch(() => null);
+  const featureLevel = flags.includes("backend=opengles") ? "compatibility" : "core";
+  const adapter = await gpu.requestAdapter({ featureLevel }).catch(() => null);
   if (!adapter) return { lost: "Dawn finds no adapter" };
 
   /** @type {Record<string, number>} */

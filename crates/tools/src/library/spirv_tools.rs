@@ -1,67 +1,11 @@
-//! The shared libraries that `spirv-val` and `spirv-opt` are fronts for. Starting either program
-//! takes many times as long as its work on a small module.
-//!
-//! A library may crash or hang, so only a worker calls one.
-#![expect(unsafe_code, reason = "this is the C interface of SPIRV-Tools")]
+//! The C interface of SPIRV-Tools.
 
-use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
-use std::path::PathBuf;
-use std::sync::OnceLock;
-use std::{fs, ptr, slice};
+use std::{ptr, slice};
 
-use serde::{Deserialize, Serialize};
+use super::{Handle, Loaded};
+use crate::Validity;
 
-use super::{Program, Validity};
-
-/// A library that a program is linked to.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Library {
-    path: PathBuf,
-    /// The program's, which the library must have too.
-    version: String,
-}
-
-impl Library {
-    /// That of `spirv-val`.
-    pub fn validator() -> Option<&'static Self> {
-        static FOUND: OnceLock<Option<Library>> = OnceLock::new();
-        FOUND.get_or_init(|| Self::of(Program::SpirvVal, "SPIRV-Tools")).as_ref()
-    }
-
-    /// That of `spirv-opt`.
-    pub fn optimiser() -> Option<&'static Self> {
-        static FOUND: OnceLock<Option<Library>> = OnceLock::new();
-        FOUND.get_or_init(|| Self::of(Program::SpirvOpt, "SPIRV-Tools-opt")).as_ref()
-    }
-
-    /// The one in `lib`, beside the folder of `program`, if the program's file names it.
-    fn of(program: Program, stem: &str) -> Option<Self> {
-        let name = libloading::library_filename(stem);
-        let file = program.path()?.canonicalize().ok()?;
-        let path = file.parent()?.parent()?.join("lib").join(&name).canonicalize().ok()?;
-        let name = name.as_encoded_bytes();
-        let is_linked = fs::read(file).ok()?.windows(name.len()).any(|it| it == name);
-        is_linked.then_some(Self { path, version: program.version().ok()? })
-    }
-}
-
-/// The libraries that this process has tried to load.
-#[derive(Default)]
-pub struct Loader(BTreeMap<Library, Option<Loaded>>);
-
-impl Loader {
-    /// `library`, if it loads and is of its program's version.
-    pub fn load(&mut self, library: Library) -> Option<&Loaded> {
-        self.0.entry(library).or_insert_with_key(Loaded::new).as_ref()
-    }
-}
-
-/// A library in this process.
-pub struct Loaded(libloading::Library);
-
-type Handle = *mut c_void;
-type Destroy = unsafe extern "C" fn(Handle);
 type Consumer = extern "C" fn(c_int, *const c_char, *const c_void, *const c_char);
 
 const SUCCESS: c_int = 0;
@@ -83,26 +27,14 @@ struct Words {
     count: usize,
 }
 
-/// An object of the library's, with the function that frees it.
-struct Owned(Handle, Destroy);
-
-impl Drop for Owned {
-    fn drop(&mut self) {
-        // SAFETY: `Loaded::own` has paired them, and none outlives a call to the library.
-        unsafe { (self.1)(self.0) }
-    }
-}
-
 impl Loaded {
-    fn new(library: &Library) -> Option<Self> {
-        // SAFETY: the program would run the same initialisers. The type is that of `libspirv.h`,
-        // and the string is static.
+    /// Whether this is the SPIRV-Tools of `version`.
+    pub(super) fn is_spirv_tools(&self, version: &str) -> Option<()> {
+        // SAFETY: the type is that of `libspirv.h`, and the string is static.
         unsafe {
-            let loaded = Self(libloading::Library::new(&library.path).ok()?);
-            let version: unsafe extern "C" fn() -> *const c_char =
-                loaded.function("spvSoftwareVersionDetailsString")?;
-            (CStr::from_ptr(version()).to_string_lossy().trim() == library.version)
-                .then_some(loaded)
+            let own: unsafe extern "C" fn() -> *const c_char =
+                self.function("spvSoftwareVersionDetailsString")?;
+            (CStr::from_ptr(own()).to_string_lossy().trim() == version).then_some(())
         }
     }
 
@@ -174,22 +106,5 @@ impl Loaded {
                 self.function("spvParseTargetEnv")?;
             parse(name.as_ptr(), &mut found).then_some(found)
         }
-    }
-
-    /// # Safety
-    ///
-    /// `object` must be null, or else something that the function `destroy` frees.
-    unsafe fn own(&self, object: Handle, destroy: &str) -> Option<Owned> {
-        // SAFETY: each function that frees an object takes just its pointer.
-        let destroy = unsafe { self.function(destroy)? };
-        (!object.is_null()).then(|| Owned(object, destroy))
-    }
-
-    /// # Safety
-    ///
-    /// `F` must be the function's type, and must not outlive the library.
-    unsafe fn function<F: Copy>(&self, name: &str) -> Option<F> {
-        // SAFETY: the caller vouches for both.
-        unsafe { self.0.get::<F>(name.as_bytes()).ok().map(|it| *it) }
     }
 }

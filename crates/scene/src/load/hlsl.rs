@@ -1,0 +1,82 @@
+//! HLSL for which no front end is configured, through DXC or else Slang.
+
+use std::path::Path;
+use std::process::Command;
+use std::sync::LazyLock;
+
+use isoshade_tools::{Program, pattern};
+use regex::Regex;
+
+use super::Problem;
+use super::compilation::{Compilation, Compiled, Compiler, OUTPUT};
+use super::front_end::Options;
+use crate::Stage;
+
+const INPUT: &str = "input.hlsl";
+
+/// The stage and the name of the entry point: the function with `numthreads`, or else `main`.
+fn entry_point(source: &str) -> (Stage, &str) {
+    static MARKS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [r"\[\s*numthreads[^\]]*\][^(;]*?(\w+)\s*\(", r"(?i):\s*SV_(?:Target|Depth)"].map(pattern)
+    });
+    match MARKS[0].captures(source).and_then(|it| it.get(1)) {
+        Some(name) => (Stage::Compute, name.as_str()),
+        None if MARKS[1].is_match(source) => (Stage::Fragment, "main"),
+        None => (Stage::Vertex, "main"),
+    }
+}
+
+/// Compiles `source`, whose includes are looked for in `folder` too.
+pub fn compile(
+    source: &str,
+    folder: Option<&Path>,
+    mut options: Options,
+) -> Result<Compiled, Problem> {
+    let program = if Program::Dxc.command().is_ok() { Program::Dxc } else { Program::Slang };
+    let lacking = |missing| {
+        Problem::invalid(format!(
+            "HLSL needs an entry under [[front_ends]] in isoshade.toml, DXC or Slang: {missing}"
+        ))
+    };
+    let mut command: Command = program.command().map_err(lacking)?;
+    let ((stage, entry), mut alone) = (entry_point(source), program.as_typed());
+    let profile = ["vs_6_2", "ps_6_2", "cs_6_2"][stage as usize];
+    match program {
+        Program::Dxc => {
+            alone.args(["-spirv", "-fspv-target-env=vulkan1.1", "-T", profile, "-E", entry, "-Fo"])
+        }
+        _ => alone.args([
+            "-target",
+            "spirv",
+            "-O0",
+            "-profile",
+            &format!("{profile}+spirv_1_3"),
+            "-entry",
+            entry,
+            "-o",
+        ]),
+    };
+    folder
+        .and_then(|it| std::path::absolute(it.join(".")).ok())
+        .into_iter()
+        .for_each(|it| options.include(&it));
+    alone.args([OUTPUT, INPUT]).args(&options.arguments);
+    let compilation = Compilation {
+        compiler: Compiler::Known(program),
+        command: isoshade_tools::quote(&alone),
+        input: (INPUT.to_owned(), source.to_owned()),
+    };
+    let command = |scratch: &Path| {
+        std::fs::write(scratch.join(INPUT), source)?;
+        command.current_dir(scratch).args(alone.get_args());
+        Ok(command)
+    };
+    let complaint = |log: &str| {
+        Problem::invalid(format!(
+            "{} refuses it: {}",
+            program.name(),
+            isoshade_tools::gist(log).unwrap_or_default()
+        ))
+    };
+    compilation.module(command, options.limits(), complaint)
+}

@@ -1,0 +1,115 @@
+//! Slang, as a reader of HLSL.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+use isoshade_scene::{Language, Shader};
+use isoshade_spirv::{Binary, Op, Version};
+use isoshade_tools::{Library, Loader, Program};
+use serde::{Deserialize, Serialize};
+
+use super::{Purpose, WAY_BACK};
+use crate::compiler::{BuiltIn, Code, Compiler, Job, Patterns, program};
+use crate::{Fault, StepSettings, Stop};
+
+pub const STEP: BuiltIn = BuiltIn { plain: || Arc::new(Slang(Purpose::Step)), options: &[] };
+
+/// Its errors from 99,990 on are failures of its own.
+const PATTERNS: [(Fault, &str); 1] = [(Fault::Crash, r"error(?:\[E| )9999\d.*")];
+
+/// The warnings that a register has no Vulkan binding, that an operand is a comma's or is narrowed, and
+/// that a vector chooses by `?:`.
+const NOISE: &str = "39029,41024,30081,30056";
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Slang(pub(super) Purpose);
+
+#[typetag::serde]
+impl Compiler for Slang {
+    fn name(&self) -> &str {
+        "slang"
+    }
+
+    fn version(&self, _: &StepSettings) -> Result<String, String> {
+        Program::Slang
+            .version()
+            .map(|it| format!("Slang {it}"))
+            .map_err(|missing| missing.to_string())
+    }
+
+    fn input(&self) -> Language {
+        Language::Hlsl
+    }
+
+    fn output(&self) -> Language {
+        Language::Spv
+    }
+
+    fn command(&self, shader: &Shader, entry: &str, input: &Path, output: &Path) -> Command {
+        // For SPIR-V 1.6 it makes a demotion of every `discard`, which may stand for a termination.
+        let version =
+            shader.binary.version().unwrap_or(Version::V1_3).clamp(Version::V1_3, Version::V1_5);
+        let demotes = shader
+            .binary
+            .decode()
+            .is_ok_and(|it| it.all(Op::DemoteToHelperInvocation).next().is_some());
+        let mut command = Program::Slang.as_typed();
+        command.arg(input).args(["-entry", entry, "-stage", &shader.stage.to_string()]);
+        command.args([
+            "-target",
+            "spirv",
+            "-profile",
+            &format!("sm_6_2+spirv_1_{}", version.minor()),
+        ]);
+        command.args(
+            demotes
+                .then_some(["-capability", "SPV_EXT_demote_to_helper_invocation"])
+                .into_iter()
+                .flatten(),
+        );
+        // Any other level hands the module to spirv-opt.
+        command.args([
+            "-O0",
+            "-matrix-layout-column-major",
+            "-fvk-use-dx-layout",
+            "-fvk-use-dx-position-w",
+        ]);
+        command.args(["-warnings-disable", NOISE, "-o"]).arg(output);
+        command
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        program::file_of(Program::Slang)
+    }
+
+    fn compile(&self, job: &Job) -> Result<Code, Stop> {
+        let job = Job { text: Some(&self.0.text(job)?), ..*job };
+        program::compile(self, &job, &Patterns::of(&PATTERNS)).map(|it| self.0.fitted(it))
+    }
+
+    fn compile_in_library(&self, job: &Job, loader: &mut Loader) -> Option<Result<Code, Stop>> {
+        let (library, text) = (loader.load(Library::slang()?.clone())?, self.0.text(job).ok()?);
+        let job = &Job { text: Some(&text), ..*job };
+        let (input, output) =
+            (program::write_input(self, job).ok()?, job.scratch.join("output.spv"));
+        let command = self.command(job.shader, &text.entry, &input, &output);
+        Some(match library.compile_slang(command.get_args())? {
+            Ok(bytes) => Ok(self.0.fitted(Code::Module(Binary::from_bytes(&bytes).ok()?))),
+            Err(log) => Err(program::failure(None, &log, &Patterns::of(&PATTERNS), job)),
+        })
+    }
+
+    fn has_library(&self) -> bool {
+        Library::slang().is_some()
+    }
+
+    fn is_slow_to_start(&self) -> bool {
+        true
+    }
+
+    fn remark(&self) -> Option<String> {
+        let more = "Slang is not DXC, so isoshade also masks the count of each shift, and rounds halves to even.";
+        (self.0 == Purpose::WayBack).then(|| format!("{WAY_BACK} {more}"))
+    }
+}

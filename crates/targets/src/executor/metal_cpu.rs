@@ -1,0 +1,55 @@
+//! The executor `metal-cpu`: compute MSL as C++, on the processor.
+
+use std::sync::Arc;
+
+use isoshade_scene::Language;
+use serde::{Deserialize, Serialize};
+
+use super::{BuiltIn, Device, Executor, Work};
+use crate::Driver;
+
+pub const EXECUTOR: BuiltIn = BuiltIn {
+    name: "metal-cpu",
+    parse: |option| Some((Arc::new(MetalCpu), option)),
+    listed: &["metal-cpu"],
+};
+
+#[derive(Debug, Serialize, Deserialize)]
+struct MetalCpu;
+
+#[typetag::serde]
+impl Executor for MetalCpu {
+    fn name(&self) -> String {
+        EXECUTOR.name.to_owned()
+    }
+
+    fn work(&self) -> Work {
+        Work::Running
+    }
+
+    fn open(&self, _: &Driver) -> Result<Box<dyn Device>, String> {
+        Ok(Box::new(crate::metal::MetalCpu::open()?))
+    }
+
+    fn input(&self) -> Option<Language> {
+        Some(Language::Msl)
+    }
+
+    fn takes_driver(&self) -> bool {
+        false
+    }
+
+    fn runs_only_buffers(&self) -> bool {
+        true
+    }
+
+    fn is_reference(&self) -> bool {
+        true
+    }
+
+    fn remark(&self) -> Option<&'static str> {
+        Some(
+            "`metal-cpu` is not Apple's compiler. It runs the MSL as C++ under clang, with isoshade's own header for Metal's library.",
+        )
+    }
+}
