@@ -10,7 +10,7 @@ use crate::investigate::Known;
 use crate::language::{self, LANGUAGES};
 use crate::store::{self, Identity, Shard};
 use isoshade_mutate::generate;
-use isoshade_scene::{Language, Scene};
+use isoshade_scene::Language;
 use isoshade_targets::Setup;
 use isoshade_tools::Limits;
 use isoshade_tools::Program;
@@ -114,11 +114,6 @@ impl Plan<'_> {
             [] => is_read(language),
             _ => self.languages.contains(&language),
         }
-    }
-
-    /// Whether the executor of the target with this index runs scenes of the kind of `scene`.
-    pub fn can_run(&self, target: usize, scene: &Scene) -> bool {
-        !self.targets[target].target.executor.runs_only_buffers() || scene.is_of_buffers()
     }
 
     /// The languages that some target is given.

@@ -36,7 +36,8 @@ impl Scrutiny<'_> {
             // Whether a misuse of memory crashes depends on the process.
             Self::Seeking(it) if it.verdict == Verdict::Crash => Means::LibraryIfSlow,
             _ if self.is_provisional() => Means::Library,
-            _ => Means::Program,
+            // A worker's first scene is left to programs, so those are what confirms a failure.
+            _ => Means::LibraryIfSlow,
         }
     }
 }

@@ -247,12 +247,6 @@ impl Scene {
         all
     }
 
-    /// Whether it has only compute shaders, and no image.
-    pub fn is_of_buffers(&self) -> bool {
-        self.shaders.iter().all(|it| it.stage == Stage::Compute)
-            && self.resources.iter().all(|it| it.image().is_none())
-    }
-
     /// The shaders that are under test: those in a pipeline that are not partners.
     pub fn subjects(&self) -> Vec<ShaderId> {
         let mut all: Vec<_> = self.pipelines.iter().flat_map(Pipeline::shaders).collect();

@@ -26,6 +26,8 @@ pub struct Program {
     pub declarations: FxHashMap<Handle, Handle>,
     /// Whether it has a barrier, a derivative or a subgroup's operation.
     pub(crate) has_collectives: bool,
+    /// Whether it has a barrier for storage buffers or textures.
+    pub(crate) orders_resources: bool,
     /// Whether `discard` is lowered as the end of the invocation.
     pub(crate) discard_ends: bool,
     pub(crate) globals: Vec<Global>,

@@ -141,6 +141,8 @@ impl Checker<'_> {
         if !stages.is_empty() {
             self.frame.effects.confine(stages, at, name);
             self.program.has_collectives = true;
+            self.program.orders_resources |=
+                matches!(function, Builtin::StorageBarrier | Builtin::TextureBarrier);
             (self.frame.effects.has_others, term.has_effects) = (true, true);
             term.operation = Operation::Builtin { function, must_be_uniform };
         }

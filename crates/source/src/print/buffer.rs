@@ -148,7 +148,7 @@ impl Printer<'_> {
 
     /// What makes memory that may be written coherent, as WGSL's is within a workgroup.
     pub(super) fn coherence(&self) -> &'static str {
-        let is_needed = self.program.has_collectives && self.stage == Stage::Compute;
+        let is_needed = self.program.orders_resources && self.stage == Stage::Compute;
         if is_needed { self.either("coherent ", "globallycoherent ") } else { "" }
     }
 

@@ -139,7 +139,8 @@ impl Printer<'_> {
         let (texture, arguments) = (own.texture, self.arguments(own, terms)?);
         let name = self.texture(texture, arguments.handles)?;
         let is_storage = matches!(texture.class, TextureClass::Storage(..));
-        let needs_no_sampler = arguments.handles.1.is_none() || own.function == Function::SampleBaseClampToEdge;
+        let needs_no_sampler =
+            arguments.handles.1.is_none() || own.function == Function::SampleBaseClampToEdge;
         if self.dialect == Dialect::Vulkan && !is_storage && needs_no_sampler {
             self.directive("#extension GL_EXT_samplerless_texture_functions : require");
         }

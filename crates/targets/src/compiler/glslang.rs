@@ -120,6 +120,10 @@ impl Compiler for Glslang {
         *self != Self::Hlsl && Library::glslang().is_some()
     }
 
+    fn is_slow_to_start(&self) -> bool {
+        true
+    }
+
     fn is_reference(&self) -> bool {
         *self != Self::Hlsl
     }

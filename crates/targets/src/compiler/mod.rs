@@ -103,7 +103,7 @@ pub trait Compiler: Debug + Send + Sync {
         false
     }
 
-    /// Whether its program takes so long to start that even a crash is sought in its library.
+    /// Whether its program takes so long to start that its library does all but confirm a failure.
     fn is_slow_to_start(&self) -> bool {
         false
     }

@@ -18,7 +18,7 @@ use crate::{Fault, Stop};
 pub enum Writer {
     /// It puts a resource's place into its name.
     Naga,
-    /// It numbers buffers and storage images in their order, and names a texture with its sampler.
+    /// It declares buffers and storage images in their order, and names a texture with its sampler.
     Tint,
     /// It keeps bindings and drops sets, and names a texture with its sampler.
     SpirvCross,
@@ -91,12 +91,15 @@ impl Writer {
             Vec::from_iter(resources.iter().filter(is_numbered).filter_map(|it| it.slot));
         let count =
             RESOURCE.captures_iter(source).filter(|it| it.name("binding").is_some()).count();
-        let (mut samplers, mut is_whole) =
-            (Vec::new(), self != Self::Tint || count == numbered.len());
+        let (mut samplers, mut is_whole) = (
+            Vec::new(),
+            self != Self::Tint || count == numbered.len() && are_blocks_in_order(source, resources),
+        );
+        let mut in_order = numbered.iter();
         let bound = RESOURCE.replace_all(source, |found: &Captures| {
             let text = match found.name("binding").and_then(|it| it.as_str().parse::<u32>().ok()) {
                 Some(number) => match self {
-                    Self::Tint => numbered.get(number as usize).copied(),
+                    Self::Tint => in_order.next().copied(),
                     _ => declared::only(numbered.iter().copied().filter(|it| it.binding == number)),
                 }
                 .map(|it| format!("set = {}, binding = {}", it.set, it.binding)),
@@ -138,6 +141,16 @@ impl Writer {
         let (texture, sampler) = declared::only(pairs.filter(is_named))?;
         Some((texture.slot?, sampler.and_then(|it| it.slot)))
     }
+}
+
+/// Whether the blocks that Tint has named after `resources` come in the order of those.
+fn are_blocks_in_order(source: &str, resources: &[Declared]) -> bool {
+    static BLOCK: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?:uniform|buffer) (?:[vf]_)?(\w+)_block\w* \{"));
+    let place = |found: Captures| {
+        declared::only((0..resources.len()).filter(|&at| resources[at].spelling() == found[1]))
+    };
+    BLOCK.captures_iter(source).filter_map(place).is_sorted()
 }
 
 /// naga's text with each resource at the slot that its name has.

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use isoshade_scene::Language;
+use isoshade_scene::{Language, Scene};
+use isoshade_spirv::{Decoration, Instruction, Op};
 use isoshade_tools::Tools;
 use serde::{Deserialize, Serialize};
 
@@ -48,6 +49,12 @@ impl Executor for Dawn {
         } else {
             DawnDevice::open(driver)?
         }))
+    }
+
+    /// OpenGL ES takes a flat input from the last vertex, and a scene from the first.
+    fn suits(&self, scene: &Scene) -> bool {
+        let is_flat = |it: &Instruction| it.word_at(1) == Some(Decoration::Flat as u32);
+        *self == Self::Native || !scene.modules().any(|it| it.all(Op::Decorate).any(is_flat))
     }
 
     fn takes_driver(&self) -> bool {

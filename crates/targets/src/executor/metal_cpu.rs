@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use isoshade_scene::Language;
+use isoshade_scene::{Language, Scene, Stage, Text};
 use serde::{Deserialize, Serialize};
 
 use super::{BuiltIn, Device, Executor, Work};
@@ -39,8 +39,15 @@ impl Executor for MetalCpu {
         false
     }
 
-    fn runs_only_buffers(&self) -> bool {
-        true
+    /// Its header has no texture and no sampler, which even a function that nothing calls would need.
+    fn suits(&self, scene: &Scene) -> bool {
+        let has_handles =
+            |it: &Text| ["texture_", "sampler"].iter().any(|word| it.as_str().contains(word));
+        scene
+            .shaders
+            .iter()
+            .all(|it| it.stage == Stage::Compute && !it.source.as_ref().is_some_and(has_handles))
+            && scene.resources.iter().all(|it| it.image().is_none())
     }
 
     fn is_reference(&self) -> bool {

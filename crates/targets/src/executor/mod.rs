@@ -106,9 +106,9 @@ pub trait Executor: Debug + Send + Sync {
         Api::Vulkan
     }
 
-    /// Whether it runs nothing but compute shaders on buffers, so that a campaign gives it no others.
-    fn runs_only_buffers(&self) -> bool {
-        false
+    /// Whether `scene` is of a kind that it runs at all. A campaign makes no others for it.
+    fn suits(&self, _scene: &Scene) -> bool {
+        true
     }
 
     /// Whether it stands for its language and is not under test, so that a wrong output is held against

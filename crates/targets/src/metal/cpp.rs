@@ -46,17 +46,18 @@ const WORDS: [(&str, &str); 8] = [
 ];
 
 /// What is sought, and what takes its place. Lines keep their numbers.
-const REPLACEMENTS: [(&str, &str); 4] = [
+const REPLACEMENTS: [(&str, &str); 5] = [
     (r"(?m)^#include <(?:metal_\w+|simd/simd\.h)>", ""),
     // C++ has no address spaces to tell these members from those for a thread's own memory.
     (r"operator ?\[\] ?(\(size_t \w+\)(?: const)?) (device|constant|threadgroup)\b", "in_$2$1"),
     (r"(?m)^(\s+)threadgroup ([^;=&*(]*;)$", "${1}static $2"),
     (r" \[\[function_constant\(\d+\)\]\]", " = {}"),
+    (r"\[\[\w+(?:\([^)\n]*\))?\]\]", ""),
 ];
 
 /// The program that runs `msl`, in which `call` calls the kernel.
 pub fn program(msl: &str, call: &str) -> String {
-    static PATTERNS: LazyLock<[Regex; 4]> = LazyLock::new(|| REPLACEMENTS.map(|it| pattern(it.0)));
+    static PATTERNS: LazyLock<[Regex; 5]> = LazyLock::new(|| REPLACEMENTS.map(|it| pattern(it.0)));
     let mut text = without_twins(msl);
     for (regex, (_, new)) in PATTERNS.iter().zip(REPLACEMENTS) {
         text = regex.replace_all(&text, new).into_owned();

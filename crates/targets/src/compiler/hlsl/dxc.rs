@@ -67,8 +67,9 @@ impl Compiler for Dxc {
     }
 
     fn compile(&self, job: &Job) -> Result<Code, Stop> {
-        let job = Job { text: Some(&self.0.text(job)?), ..*job };
-        program::compile(self, &job, &Patterns::of(&PATTERNS)).map(|it| self.0.fitted(it))
+        let text = self.0.text(job)?;
+        let job = Job { text: Some(&text), ..*job };
+        program::compile(self, &job, &Patterns::of(&PATTERNS)).map(|it| self.0.fitted(it, &text))
     }
 
     fn is_reference(&self) -> bool {

@@ -18,8 +18,8 @@ use crate::{Fault, Stop};
 
 /// What the reader of a report must know of the way back.
 const WAY_BACK: &str = "To read the HLSL back, isoshade gives each input, output and storage image the place \
-    and the format that the script has for it, and declares samplers and the number of workgroups as Vulkan \
-    has them.";
+    and the format that the script has for it, declares samplers and the number of workgroups as Vulkan \
+    has them, and defines `clamp`, `smoothstep` and `frexp` as DXC does for Direct3D.";
 
 /// Why a reader of HLSL is run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,12 +49,15 @@ impl Purpose {
     }
 
     /// The reader's `code`, as it stands for the text in the job's scene.
-    fn fitted(self, code: Code) -> Code {
+    fn fitted(self, code: Code, text: &Text) -> Code {
         let Code::Module(binary) = &code else { return code };
         let Ok(mut module) = binary.decode() else { return code };
         module::count_from_zero(&mut module);
         if self == Self::WayBack {
             module::define_as_hlsl_does(&mut module);
+            text::result_location(text)
+                .into_iter()
+                .for_each(|it| module::place_output(&mut module, it));
         }
         Code::Module(module.encode())
     }

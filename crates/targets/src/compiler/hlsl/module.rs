@@ -2,7 +2,7 @@
 
 use isoshade_spirv::{
     BuiltIn, Capability, Decoration, Definitions, GlslStd450Op, Id, Instruction, Module, Op,
-    Operand, Section,
+    Operand, Section, StorageClass,
 };
 
 /// Has vertices and instances keep their indices in the scene. Slang subtracts the first of each, as
@@ -81,4 +81,18 @@ pub fn define_as_hlsl_does(module: &mut Module) {
         code.push(inst);
     }
     module.instructions.extend(code);
+}
+
+/// Puts the one output of `module` at `location`. Slang takes the semantic of a result for the first.
+pub fn place_output(module: &mut Module, location: u32) {
+    let is_output = |it: &&Instruction| it.word_at(0) == Some(StorageClass::Output as u32);
+    let outputs = Vec::from_iter(module.all(Op::Variable).filter(is_output).map(|it| it.id));
+    for inst in &mut module.instructions {
+        if inst.op == Op::Decorate
+            && outputs.contains(&inst.id_at(0))
+            && inst.word_at(1) == Some(Decoration::Location as u32)
+        {
+            inst.operands[2] = Operand::Word(location);
+        }
+    }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-use isoshade_scene::{Language, Shader};
+use isoshade_scene::{Language, Shader, Text};
 use isoshade_spirv::{Binary, Op, Version};
 use isoshade_tools::{Library, Loader, Program};
 use serde::{Deserialize, Serialize};
@@ -16,7 +16,11 @@ use crate::{Fault, StepSettings, Stop};
 pub const STEP: BuiltIn = BuiltIn { plain: || Arc::new(Slang(Purpose::Step)), options: &[] };
 
 /// Its errors from 99,990 on are failures of its own.
-const PATTERNS: [(Fault, &str); 1] = [(Fault::Crash, r"error(?:\[E| )9999\d.*")];
+const CRASH: &str = r"error(?:\[E| )9999\d.*";
+
+/// The errors that it gives for valid HLSL too: a conversion that it does not make, such as to a shorter vector
+/// or for an `out` parameter; two modifiers of interpolation; and a constant that it cannot fold.
+const STRICTER_THAN_HLSL: &str = r"error(?:\[E| )(?:30019|30047|31202|31226)\b.*";
 
 /// The warnings that a register has no Vulkan binding, that an operand is a comma's or is narrowed, and
 /// that a vector chooses by `?:`.
@@ -24,6 +28,19 @@ const NOISE: &str = "39029,41024,30081,30056";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Slang(pub(super) Purpose);
+
+impl Slang {
+    fn patterns(&self) -> Patterns {
+        let all = [(Fault::Crash, CRASH), (Fault::Unsupported, STRICTER_THAN_HLSL)];
+        Patterns::of(&all[..if self.0 == Purpose::WayBack { 2 } else { 1 }])
+    }
+
+    fn text(&self, job: &Job) -> Result<Text, Stop> {
+        self.0
+            .text(job)
+            .map(|it| if self.0 == Purpose::WayBack { super::text::for_slang(it) } else { it })
+    }
+}
 
 #[typetag::serde]
 impl Compiler for Slang {
@@ -48,8 +65,9 @@ impl Compiler for Slang {
 
     fn command(&self, shader: &Shader, entry: &str, input: &Path, output: &Path) -> Command {
         // For SPIR-V 1.6 it makes a demotion of every `discard`, which may stand for a termination.
-        let version =
-            shader.binary.version().unwrap_or(Version::V1_3).clamp(Version::V1_3, Version::V1_5);
+        // Before 1.4 it has the fault of choosing between vectors by one condition, which Tint's HLSL does.
+        let least = if self.0 == Purpose::WayBack { Version::V1_4 } else { Version::V1_3 };
+        let version = shader.binary.version().unwrap_or(least).clamp(least, Version::V1_5);
         let demotes = shader
             .binary
             .decode()
@@ -84,19 +102,20 @@ impl Compiler for Slang {
     }
 
     fn compile(&self, job: &Job) -> Result<Code, Stop> {
-        let job = Job { text: Some(&self.0.text(job)?), ..*job };
-        program::compile(self, &job, &Patterns::of(&PATTERNS)).map(|it| self.0.fitted(it))
+        let text = self.text(job)?;
+        let job = Job { text: Some(&text), ..*job };
+        program::compile(self, &job, &self.patterns()).map(|it| self.0.fitted(it, &text))
     }
 
     fn compile_in_library(&self, job: &Job, loader: &mut Loader) -> Option<Result<Code, Stop>> {
-        let (library, text) = (loader.load(Library::slang()?.clone())?, self.0.text(job).ok()?);
+        let (library, text) = (loader.load(Library::slang()?.clone())?, self.text(job).ok()?);
         let job = &Job { text: Some(&text), ..*job };
         let (input, output) =
             (program::write_input(self, job).ok()?, job.scratch.join("output.spv"));
         let command = self.command(job.shader, &text.entry, &input, &output);
         Some(match library.compile_slang(command.get_args())? {
-            Ok(bytes) => Ok(self.0.fitted(Code::Module(Binary::from_bytes(&bytes).ok()?))),
-            Err(log) => Err(program::failure(None, &log, &Patterns::of(&PATTERNS), job)),
+            Ok(bytes) => Ok(self.0.fitted(Code::Module(Binary::from_bytes(&bytes).ok()?), &text)),
+            Err(log) => Err(program::failure(None, &log, &self.patterns(), job)),
         })
     }
 

@@ -12,7 +12,7 @@ use regex::{Captures, Regex};
 use crate::{Fault, Stop};
 
 /// What is sought, and what takes its place.
-const REPLACEMENTS: [(&str, &str); 6] = [
+const REPLACEMENTS: [(&str, &str); 5] = [
     // naga takes samplers from a heap, by a table that has each at its binding.
     (
         r"(?m)^(?:Sampler\w*State naga\w*SamplerHeap|StructuredBuffer<uint> nagaGroup\d+Sampler).*\n",
@@ -23,7 +23,6 @@ const REPLACEMENTS: [(&str, &str); 6] = [
         "$1 : register(s$3, space$2)",
     ),
     // Direct3D matches inputs with outputs by their semantics, which each writer numbers by location.
-    (r"(?m)^(\w+ \w+\(.*\) : SV_Target(\d+))$", "[[vk::location($2)]] $1"),
     (r"((?:\w+ )+\w+(?:\[\d+\])* : (?:LOC|TEXCOORD|SV_Target)(\d+)\b)", "[[vk::location($2)]] $1"),
     // Direct3D has no input for the number of workgroups, so writers take it from a buffer.
     (r"(?s)cbuffer SPIRV_Cross_NumWorkgroups\b.*?\};\n", ""),
@@ -33,15 +32,34 @@ const REPLACEMENTS: [(&str, &str); 6] = [
     ),
 ];
 
-/// HLSL's `frexp`. Its exponent is a float, and its fraction has no sign when DXC compiles for Direct3D.
-const FREXP: &str = "#define FREXP(F, I) F isoshade_frexp(F x, out F e) { I n; F f = frexp(x, n); e = F(n); return abs(f); }
-FREXP(float, int) FREXP(float2, int2) FREXP(float3, int3) FREXP(float4, int4)
-#define frexp isoshade_frexp
-";
+/// The functions that mean more in Direct3D than SPIR-V's do, each with the overloads for floats `F` and integers
+/// `I` that say so: edges may fall, and a fraction has no sign.
+const FUNCTIONS: [(&str, &str); 2] = [
+    (
+        "smoothstep",
+        "F $(F a, F b, F x) { F t = saturate((x - a) / (b - a)); return t * t * (3 - 2 * t); }",
+    ),
+    (
+        "frexp",
+        "F $(F x, out I e) { return abs(frexp(x, e)); } F $(F x, out F e) { I n; F f = $(x, n); e = F(n); return f; }",
+    ),
+];
+
+/// What defines `clamp`, whose bounds may cross, and those of [`FUNCTIONS`] that `source` calls.
+fn definitions(source: &str) -> String {
+    let each = FUNCTIONS.iter().filter(|it| source.contains(&format!("{}(", it.0))).map(|(name, overloads)| {
+        format!(
+            "#define OVERLOADS(F, I) {}\nOVERLOADS(float, int) OVERLOADS(float2, int2) OVERLOADS(float3, int3) \
+             OVERLOADS(float4, int4)\n#undef OVERLOADS\n#define {name} isoshade_{name}\n",
+            overloads.replace('$', &format!("isoshade_{name}"))
+        )
+    });
+    each.collect::<String>() + "#define clamp(x, low, high) min(max(x, low), high)\n"
+}
 
 /// `text`, which was written for `shader`.
 pub fn for_vulkan(text: &Text, shader: &Shader) -> Result<Text, Stop> {
-    static PATTERNS: LazyLock<[Regex; 6]> = LazyLock::new(|| REPLACEMENTS.map(|it| pattern(it.0)));
+    static PATTERNS: LazyLock<[Regex; 5]> = LazyLock::new(|| REPLACEMENTS.map(|it| pattern(it.0)));
     static IMAGE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"(?m)^(?:globallycoherent )?RWTexture.* : register\(u(\d+)(?:, space(\d+))?\);")
     });
@@ -54,9 +72,7 @@ pub fn for_vulkan(text: &Text, shader: &Shader) -> Result<Text, Stop> {
     for (regex, (_, new)) in PATTERNS.iter().zip(REPLACEMENTS) {
         source = regex.replace_all(&source, new).into_owned();
     }
-    if source.contains("frexp(") {
-        source.insert_str(0, FREXP);
-    }
+    source.insert_str(0, &definitions(&source));
     if source.contains("isoshade_groups") {
         source.insert_str(0, HLSL_GROUPS);
     } else if interface.built_in(BuiltIn::NumWorkgroups).is_some()
@@ -80,4 +96,25 @@ pub fn for_vulkan(text: &Text, shader: &Shader) -> Result<Text, Stop> {
         }
     });
     Ok(Text { bytes: source.into_owned().into(), ..text.clone() })
+}
+
+/// `text` with other words for the HLSL that Slang reads in its own way.
+pub fn for_slang(text: Text) -> Text {
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [r"\((\w+)((?:\[\d+\]){2,})\)0", r"(?m)^static const (.* = .*\w\(.*;)$"].map(pattern)
+    });
+    let source = text.as_str();
+    // It takes the lengths in the name of a type from the inside out.
+    let source = PATTERNS[0].replace_all(&source, |found: &Captures| {
+        format!("({}{})0", &found[1], String::from_iter(found[2].split_inclusive(']').rev()))
+    });
+    // It calls no function for a constant.
+    let source = PATTERNS[1].replace_all(&source, "static $1").into_owned();
+    Text { bytes: source.into(), ..text }
+}
+
+/// The location of the one output of `text`, if the entry point's own semantic gives that.
+pub fn result_location(text: &Text) -> Option<u32> {
+    static RESULT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)\) : SV_Target(\d+)\s*\{?$"));
+    RESULT.captures(&text.as_str())?[1].parse().ok()
 }

@@ -73,6 +73,7 @@ fn read_glsl(source: &str, own: Stage) -> Result<(naga::Module, ModuleInfo), Sto
         let first = errors.errors.first().map(|it| &it.kind);
         let is_admission = match first {
             Some(ErrorKind::SemanticError(why)) => why.starts_with("Unknown function"),
+            Some(ErrorKind::UnknownVariable(name)) => name == "demote",
             other => matches!(
                 other,
                 Some(
