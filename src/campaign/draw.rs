@@ -131,9 +131,7 @@ impl Job<'_> {
         let name = format!("synthesised reference {}-{}", self.campaign.plan.seed, self.index());
         self.test.reference.clone_from(&name);
         let prepared = Prepared::new(&Loaded { name, input }).ok()?;
-        targets.retain(|&it| {
-            self.campaign.plan.targets[it].target.executor.suits(&prepared.case.scene)
-        });
+        targets.retain(|&it| self.campaign.plan.targets[it].target.suits(&prepared.case.scene));
         (prepared.case.standard.is_ok() && !targets.is_empty())
             .then(|| Entry::synthesised(prepared, motifs, targets))
     }

@@ -75,7 +75,7 @@ impl Source {
             };
             // A user's own file is run all the same, so that the campaign says why it is retired.
             if let (Ok(it), Origin::BuiltIn(_)) = (&made, &self.origin) {
-                targets.retain(|&at| plan.targets[at].target.executor.suits(&it.case.scene));
+                targets.retain(|&at| plan.targets[at].target.suits(&it.case.scene));
             }
             prepared.extend((!targets.is_empty()).then(|| made.map(|it| (it, targets))));
         }

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 use std::{fmt, io};
 
-use isoshade_targets::quirks::QUIRKS;
+use isoshade_targets::quirks;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -57,7 +57,7 @@ impl Signature {
 
     /// What an `unsupported` verdict names, without what varies from one shader to the next.
     pub fn reason(unsupported: &Assessment) -> String {
-        let is_quirk = QUIRKS.iter().any(|it| it.reason == unsupported.detail);
+        let is_quirk = quirks::all().any(|it| it.reason == unsupported.detail);
         if is_quirk { unsupported.detail.clone() } else { noise::of_message(&unsupported.detail) }
     }
 

@@ -1,13 +1,13 @@
 //! Each quirk's witness shows it on the tools that scripts/setup installs.
 
-use isoshade_targets::quirks::{Effect, QUIRKS};
+use isoshade_targets::quirks::{self, Effect};
 
 use crate::harness::{Sandbox, has_tools, is_available};
 
 #[test]
 fn no_witness_passes_and_each_excuse_gives_its_reason() {
     let (sandbox, mut wrong) = (Sandbox::equipped(), Vec::new());
-    for quirk in QUIRKS.iter().filter(|it| has_tools() && is_available(it.witness.target)) {
+    for quirk in quirks::all().filter(|it| has_tools() && is_available(it.witness.target)) {
         sandbox.write("witness.spvasm", quirk.witness.assembly());
         let line = "run witness.spvasm --json --runs 0 --timeout 3s -t {}";
         let ran = sandbox.run(line, &[&quirk.witness.target]);
@@ -30,7 +30,7 @@ fn no_witness_passes_and_each_excuse_gives_its_reason() {
 
 #[test]
 fn wgpu_is_excused_by_the_quirks_of_the_naga_inside_it() {
-    let quirk = QUIRKS.iter().find(|it| it.witness.lines.contains("%cast = OpBitcast")).unwrap();
+    let quirk = quirks::all().find(|it| it.witness.lines.contains("%cast = OpBitcast")).unwrap();
     if has_tools() && is_available("wgpu:gl") {
         let sandbox = Sandbox::equipped();
         let overflow = quirk.witness.assembly().replace("%mask %cast", "%mask %amount");
@@ -45,7 +45,7 @@ fn wgpu_is_excused_by_the_quirks_of_the_naga_inside_it() {
 
 #[test]
 fn a_quirk_is_off_for_a_build_that_passes_its_witness() {
-    let quirk = QUIRKS.iter().find(|it| it.tools == ["llvmpipe"]).unwrap();
+    let quirk = quirks::all().find(|it| it.tools == ["llvmpipe"]).unwrap();
     if has_tools() && is_available("vulkan:lavapipe-current") {
         let sandbox = Sandbox::equipped();
         sandbox.write("witness.spvasm", quirk.witness.assembly());

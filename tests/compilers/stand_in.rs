@@ -36,20 +36,39 @@ fn run(program: &str, arguments: &[&str]) {
 }
 
 fn dxc() {
-    let flags = ["--version", "-spirv", "-fspv-target-env=vulkan1.1", "-fvk-use-dx-layout", "-fvk-use-dx-position-w", "-O0"];
+    let flags = [
+        "--version",
+        "-spirv",
+        "-fspv-target-env=vulkan1.1",
+        "-fvk-use-dx-layout",
+        "-fvk-use-dx-position-w",
+        "-O0",
+    ];
     let given = options(&["-T", "-E", "-HV", "-Fo"], &flags);
     if given.contains_key("--version") {
         return println!("libdxcompiler.so: 1.8 (stand-in)");
     }
     assert!(given.contains_key("-spirv"), "without -spirv it writes DXIL");
     let profile = format!("{}+spirv_1_3", given["-T"]);
-    let mut arguments = vec![&*given[""], "-entry", &given["-E"], "-profile", &profile, "-o", &given["-Fo"], "-target", "spirv", "-O0"];
+    let mut arguments = vec![
+        &*given[""],
+        "-entry",
+        &given["-E"],
+        "-profile",
+        &profile,
+        "-o",
+        &given["-Fo"],
+        "-target",
+        "spirv",
+        "-O0",
+    ];
     arguments.extend(given.keys().map(String::as_str).filter(|it| it.starts_with("-fvk")));
     run("slang/bin/slangc", &arguments);
 }
 
 fn tint() {
-    let valued = ["--format", "--entry-point", "-o", "--overrides", "--allow-non-uniform-derivatives"];
+    let valued =
+        ["--format", "--entry-point", "-o", "--overrides", "--allow-non-uniform-derivatives"];
     let given = options(&valued, &["--help", "--version"]);
     if !given.contains_key("") {
         return println!("a stand-in for Tint\n--format <none|hlsl|msl>");

@@ -39,6 +39,8 @@ pub enum Feature {
     UnreachableCode,
     /// The `Aligned` operand of a load or a store.
     Alignment,
+    /// A version after 1.3.
+    LaterVersion,
 }
 
 impl Feature {

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use isoshade_scene::{Api, Language, Shader, Text};
+use isoshade_scene::{Api, Language, Scene, Shader, Text};
 
 use crate::compiler::{self, UserCommand};
 use crate::{Compiler, Hop, Part, Role, Step, StepSettings, Target, Work};
@@ -28,6 +28,11 @@ impl Target {
             route.bridge(Part::Executor, language, self.executor.is_reference())?;
         }
         Ok(route.hops)
+    }
+
+    /// Whether `scene` is of a kind that each part takes at all.
+    pub fn suits(&self, scene: &Scene) -> bool {
+        self.executor.suits(scene) && self.steps.iter().all(|it| it.compiler.suits(scene))
     }
 
     /// Whether the executor gets text: the shader's own, or what the last step has written of that.

@@ -18,7 +18,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use isoshade_choices::Choices;
-use isoshade_scene::{Language, Shader, Text};
+use isoshade_scene::{Language, Scene, Shader, Text};
 use isoshade_source::print::Idiom;
 use isoshade_spirv::Binary;
 use isoshade_tools::{CommandLine, Loader};
@@ -70,6 +70,11 @@ pub trait Compiler: Debug + Send + Sync {
     /// The same compiler as one that reads `language`, if it reads several.
     fn reading(&self, _language: Language) -> Option<Arc<dyn Compiler>> {
         None
+    }
+
+    /// Whether `scene` is of a kind that it reads at all. A campaign makes no others for it.
+    fn suits(&self, _scene: &Scene) -> bool {
+        true
     }
 
     /// The idioms that are left out of a program which is printed for it.

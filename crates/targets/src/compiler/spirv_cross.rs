@@ -65,7 +65,7 @@ impl Compiler for SpirvCross {
             Self::OpenGl => {
                 command.args(["--no-es", "--version", version, "--no-support-nonzero-baseinstance"])
             }
-            Self::Hlsl => command.args(["--hlsl", "--shader-model", "51", "--hlsl-enable-compat"]),
+            Self::Hlsl => command.args(["--hlsl", "--shader-model", "62", "--hlsl-enable-compat"]),
             Self::Msl => command.args(["--msl", "--msl-version", "30000"]),
         };
         command.args(["--entry", entry, "--stage", glsl_extension(shader.stage)]);

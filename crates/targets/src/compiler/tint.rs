@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, LazyLock};
 
-use isoshade_scene::{Language, Shader, Text};
+use isoshade_scene::{Language, Scene, Shader, Text};
 use isoshade_spirv::Version;
 use isoshade_tools::{Program, tint_formats};
 use serde::{Deserialize, Serialize};
@@ -41,6 +41,11 @@ impl Tint {
     }
 }
 
+/// Tint validates a module for Vulkan 1.1.
+fn is_too_new(shader: &Shader) -> bool {
+    shader.binary.version() > Some(Version::V1_3)
+}
+
 #[typetag::serde]
 impl Compiler for Tint {
     fn name(&self) -> &str {
@@ -72,6 +77,10 @@ impl Compiler for Tint {
     fn reading(&self, language: Language) -> Option<Arc<dyn Compiler>> {
         let from = Some(language).filter(|it| matches!(it, Language::Spv | Language::Wgsl))?;
         Some(Arc::new(Self { from, ..self.clone() }))
+    }
+
+    fn suits(&self, scene: &Scene) -> bool {
+        !scene.shaders.iter().any(is_too_new)
     }
 
     fn takes_overrides(&self, text: &Text) -> bool {
@@ -109,7 +118,7 @@ impl Compiler for Tint {
     }
 
     fn compile(&self, job: &Job) -> Result<Code, Stop> {
-        if job.text.is_none() && job.shader.binary.version() > Some(Version::V1_3) {
+        if job.text.is_none() && is_too_new(job.shader) {
             return Err(Fault::Unsupported.because("SPIR-V after 1.3"));
         }
         program::compile(self, job, &Patterns::of(&PATTERNS))

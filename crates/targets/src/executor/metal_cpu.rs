@@ -10,17 +10,25 @@ use crate::Driver;
 
 pub const EXECUTOR: BuiltIn = BuiltIn {
     name: "metal-cpu",
-    parse: |option| Some((Arc::new(MetalCpu), option)),
-    listed: &["metal-cpu"],
+    parse: |option| match option {
+        Some(WRAPPING) => Some((Arc::new(MetalCpu { wraps: true }), None)),
+        other => Some((Arc::new(MetalCpu { wraps: false }), other)),
+    },
+    listed: &["metal-cpu", "metal-cpu:wrapping"],
 };
 
+/// The option with which signed integers wrap, for a writer that leaves their overflow undefined everywhere.
+const WRAPPING: &str = "wrapping";
+
 #[derive(Debug, Serialize, Deserialize)]
-struct MetalCpu;
+struct MetalCpu {
+    wraps: bool,
+}
 
 #[typetag::serde]
 impl Executor for MetalCpu {
     fn name(&self) -> String {
-        EXECUTOR.name.to_owned()
+        if self.wraps { format!("{}:{WRAPPING}", EXECUTOR.name) } else { EXECUTOR.name.to_owned() }
     }
 
     fn work(&self) -> Work {
@@ -28,7 +36,7 @@ impl Executor for MetalCpu {
     }
 
     fn open(&self, _: &Driver) -> Result<Box<dyn Device>, String> {
-        Ok(Box::new(crate::metal::MetalCpu::open()?))
+        Ok(Box::new(crate::metal::MetalCpu::open(self.wraps)?))
     }
 
     fn input(&self) -> Option<Language> {

@@ -10,7 +10,7 @@ use crate::{Fault, Stop};
 
 /// clang's options. MSL's literals are single floats, nothing is fused or optimised, and the sanitizer checks
 /// only what MSL leaves undefined too; `runtime.cpp` takes the place of its library.
-pub const OPTIONS: [&str; 17] = [
+const OPTIONS: [&str; 17] = [
     "-std=c++17",
     "-O0",
     "-w",
@@ -29,6 +29,34 @@ pub const OPTIONS: [&str; 17] = [
     "-fno-sanitize-link-runtime",
     "-lm",
 ];
+
+/// How a kernel is built.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Build {
+    /// What is not set has no zero in it, and a signed overflow ends the run.
+    Checked,
+    /// The same, but what is not set is zero.
+    Zeroed,
+    /// Signed integers wrap.
+    Wrapping,
+}
+
+impl Build {
+    /// clang's options for it.
+    pub fn options(self) -> impl Iterator<Item = &'static str> {
+        // Before version 16, only clang's inner program takes `zero`.
+        let own: &[&str] = match self {
+            Self::Checked => &["-ftrivial-auto-var-init=pattern"],
+            Self::Zeroed => &["-Xclang", "-ftrivial-auto-var-init=zero", "-DUNSET=0"],
+            Self::Wrapping => &[
+                "-ftrivial-auto-var-init=pattern",
+                "-fwrapv",
+                "-fno-sanitize=signed-integer-overflow",
+            ],
+        };
+        OPTIONS.into_iter().chain(own.iter().copied())
+    }
+}
 
 /// The name under which clang's messages place the MSL.
 const FILE: &str = "input.metal";

@@ -38,15 +38,22 @@ EACH(ldexp, T, __builtin_ldexp(x, exponent), double x, int exponent)
 EACH(fma, T, __builtin_fma(x, y, z), double x, double y, double z)
 EACH(mix, T, x + (y - x) * share, double x, double y, double share)
 EACH(step, T, x >= edge, double edge, double x)
-EACH(sign, T, x > 0 ? 1 : x < 0 ? -1 : x == 0 ? x : 0, double x)
 EACH(isnan, bool, __builtin_isnan(x), double x)
 EACH(isinf, bool, __builtin_isinf(x), double x)
 EACH(isfinite, bool, __builtin_isfinite(x), double x)
 EACH(signbit, bool, __builtin_signbit(x), double x)
 
 template <class T> constexpr bool is_float = __is_same(T, float) || __is_same(T, half);
+template <class T> struct is_integral {
+  static constexpr bool value = __is_integral(ScalarOf<T>);
+};
 template <class T> constexpr uint width = 8 * sizeof(T);
 template <class T> ulong bits_of(T x) { return static_cast<ulong>(x) & ~0UL >> (64 - width<T>); }
+
+// A writer brings its own `sign` for integers.
+template <class A, When<is_float<ScalarOf<A>>> = 0> auto sign(const A &value) {
+  return each([](float x) { return static_cast<ScalarOf<A>>(x > 0 ? 1 : x < 0 ? -1 : x == 0 ? x : 0); }, value);
+}
 
 // Of a number and a NaN, each gives the number.
 EACH(min, T, y < x || x != x ? y : x, T x, T y)

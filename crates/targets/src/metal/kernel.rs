@@ -64,11 +64,11 @@ impl Parameter<'_> {
             == if self.is_in("device") { DescriptorKind::Storage } else { DescriptorKind::Uniform }
     }
 
-    /// Writers add an underscore to a name, and perhaps a number.
+    /// Writers add an underscore to a name, before it or after it, and perhaps a number.
     fn is_named_after(&self, resource: &Declared) -> bool {
-        static SUFFIX: LazyLock<Regex> = LazyLock::new(|| pattern(r"\B(?:_\d*)+$"));
+        static ADDED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^_|\B(?:_\d*)+$"));
         match &resource.name {
-            Some(name) => SUFFIX.replace(name, "") == SUFFIX.replace(self.name, ""),
+            Some(name) => ADDED.replace_all(name, "") == ADDED.replace_all(self.name, ""),
             None => self.name.trim_start_matches('v') == resource.spelling(),
         }
     }

@@ -14,6 +14,7 @@ use isoshade_tools::{Finished, Program, system};
 use rustc_hash::FxHashMap;
 use tempfile::TempDir;
 
+use self::cpp::Build;
 use self::kernel::Argument;
 use crate::declared::{self, Declared};
 use crate::executor::Device;
@@ -27,10 +28,14 @@ const ALIGNMENT: usize = 64;
 const UNDEFINED: i32 = 10;
 const UNSPECIFIED: i32 = 11;
 
+/// What `runtime.cpp` says of a signed overflow.
+const OVERFLOW: &str = "a signed integer overflows";
+
 /// clang, with a folder for its files.
 pub struct MetalCpu {
     adapter: Adapter,
     scratch: TempDir,
+    wraps: bool,
 }
 
 /// A pipeline that has been compiled.
@@ -49,7 +54,7 @@ fn unwritable(error: std::io::Error) -> Stop {
 }
 
 impl MetalCpu {
-    pub fn open() -> Result<Self, String> {
+    pub fn open(wraps: bool) -> Result<Self, String> {
         let driver = Program::Clang.version().map_err(|missing| missing.to_string())?;
         let adapter = Adapter {
             name: "the processor".to_owned(),
@@ -59,8 +64,36 @@ impl MetalCpu {
         };
         Ok(Self {
             adapter,
+            wraps,
             scratch: TempDir::with_prefix("isoshade-").map_err(|it| unwritable(it).message)?,
         })
+    }
+
+    fn outputs(&self, scene: &Scene, build: Build) -> Result<Outputs, Stop> {
+        let mut memories = Vec::from_iter(scene.resources.iter().map(|it| it.data.clone()));
+        let mut kernels = FxHashMap::<PipelineId, Kernel>::default();
+        for command in &scene.commands {
+            match *command {
+                isoshade_scene::Command::Dispatch { pipeline, groups } => {
+                    let executable = self.scratch.path().join(format!("kernel{}", pipeline.0));
+                    let kernel = kernels.remove(&pipeline).map_or_else(
+                        || self.compile(scene, &scene[pipeline], build, &executable),
+                        Ok,
+                    )?;
+                    self.dispatch((&kernel, &executable), groups, &mut memories)?;
+                    kernels.insert(pipeline, kernel);
+                }
+                isoshade_scene::Command::Copy { from, to } => {
+                    memories[to.0] = memories[from.0].clone()
+                }
+                _ => return Err(unsupported("a vertex or a fragment shader")),
+            }
+        }
+        Ok(scene
+            .outputs()
+            .into_iter()
+            .map(|id| (id, std::mem::take(&mut memories[id.0])))
+            .collect())
     }
 
     /// Compiles the shader of `pipeline` into the program `executable`.
@@ -68,6 +101,7 @@ impl MetalCpu {
         &self,
         scene: &Scene,
         pipeline: &Pipeline,
+        build: Build,
         executable: &Path,
     ) -> Result<Kernel, Stop> {
         let shader = &scene[pipeline.shaders()[0]];
@@ -107,7 +141,7 @@ impl MetalCpu {
         )
         .map_err(unwritable)?;
         let mut command = Program::Clang.as_typed();
-        command.arg(source).args(cpp::OPTIONS).arg("-o").arg(executable);
+        command.arg(source).args(build.options()).arg("-o").arg(executable);
         let Finished { status, log } = run(command)?;
         if status.success() {
             Ok(Kernel { workgroup_size, tables })
@@ -185,30 +219,15 @@ impl Device for MetalCpu {
     }
 
     fn run(&mut self, scene: &Scene) -> Result<Option<Outputs>, Stop> {
-        let mut memories = Vec::from_iter(scene.resources.iter().map(|it| it.data.clone()));
-        let mut kernels = FxHashMap::<PipelineId, Kernel>::default();
-        for command in &scene.commands {
-            match *command {
-                isoshade_scene::Command::Dispatch { pipeline, groups } => {
-                    let executable = self.scratch.path().join(format!("kernel{}", pipeline.0));
-                    let kernel = kernels
-                        .remove(&pipeline)
-                        .map_or_else(|| self.compile(scene, &scene[pipeline], &executable), Ok)?;
-                    self.dispatch((&kernel, &executable), groups, &mut memories)?;
-                    kernels.insert(pipeline, kernel);
+        if !self.wraps {
+            match self.outputs(scene, Build::Checked) {
+                // SPIR-V may compute with values that are not set, and an overflow of those is no fault.
+                Err(stop) if stop.message.ends_with(OVERFLOW) => {
+                    _ = self.outputs(scene, Build::Zeroed)?
                 }
-                isoshade_scene::Command::Copy { from, to } => {
-                    memories[to.0] = memories[from.0].clone()
-                }
-                _ => return Err(unsupported("a vertex or a fragment shader")),
+                other => return other.map(Some),
             }
         }
-        Ok(Some(
-            scene
-                .outputs()
-                .into_iter()
-                .map(|id| (id, std::mem::take(&mut memories[id.0])))
-                .collect(),
-        ))
+        self.outputs(scene, Build::Wrapping).map(Some)
     }
 }

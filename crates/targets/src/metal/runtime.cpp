@@ -11,6 +11,10 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#ifndef UNSET
+#define UNSET 0xa5
+#endif
+
 namespace runtime {
 
 constexpr size_t ALIGNMENT = 64;
@@ -58,11 +62,11 @@ struct Reference {
   template <class T> operator T &() const { return *static_cast<T *>(place); }
 };
 
-// The workgroup memory of parameter `Id`, which starts with no zero in it.
+// The workgroup memory of parameter `Id`, each byte of which starts as UNSET.
 template <int Id, class T> T *shared(const Invocation &it) {
   alignas(T) static unsigned char bytes[sizeof(T)];
   if (it.thread_index_in_threadgroup.lanes[0] == 0) {
-    memset(bytes, 0xa5, sizeof bytes);
+    memset(bytes, UNSET, sizeof bytes);
   }
   return reinterpret_cast<T *>(bytes);
 }

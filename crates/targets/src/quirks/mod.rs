@@ -11,7 +11,7 @@ use isoshade_scene::Language;
 use isoshade_spirv::{Avoid, Feature, Module};
 use regex::Regex;
 
-pub use self::table::QUIRKS;
+pub use self::table::all;
 pub use self::witness::Witness;
 use crate::compiler::naga;
 use crate::{Compiler, Part, Setup, Step, Target};
@@ -44,6 +44,8 @@ pub enum Scope {
     SpirvReader,
     /// Its writing of text.
     TextWriter,
+    /// Its writing of this language.
+    WriterOf(Language),
 }
 
 /// What follows from a quirk.
@@ -95,7 +97,7 @@ impl Setup {
                     && it.scope.holds(compiler, self.target.language)
                     && it.is_in(version)
             };
-            all.extend(QUIRKS.iter().filter(is_its).map(|quirk| Candidate {
+            all.extend(table::all().filter(is_its).map(|quirk| Candidate {
                 quirk,
                 part,
                 is_certain,
@@ -159,6 +161,7 @@ impl Scope {
             Self::FromSpirv => written_in == Language::Spv,
             Self::SpirvReader => compiler.is_some_and(|it| it.input() == Language::Spv),
             Self::TextWriter => compiler.is_some_and(|it| it.output() != Language::Spv),
+            Self::WriterOf(language) => compiler.is_some_and(|it| it.output() == language),
         }
     }
 }
@@ -182,7 +185,7 @@ mod tests {
 
     #[test]
     fn a_quirk_is_off_from_the_version_that_fixes_it() {
-        let quirk = QUIRKS.iter().find(|it| it.tools == ["llvmpipe"]).unwrap();
+        let quirk = all().find(|it| it.tools == ["llvmpipe"]).unwrap();
         for (version, expected) in
             [("22.3.6 (LLVM 15.0.6)", true), ("26.2.3 (LLVM 21.1.8)", false), ("a git build", true)]
         {

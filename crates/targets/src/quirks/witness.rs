@@ -26,13 +26,16 @@ const DECLARATIONS: &str = "
     %two = OpConstant %uint 2
     %max = OpConstant %uint 4294967295";
 
+/// The line that makes a witness one of SPIR-V 1.3.
+const OLDER: &str = "; Version: 1.3";
+
 /// A small shader, and a target that fails it.
 #[derive(Debug)]
 pub struct Witness {
     /// The target on which the tests run it.
     pub target: &'static str,
     /// Its instructions beside [`DECLARATIONS`]. Each declaration goes to its section, and the code
-    /// to the middle of a compute shader's `main`.
+    /// to the middle of a compute shader's `main`. It is SPIR-V 1.4, unless they start with [`OLDER`].
     pub lines: &'static str,
 }
 
@@ -52,14 +55,16 @@ impl Witness {
             sections[section] += &format!("{}\n", line.trim());
         }
         let [capabilities, annotations, globals, code] = sections;
-        let variables = globals.lines().filter(|line| line.contains("OpVariable"));
+        let is_older = self.lines.starts_with(OLDER);
+        let version = if is_older { OLDER } else { "; Version: 1.4" };
+        let variables = globals.lines().filter(|line| !is_older && line.contains("OpVariable"));
         let interface = Vec::from_iter(variables.filter_map(|it| it.split(' ').next())).join(" ");
         let (model, mode) = match code.contains("OpTerminateInvocation") {
             true => ("Fragment", "OriginUpperLeft"),
             false => ("GLCompute", "LocalSize 1 1 1"),
         };
         format!(
-            "; Version: 1.4\n{capabilities}%glsl = OpExtInstImport \"GLSL.std.450\"
+            "{version}\n{capabilities}%glsl = OpExtInstImport \"GLSL.std.450\"
             OpMemoryModel Logical GLSL450\nOpEntryPoint {model} %main \"main\" {interface}
             OpExecutionMode %main {mode}\n{annotations}{globals}
             %main = OpFunction %void None %fn\n%entry = OpLabel

@@ -15,6 +15,7 @@ pub struct RaiseVersion {
 impl Rewrite for RaiseVersion {
     const SUMMARY: &str =
         "Raises the version of SPIR-V, so that its later instructions may be used";
+    const NEEDS: Option<Feature> = Some(Feature::LaterVersion);
     /// The version, and the variables to list.
     type Plan = (Version, Vec<(Node, StorageClass)>);
 

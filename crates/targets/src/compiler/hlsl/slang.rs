@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use isoshade_scene::{Language, Shader, Text};
-use isoshade_spirv::{Binary, Op, Version};
+use isoshade_spirv::{Binary, Module, Op, Version};
 use isoshade_tools::{Library, Loader, Program};
 use serde::{Deserialize, Serialize};
 
@@ -36,9 +36,21 @@ impl Slang {
     }
 
     fn text(&self, job: &Job) -> Result<Text, Stop> {
-        self.0
-            .text(job)
-            .map(|it| if self.0 == Purpose::WayBack { super::text::for_slang(it) } else { it })
+        let text = self.0.text(job)?;
+        if self.0 == Purpose::Step {
+            return Ok(text);
+        }
+        let is_signed = |it: Module| {
+            [Op::AtomicSMin, Op::AtomicSMax].iter().any(|&op| it.all(op).next().is_some())
+        };
+        if text.as_str().contains(".InterlockedM")
+            && job.shader.binary.decode().is_ok_and(is_signed)
+        {
+            return Err(Fault::Unsupported.because(
+                "a signed minimum or maximum in a buffer of bytes, which Slang takes for unsigned",
+            ));
+        }
+        Ok(super::text::for_slang(text))
     }
 }
 

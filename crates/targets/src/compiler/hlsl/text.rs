@@ -100,8 +100,13 @@ pub fn for_vulkan(text: &Text, shader: &Shader) -> Result<Text, Stop> {
 
 /// `text` with other words for the HLSL that Slang reads in its own way.
 pub fn for_slang(text: Text) -> Text {
-    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        [r"\((\w+)((?:\[\d+\]){2,})\)0", r"(?m)^static const (.* = .*\w\(.*;)$"].map(pattern)
+    static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+        [
+            r"\((\w+)((?:\[\d+\]){2,})\)0",
+            r"(?m)^static const (.* = .*\w\(.*;)$",
+            r"\[(?:flatten|branch)\](\s*switch\b)",
+        ]
+        .map(pattern)
     });
     let source = text.as_str();
     // It takes the lengths in the name of a type from the inside out.
@@ -109,7 +114,13 @@ pub fn for_slang(text: Text) -> Text {
         format!("({}{})0", &found[1], String::from_iter(found[2].split_inclusive(']').rev()))
     });
     // It calls no function for a constant.
-    let source = PATTERNS[1].replace_all(&source, "static $1").into_owned();
+    let source = PATTERNS[1].replace_all(&source, "static $1");
+    // It takes no hint before a switch.
+    let mut source = PATTERNS[2].replace_all(&source, "$1").into_owned();
+    // It overlooks `row_major` on an array.
+    if source.contains("row_major") && !source.contains("column_major") {
+        source.insert_str(0, "#pragma pack_matrix(row_major)\n");
+    }
     Text { bytes: source.into(), ..text }
 }
 

@@ -1,12 +1,13 @@
-//! The table of quirks. The tests run each witness on its target.
+//! The quirks of naga.
 
 use isoshade_spirv::Feature::*;
-use isoshade_spirv::{Definitions, GlslStd450Op, Module, Op, needs_scalar_layout};
+use isoshade_spirv::{Definitions, Module, Op, needs_scalar_layout};
 
-use super::Effect::*;
-use super::Scope::*;
-use super::Sign::*;
-use super::{Quirk, Witness};
+use super::has_short_integers;
+use crate::quirks::Effect::*;
+use crate::quirks::Scope::*;
+use crate::quirks::Sign::*;
+use crate::quirks::{Quirk, Witness};
 
 /// naga's errors for a constant expression that WGSL forbids, by their variants or their words.
 const NAGA_CONSTANT_RULES: &str = r"(?xi) (?:Divide|Division|Remainder)\ ?By\ ?Zero | IndexOutOfBounds
@@ -16,12 +17,6 @@ const NAGA_CONSTANT_RULES: &str = r"(?xi) (?:Divide|Division|Remainder)\ ?By\ ?Z
       | shift\ operation | is\ NaN | infinite | cannot\ represent | by\ zero | built-in\ function
       | invalid\ (?:value|argument) | greater\ than | negative)";
 
-/// Tint's words for the same.
-const TINT_CONSTANT_RULES: &str = r"(?x) cannot\ be\ represented | division\ by\ zero | out\ of\ bounds
-    | results\ in\ sign\ change | must\ be\ (?:less|greater)\ than | must\ be\ called\ with | called\ with\ '
-    | can\ not\ be\ normalized | is\ undefined\ for";
-
-/// Every quirk.
 pub static QUIRKS: &[Quirk] = &[
     Quirk {
         tools: &["naga"],
@@ -407,115 +402,11 @@ pub static QUIRKS: &[Quirk] = &[
                 %end = OpLabel",
         },
     },
-    Quirk {
-        tools: &["dawn", "dawn:gl", "tint"],
-        scope: FromSpirv,
-        fixed_in: None,
-        reason: "WGSL's rules for constant expressions, which hold where they never run",
-        effects: &[ExcusesRefusal(Says(TINT_CONSTANT_RULES))],
-        witness: Witness {
-            target: "dawn",
-            lines: "OpDecorate %amount SpecId 0
-                %mask = OpConstant %int 31
-                %amount = OpSpecConstant %int 31
-                %cast = OpBitcast %int %amount
-                %shifted = OpShiftLeftLogical %int %mask %cast
-                %word = OpBitcast %uint %shifted
-                OpStore %out %word",
-        },
-    },
-    Quirk {
-        tools: &["dawn", "dawn:gl", "tint"],
-        scope: FromSpirv,
-        fixed_in: None,
-        reason: "WGSL has no numbers of 64 bits",
-        effects: &[ExcusesRefusal(Has(has_long_numbers))],
-        witness: Witness {
-            target: "dawn",
-            lines: "OpCapability Int64
-                %long = OpTypeInt 64 0
-                %wide = OpUConvert %long %x
-                %narrow = OpUConvert %uint %wide
-                OpStore %out %narrow",
-        },
-    },
-    Quirk {
-        tools: &["glslang"],
-        scope: Whole,
-        fixed_in: None,
-        reason: "glslang folds `abs` and `sign` only at 32 bits",
-        effects: &[ExcusesOutput(Has(has_odd_magnitude))],
-        witness: Witness {
-            target: "spirv-cross+interp",
-            lines: "OpCapability Int64
-                %long = OpTypeInt 64 1
-                %negative = OpConstant %long -4294967297
-                %magnitude = OpExtInst %long %glsl SAbs %negative
-                %high = OpShiftRightArithmetic %long %magnitude %two
-                %narrow = OpSConvert %uint %high
-                OpStore %out %narrow",
-        },
-    },
-    Quirk {
-        tools: &["glslang"],
-        scope: Whole,
-        fixed_in: None,
-        reason: "GLSL's rule for constant indices, which holds where they are never used",
-        effects: &[ExcusesRefusal(Says("index out of range"))],
-        witness: Witness {
-            target: "spirv-cross+interp",
-            lines: "%Pair = OpTypeArray %uint %two
-                %pPair = OpTypePointer Private %Pair
-                %pItem = OpTypePointer Private %uint
-                %pair = OpVariable %pPair Private
-                %none = OpINotEqual %bool %x %x
-                OpSelectionMerge %end None
-                OpBranchConditional %none %dead %end
-                %dead = OpLabel
-                %index = OpBitcast %int %two
-                %item = OpAccessChain %pItem %pair %index
-                OpStore %item %x
-                OpBranch %end
-                %end = OpLabel",
-        },
-    },
-    Quirk {
-        tools: &["llvmpipe"],
-        scope: Whole,
-        fixed_in: Some("26.2"),
-        reason: "llvmpipe leaves loops after 65,535 iterations of the invocations that run together",
-        effects: &[ExcusesOutput(LoopsOver(65_535 / 16))],
-        witness: Witness {
-            target: "vulkan:lavapipe",
-            lines: "%many = OpConstant %uint 70000
-                %prime = OpConstant %uint 31
-                OpBranch %loop
-                %loop = OpLabel
-                %count = OpPhi %uint %zero %entry %next %loop
-                %hash = OpPhi %uint %x %entry %mixed %loop
-                %next = OpIAdd %uint %count %one
-                %scaled = OpIMul %uint %hash %prime
-                %mixed = OpBitwiseXor %uint %scaled %next
-                %more = OpULessThan %bool %next %many
-                OpLoopMerge %end %loop None
-                OpBranchConditional %more %loop %end
-                %end = OpLabel
-                OpStore %out %mixed",
-        },
-    },
 ];
 
 fn selects_aggregate(module: &Module) -> bool {
     let known = Definitions::of(module);
     module.all(Op::Select).any(|it| it.ty.is_some_and(|ty| known.components(ty).is_none()))
-}
-
-fn has_short_integers(module: &Module) -> bool {
-    module.all(Op::TypeInt).any(|it| matches!(it.word_at(0), Some(8 | 16)))
-}
-
-fn has_long_numbers(module: &Module) -> bool {
-    module.all(Op::TypeInt).chain(module.all(Op::TypeFloat)).any(|it| it.word_at(0) == Some(64))
 }
 
 fn has_combined_sampler(module: &Module) -> bool {
@@ -524,15 +415,4 @@ fn has_combined_sampler(module: &Module) -> bool {
     holders
         .flat_map(|op| module.all(op))
         .any(|it| it.operand_ids().any(|id| combined.contains(&id)))
-}
-
-/// What is constant in the text cannot be told from the module.
-fn has_odd_magnitude(module: &Module) -> bool {
-    let known = Definitions::of(module);
-    module.all(Op::ExtInst).any(|inst| {
-        let function = inst.word_at(1).and_then(GlslStd450Op::from_u32);
-        let components = inst.ty.and_then(|ty| known.components(ty));
-        matches!(function, Some(GlslStd450Op::SAbs | GlslStd450Op::SSign))
-            && components.is_some_and(|(scalar, _)| scalar.bytes() != 4)
-    })
 }
