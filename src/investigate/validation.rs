@@ -13,6 +13,9 @@ use super::{Layer, Scrutiny, Tester};
 use crate::logs::Signature;
 use crate::oracle::{self, Assessment, NoVerdict, Oracle, Verdict};
 
+/// The validator's words for a member within the last stride of an array, where Direct3D may put one.
+const OVERLAP: &str = "overlaps previous member";
+
 impl Tester {
     /// `assessment`, once the validator has seen the case and its products, if that is due.
     pub(super) fn validate(
@@ -78,6 +81,15 @@ impl Tester {
                 return Err(NoVerdict::SelfCheck(format!(
                     "WGSL was lowered to an invalid module: {why}"
                 )));
+            }
+            let is_from_direct3d =
+                compiler.input() == Language::Hlsl && outcome.route[*hop].role == Role::Return;
+            if is_from_direct3d && why.contains(OVERLAP) {
+                if self.setup.target.executor.work().has_device() {
+                    let what = "a constant buffer that Direct3D packs closer than Vulkan can";
+                    return Ok(Assessment::new(Verdict::Unsupported, what));
+                }
+                continue;
             }
             if self.active_quirk(|it| oracle::is_harmless(it, &assessment, &why))?.is_none() {
                 let invalid = oracle.stopped(outcome, *hop, &Fault::InvalidOutput.because(why))?;

@@ -36,6 +36,25 @@ impl Sandbox {
         Self { drivers: ours(".drivers"), ..Self::new() }
     }
 
+    /// An equipped one that can run `target`, with a stand-in where this machine lacks the real program.
+    pub fn for_target(target: &str) -> Option<Self> {
+        let sandbox = Self::equipped();
+        let step = target.split('+').next().unwrap();
+        if !["dxc", "tint:hlsl", "tint:msl"].contains(&step) || is_listed(step) {
+            return is_available(target).then_some(sandbox);
+        }
+        sandbox.use_stand_in(step.split(':').next().unwrap());
+        is_available(&target.replace(step, "tint+slang+spirv-cross")).then_some(sandbox)
+    }
+
+    /// Configures the stand-in for `dxc` or `tint`.
+    pub fn use_stand_in(&self, tool: &str) {
+        static PROGRAMS: LazyLock<[PathBuf; 2]> =
+            LazyLock::new(|| ["dxc", "tint"].map(|name| build_as("stand_in", name, &[])));
+        let program = PROGRAMS.iter().find(|it| it.ends_with(tool)).unwrap();
+        self.write("isoshade.toml", format!("[tools]\n{tool} = {program:?}\n"));
+    }
+
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.folder.path().join(name)
     }
@@ -131,13 +150,18 @@ pub fn has_tools() -> bool {
 
 /// Whether a [`Sandbox::equipped`] has each part of `target`. If not, the test is skipped.
 pub fn is_available(target: &str) -> bool {
+    target
+        .split('+')
+        .find(|part| !is_listed(part))
+        .inspect(|it| testing::skip_without(it))
+        .is_none()
+}
+
+fn is_listed(part: &str) -> bool {
     static LISTED: LazyLock<Vec<Value>> =
         LazyLock::new(|| Sandbox::equipped().run("targets --json", &[]).lines());
-    let is_there = |part: &&str| {
-        let name = part.replace("wgpu:swiftshader", "vulkan:swiftshader");
-        LISTED.iter().any(|line| line["name"] == name && line["available"] == true)
-    };
-    target.split('+').find(|part| !is_there(part)).inspect(|it| testing::skip_without(it)).is_none()
+    let name = part.replace("wgpu:swiftshader", "vulkan:swiftshader");
+    LISTED.iter().any(|line| line["name"] == name && line["available"] == true)
 }
 
 /// The option of `vulkan:` and `wgpu:` that picks SwiftShader.

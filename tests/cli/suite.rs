@@ -20,9 +20,28 @@ const SCENES: [&str; 7] = [
     "corpus/crc32.spvasm",
 ];
 
+/// Those for an executor that runs nothing but compute shaders.
+const KERNELS: [&str; 3] =
+    ["corpus/murmur_hash.wgsl", "corpus/prefix_sum.wgsl", "corpus/tiled_matrix_product.wgsl"];
+
+/// The scenes that are `unsupported` on a target, which has the options for its language after it.
+const LACKED: [(&str, &str); 5] = [
+    ("wgpu:gl", "vertex_skinning.wgsl"),
+    ("dawn:gl", "vertex_skinning.wgsl"),
+    ("spirv-cross:opengl+interp", "fragment_atomics.wgsl"),
+    ("naga+interp --language glsl", "fragment_atomics.wgsl"),
+    ("tint:glsl+interp --language wgsl", "texture_layers.wgsl"),
+];
+
 /// Every scene passes, with the outputs that the judge allows, and the validation layer is silent.
-fn passes_the_scenes(target: &str) {
-    let sandbox = Sandbox::equipped();
+fn passes_the_scenes(sandbox: &Sandbox, target: &str) {
+    let executor = target.split(' ').next().unwrap().rsplit('+').next().unwrap();
+    let mut scenes =
+        if executor.starts_with("metal-cpu") { KERNELS.to_vec() } else { SCENES.to_vec() };
+    // Its signed atomics are wrong in Slang and in SPIRV-Cross's HLSL.
+    scenes.retain(|it| {
+        !(target.contains("hlsl") && executor != "none" && it.contains("fragment_atomics"))
+    });
     // The filter is for a layer that is older than the driver, whose properties wgpu asks for.
     sandbox.write(
         "vk_layer_settings.txt",
@@ -31,23 +50,27 @@ fn passes_the_scenes(target: &str) {
          khronos_validation.message_id_filter = VUID-VkPhysicalDeviceProperties2-pNext-pNext\n\
          khronos_validation.report_flags = error\n",
     );
-    let mut command = sandbox.command("run --json --timeout 2m --out o --target {}", &[&target]);
-    command.args(SCENES.map(ours)).env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
+    let mut command =
+        sandbox.command(&format!("run --json --timeout 2m --out o --target {target}"), &[]);
+    command
+        .args(scenes.iter().map(|it| ours(it)))
+        .env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
     let lines = Ran::of(&mut command).ends_with(0).lines();
-    assert_eq!(lines.len(), SCENES.len());
+    assert_eq!(lines.len(), scenes.len());
     for line in lines {
-        let has_flat_inputs = line["file"].as_str().unwrap().ends_with("vertex_skinning.wgsl");
-        let due = if has_flat_inputs && target == "wgpu:gl" { "unsupported" } else { "pass" };
+        let file = line["file"].as_str().unwrap();
+        let is_lacked = LACKED.iter().any(|it| target.starts_with(it.0) && file.ends_with(it.1));
+        let due = if is_lacked { "unsupported" } else { "pass" };
         assert_eq!(line["verdict"], due, "{line}");
     }
 
-    let executor = target.rsplit('+').next().unwrap();
-    if executor != "none" && !executor.starts_with("radv") {
+    if executor != "none" && !executor.starts_with("radv") && scenes[0] == SCENES[0] {
         // The first row is lit, and the last is not: the image is the right way up.
         let image = sandbox.read("o/0/output_0.bin");
         assert_eq!((image[0], image[image.len() - 4]), (255, 0));
     }
-    if !["none", "interp", "wgpu:gl"].contains(&executor) {
+    if !["none", "interp", "wgpu:gl", "dawn:gl", "gl"].contains(&executor) && scenes[0] == SCENES[0]
+    {
         match std::fs::read_to_string(sandbox.path("layer.log")) {
             Ok(log) => assert_eq!(log, ""),
             Err(_) => skip_without("the Khronos validation layer"),
@@ -91,7 +114,7 @@ macro_rules! suite {
         #[test]
         fn $name() {
             if is_available($target) {
-                passes_the_scenes($target);
+                passes_the_scenes(&Sandbox::equipped(), $target);
                 takes_most_variants($target, &$variants, $stride);
             }
         }
@@ -117,6 +140,53 @@ suite! {
     dawn_spirv: "dawn+interp", FOR_NAGA, 4;
     dawn: "dawn", FOR_NAGA, 2;
     radv: "radv:navi21", FREE, 4;
+}
+
+/// Of the tests that a campaign makes for `target`, at most one in five is `unsupported`.
+fn takes_most_of_a_campaign(sandbox: &Sandbox, target: &str, tests: usize) {
+    let (name, tests) = (target.split(' ').next().unwrap(), isoshade_testing::rounds(tests, 500));
+    // With itself for a baseline, it reduces nothing.
+    let line = format!(
+        "fuzz -t {target} --baseline {name} --tests {tests} --seed 1 --no-adapt --no-others --json"
+    );
+    let summary = sandbox.run(&line, &[]).json();
+    let count = |verdict: &str| summary["verdicts"][name][verdict].as_u64().unwrap_or(0) as usize;
+    assert!(summary["tests"] == tests && summary["self_check_failures"] == 0, "{summary}");
+    assert!(count("unsupported") * 5 <= tests && count("pass") * 4 >= tests, "{summary}");
+}
+
+/// Each target that takes only some shaders, with its language and a number of tests.
+macro_rules! suite_of_campaigns {
+    ($($name:ident: $target:literal, $language:literal, $tests:literal;)*) => {$(
+        #[test]
+        fn $name() {
+            if let Some(sandbox) = Sandbox::for_target($target) {
+                let target = concat!($target, " --language ", $language);
+                passes_the_scenes(&sandbox, target);
+                takes_most_of_a_campaign(&sandbox, target, $tests);
+            }
+        }
+    )*};
+}
+
+suite_of_campaigns! {
+    glslang: "glslang+interp", "glsl", 30;
+    naga_from_glsl: "naga+interp", "glsl", 30;
+    gl: "gl", "glsl", 15;
+    slang: "slang+interp", "hlsl", 15;
+    dxc: "dxc+interp", "hlsl", 10;
+    naga_hlsl_read_back: "naga:hlsl+interp", "wgsl", 15;
+    naga_msl_run: "naga:msl+metal-cpu", "wgsl", 10;
+    spirv_cross_es: "spirv-cross:es+interp", "spv", 10;
+    spirv_cross_opengl: "spirv-cross:opengl+interp", "spv", 10;
+    spirv_cross_hlsl: "spirv-cross:hlsl+interp", "spv", 10;
+    spirv_cross_msl: "spirv-cross:msl+metal-cpu:wrapping", "spv", 10;
+    tint: "tint+interp", "wgsl", 20;
+    tint_wgsl: "tint:wgsl+interp", "wgsl", 20;
+    tint_glsl: "tint:glsl+interp", "wgsl", 30;
+    tint_hlsl: "tint:hlsl+interp", "wgsl", 10;
+    tint_msl: "tint:msl+metal-cpu:wrapping", "wgsl", 10;
+    dawn_gl: "dawn:gl", "wgsl", 15;
 }
 
 #[test]
@@ -187,6 +257,10 @@ fn a_missing_target_is_listed_with_the_way_to_get_it() {
         ("spirv-cross", "spirv-cross"),
         ("naga:glsl", "glslang"),
         ("dawn", "scripts/setup"),
+        ("slang", "scripts/setup"),
+        ("tint", "scripts/setup"),
+        ("dxc", "DirectXShaderCompiler"),
+        ("metal-cpu", "clang"),
         ("vulkan:lavapipe-current", "scripts/setup"),
     ] {
         let line = lines.iter().find(|line| line["name"] == name).unwrap();

@@ -91,6 +91,7 @@ fn each_case_has_its_verdict_and_blame() {
         ("align-nested", "dawn", "pass"),
         ("const-mix", "naga+interp", "unsupported"),
         ("const-mix", "dawn", "pass"),
+        ("hlsl-undeclared-struct", "naga:hlsl+none", "invalid-output in naga"),
         ("wide-shift", "naga+interp", "mismatch in naga"),
         ("wide-shift", "dawn+interp", "pass"),
     ] {

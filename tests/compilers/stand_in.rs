@@ -1,9 +1,8 @@
 //! Stand-ins for the programs whose makers' builds are not packaged: `dxc`, and a `tint` with its writers of
 //! HLSL and MSL. Each is this program under that name. It refuses an option that the real one does not
-//! document, and leaves the work to the tools in the folder `STAND_IN_KIT`.
+//! document, and leaves the work to the tools that scripts/setup has installed.
 //!
-//! `STAND_IN_TEXT` names a file that `tint` writes in place of its own text, and `STAND_IN_FAULT` is
-//! `OLD with NEW`, which it replaces there.
+//! `STAND_IN_TEXT` names a file that `tint` writes in place of its own text.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -25,8 +24,8 @@ fn options(valued: &[&str], flags: &[&str]) -> BTreeMap<String, String> {
 }
 
 fn run(program: &str, arguments: &[&str]) {
-    let kit = env::var("STAND_IN_KIT").unwrap();
-    let done = Command::new(Path::new(&kit).join(program)).args(arguments).output().unwrap();
+    let kit = concat!(env!("CARGO_MANIFEST_DIR"), "/.drivers");
+    let done = Command::new(Path::new(kit).join(program)).args(arguments).output().unwrap();
     if !done.status.success() {
         // Both real programs give an error its place.
         let log = String::from_utf8_lossy(&done.stderr);
@@ -81,14 +80,27 @@ fn tint() {
         let kept = given.iter().filter(|it| own.contains(&&**it.0)).flat_map(|it| [&**it.0, it.1]);
         run("tint/bin/tint", &Vec::from_iter(kept.chain([&*given[""], "-o", &module])));
         let writer = match &*given["--format"] {
-            "hlsl" => ["--hlsl", "--shader-model", "60", "--hlsl-enable-compat"],
-            _ => ["--msl", "--msl-version", "30000", "--msl-decoration-binding"],
+            "hlsl" => &["--hlsl", "--shader-model", "60", "--hlsl-enable-compat"][..],
+            _ => &["--msl", "--msl-version", "30000"],
         };
-        run("spirv-cross/bin/spirv-cross", &[&writer[..], &[&module, "--output", output]].concat());
+        run("spirv-cross/bin/spirv-cross", &[writer, &[&module, "--output", output]].concat());
+        fs::write(output, with_names(&fs::read_to_string(output).unwrap())).unwrap();
     }
-    if let Some((old, new)) = env::var("STAND_IN_FAULT").unwrap_or_default().split_once(" with ") {
-        fs::write(output, fs::read_to_string(output).unwrap().replace(old, new)).unwrap();
-    }
+}
+
+/// `msl` with each buffer named as in the WGSL, of which Tint's SPIR-V keeps only the name of a block.
+fn with_names(msl: &str) -> String {
+    let is_between = |it: char| !it.is_alphanumeric() && it != '_';
+    let kernel = msl.lines().find(|it| it.starts_with("kernel ")).unwrap_or_default();
+    let words = Vec::from_iter(kernel.split(is_between).filter(|it| !it.is_empty()));
+    let names = BTreeMap::from_iter(
+        words.windows(2).filter_map(|it| Some((it[1], it[0].split_once("_block")?.0))),
+    );
+    let renamed = msl.split_inclusive(is_between).map(|piece| {
+        let word = piece.trim_end_matches(is_between);
+        names.get(word).map_or(piece.to_owned(), |name| format!("{name}_0{}", &piece[word.len()..]))
+    });
+    renamed.collect()
 }
 
 fn main() {

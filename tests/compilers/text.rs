@@ -1,5 +1,5 @@
-//! A compiler of text for the tests: `text_compiler [OPTION]... IN [-o] OUT`. It writes MSL that
-//! only quotes its input, and copies anything else. The variable `TEXT_COMPILER` holds its fault.
+//! A compiler of text for the tests: `text_compiler [OPTION]... IN [-o] OUT`. From another language
+//! it writes MSL that only quotes its input, and it copies anything else. The variable `TEXT_COMPILER` holds its fault.
 
 use std::{env, fs, process};
 
@@ -30,7 +30,7 @@ fn main() {
         },
         _ => {}
     }
-    if output.ends_with(".metal") {
+    if output.ends_with(".metal") && !input.ends_with(".metal") {
         bytes = format!("#include <metal_stdlib>\n/*\n{text}\n*/\n").into();
     }
     fs::write(output, bytes).unwrap();

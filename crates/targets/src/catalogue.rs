@@ -10,6 +10,9 @@ use crate::sections::{DriverSection, StepSection, TargetSection};
 use crate::step::CMD;
 use crate::{Conditions, Driver, OwnDriver, Step, Target, compiler, executor};
 
+/// The names that no step or target may take. Every other is the user's, so a new executor is not added here.
+const RESERVED: [&str; 6] = ["none", "interp", "vulkan", "wgpu", "dawn", "radv"];
+
 /// The names that are known beside the built-in ones.
 #[derive(Clone, Debug, Default)]
 pub struct Catalogue {
@@ -28,10 +31,9 @@ impl Catalogue {
         folder: &Path,
     ) -> Result<Self, String> {
         let mut this = Self::default();
-        let executors = Vec::from_iter(executor::BUILT_IN.iter().map(|it| it.name));
         for (name, section) in steps {
             // A step may take the place of a built-in one, as the user's own build of it does.
-            let step = check_name(name, &[&executors[..], &[CMD]].concat())
+            let step = check_name(name, &[&RESERVED[..], &[CMD]].concat())
                 .and_then(|()| section.resolve(name, folder));
             this.steps.insert(name.clone(), step.map_err(|why| format!("[steps.{name}]: {why}"))?);
         }
@@ -43,7 +45,7 @@ impl Catalogue {
         }
         let any_compiler = "cc {in} {out}".parse().ok();
         for (name, section) in targets {
-            let conditions = check_name(name, &executors)
+            let conditions = check_name(name, &RESERVED)
                 .and_then(|()| this.pipeline(&section.pipeline, any_compiler.as_ref()))
                 .and_then(|_| section.conditions(folder))
                 .map_err(|why| format!("[targets.{name}]: {why}"))?;
@@ -90,7 +92,9 @@ impl Catalogue {
                 break target;
             }
             let (first, later) = rest.split_once('+').unwrap_or((rest, ""));
-            if self.executor(first).is_some() && Self::built_in_step(first).is_none() {
+            let is_step =
+                Self::built_in_step(first).is_some() || self.steps.contains_key(split(first).0);
+            if self.executor(first).is_some() && !is_step {
                 return Err(format!("the executor `{first}` must come last in `{name}`"));
             }
             let step = self.step(first, compiler)?;
@@ -229,6 +233,15 @@ mod tests {
         assert_eq!(command.get_program(), here.join("build").join("cc"));
         assert!(command.get_args().take(2).eq([here.join("Cargo.toml"), "src".into()].iter()));
         assert_eq!(anchored("cc {in} {out}").compiler().unwrap().command(&[]).get_program(), "cc");
+    }
+
+    #[test]
+    fn a_users_step_or_target_keeps_a_name_that_an_executor_has_too() {
+        let steps = toml::from_str("metal-cpu.command = 'cc {in} {out}'").unwrap();
+        let targets = toml::from_str("gl.pipeline = 'metal-cpu+wgpu:gl'").unwrap();
+        let catalogue = Catalogue::new(&steps, &BTreeMap::new(), &targets, Path::new("")).unwrap();
+        let target = catalogue.target("gl", None).unwrap();
+        assert_eq!((&*target.steps[0].name, &*target.executor.name()), ("metal-cpu", "wgpu:gl"));
     }
 
     #[test]

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use isoshade_scene::interface::{DescriptorKind, Interface};
 use isoshade_scene::{Shader, Slot, Text};
+use isoshade_spirv::{Module, Op};
 use isoshade_tools::pattern;
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
@@ -62,7 +63,7 @@ impl Writer {
             // OpenGL sets them one by one, so the text says nothing of their layout.
             return Err(Fault::Unsupported.because("push constants"));
         }
-        let source = text.as_str();
+        let source = without_level_counts(&text.as_str(), &module)?;
         let bound = match self {
             Self::Naga => bind_by_names(&source, shader)?,
             _ => self.bind(&source, &declared::resources(&interface, text)).ok_or_else(|| {
@@ -173,6 +174,31 @@ fn bind_by_names(source: &str, shader: &Shader) -> Result<String, Stop> {
         texture.declaration(slot, samplers.get(&slot).copied(), &mut declared)
     });
     Ok(bound.into_owned())
+}
+
+/// `source` without the buffer in which Dawn tells Tint's text the number of each texture's levels. Unless `module`
+/// asks for that, it only clamps a level, and one that is in bounds stays as it is under any larger number.
+fn without_level_counts(source: &str, module: &Module) -> Result<String, Stop> {
+    static BUFFER: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"layout\(.*\)\nuniform \w*TintTextureUniformData\w* \{\s*uvec4 metadata\[(\d{1,2})\];\s*\} (\w+);",
+        )
+    });
+    let asks = [Op::ImageQueryLevels, Op::ImageQuerySamples]
+        .iter()
+        .any(|&it| module.all(it).next().is_some());
+    if asks && BUFFER.is_match(source) {
+        return Err(Fault::Unsupported
+            .because("the number of levels or samples, which Dawn gives in a buffer"));
+    }
+    let constant = |found: &Captures| {
+        let counts = "uvec4(32u),".repeat(found[1].parse().unwrap_or_default());
+        format!(
+            "const struct TintLevels {{ uvec4 metadata[{}]; }} {} = {{ {{ {counts} }} }};",
+            &found[1], &found[2]
+        )
+    };
+    Ok(BUFFER.replace(source, constant).into_owned())
 }
 
 /// `source` without what makes up for OpenGL's first instance, its Y and its range of depths.

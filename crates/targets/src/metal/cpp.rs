@@ -134,7 +134,9 @@ pub fn refusal(log: String) -> Stop {
     static INDEPENDENT: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             r"(?x)^(?: (?:use\ of\ undeclared\ identifier | unknown\ type\ name | redefinition\ of(?:\ parameter)?)
-                \ '(?:_e?|v_|phi_|local_|type_)\d+\w*'
+                \ '(?:(?:_e?|v_|phi_|local_|type_)\d+|gl_)\w*'
+            | indirection\ requires\ pointer\ operand\ \('(?:const\ )?(?:unsigned\ )?(?:int|uint|float|bool)'
+            | no\ viable\ conversion\ from\ '[^']*\]'\ to\ 'spvUnsafeArray
             | use\ of\ undeclared\ label | duplicate\ case\ value | multiple\ default\ labels | cannot\ jump\ from
             | '(?:break|continue|case|default)'\ statement\ not\ in | extraneous\ (?:closing\ brace|'\)')
             | expected\ '[)\]}]' | non-void\ function\ .*\ should\ return | void\ function\ .*\ should\ not\ return

@@ -41,6 +41,9 @@ EACH(step, T, x >= edge, double edge, double x)
 EACH(isnan, bool, __builtin_isnan(x), double x)
 EACH(isinf, bool, __builtin_isinf(x), double x)
 EACH(isfinite, bool, __builtin_isfinite(x), double x)
+EACH(isunordered, bool, __builtin_isunordered(x, y), double x, double y)
+EACH(isordered, bool, !__builtin_isunordered(x, y), double x, double y)
+EACH(isnormal, bool, __builtin_isfinite(x) && __builtin_fabs(x) >= (__is_same(T, half) ? 0x1p-14 : FLT_MIN), double x)
 EACH(signbit, bool, __builtin_signbit(x), double x)
 
 template <class T> constexpr bool is_float = __is_same(T, float) || __is_same(T, half);

@@ -98,28 +98,28 @@ pub fn for_vulkan(text: &Text, shader: &Shader) -> Result<Text, Stop> {
     Ok(Text { bytes: source.into_owned().into(), ..text.clone() })
 }
 
+/// What Slang reads in its own way, and what takes its place.
+const FOR_SLANG: [(&str, &str); 3] = [
+    // It calls no function for a constant.
+    (r"(?m)^static const (.* = .*\w\(.*;)$", "static $1"),
+    // It takes no hint before a switch.
+    (r"\[(?:flatten|branch)\](\s*switch\b)", "$1"),
+    // It overlooks `row_major` on an array, and has a fourth parameter of the type for that.
+    (r"\brow_major (\w+)(\d)x(\d) (\w+\[)", "matrix<$1, $2, $3, 1> $4"),
+];
+
 /// `text` with other words for the HLSL that Slang reads in its own way.
 pub fn for_slang(text: Text) -> Text {
-    static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
-        [
-            r"\((\w+)((?:\[\d+\]){2,})\)0",
-            r"(?m)^static const (.* = .*\w\(.*;)$",
-            r"\[(?:flatten|branch)\](\s*switch\b)",
-        ]
-        .map(pattern)
-    });
-    let source = text.as_str();
+    static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| FOR_SLANG.map(|it| pattern(it.0)));
+    static CAST: LazyLock<Regex> = LazyLock::new(|| pattern(r"\((\w+)((?:\[\d+\]){2,})\)0"));
     // It takes the lengths in the name of a type from the inside out.
-    let source = PATTERNS[0].replace_all(&source, |found: &Captures| {
-        format!("({}{})0", &found[1], String::from_iter(found[2].split_inclusive(']').rev()))
-    });
-    // It calls no function for a constant.
-    let source = PATTERNS[1].replace_all(&source, "static $1");
-    // It takes no hint before a switch.
-    let mut source = PATTERNS[2].replace_all(&source, "$1").into_owned();
-    // It overlooks `row_major` on an array.
-    if source.contains("row_major") && !source.contains("column_major") {
-        source.insert_str(0, "#pragma pack_matrix(row_major)\n");
+    let mut source = CAST
+        .replace_all(&text.as_str(), |found: &Captures| {
+            format!("({}{})0", &found[1], String::from_iter(found[2].split_inclusive(']').rev()))
+        })
+        .into_owned();
+    for (regex, (_, new)) in PATTERNS.iter().zip(FOR_SLANG) {
+        source = regex.replace_all(&source, new).into_owned();
     }
     Text { bytes: source.into(), ..text }
 }
