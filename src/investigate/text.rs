@@ -131,7 +131,10 @@ pub fn reduce(
     let signature = |it: &FrontEndFailure| Signature::placed(&Assessment::from(it));
     let (sought, shortest) = (signature(first), Mutex::new((usize::MAX, first.clone())));
     let fails = |text: &String| match load::in_place_of(path, text) {
-        Err(load::Problem::FrontEnd(failure)) if signature(&failure) == sought => {
+        // Another command would be that for OpenGL's GLSL, which adds to the text.
+        Err(load::Problem::FrontEnd(failure))
+            if signature(&failure) == sought && failure.command == first.command =>
+        {
             let mut shortest = shortest.lock().unwrap_or_else(PoisonError::into_inner);
             if text.len() < shortest.0 {
                 *shortest = (text.len(), *failure);

@@ -92,7 +92,10 @@ fn a_users_hlsl_is_run_as_its_reader_has_it() {
 
         sandbox.write("b.hlsl", body);
         let ran = sandbox.run("run b.hlsl -t interp", &[]).ends_with(2);
-        assert!(ran.stderr.contains("b.hlsl") && ran.stderr.contains("words"), "{ran:?}");
+        assert!(
+            ran.stderr.starts_with("error: b.hlsl:1: ") && ran.stderr.contains("words"),
+            "{ran:?}"
+        );
     }
 }
 
@@ -114,7 +117,7 @@ fn a_users_text_that_its_front_end_fails_on_is_reduced_as_text() {
         sandbox.write(name, &text);
         sandbox.run("reduce {} -t interp -o r", &[&name]).ends_with(0);
         assert_eq!(verdict_and_blame(&sandbox.report("r")), format!("invalid-output in {blame}"));
-        let minimal = sandbox.text(name.replace("a.", "r/minimal."));
+        let minimal = sandbox.text(name.replace("a.", "r/input."));
         assert!(minimal.len() * 2 < text.len() && !minimal.contains("twice"), "{minimal}");
         assert_eq!(sandbox.text(name), text);
         assert_eq!(

@@ -25,12 +25,10 @@ const KERNELS: [&str; 3] =
     ["corpus/murmur_hash.wgsl", "corpus/prefix_sum.wgsl", "corpus/tiled_matrix_product.wgsl"];
 
 /// The scenes that are `unsupported` on a target, which has the options for its language after it.
-const LACKED: [(&str, &str); 5] = [
+const LACKED: [(&str, &str); 3] = [
     ("wgpu:gl", "vertex_skinning.wgsl"),
     ("dawn:gl", "vertex_skinning.wgsl"),
-    ("spirv-cross:opengl+interp", "fragment_atomics.wgsl"),
     ("naga+interp --language glsl", "fragment_atomics.wgsl"),
-    ("tint:glsl+interp --language wgsl", "texture_layers.wgsl"),
 ];
 
 /// Every scene passes, with the outputs that the judge allows, and the validation layer is silent.
@@ -39,9 +37,7 @@ fn passes_the_scenes(sandbox: &Sandbox, target: &str) {
     let mut scenes =
         if executor.starts_with("metal-cpu") { KERNELS.to_vec() } else { SCENES.to_vec() };
     // Its signed atomics are wrong in Slang and in SPIRV-Cross's HLSL.
-    scenes.retain(|it| {
-        !(target.contains("hlsl") && executor != "none" && it.contains("fragment_atomics"))
-    });
+    scenes.retain(|it| !(target.contains("hlsl") && it.contains("fragment_atomics")));
     // The filter is for a layer that is older than the driver, whose properties wgpu asks for.
     sandbox.write(
         "vk_layer_settings.txt",
@@ -126,7 +122,7 @@ suite! {
     naga: "naga+interp", FOR_NAGA, 1;
     naga_wgsl: "naga:wgsl+interp", FOR_NAGA, 1;
     naga_glsl: "naga:glsl+interp", FOR_NAGA, 3;
-    naga_hlsl: "naga:hlsl+none", FOR_NAGA, 1;
+    naga_hlsl: "naga:hlsl+none", FOR_NAGA, 3;
     naga_msl: "naga:msl+none", FOR_NAGA, 1;
     spirv_opt: "spirv-opt+interp", FREE, 4;
     spirv_opt_size: "spirv-opt:size+interp", FREE, 4;
@@ -257,7 +253,6 @@ fn a_missing_target_is_listed_with_the_way_to_get_it() {
         ("spirv-cross", "spirv-cross"),
         ("naga:glsl", "glslang"),
         ("dawn", "scripts/setup"),
-        ("slang", "scripts/setup"),
         ("tint", "scripts/setup"),
         ("dxc", "DirectXShaderCompiler"),
         ("metal-cpu", "clang"),

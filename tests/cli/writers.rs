@@ -41,7 +41,7 @@ fn a_planted_miscompilation_is_found_and_reduced() {
         let summary = sandbox.run(line, &[&target]).ends_with(1).json();
         let folder = summary["report_folders"][0].as_str().unwrap();
         let (report, input) =
-            (sandbox.report(folder), sandbox.text(format!("{folder}/input.wgsl")));
+            (sandbox.report(folder), sandbox.text(format!("{folder}/minimal.wgsl")));
         assert!(
             report["signature"].as_str().unwrap().starts_with("mismatch in own: on `^`"),
             "{report}"
@@ -63,11 +63,14 @@ fn a_writer_is_blamed_alone_only_if_slang_takes_anothers_hlsl() {
     let line = run(&sandbox, "naga:hlsl+own+interp", "out[0] = out[1];");
     assert_eq!(verdict_and_blame(&line), "invalid-output in own");
 
-    // This Slang reads no text at all.
+    // This Slang refuses every text.
+    #[cfg(unix)]
     if which::which("dxc").is_err() {
-        sandbox.write("isoshade.toml", format!("[tools]\nslang = {:?}", text_compiler()));
-        let mut command = sandbox.command("run a.wgsl --json --runs 0 -t naga:hlsl+interp", &[]);
-        let line = Ran::of(command.env("TEXT_COMPILER", "say=error: no")).json();
+        use std::os::unix::fs::PermissionsExt;
+        sandbox.write("slangc", "#!/bin/sh\necho 'error: no'\n[ \"$1\" = -v ]\n");
+        std::fs::set_permissions(sandbox.path("slangc"), PermissionsExt::from_mode(0o755)).unwrap();
+        sandbox.write("isoshade.toml", "[tools]\nslang = './slangc'");
+        let line = run(&sandbox, "naga:hlsl+interp", "out[0] = out[1];");
         assert_eq!(verdict_and_blame(&line), "invalid-output in naga+slang");
     }
 }

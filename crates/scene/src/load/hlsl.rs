@@ -7,9 +7,9 @@ use std::sync::LazyLock;
 use isoshade_tools::{Program, pattern};
 use regex::Regex;
 
-use super::Problem;
 use super::compilation::{Compilation, Compiled, Compiler, OUTPUT};
 use super::front_end::Options;
+use super::{Place, Problem};
 use crate::Stage;
 
 const INPUT: &str = "input.hlsl";
@@ -71,12 +71,20 @@ pub fn compile(
         command.current_dir(scratch).args(alone.get_args());
         Ok(command)
     };
-    let complaint = |log: &str| {
-        Problem::invalid(format!(
-            "{} refuses it: {}",
-            program.name(),
-            isoshade_tools::gist(log).unwrap_or_default()
-        ))
-    };
-    compilation.module(command, options.limits(), complaint)
+    compilation.module(command, options.limits(), |log| first_error(program, log))
+}
+
+/// DXC has an error on one line with its place. Slang has the place on the next, and says more under the text.
+fn first_error(program: Program, log: &str) -> Problem {
+    static ERROR: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?m)^error.*\n *--> input\.hlsl:(\d+):\d+(?:\n.*)+?\^ (.+)|^input\.hlsl:(\d+):\d+: error: (.+)",
+        )
+    });
+    let found = ERROR.captures(log).map(|it| it.extract::<2>().1);
+    let line = found.and_then(|[line, _]| line.parse().ok());
+    let cause = found
+        .map_or_else(|| isoshade_tools::gist(log).unwrap_or_default(), |[_, it]| it.to_owned());
+    let place = line.map_or(Place::Whole, |line| Place::Line(line, None));
+    Problem::Invalid { place, cause: format!("{}: {cause}", program.name()) }
 }

@@ -135,7 +135,7 @@ pub fn refusal(log: String) -> Stop {
         pattern(
             r"(?x)^(?: (?:use\ of\ undeclared\ identifier | unknown\ type\ name | redefinition\ of(?:\ parameter)?)
                 \ '(?:(?:_e?|v_|phi_|local_|type_)\d+|gl_)\w*'
-            | indirection\ requires\ pointer\ operand\ \('(?:const\ )?(?:unsigned\ )?(?:int|uint|float|bool)'
+            | indirection\ requires\ pointer\ operand | member\ reference\ base\ type\ '[^']*\]'
             | no\ viable\ conversion\ from\ '[^']*\]'\ to\ 'spvUnsafeArray
             | use\ of\ undeclared\ label | duplicate\ case\ value | multiple\ default\ labels | cannot\ jump\ from
             | '(?:break|continue|case|default)'\ statement\ not\ in | extraneous\ (?:closing\ brace|'\)')
@@ -143,9 +143,13 @@ pub fn refusal(log: String) -> Stop {
             | cannot\ assign\ to\ variable\ .*\ with\ const-qualified )",
         )
     });
+    static OWN_ARRAY: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"note: .* to 'const (?:shader::)?spvUnsafeArray<"));
     let line = log.lines().find(|it| it.contains("error: ")).unwrap_or_default();
     let (place, error) = line.split_once("error: ").unwrap_or(("", "it fails"));
-    match place.starts_with(FILE) && INDEPENDENT.is_match(error) {
+    // SPIRV-Cross's text defines that type and its assignment itself.
+    let is_of_own_array = error == "no viable overloaded '='" && OWN_ARRAY.is_match(&log);
+    match place.starts_with(FILE) && (INDEPENDENT.is_match(error) || is_of_own_array) {
         true => Stop { fault: Fault::InvalidInput, message: format!("clang: {error}"), log },
         false => Fault::Unsupported
             .because(format!("MSL that clang does not take with isoshade's header: {error}")),
@@ -163,6 +167,14 @@ mod tests {
             ("input.metal:3:5: error: duplicate case value '1'", Fault::InvalidInput),
             ("input.metal:3:5: error: use of undeclared identifier 'simd_sum'", Fault::Unsupported),
             ("input.metal:3:5: error: no matching function for call to 'dot'", Fault::Unsupported),
+            (
+                "input.metal:3:5: error: no viable overloaded '='\na: note: from 'int[5]' to 'const spvUnsafeArray<int, 5>'",
+                Fault::InvalidInput,
+            ),
+            (
+                "input.metal:3:5: error: no viable overloaded '='\na: note: from 'bool3' to 'const short3'",
+                Fault::Unsupported,
+            ),
             ("runtime.cpp:3:5: error: expected ')'", Fault::Unsupported),
         ] {
             assert_eq!(refusal(line.to_owned()).fault, fault, "{line}");

@@ -3,7 +3,6 @@
 use isoshade_spirv::Feature::*;
 use isoshade_spirv::{Definitions, Module, Op, needs_scalar_layout};
 
-use super::has_short_integers;
 use crate::quirks::Effect::*;
 use crate::quirks::Scope::*;
 use crate::quirks::Sign::*;
@@ -415,4 +414,8 @@ fn has_combined_sampler(module: &Module) -> bool {
     holders
         .flat_map(|op| module.all(op))
         .any(|it| it.operand_ids().any(|id| combined.contains(&id)))
+}
+
+fn has_short_integers(module: &Module) -> bool {
+    module.all(Op::TypeInt).any(|it| matches!(it.word_at(0), Some(8 | 16)))
 }

@@ -3,7 +3,6 @@
 use isoshade_spirv::Feature::*;
 use isoshade_spirv::{Module, Op};
 
-use super::has_short_integers;
 use crate::quirks::Effect::*;
 use crate::quirks::Scope::*;
 use crate::quirks::Sign::*;
@@ -93,7 +92,7 @@ pub static QUIRKS: &[Quirk] = &[
         scope: SpirvReader,
         fixed_in: None,
         reason: "Tint does not take integers of 8 or 16 bits",
-        effects: &[Lacks(OtherWidths), ExcusesRefusal(Has(has_short_integers))],
+        effects: &[Lacks(OtherWidths)],
         witness: Witness {
             target: "tint+interp",
             lines: "; Version: 1.3
