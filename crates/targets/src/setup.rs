@@ -71,7 +71,10 @@ impl Setup {
 
     pub(crate) fn try_probe(target: &Target) -> Result<Self, String> {
         let mut this = Self::unprobed(target.clone());
-        for hop in target.route()? {
+        let mut hops = target.route()?;
+        // A missing step is named before its missing bridge.
+        hops.sort_by_key(|it| it.role != Role::Step);
+        for hop in hops {
             let version = hop.compiler.version(&hop.settings)?;
             this.versions.extend(version_name(&hop).map(|name| (name, version)));
         }

@@ -78,6 +78,7 @@ template <class... A> constexpr bool has_vector = are_numbers<A...> && ((Shape<A
 // Component `at` of a vector. A scalar stands for each.
 template <class A> ScalarOf<A> lane(const A &value, int at) {
   if constexpr (Shape<A>::lanes > 1) {
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.UndefReturn): it cannot fold the count in `each`.
     return value[at];
   } else {
     return value;
@@ -298,6 +299,7 @@ VECTOR_NAMES MATRICES(half) MATRICES(float)
 using metal::half;
 SCALAR_NAMES VECTOR_NAMES
 
+// NOLINTNEXTLINE(clang-diagnostic-user-defined-literals): the suffix is Metal's.
 inline half operator""h(long double number) { return number; }
 
 template <class To, class From> To as_type(const From &value) {
