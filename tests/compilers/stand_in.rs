@@ -42,6 +42,7 @@ fn dxc() {
         "-fvk-use-dx-layout",
         "-fvk-use-dx-position-w",
         "-O0",
+        "-enable-16bit-types",
     ];
     let given = options(&["-T", "-E", "-HV", "-Fo"], &flags);
     if given.contains_key("--version") {

@@ -52,9 +52,9 @@ impl Compiler for Dxc {
         let mut command = Program::Dxc.as_typed();
         command.args(["-spirv", "-T", profile, "-E", entry, "-fspv-target-env=vulkan1.1"]);
         command.args(["-fvk-use-dx-layout", "-fvk-use-dx-position-w"]);
-        // naga and Tint write the HLSL of 2018, in which `?:` and `&&` take vectors.
+        // naga and Tint write the HLSL of 2018, in which `?:` and `&&` take vectors, and mean 16 bits by `half`.
         command.args(if self.0 == Purpose::WayBack {
-            &["-HV", "2018", "-O0"][..]
+            &["-HV", "2018", "-enable-16bit-types", "-O0"][..]
         } else {
             &["-HV", "2021"]
         });
