@@ -58,7 +58,8 @@ impl Job<'_> {
             .collect();
         // A sweep makes sure of an end.
         let start = draws.pop().flatten().unwrap_or(0);
-        for source in draws.into_iter().chain((start..count).chain(0..start).map(Some)) {
+        let random = draws.len();
+        for (at, source) in draws.into_iter().chain((start..count).chain(0..start).map(Some)).enumerate() {
             let Some(source) = source else {
                 match self.synthesise(weights, choices) {
                     Some(entry) => return Ok(Some((Arc::clone(&entry), entry.targets.clone()))),
@@ -67,6 +68,7 @@ impl Job<'_> {
             };
             let mut entries = pool.get(source, |line| progress.say(line));
             choices.shuffle(&mut entries);
+            entries.retain(|it| !plan.adapts || at >= random || it.weight().is_none_or(|it| it.admits(choices)));
             for entry in entries {
                 self.test.reference = entry.key();
                 let mut live = Vec::new();

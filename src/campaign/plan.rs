@@ -19,6 +19,8 @@ use isoshade_tools::Program;
 pub struct Plan<'p> {
     /// What is transformed.
     pub references: Vec<Source>,
+    /// Where the inputs of the bare shaders among the user's come from.
+    pub inputs: isoshade_judge::Inputs,
     /// Whether synthesised references are mixed in.
     pub synthesises: bool,
     /// The forms in which shaders reach the targets. Without any, each target gets those that it reads.
@@ -72,6 +74,7 @@ impl Plan<'_> {
             ("--memory", Some((self.limits.memory >> 20).to_string())),
             ("--language", listed(self.languages.iter().map(|it| it.key().to_owned()).collect())),
             ("--only", listed(kinds.collect())),
+            ("--no-search", (self.inputs == isoshade_judge::Inputs::Reflected).then(|| "given".to_owned())),
             ("--no-adapt", (!self.adapts).then(|| "given".to_owned())),
         ];
         let mut facts: BTreeMap<_, _> =

@@ -8,6 +8,8 @@ use super::Plan;
 use super::weights::Ingredient;
 use crate::language::{LANGUAGES, in_language};
 use crate::store;
+use isoshade_choices::Weight;
+use isoshade_judge::{Inputs, Sensitivity};
 use isoshade_mutate::Prepared;
 use isoshade_scene::load::{self, FrontEndFailure, LoadError, Loaded, Problem};
 use isoshade_scene::{Language, Outputs};
@@ -17,6 +19,9 @@ const MAX_KEPT: usize = 1000;
 
 /// This many files are read before the first test, so that a few bad ones are named at once.
 const READ_AT_ONCE: usize = 16;
+
+/// The weight of a reference whose outputs show nothing.
+const BLIND_WEIGHT: f32 = 0.25;
 
 /// A file of references, or one that is built in.
 #[derive(Debug)]
@@ -48,6 +53,10 @@ impl Source {
         Self { name, hash, origin: Origin::BuiltIn(Box::new(loaded)) }
     }
 
+    fn is_file(&self) -> bool {
+        matches!(self.origin, Origin::File(_))
+    }
+
     /// Its references, in each form in which `plan` gives them to a target.
     fn prepare(&self, plan: &Plan) -> Vec<Result<(Prepared, Vec<usize>), LoadError>> {
         let all = match &self.origin {
@@ -57,9 +66,10 @@ impl Source {
                 Err(error) => return vec![Err(error)],
             },
         };
+        let inputs = if self.is_file() { plan.inputs } else { Inputs::Reflected };
         let prepare = |loaded: &Loaded, language| {
             let loaded = in_language(loaded.clone(), language)?;
-            Prepared::new(&loaded).map_err(|what| LoadError {
+            Prepared::with(&loaded, inputs).map_err(|what| LoadError {
                 file: loaded.name,
                 problem: Problem::Unsupported(what),
             })
@@ -122,6 +132,8 @@ pub struct Entry {
     pub source: Option<usize>,
     /// If it is, what it was free to use.
     motifs: Vec<Ingredient>,
+    /// What its outputs show, if it is the user's and is judged.
+    sensitivity: Option<Sensitivity>,
     /// The targets that are given it.
     pub targets: Vec<usize>,
     pub standings: Vec<OnceLock<Standing>>,
@@ -134,7 +146,8 @@ impl Entry {
         plan: &Plan,
     ) -> Arc<Self> {
         let standings = plan.targets.iter().map(|_| OnceLock::new()).collect();
-        Arc::new(Self { prepared, source: Some(source), motifs: Vec::new(), targets, standings })
+        let sensitivity = plan.references[source].is_file().then(|| prepared.case.sensitivity()).flatten();
+        Arc::new(Self { prepared, source: Some(source), motifs: Vec::new(), sensitivity, targets, standings })
     }
 
     /// One that serves a single test, and so has no standings.
@@ -143,7 +156,18 @@ impl Entry {
         motifs: Vec<Ingredient>,
         targets: Vec<usize>,
     ) -> Arc<Self> {
-        Arc::new(Self { prepared, source: None, motifs, targets, standings: Vec::new() })
+        Arc::new(Self { prepared, source: None, motifs, sensitivity: None, targets, standings: Vec::new() })
+    }
+
+    /// The share of the changes to its shader that it shows, unless that is not known.
+    fn shown_share(&self) -> Option<f64> {
+        let is_silent = self.prepared.case.standard.as_ref().is_ok_and(|it| it.constrained().constrained == 0);
+        self.sensitivity.and_then(|it| if is_silent { Some(0.0) } else { it.share() })
+    }
+
+    /// How often it is used when it is drawn, if it has a sensitivity. A blind one still finds crashes.
+    pub fn weight(&self) -> Option<Weight> {
+        self.shown_share().map(|share| Weight::of(BLIND_WEIGHT + (1.0 - BLIND_WEIGHT) * share as f32))
     }
 
     pub fn language(&self) -> Language {
@@ -235,7 +259,8 @@ impl<'p> Pool<'p> {
             return entries.clone();
         }
         let prepared = prepare();
-        if !std::mem::replace(&mut this.was_read, true) {
+        let is_first = !std::mem::replace(&mut this.was_read, true);
+        if is_first {
             let mut lines = Vec::from_iter(
                 prepared.iter().filter_map(|it| warning(it.as_ref().map(|it| &it.0))),
             );
@@ -248,9 +273,12 @@ impl<'p> Pool<'p> {
             }
         }
         let entry = |prepared| Entry::of_source(prepared, index, self.plan);
-        let entries =
+        let entries: Vec<_> =
             this.entries.insert(prepared.into_iter().flatten().map(entry).collect()).clone();
         drop(this);
+        for entry in entries.iter().filter(|it: &&Arc<Entry>| is_first && it.shown_share() == Some(0.0)) {
+            warn(&format!("{} is blind: its outputs show no change to its arithmetic", entry.key()));
+        }
         if !entries.is_empty() {
             let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
             kept.push_back(index);

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::status::{Error, Status};
 use super::{Output, inputs};
-use isoshade_judge::Refusal;
+use isoshade_judge::{Refusal, Sensitivity};
 use isoshade_mutate::Prepared;
 use isoshade_scene::load::{LoadError, Loaded, Problem};
 use isoshade_tools::Program;
@@ -85,7 +85,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
 
 fn examine(input: &Result<Loaded, LoadError>) -> Line {
     match input {
-        Ok(loaded) => match Prepared::new(loaded) {
+        Ok(loaded) => match Prepared::with(loaded, inputs::source()) {
             Ok(prepared) => describe(&prepared),
             Err(what) => unusable(&inputs::unsupported(loaded, what)),
         },
@@ -124,6 +124,10 @@ fn describe(prepared: &Prepared) -> Line {
             json["components"] =
                 json!({ "written": share.written, "constrained": share.constrained });
             json["blocks"] = json!({ "total": blocks.total, "executed": blocks.executed });
+            if let Some(Sensitivity { planted, shown }) = prepared.case.sensitivity() {
+                notes.extend((planted > 0).then(|| format!("shows {shown} of {planted} planted changes")));
+                json["sensitivity"] = json!({ "planted": planted, "shown": shown });
+            }
             (Fitness::Judged, None)
         }
         Err(Refusal::Undefined(how)) => {

@@ -6,7 +6,7 @@ use super::status::{Error, Status};
 use super::verdicts::{self, Verdicts};
 use super::{Output, inputs, options};
 use crate::investigate::Tester;
-use isoshade_judge::Case;
+use isoshade_judge::{Case, Inputs};
 use isoshade_scene::Shader;
 use isoshade_scene::load::{self, Input};
 
@@ -25,6 +25,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     let (a, b) = (inputs::one(&arguments.a, load::file)?, inputs::one(&arguments.b, load::file)?);
     let shader = match b.input {
+        Input::Bare(shader) if matches!((&a.input, inputs::source()), (Input::Bare(_), Inputs::Searched)) => shader.with_shared_constants(),
         Input::Bare(shader) => shader,
         Input::Script(scene) => match scene.subjects()[..] {
             [only] => scene[only].clone(),

@@ -1,16 +1,25 @@
 //! The files that subcommands read and write.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
 use super::status::Error;
 use crate::store;
-use isoshade_judge::Case;
+use isoshade_judge::{Case, Inputs};
 use isoshade_mutate::Prepared;
 use isoshade_scene::load::{self, LoadError, Loaded, Problem};
 use isoshade_scene::{Language, Scene, Shader, amber};
 use isoshade_spirv::{Binary, text};
+
+/// What [`source`] gives.
+pub static SOURCE: OnceLock<Inputs> = OnceLock::new();
+
+/// Where the inputs of the user's bare shaders come from.
+pub fn source() -> Inputs {
+    *SOURCE.get_or_init(|| Inputs::Searched)
+}
 
 /// The files that `paths` stand for. A campaign inside one of those folders is passed over, since
 /// `fuzz .` would otherwise find its own reports when it resumes.
@@ -85,12 +94,12 @@ pub fn in_form(loaded: Loaded, language: Option<Language>) -> Result<Loaded, Loa
 
 /// An input that is ready to be run.
 pub fn case(loaded: &Loaded) -> Result<Case, LoadError> {
-    Case::of(&loaded.input).map_err(|what| unsupported(loaded, what))
+    Case::with(&loaded.input, source()).map_err(|what| unsupported(loaded, what))
 }
 
 /// An input that is ready to be transformed.
 pub fn transformable(loaded: &Loaded) -> Result<Prepared, Error> {
-    let prepared = Prepared::new(loaded).map_err(|what| unsupported(loaded, what))?;
+    let prepared = Prepared::with(loaded, source()).map_err(|what| unsupported(loaded, what))?;
     match prepared.untransformable() {
         Some(why) => Err(Error::Usage(format!("{}: {why}", loaded.name))),
         None => Ok(prepared),

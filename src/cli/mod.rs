@@ -38,6 +38,7 @@ use clap::{Parser, Subcommand, value_parser};
 use self::output::Output;
 use self::status::{Error, Status};
 use crate::config::Config;
+use isoshade_judge::Inputs;
 use isoshade_targets::{positive_duration, worker};
 use isoshade_tools::Unavailable;
 use isoshade_tools::{GivenLimits, Limits, system};
@@ -58,6 +59,9 @@ struct Arguments {
     /// The resident memory that each of them may take, with its children, in MiB [default: 4096]
     #[arg(long, global = true, help_heading = "Limits", value_name = "MIB", value_parser = value_parser!(u32).range(1..))]
     memory: Option<u32>,
+    /// Give a shader without a script reflection's inputs, and search for no better ones
+    #[arg(long, global = true)]
+    no_search: bool,
     /// Write results as JSON Lines
     #[arg(long, global = true, help_heading = "Output")]
     json: bool,
@@ -128,13 +132,14 @@ pub fn main() -> ExitCode {
 }
 
 fn run(
-    Arguments { command, config, timeout, memory, json, .. }: Arguments,
+    Arguments { command, config, timeout, memory, no_search, json, .. }: Arguments,
 ) -> Result<Status, Error> {
     // A child is told all that it needs, and is held to the limits from outside.
     if !matches!(command, Command::Worker) {
         let given = GivenLimits { time: timeout, memory: memory.map(|it| u64::from(it) << 20) };
         given.install();
         given.or(Limits::default()).install();
+        inputs::SOURCE.get_or_init(|| if no_search { Inputs::Reflected } else { Inputs::Searched });
         let mut found = Config::find(config.as_deref())?;
         found.equip();
         CONFIG.get_or_init(|| found).signatures.install();

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::status::{Error, Status};
 use super::{Output, inputs};
-use isoshade_judge::INPUT_SETS;
+use isoshade_judge::{Case, INPUT_SETS, Inputs};
 use isoshade_mutate::transform::Recipe;
 use isoshade_scene::Language;
 use isoshade_scene::Scene;
@@ -40,7 +40,8 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
             Input::Script(scene) => Some(scene).filter(is_its_scene),
             Input::Bare(shader) => (0..INPUT_SETS)
                 .filter_map(|set| isoshade_scene::reflect(&shader, set).ok())
-                .find(is_its_scene),
+                .find(is_its_scene)
+                .or_else(|| Some(Case::with(&Input::Bare(shader), Inputs::Searched).ok()?.scene).filter(is_its_scene)),
         };
     let scene =
         [loaded.input.language(), Language::Spv, Language::Wgsl].into_iter().find_map(in_language);

@@ -97,7 +97,7 @@ fn run_shaders(
     // A few at a time, since a folder may hold more than fits in memory.
     for input in paths.chunks(64).flat_map(inputs::all) {
         let (name, sorted) = match input {
-            Ok(loaded) => match Case::of(&loaded.input) {
+            Ok(loaded) => match Case::with(&loaded.input, inputs::source()) {
                 Ok(case) => (
                     loaded.name.clone(),
                     sort(&loaded.name, &case, &setups, investigator, evidence),

@@ -23,6 +23,15 @@ pub type Standard = Result<Judgement, Refusal>;
 #[error("{0}")]
 pub struct NotEquivalent(pub String);
 
+/// Where the inputs of a bare shader come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Inputs {
+    /// From reflection alone, as suits a shader that was written for that.
+    Reflected,
+    /// From a search, if reflection's fall short.
+    Searched,
+}
+
 /// A judged scene.
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -60,6 +69,16 @@ impl Case {
             matches!(case.standard, Ok(_) | Err(Refusal::OverLimit(_) | Refusal::Stopped))
         };
         Ok(later.find(is_last).unwrap_or(first))
+    }
+
+    /// [`Self::of`], with these `inputs` for a bare shader.
+    pub fn with(input: &Input, inputs: Inputs) -> Result<Self, String> {
+        match (input, inputs) {
+            (Input::Bare(shader), Inputs::Searched) if shader.error().is_none() => {
+                Self::of(&Input::Bare(shader.with_shared_constants())).map(crate::search::improved)
+            }
+            _ => Self::of(input),
+        }
     }
 
     /// The case of a variant of this reference, once the judge has found no difference.

@@ -208,6 +208,19 @@ impl Judgement {
         counts
     }
 
+    /// The number of different values other than zero that written components are held to, up to `most`.
+    pub(super) fn variety(&self, most: usize) -> usize {
+        let mut seen = Vec::new();
+        for (channel, allowed) in self.outputs.values().flat_map(|it| it.contents.written()) {
+            let is_new = |it: &(f64, f64)| !(it.0..=it.1).contains(&0.0) && !seen.contains(it);
+            seen.extend(allowed.bounds(channel).filter(is_new));
+            if seen.len() == most {
+                break;
+            }
+        }
+        seen.len()
+    }
+
     /// How many blocks of the shaders under test ran.
     pub fn blocks(&self) -> Blocks {
         self.blocks

@@ -15,6 +15,8 @@ mod program;
 mod refusal;
 mod rules;
 mod sampling;
+mod search;
+mod sensitivity;
 mod stage;
 mod support;
 #[cfg(test)]
@@ -23,12 +25,13 @@ mod value;
 
 use std::collections::BTreeMap;
 
-pub use case::{Case, INPUT_SETS, NotEquivalent, Standard};
+pub use case::{Case, INPUT_SETS, Inputs, NotEquivalent, Standard};
 pub use judgement::{Blocks, Judgement, Relation, compare};
 pub use memory::Allowed;
 pub use profile::Profile;
 pub use refusal::{Cause, Invocation, Refusal, Undefined};
 pub use rules::Rules;
+pub use sensitivity::Sensitivity;
 
 use judgement::Output;
 use lower::{Setting, lower};

@@ -5,7 +5,7 @@ use crate::mutator::{ModuleMutator, Mutator};
 use crate::transform::{Recipe, Reference, Transformation};
 use isoshade_choices::Choices;
 use isoshade_judge::Case;
-use isoshade_judge::{Options, judge};
+use isoshade_judge::{Inputs, Options, judge};
 use isoshade_scene::ShaderId;
 use isoshade_scene::load::Loaded;
 
@@ -25,7 +25,12 @@ type Mutators = Vec<(ShaderId, Box<dyn Mutator>)>;
 impl Prepared {
     /// Prepares an input, or says what it needs that a scene cannot hold.
     pub fn new(loaded: &Loaded) -> Result<Self, String> {
-        let case = Case::of(&loaded.input)?;
+        Self::with(loaded, Inputs::Reflected)
+    }
+
+    /// The same, with these `inputs` for a bare shader.
+    pub fn with(loaded: &Loaded, inputs: Inputs) -> Result<Self, String> {
+        let case = Case::with(&loaded.input, inputs)?;
         let (mut shaders, mut refusal) = (Vec::new(), "it has no shader to transform".to_owned());
         for id in case.scene.subjects() {
             if case.scene[id].source.is_some() {

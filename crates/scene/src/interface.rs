@@ -166,7 +166,7 @@ impl<'m> Interface<'m> {
     pub fn element_of(&self, array: Descriptor) -> Option<(Descriptor, u32)> {
         let defs = &self.definitions;
         let (element, length) = match *defs.ty(array.ty)? {
-            Type::Array { element, length } => (element, defs.constant(length).unwrap_or(0) as u32),
+            Type::Array { element, length } => (element, defs.length(length).unwrap_or(0) as u32),
             Type::RuntimeArray { element } => (element, 0),
             _ => return None,
         };

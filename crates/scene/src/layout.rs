@@ -17,6 +17,8 @@ pub struct Field {
     pub scalar: Scalar,
     /// Its column and row, if it is part of a matrix.
     pub in_matrix: Option<(u32, u32)>,
+    /// Its index in [`Layout::members`].
+    pub member: usize,
 }
 
 /// The scalars of a block, and the bytes that it takes.
@@ -26,20 +28,26 @@ pub struct Layout {
     pub fields: Vec<Field>,
     /// A multiple of 16, unless the block ends in a runtime array, whose length the size decides.
     pub size: usize,
+    /// The path of each matrix and each other scalar, which the elements of an array share: the members of
+    /// structures that lead to it, and then its component in a vector.
+    pub members: Vec<Vec<u32>>,
+    /// The start and the stride of the runtime array.
+    pub runtime_array: Option<(usize, usize)>,
 }
 
 /// Lays out the block `ty`, with `runtime_length` elements in a runtime array at its end.
 pub fn lay_out(defs: &Definitions, ty: Id, runtime_length: usize) -> Result<Layout, String> {
-    let mut walk = Walk { defs, runtime_length, fields: Vec::new(), runtime_end: None, steps: 0 };
+    let mut walk = Walk { defs, runtime_length, layout: Layout::default(), path: Vec::new(), next_member: 0, steps: 0 };
     walk.visit(ty, 0, None, 0)?;
+    let runtime_end = walk.layout.runtime_array.map(|(start, stride)| start + runtime_length * stride);
     let end =
-        walk.fields.iter().map(|field| field.offset + field.scalar.bytes()).max().unwrap_or(1);
+        walk.layout.fields.iter().map(|field| field.offset + field.scalar.bytes()).max().unwrap_or(1);
     let size =
-        walk.runtime_end.map_or(end.next_multiple_of(16), |at| at.max(end).next_multiple_of(4));
+        runtime_end.map_or(end.next_multiple_of(16), |at| at.max(end).next_multiple_of(4));
     if size > MAX_BYTES {
         return Err(too_large());
     }
-    Ok(Layout { fields: walk.fields, size })
+    Ok(Layout { size, ..walk.layout })
 }
 
 fn too_large() -> String {
@@ -52,12 +60,31 @@ type Strides = (Option<usize>, Option<usize>);
 struct Walk<'d> {
     defs: &'d Definitions<'d>,
     runtime_length: usize,
-    fields: Vec<Field>,
-    runtime_end: Option<usize>,
+    layout: Layout,
+    path: Vec<u32>,
+    next_member: usize,
     steps: usize,
 }
 
 impl Walk<'_> {
+    /// The index of the next member, whose path ends with `component`.
+    fn member(&mut self, component: Option<u32>) -> usize {
+        if self.next_member == self.layout.members.len() {
+            self.layout.members.push(self.path.iter().copied().chain(component).collect());
+        }
+        self.next_member += 1;
+        self.next_member - 1
+    }
+
+    /// The number of rows, if `ty` is an array of up to four vectors of floats.
+    fn rows(&self, ty: Id) -> Option<usize> {
+        let &Type::Array { element, length } = self.defs.ty(ty)? else { return None };
+        match (self.defs.components(element)?, self.defs.constant(length)?) {
+            ((Scalar::Float(_), rows @ 2..), 2..=4) => Some(rows as usize),
+            _ => None,
+        }
+    }
+
     fn visit(
         &mut self,
         ty: Id,
@@ -79,7 +106,16 @@ impl Walk<'_> {
                     let is_row_major = defs.member_has(ty, member, Decoration::RowMajor);
                     let strides = word(Decoration::MatrixStride)
                         .map(|n| if is_row_major { (None, Some(n)) } else { (Some(n), None) });
+                    let first = self.layout.fields.len();
+                    self.path.push(member);
                     self.visit(member_ty, at + offset, strides, depth + 1)?;
+                    self.path.pop();
+                    // Slang keeps a matrix as a structure with nothing but an array of its columns.
+                    if let Some(rows) = self.rows(member_ty).filter(|_| depth > 0 && members.len() == 1) {
+                        for (index, field) in self.layout.fields[first..].iter_mut().enumerate() {
+                            field.in_matrix = Some(((index / rows) as u32, (index % rows) as u32));
+                        }
+                    }
                 }
                 return Ok(());
             }
@@ -87,32 +123,38 @@ impl Walk<'_> {
                 let (scalar, rows) = defs.components(column).ok_or_else(|| lacks("columns"))?;
                 let (across, down) = matrix.ok_or_else(|| lacks("MatrixStride"))?;
                 let [across, down] = [across, down].map(|n| n.unwrap_or(scalar.bytes()));
+                let member = self.member(None);
                 for (column, row) in
                     (0..count.min(4)).flat_map(|c| (0..rows.min(4)).map(move |r| (c, r)))
                 {
                     let offset = at + column as usize * across + row as usize * down;
-                    self.fields.push(Field { offset, scalar, in_matrix: Some((column, row)) });
+                    self.layout.fields.push(Field { offset, scalar, in_matrix: Some((column, row)), member });
                 }
                 return Ok(());
             }
             Type::Array { element, length } => (
                 element,
-                Some(defs.constant(length).ok_or_else(|| lacks("plain length"))? as usize),
+                Some(defs.length(length).ok_or_else(|| lacks("plain length"))? as usize),
             ),
             Type::RuntimeArray { element } => (element, None),
             _ => {
                 let (scalar, count) = defs.components(ty).ok_or_else(|| lacks("layout"))?;
-                let offsets = (0..count.min(4) as usize).map(|n| at + n * scalar.bytes());
-                self.fields.extend(offsets.map(|offset| Field { offset, scalar, in_matrix: None }));
+                for component in 0..count.min(4) {
+                    let (offset, member) = (at + component as usize * scalar.bytes(), self.member((count > 1).then_some(component)));
+                    self.layout.fields.push(Field { offset, scalar, in_matrix: None, member });
+                }
                 return Ok(());
             }
         };
         let stride = defs.decoration(ty, Decoration::ArrayStride);
         let stride = stride.ok_or_else(|| lacks("ArrayStride"))? as usize;
         if length.is_none() {
-            self.runtime_end = Some(at + self.runtime_length * stride);
+            self.layout.runtime_array = Some((at, stride));
         }
-        (0..length.unwrap_or(self.runtime_length))
-            .try_for_each(|index| self.visit(element, at + index * stride, matrix, depth + 1))
+        let first_member = self.next_member;
+        (0..length.unwrap_or(self.runtime_length)).try_for_each(|index| {
+            self.next_member = first_member;
+            self.visit(element, at + index * stride, matrix, depth + 1)
+        })
     }
 }

@@ -15,7 +15,7 @@ pub mod layout;
 pub mod load;
 mod model;
 mod printing;
-mod reflect;
+pub mod reflect;
 mod renumber;
 mod resource;
 mod snapshots;

@@ -121,6 +121,35 @@ impl<'m> Definitions<'m> {
         }
     }
 
+    /// The length of an array, with the defaults of the specialisation constants that it is computed from.
+    pub fn length(&self, id: Id) -> Option<u64> {
+        /// The most operations in one length.
+        const MAX_STEPS: u32 = 64;
+        self.computed(id, &mut { MAX_STEPS })
+    }
+
+    /// A value on the way to a length. None is negative, so signedness does not matter.
+    fn computed(&self, id: Id, steps: &mut u32) -> Option<u64> {
+        let inst = self.get(id)?;
+        if inst.op != Op::SpecConstantOp {
+            return self.constant(id);
+        }
+        *steps = steps.checked_sub(1)?;
+        let mut operand = |at| self.computed(inst.id_at(at)?, steps).filter(|&it| it <= i32::MAX as u64);
+        let (a, b) = (operand(1)?, operand(2)?);
+        match Op::from_u32(inst.word_at(0)?)? {
+            Op::IAdd => Some(a + b),
+            Op::ISub => a.checked_sub(b),
+            Op::IMul => Some(a * b),
+            Op::UDiv | Op::SDiv => a.checked_div(b),
+            Op::UMod | Op::SMod | Op::SRem => a.checked_rem(b),
+            Op::ShiftLeftLogical => (b < 32).then(|| a << b),
+            Op::ShiftRightLogical | Op::ShiftRightArithmetic => (b < 32).then(|| a >> b),
+            _ => None,
+        }
+        .filter(|&it| it <= i32::MAX as u64)
+    }
+
     /// Whether `id` has the decoration `kind`.
     pub fn has(&self, id: Id, kind: Decoration) -> bool {
         self.parameters(id, None, kind).is_some()

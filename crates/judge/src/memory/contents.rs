@@ -387,6 +387,12 @@ impl Contents {
         self.layout().map(|(offset, channel)| (offset, channel, self.get(offset, channel)))
     }
 
+    /// Those of the [`Self::components`] that have been written.
+    pub fn written(&self) -> impl Iterator<Item = (Channel, Allowed)> {
+        let starts = self.marks.iter().enumerate().filter_map(|(at, it)| Some((at, it.channel()?)));
+        starts.map(|(offset, channel)| (channel, self.get(offset, channel)))
+    }
+
     /// Where each component starts, and how it is stored.
     fn layout(&self) -> impl Iterator<Item = (usize, Channel)> {
         let (mut next, usual) = (0, self.usual);

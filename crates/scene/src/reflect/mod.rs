@@ -4,6 +4,7 @@
 
 mod descriptors;
 pub(super) mod given;
+mod members;
 pub(super) mod partner;
 #[cfg(test)]
 mod tests;
@@ -12,6 +13,7 @@ mod values;
 use std::collections::BTreeMap;
 
 use self::descriptors::{Supplier, visible_format};
+pub use self::members::{Member, enlarge, members, with_float_attachments};
 use self::partner::Part;
 use self::values::Values;
 use super::interface::{Descriptor, Interface};

@@ -124,7 +124,7 @@ fn elements(defs: &Definitions, ty: Id) -> Option<(Id, Option<usize>)> {
         Type::Vector { component: element, count } | Type::Matrix { column: element, count } => {
             (element, Some(count as usize))
         }
-        Type::Array { element, length } => (element, Some(defs.constant(length)? as usize)),
+        Type::Array { element, length } => (element, Some(defs.length(length)? as usize)),
         Type::RuntimeArray { element } => (element, None),
         _ => return None,
     })

@@ -1,0 +1,206 @@
+//! The search for inputs on which a bare shader is defined, reaches its blocks and shows its arithmetic.
+//!
+//! It starts from reflection's scene, and keeps each change that the judge finds better. Its budget is counted
+//! in the judge's steps, so the result depends on the shader alone.
+
+mod flow;
+mod moves;
+
+use isoshade_scene::interface::Interface;
+use isoshade_scene::reflect::{self, Member};
+use isoshade_scene::{Channel, Scene, ShaderId};
+use isoshade_spirv::{Id, Module};
+
+use self::flow::Flow;
+use self::moves::moves;
+use crate::machine::Fuel;
+use crate::{Case, Cause, Judgement, Options, Refusal};
+
+/// The most that one search costs, by [`cost`].
+const BUDGET: u64 = 1 << 27;
+
+/// The most fuel for one try.
+const FUEL: u64 = BUDGET / 16;
+
+/// The most times that resources are enlarged for one try.
+const ENLARGEMENTS: usize = 8;
+
+/// The shares of its blocks and of its written components that a scene must run and constrain.
+const ENOUGH: (f64, f64) = (0.9, 0.5);
+
+/// Outputs with this many different values are as good as any.
+const VARIED: usize = 16;
+
+const SUBJECT: ShaderId = ShaderId(0);
+
+/// A case that is as good as `start`, which reflection has made, or better.
+pub fn improved(start: Case) -> Case {
+    let start = unclamped(start);
+    if !matches!(start.standard, Ok(_) | Err(Refusal::Undefined(_) | Refusal::OutOfFuel)) || is_enough(&start) {
+        return start;
+    }
+    let Ok(module) = start.scene[SUBJECT].binary.decode() else { return start };
+    let Ok(interface) = Interface::of_shader(&module, &start.scene[SUBJECT]) else { return start };
+    let (flow, members) = (Flow::of(&module, &interface.definitions), reflect::members(&start.scene, &interface));
+    let mut search = Search { module: &module, interface: &interface, flow, members, left: BUDGET };
+    match search.from(start.scene.clone()) {
+        // A scene that avoids undefined behaviour by doing nothing would hide it.
+        Some(found) if worth(&found) > worth(&start).max(SHOWS) => unclamped(Case::new(found.scene)),
+        _ => start,
+    }
+}
+
+/// `case` with attachments of floats, if its colours are clamped.
+fn unclamped(case: Case) -> Case {
+    let Some(wide) = case.standard.is_ok().then(|| reflect::with_float_attachments(&case.scene)).flatten() else {
+        return case;
+    };
+    let wide = Case::new(wide);
+    let changed = Vec::from_iter(wide.scene.outputs().into_iter().filter(|&it| wide.scene[it].format != case.scene[it].format));
+    let is_outside = |(_, channel, allowed): (_, Channel, crate::Allowed)| {
+        allowed.bounds(channel).is_some_and(|(least, most)| most < 0.0 || least > 1.0)
+    };
+    let is_clamped = |it: &Judgement| changed.iter().any(|&id| it.components(id).any(is_outside));
+    if wide.standard.as_ref().is_ok_and(is_clamped) { wide } else { case }
+}
+
+/// The shares of blocks that run and of written components that are constrained, and the outputs' variety.
+fn merits(judgement: &Judgement) -> (f64, f64, usize) {
+    let (blocks, components) = (judgement.blocks(), judgement.constrained());
+    let share = |part: usize, whole: usize| part as f64 / whole.max(1) as f64;
+    (share(blocks.executed, blocks.total), share(components.constrained, components.written), judgement.variety(VARIED))
+}
+
+fn is_enough(case: &Case) -> bool {
+    case.standard.as_ref().map(merits).is_ok_and(|(blocks, constrained, variety)| {
+        blocks >= ENOUGH.0 && constrained >= ENOUGH.1 && variety > 0
+    })
+}
+
+/// What it is worth that the outputs show anything. That is more than all else together.
+const SHOWS: f64 = 4.0;
+
+fn worth(case: &Case) -> f64 {
+    case.standard.as_ref().map(merits).map_or(0.0, |(blocks, constrained, variety)| {
+        let shown = if variety > 0 { SHOWS } else { 0.0 };
+        // In quarters, so that a change is not kept for a few components.
+        let [constrained, variety] = [constrained, (variety.max(1) as f64).log(VARIED as f64)].map(|it| (it * 4.0).floor() / 4.0);
+        shown + 2.0 * blocks + constrained + variety / 2.0
+    })
+}
+
+/// The cost of judging `scene` on so much `fuel`, in the time of one step.
+fn cost(scene: &Scene, fuel: u64) -> u64 {
+    let words: usize = scene.shaders.iter().map(|it| it.binary.words().len()).sum();
+    let bytes: usize = scene.resources.iter().map(|it| it.data.len()).sum();
+    fuel + 32 * words as u64 + bytes as u64 + BUDGET / 4096
+}
+
+struct Search<'m> {
+    module: &'m Module,
+    interface: &'m Interface<'m>,
+    flow: Flow<'m>,
+    members: Vec<Member>,
+    /// What is left of the budget.
+    left: u64,
+}
+
+/// A case, and the fuel on which it has ended or has met undefined behaviour.
+struct Tried {
+    case: Case,
+    fuel: u64,
+}
+
+impl Tried {
+    fn fault(&self) -> Option<usize> {
+        if let Err(Refusal::Undefined(it)) = &self.case.standard { Some(it.instruction) } else { None }
+    }
+
+    fn is_better_than(&self, other: &Self) -> bool {
+        match (self.fault(), other.fault()) {
+            (Some(own), Some(others)) => own != others && self.fuel > other.fuel,
+            _ => worth(&self.case) > worth(&other.case),
+        }
+    }
+}
+
+impl Search<'_> {
+    fn from(&mut self, scene: Scene) -> Option<Case> {
+        let mut best = self.attempt(scene)?;
+        // Each round tries what bears on each thing that is amiss, until a round changes nothing.
+        let mut has_changed = true;
+        while std::mem::take(&mut has_changed) {
+            for values in self.amiss(&best.case) {
+                let sources = self.flow.sources(values, &self.members);
+                for change in moves(&sources, &self.members) {
+                    let scene = change.applied(&best.case.scene, &self.members);
+                    if scene == best.case.scene {
+                        continue;
+                    }
+                    match self.attempt(scene) {
+                        Some(tried) if tried.is_better_than(&best) => (best, has_changed) = (tried, true),
+                        Some(_) => continue,
+                        None => return Some(best.case),
+                    }
+                    break;
+                }
+                if is_enough(&best.case) {
+                    return Some(best.case);
+                }
+            }
+        }
+        Some(best.case)
+    }
+
+    /// For each thing that is amiss in `case`, the values that decide it.
+    fn amiss(&mut self, case: &Case) -> Vec<Vec<Id>> {
+        let branches = || {
+            let is_branch = |it: &&isoshade_spirv::Instruction| it.op == isoshade_spirv::Op::BranchConditional;
+            Vec::from_iter(self.module.instructions.iter().filter(is_branch).filter_map(|it| it.id_at(0)))
+        };
+        match &case.standard {
+            Ok(judgement) => {
+                self.left = self.left.saturating_sub(2 * cost(&case.scene, judgement.fuel_used.1));
+                let profiled = crate::judge(&case.scene, &Options { profile: Some(SUBJECT), ..Options::default() });
+                let dead = profiled.ok().and_then(|it| it.profile).unwrap_or_default().dead_blocks;
+                let mut all = Vec::from_iter(self.flow.guards(&dead).into_iter().map(|it| vec![it]));
+                let (_, constrained, variety) = merits(judgement);
+                all.extend((constrained < ENOUGH.1 || variety == 0).then(|| self.flow.outputs()));
+                all
+            }
+            Err(Refusal::Undefined(it)) if it.shader == SUBJECT => {
+                vec![self.module.instructions[it.instruction].operand_ids().collect(), branches()]
+            }
+            Err(_) => vec![branches()],
+        }
+    }
+
+    /// Judges `scene`, with more room for each index that needs it; unless the budget is spent.
+    fn attempt(&mut self, mut scene: Scene) -> Option<Tried> {
+        let options = Options { scene_fuel: FUEL, ..Options::default() };
+        let mut enlargements = 0..ENLARGEMENTS;
+        loop {
+            let mut fuel = Fuel::new(&options);
+            let standard = crate::judge_on(&mut fuel, &scene, &options);
+            let fuel = FUEL - fuel.left;
+            self.left = self.left.checked_sub(cost(&scene, fuel))?;
+            let is_enlarged = match &standard {
+                Err(Refusal::OverLimit(_) | Refusal::Stopped) => return None,
+                Err(Refusal::Undefined(it)) if it.shader == SUBJECT && enlargements.next().is_some() => {
+                    let place = self.module.instructions[it.instruction].id_at(0);
+                    match (place, it.cause) {
+                        (Some(place), Cause::OutOfBounds { index: index @ 0.., length }) => {
+                            let inputs = (self.interface, &self.members[..]);
+                            reflect::enlarge(&mut scene, inputs, self.flow.root(place), (index as u64, length))
+                        }
+                        _ => false,
+                    }
+                }
+                _ => false,
+            };
+            if !is_enlarged {
+                return Some(Tried { case: Case { scene, standard }, fuel });
+            }
+        }
+    }
+}
