@@ -59,7 +59,9 @@ impl Job<'_> {
         // A sweep makes sure of an end.
         let start = draws.pop().flatten().unwrap_or(0);
         let random = draws.len();
-        for (at, source) in draws.into_iter().chain((start..count).chain(0..start).map(Some)).enumerate() {
+        for (at, source) in
+            draws.into_iter().chain((start..count).chain(0..start).map(Some)).enumerate()
+        {
             let Some(source) = source else {
                 match self.synthesise(weights, choices) {
                     Some(entry) => return Ok(Some((Arc::clone(&entry), entry.targets.clone()))),
@@ -68,7 +70,9 @@ impl Job<'_> {
             };
             let mut entries = pool.get(source, |line| progress.say(line));
             choices.shuffle(&mut entries);
-            entries.retain(|it| !plan.adapts || at >= random || it.weight().is_none_or(|it| it.admits(choices)));
+            entries.retain(|it| {
+                !plan.adapts || at >= random || it.weight().is_none_or(|it| it.admits(choices))
+            });
             for entry in entries {
                 self.test.reference = entry.key();
                 let mut live = Vec::new();

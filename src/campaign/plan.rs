@@ -74,7 +74,10 @@ impl Plan<'_> {
             ("--memory", Some((self.limits.memory >> 20).to_string())),
             ("--language", listed(self.languages.iter().map(|it| it.key().to_owned()).collect())),
             ("--only", listed(kinds.collect())),
-            ("--no-search", (self.inputs == isoshade_judge::Inputs::Reflected).then(|| "given".to_owned())),
+            (
+                "--no-search",
+                (self.inputs == isoshade_judge::Inputs::Reflected).then(|| "given".to_owned()),
+            ),
             ("--no-adapt", (!self.adapts).then(|| "given".to_owned())),
         ];
         let mut facts: BTreeMap<_, _> =

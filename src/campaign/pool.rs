@@ -146,8 +146,16 @@ impl Entry {
         plan: &Plan,
     ) -> Arc<Self> {
         let standings = plan.targets.iter().map(|_| OnceLock::new()).collect();
-        let sensitivity = plan.references[source].is_file().then(|| prepared.case.sensitivity()).flatten();
-        Arc::new(Self { prepared, source: Some(source), motifs: Vec::new(), sensitivity, targets, standings })
+        let sensitivity =
+            plan.references[source].is_file().then(|| prepared.case.sensitivity()).flatten();
+        Arc::new(Self {
+            prepared,
+            source: Some(source),
+            motifs: Vec::new(),
+            sensitivity,
+            targets,
+            standings,
+        })
     }
 
     /// One that serves a single test, and so has no standings.
@@ -156,18 +164,27 @@ impl Entry {
         motifs: Vec<Ingredient>,
         targets: Vec<usize>,
     ) -> Arc<Self> {
-        Arc::new(Self { prepared, source: None, motifs, sensitivity: None, targets, standings: Vec::new() })
+        Arc::new(Self {
+            prepared,
+            source: None,
+            motifs,
+            sensitivity: None,
+            targets,
+            standings: Vec::new(),
+        })
     }
 
     /// The share of the changes to its shader that it shows, unless that is not known.
     fn shown_share(&self) -> Option<f64> {
-        let is_silent = self.prepared.case.standard.as_ref().is_ok_and(|it| it.constrained().constrained == 0);
+        let is_silent =
+            self.prepared.case.standard.as_ref().is_ok_and(|it| it.constrained().constrained == 0);
         self.sensitivity.and_then(|it| if is_silent { Some(0.0) } else { it.share() })
     }
 
     /// How often it is used when it is drawn, if it has a sensitivity. A blind one still finds crashes.
     pub fn weight(&self) -> Option<Weight> {
-        self.shown_share().map(|share| Weight::of(BLIND_WEIGHT + (1.0 - BLIND_WEIGHT) * share as f32))
+        self.shown_share()
+            .map(|share| Weight::of(BLIND_WEIGHT + (1.0 - BLIND_WEIGHT) * share as f32))
     }
 
     pub fn language(&self) -> Language {
@@ -276,8 +293,13 @@ impl<'p> Pool<'p> {
         let entries: Vec<_> =
             this.entries.insert(prepared.into_iter().flatten().map(entry).collect()).clone();
         drop(this);
-        for entry in entries.iter().filter(|it: &&Arc<Entry>| is_first && it.shown_share() == Some(0.0)) {
-            warn(&format!("{} is blind: its outputs show no change to its arithmetic", entry.key()));
+        for entry in
+            entries.iter().filter(|it: &&Arc<Entry>| is_first && it.shown_share() == Some(0.0))
+        {
+            warn(&format!(
+                "{} is blind: its outputs show no change to its arithmetic",
+                entry.key()
+            ));
         }
         if !entries.is_empty() {
             let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);

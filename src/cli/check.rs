@@ -125,7 +125,9 @@ fn describe(prepared: &Prepared) -> Line {
                 json!({ "written": share.written, "constrained": share.constrained });
             json["blocks"] = json!({ "total": blocks.total, "executed": blocks.executed });
             if let Some(Sensitivity { planted, shown }) = prepared.case.sensitivity() {
-                notes.extend((planted > 0).then(|| format!("shows {shown} of {planted} planted changes")));
+                notes.extend(
+                    (planted > 0).then(|| format!("shows {shown} of {planted} planted changes")),
+                );
                 json["sensitivity"] = json!({ "planted": planted, "shown": shown });
             }
             (Fitness::Judged, None)

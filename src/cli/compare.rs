@@ -25,7 +25,11 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     let (a, b) = (inputs::one(&arguments.a, load::file)?, inputs::one(&arguments.b, load::file)?);
     let shader = match b.input {
-        Input::Bare(shader) if matches!((&a.input, inputs::source()), (Input::Bare(_), Inputs::Searched)) => shader.with_shared_constants(),
+        Input::Bare(shader)
+            if matches!((&a.input, inputs::source()), (Input::Bare(_), Inputs::Searched)) =>
+        {
+            shader.with_shared_constants()
+        }
         Input::Bare(shader) => shader,
         Input::Script(scene) => match scene.subjects()[..] {
             [only] => scene[only].clone(),

@@ -41,7 +41,10 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
             Input::Bare(shader) => (0..INPUT_SETS)
                 .filter_map(|set| isoshade_scene::reflect(&shader, set).ok())
                 .find(is_its_scene)
-                .or_else(|| Some(Case::with(&Input::Bare(shader), Inputs::Searched).ok()?.scene).filter(is_its_scene)),
+                .or_else(|| {
+                    Some(Case::with(&Input::Bare(shader), Inputs::Searched).ok()?.scene)
+                        .filter(is_its_scene)
+                }),
         };
     let scene =
         [loaded.input.language(), Language::Spv, Language::Wgsl].into_iter().find_map(in_language);

@@ -51,7 +51,9 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     let unsupported = |what| Assessment::new(Verdict::Unsupported, what);
     for input in inputs::all(&arguments.paths) {
         let (file, case) = match input.and_then(|it| inputs::in_form(it, arguments.language)) {
-            Ok(loaded) => (loaded.name, Case::with(&loaded.input, inputs::source()).map_err(unsupported)),
+            Ok(loaded) => {
+                (loaded.name, Case::with(&loaded.input, inputs::source()).map_err(unsupported))
+            }
             Err(LoadError { file, problem: Problem::Unsupported(what) }) => {
                 (file, Err(unsupported(what)))
             }

@@ -37,7 +37,15 @@ const OPCODES: [&[Op]; 16] = {
 /// The same for functions.
 const FUNCTIONS: [&[GlslStd450Op]; 7] = {
     use GlslStd450Op::*;
-    [&[FMin, FMax], &[UMin, UMax], &[SMin, SMax], &[Sin, Cos], &[Floor, Ceil, Fract], &[Sqrt, InverseSqrt], &[Exp, Exp2]]
+    [
+        &[FMin, FMax],
+        &[UMin, UMax],
+        &[SMin, SMax],
+        &[Sin, Cos],
+        &[Floor, Ceil, Fract],
+        &[Sqrt, InverseSqrt],
+        &[Exp, Exp2],
+    ]
 };
 
 /// How many of the small changes that were planted in a scene's shaders its outputs show.
@@ -66,7 +74,9 @@ fn changed(inst: &Instruction) -> Option<Instruction> {
     match inst.op {
         Op::Select => new.operands.get_mut(1..3)?.reverse(),
         Op::FNegate => new.op = Op::CopyObject,
-        Op::VectorTimesScalar => (new.op, new.operands) = (Op::CopyObject, inst.operands.get(..1)?.into()),
+        Op::VectorTimesScalar => {
+            (new.op, new.operands) = (Op::CopyObject, inst.operands.get(..1)?.into())
+        }
         Op::ExtInst => {
             let function = next_of(&FUNCTIONS, GlslStd450Op::from_u32(inst.word_at(1)?)?)?;
             new.operands[1] = Operand::Word(function as u32);
@@ -86,19 +96,26 @@ impl Case {
         for &id in &subjects {
             let mut module = self.scene[id].binary.decode().ok()?;
             let is_arithmetic = |it: &Instruction| {
-                let is_glsl = |set| module.all(Op::ExtInstImport).any(|it| it.id == set && it.string_at(0).0 == "GLSL.std.450");
+                let is_glsl = |set| {
+                    module
+                        .all(Op::ExtInstImport)
+                        .any(|it| it.id == set && it.string_at(0).0 == "GLSL.std.450")
+                };
                 it.op != Op::ExtInst || is_glsl(it.id_at(0))
             };
             let sites = module.instructions.iter().enumerate().filter(|it| is_arithmetic(it.1));
             let sites = Vec::from_iter(sites.filter_map(|(at, it)| Some((at, changed(it)?))));
             let count = sites.len().min(most.div_ceil(subjects.len()));
-            for (at, new) in (0..count).map(|step| sites[(2 * step + 1) * sites.len() / (2 * count)].clone()) {
+            for (at, new) in
+                (0..count).map(|step| sites[(2 * step + 1) * sites.len() / (2 * count)].clone())
+            {
                 let old = std::mem::replace(&mut module.instructions[at], new);
                 let shader = Shader { binary: module.encode(), ..self.scene[id].clone() };
                 module.instructions[at] = old;
                 if let Ok(other) = judge(&self.scene.with_shader(id, shader), &options) {
                     counts.planted += 1;
-                    counts.shown += usize::from(matches!(compare(own, &other), Relation::Broken(_)));
+                    counts.shown +=
+                        usize::from(matches!(compare(own, &other), Relation::Broken(_)));
                 }
             }
         }

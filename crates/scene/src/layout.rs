@@ -37,13 +37,25 @@ pub struct Layout {
 
 /// Lays out the block `ty`, with `runtime_length` elements in a runtime array at its end.
 pub fn lay_out(defs: &Definitions, ty: Id, runtime_length: usize) -> Result<Layout, String> {
-    let mut walk = Walk { defs, runtime_length, layout: Layout::default(), path: Vec::new(), next_member: 0, steps: 0 };
+    let mut walk = Walk {
+        defs,
+        runtime_length,
+        layout: Layout::default(),
+        path: Vec::new(),
+        next_member: 0,
+        steps: 0,
+    };
     walk.visit(ty, 0, None, 0)?;
-    let runtime_end = walk.layout.runtime_array.map(|(start, stride)| start + runtime_length * stride);
-    let end =
-        walk.layout.fields.iter().map(|field| field.offset + field.scalar.bytes()).max().unwrap_or(1);
-    let size =
-        runtime_end.map_or(end.next_multiple_of(16), |at| at.max(end).next_multiple_of(4));
+    let runtime_end =
+        walk.layout.runtime_array.map(|(start, stride)| start + runtime_length * stride);
+    let end = walk
+        .layout
+        .fields
+        .iter()
+        .map(|field| field.offset + field.scalar.bytes())
+        .max()
+        .unwrap_or(1);
+    let size = runtime_end.map_or(end.next_multiple_of(16), |at| at.max(end).next_multiple_of(4));
     if size > MAX_BYTES {
         return Err(too_large());
     }
@@ -111,7 +123,9 @@ impl Walk<'_> {
                     self.visit(member_ty, at + offset, strides, depth + 1)?;
                     self.path.pop();
                     // Slang keeps a matrix as a structure with nothing but an array of its columns.
-                    if let Some(rows) = self.rows(member_ty).filter(|_| depth > 0 && members.len() == 1) {
+                    if let Some(rows) =
+                        self.rows(member_ty).filter(|_| depth > 0 && members.len() == 1)
+                    {
                         for (index, field) in self.layout.fields[first..].iter_mut().enumerate() {
                             field.in_matrix = Some(((index / rows) as u32, (index % rows) as u32));
                         }
@@ -128,19 +142,26 @@ impl Walk<'_> {
                     (0..count.min(4)).flat_map(|c| (0..rows.min(4)).map(move |r| (c, r)))
                 {
                     let offset = at + column as usize * across + row as usize * down;
-                    self.layout.fields.push(Field { offset, scalar, in_matrix: Some((column, row)), member });
+                    self.layout.fields.push(Field {
+                        offset,
+                        scalar,
+                        in_matrix: Some((column, row)),
+                        member,
+                    });
                 }
                 return Ok(());
             }
-            Type::Array { element, length } => (
-                element,
-                Some(defs.length(length).ok_or_else(|| lacks("plain length"))? as usize),
-            ),
+            Type::Array { element, length } => {
+                (element, Some(defs.length(length).ok_or_else(|| lacks("plain length"))? as usize))
+            }
             Type::RuntimeArray { element } => (element, None),
             _ => {
                 let (scalar, count) = defs.components(ty).ok_or_else(|| lacks("layout"))?;
                 for component in 0..count.min(4) {
-                    let (offset, member) = (at + component as usize * scalar.bytes(), self.member((count > 1).then_some(component)));
+                    let (offset, member) = (
+                        at + component as usize * scalar.bytes(),
+                        self.member((count > 1).then_some(component)),
+                    );
                     self.layout.fields.push(Field { offset, scalar, in_matrix: None, member });
                 }
                 return Ok(());

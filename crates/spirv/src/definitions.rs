@@ -135,7 +135,8 @@ impl<'m> Definitions<'m> {
             return self.constant(id);
         }
         *steps = steps.checked_sub(1)?;
-        let mut operand = |at| self.computed(inst.id_at(at)?, steps).filter(|&it| it <= i32::MAX as u64);
+        let mut operand =
+            |at| self.computed(inst.id_at(at)?, steps).filter(|&it| it <= i32::MAX as u64);
         let (a, b) = (operand(1)?, operand(2)?);
         match Op::from_u32(inst.word_at(0)?)? {
             Op::IAdd => Some(a + b),

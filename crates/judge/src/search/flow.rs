@@ -28,20 +28,30 @@ impl<'m> Flow<'m> {
     pub fn of(module: &'m Module, defs: &'m Definitions<'m>) -> Self {
         let mut this = Self { module, defs, received: FxHashMap::default() };
         let parameters = FxHashMap::from_iter(
-            module.functions().map(|it| (it.id, Vec::from_iter(it.parameters().filter_map(|it| it.id)))),
+            module
+                .functions()
+                .map(|it| (it.id, Vec::from_iter(it.parameters().filter_map(|it| it.id)))),
         );
         let mut edges = Vec::new();
         for function in module.functions() {
             for inst in function.instructions {
                 let Some(first) = inst.id_at(0) else { continue };
                 match inst.op {
-                    Op::Store | Op::CopyMemory => edges.extend(inst.id_at(1).map(|it| (this.root(first), it))),
+                    Op::Store | Op::CopyMemory => {
+                        edges.extend(inst.id_at(1).map(|it| (this.root(first), it)))
+                    }
                     Op::ReturnValue => edges.push((function.id, first)),
                     Op::FunctionCall => {
-                        let pairs = parameters.get(&first).into_iter().flatten().zip(inst.operand_ids().skip(1));
+                        let pairs = parameters
+                            .get(&first)
+                            .into_iter()
+                            .flatten()
+                            .zip(inst.operand_ids().skip(1));
                         for (&parameter, argument) in pairs {
                             edges.push((parameter, argument));
-                            edges.extend(defs.pointee(argument).map(|_| (this.root(argument), parameter)));
+                            edges.extend(
+                                defs.pointee(argument).map(|_| (this.root(argument), parameter)),
+                            );
                         }
                     }
                     _ => {}
@@ -56,18 +66,34 @@ impl<'m> Flow<'m> {
     pub fn root(&self, id: Id) -> Id {
         let inner = |&id: &Id| {
             let inst = self.defs.get(id)?;
-            let is_view = matches!(inst.op, Op::Load | Op::CopyObject | Op::Image | Op::SampledImage);
+            let is_view =
+                matches!(inst.op, Op::Load | Op::CopyObject | Op::Image | Op::SampledImage);
             inst.id_at(0).filter(|_| is_view || is_chain(inst))
         };
-        std::iter::successors(Some(id), inner).take(self.module.instructions.len()).last().unwrap_or(id)
+        std::iter::successors(Some(id), inner)
+            .take(self.module.instructions.len())
+            .last()
+            .unwrap_or(id)
     }
 
     /// The conditions of the branches that run, and never go to one of their blocks.
     pub fn guards(&self, dead: &BTreeSet<Id>) -> Vec<Id> {
         let mut all = Vec::new();
-        for block in self.module.functions().flat_map(|it| it.blocks()).filter(|it| !dead.contains(&it.label)) {
-            let branch = block.instructions.last().filter(|it| matches!(it.op, Op::BranchConditional | Op::Switch));
-            all.extend(branch.filter(|it| it.operand_ids().any(|it| dead.contains(&it))).and_then(|it| it.id_at(0)));
+        for block in self
+            .module
+            .functions()
+            .flat_map(|it| it.blocks())
+            .filter(|it| !dead.contains(&it.label))
+        {
+            let branch = block
+                .instructions
+                .last()
+                .filter(|it| matches!(it.op, Op::BranchConditional | Op::Switch));
+            all.extend(
+                branch
+                    .filter(|it| it.operand_ids().any(|it| dead.contains(&it)))
+                    .and_then(|it| it.id_at(0)),
+            );
         }
         all
     }
@@ -76,7 +102,10 @@ impl<'m> Flow<'m> {
     pub fn outputs(&self) -> Vec<Id> {
         use StorageClass::{Output, StorageBuffer, Uniform};
         let is_shown = |it: &&Instruction| {
-            matches!(it.id_at(0).and_then(|it| self.defs.pointee(it)), Some((Output | StorageBuffer | Uniform, _)))
+            matches!(
+                it.id_at(0).and_then(|it| self.defs.pointee(it)),
+                Some((Output | StorageBuffer | Uniform, _))
+            )
         };
         let stored = self.module.all(Op::Store).filter(is_shown).filter_map(|it| it.id_at(1));
         stored.chain(self.module.all(Op::ImageWrite).filter_map(|it| it.id_at(2))).collect()
@@ -84,30 +113,43 @@ impl<'m> Flow<'m> {
 
     /// What `values` are made from, of `members` and of the module's constants.
     pub fn sources(&self, values: impl IntoIterator<Item = Id>, members: &[Member]) -> Sources {
-        let (mut pending, mut seen, mut found) = (VecDeque::from_iter(values), FxHashSet::default(), Sources::default());
+        let (mut pending, mut seen, mut found) =
+            (VecDeque::from_iter(values), FxHashSet::default(), Sources::default());
         while let Some(id) = pending.pop_front() {
             let Some(inst) = self.defs.get(id).filter(|_| seen.insert(id)) else { continue };
             if let Some((scalar, value)) = self.number(inst) {
-                push_new(if matches!(scalar, Scalar::Float(_)) { &mut found.floats } else { &mut found.integers }, value);
+                push_new(
+                    if matches!(scalar, Scalar::Float(_)) {
+                        &mut found.floats
+                    } else {
+                        &mut found.integers
+                    },
+                    value,
+                );
                 continue;
             }
             let (root, is_pointer) = (self.root(id), self.defs.pointee(id).is_some());
             let mut own = (0..members.len()).filter(|&at| members[at].variable == root).peekable();
             if is_pointer && own.peek().is_some() {
                 let (path, indices) = self.path(id);
-                own.filter(|&at| members[at].path.starts_with(&path)).for_each(|at| push_new(&mut found.members, at));
+                own.filter(|&at| members[at].path.starts_with(&path))
+                    .for_each(|at| push_new(&mut found.members, at));
                 pending.extend(indices);
                 continue;
             }
             // A constant index says nothing of what a value is compared with.
-            pending.extend(inst.operand_ids().filter(|&it| !is_chain(inst) || self.defs.constant(it).is_none()));
+            pending.extend(
+                inst.operand_ids()
+                    .filter(|&it| !is_chain(inst) || self.defs.constant(it).is_none()),
+            );
             pending.extend(self.received.get(&id).into_iter().flatten());
         }
         found
     }
 
     fn number(&self, constant: &Instruction) -> Option<(Scalar, f64)> {
-        let (bits, (scalar, _)) = (self.defs.constant(constant.id?)?, self.defs.components(constant.ty?)?);
+        let (bits, (scalar, _)) =
+            (self.defs.constant(constant.id?)?, self.defs.components(constant.ty?)?);
         let value = isoshade_scene::Channel::of(scalar).read(&bits.to_le_bytes());
         (scalar != Scalar::Bool && value.is_finite()).then_some((scalar, value))
     }
@@ -127,7 +169,9 @@ impl<'m> Flow<'m> {
                     path.push(at);
                     members.get(at as usize).copied()
                 }),
-                Some(Type::Array { element, .. } | Type::RuntimeArray { element }) => Some(*element),
+                Some(Type::Array { element, .. } | Type::RuntimeArray { element }) => {
+                    Some(*element)
+                }
                 Some(Type::Vector { .. }) => {
                     path.extend(constant);
                     None

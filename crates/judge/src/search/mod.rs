@@ -36,27 +36,39 @@ const SUBJECT: ShaderId = ShaderId(0);
 /// A case that is as good as `start`, which reflection has made, or better.
 pub fn improved(start: Case) -> Case {
     let start = unclamped(start);
-    if !matches!(start.standard, Ok(_) | Err(Refusal::Undefined(_) | Refusal::OutOfFuel)) || is_enough(&start) {
+    if !matches!(start.standard, Ok(_) | Err(Refusal::Undefined(_) | Refusal::OutOfFuel))
+        || is_enough(&start)
+    {
         return start;
     }
     let Ok(module) = start.scene[SUBJECT].binary.decode() else { return start };
     let Ok(interface) = Interface::of_shader(&module, &start.scene[SUBJECT]) else { return start };
-    let (flow, members) = (Flow::of(&module, &interface.definitions), reflect::members(&start.scene, &interface));
+    let (flow, members) =
+        (Flow::of(&module, &interface.definitions), reflect::members(&start.scene, &interface));
     let mut search = Search { module: &module, interface: &interface, flow, members, left: BUDGET };
     match search.from(start.scene.clone()) {
         // A scene that avoids undefined behaviour by doing nothing would hide it.
-        Some(found) if worth(&found) > worth(&start).max(SHOWS) => unclamped(Case::new(found.scene)),
+        Some(found) if worth(&found) > worth(&start).max(SHOWS) => {
+            unclamped(Case::new(found.scene))
+        }
         _ => start,
     }
 }
 
 /// `case` with attachments of floats, if its colours are clamped.
 fn unclamped(case: Case) -> Case {
-    let Some(wide) = case.standard.is_ok().then(|| reflect::with_float_attachments(&case.scene)).flatten() else {
+    let Some(wide) =
+        case.standard.is_ok().then(|| reflect::with_float_attachments(&case.scene)).flatten()
+    else {
         return case;
     };
     let wide = Case::new(wide);
-    let changed = Vec::from_iter(wide.scene.outputs().into_iter().filter(|&it| wide.scene[it].format != case.scene[it].format));
+    let changed = Vec::from_iter(
+        wide.scene
+            .outputs()
+            .into_iter()
+            .filter(|&it| wide.scene[it].format != case.scene[it].format),
+    );
     let is_outside = |(_, channel, allowed): (_, Channel, crate::Allowed)| {
         allowed.bounds(channel).is_some_and(|(least, most)| most < 0.0 || least > 1.0)
     };
@@ -68,7 +80,11 @@ fn unclamped(case: Case) -> Case {
 fn merits(judgement: &Judgement) -> (f64, f64, usize) {
     let (blocks, components) = (judgement.blocks(), judgement.constrained());
     let share = |part: usize, whole: usize| part as f64 / whole.max(1) as f64;
-    (share(blocks.executed, blocks.total), share(components.constrained, components.written), judgement.variety(VARIED))
+    (
+        share(blocks.executed, blocks.total),
+        share(components.constrained, components.written),
+        judgement.variety(VARIED),
+    )
 }
 
 fn is_enough(case: &Case) -> bool {
@@ -84,7 +100,8 @@ fn worth(case: &Case) -> f64 {
     case.standard.as_ref().map(merits).map_or(0.0, |(blocks, constrained, variety)| {
         let shown = if variety > 0 { SHOWS } else { 0.0 };
         // In quarters, so that a change is not kept for a few components.
-        let [constrained, variety] = [constrained, (variety.max(1) as f64).log(VARIED as f64)].map(|it| (it * 4.0).floor() / 4.0);
+        let [constrained, variety] = [constrained, (variety.max(1) as f64).log(VARIED as f64)]
+            .map(|it| (it * 4.0).floor() / 4.0);
         shown + 2.0 * blocks + constrained + variety / 2.0
     })
 }
@@ -113,7 +130,11 @@ struct Tried {
 
 impl Tried {
     fn fault(&self) -> Option<usize> {
-        if let Err(Refusal::Undefined(it)) = &self.case.standard { Some(it.instruction) } else { None }
+        if let Err(Refusal::Undefined(it)) = &self.case.standard {
+            Some(it.instruction)
+        } else {
+            None
+        }
     }
 
     fn is_better_than(&self, other: &Self) -> bool {
@@ -138,7 +159,9 @@ impl Search<'_> {
                         continue;
                     }
                     match self.attempt(scene) {
-                        Some(tried) if tried.is_better_than(&best) => (best, has_changed) = (tried, true),
+                        Some(tried) if tried.is_better_than(&best) => {
+                            (best, has_changed) = (tried, true)
+                        }
                         Some(_) => continue,
                         None => return Some(best.case),
                     }
@@ -155,15 +178,22 @@ impl Search<'_> {
     /// For each thing that is amiss in `case`, the values that decide it.
     fn amiss(&mut self, case: &Case) -> Vec<Vec<Id>> {
         let branches = || {
-            let is_branch = |it: &&isoshade_spirv::Instruction| it.op == isoshade_spirv::Op::BranchConditional;
-            Vec::from_iter(self.module.instructions.iter().filter(is_branch).filter_map(|it| it.id_at(0)))
+            let is_branch =
+                |it: &&isoshade_spirv::Instruction| it.op == isoshade_spirv::Op::BranchConditional;
+            Vec::from_iter(
+                self.module.instructions.iter().filter(is_branch).filter_map(|it| it.id_at(0)),
+            )
         };
         match &case.standard {
             Ok(judgement) => {
                 self.left = self.left.saturating_sub(2 * cost(&case.scene, judgement.fuel_used.1));
-                let profiled = crate::judge(&case.scene, &Options { profile: Some(SUBJECT), ..Options::default() });
+                let profiled = crate::judge(
+                    &case.scene,
+                    &Options { profile: Some(SUBJECT), ..Options::default() },
+                );
                 let dead = profiled.ok().and_then(|it| it.profile).unwrap_or_default().dead_blocks;
-                let mut all = Vec::from_iter(self.flow.guards(&dead).into_iter().map(|it| vec![it]));
+                let mut all =
+                    Vec::from_iter(self.flow.guards(&dead).into_iter().map(|it| vec![it]));
                 let (_, constrained, variety) = merits(judgement);
                 all.extend((constrained < ENOUGH.1 || variety == 0).then(|| self.flow.outputs()));
                 all
@@ -186,12 +216,19 @@ impl Search<'_> {
             self.left = self.left.checked_sub(cost(&scene, fuel))?;
             let is_enlarged = match &standard {
                 Err(Refusal::OverLimit(_) | Refusal::Stopped) => return None,
-                Err(Refusal::Undefined(it)) if it.shader == SUBJECT && enlargements.next().is_some() => {
+                Err(Refusal::Undefined(it))
+                    if it.shader == SUBJECT && enlargements.next().is_some() =>
+                {
                     let place = self.module.instructions[it.instruction].id_at(0);
                     match (place, it.cause) {
                         (Some(place), Cause::OutOfBounds { index: index @ 0.., length }) => {
                             let inputs = (self.interface, &self.members[..]);
-                            reflect::enlarge(&mut scene, inputs, self.flow.root(place), (index as u64, length))
+                            reflect::enlarge(
+                                &mut scene,
+                                inputs,
+                                self.flow.root(place),
+                                (index as u64, length),
+                            )
                         }
                         _ => false,
                     }

@@ -41,7 +41,13 @@ impl Move {
         for &at in &self.members {
             members[at].change(&mut scene, |index, old| match self.change {
                 Change::To(value) => value,
-                Change::Alternately(value) => if index % 2 == 0 { value } else { old },
+                Change::Alternately(value) => {
+                    if index % 2 == 0 {
+                        value
+                    } else {
+                        old
+                    }
+                }
                 Change::Ramp => index as f64,
                 Change::Plus(value) => (old + value).clamp(-LARGEST, LARGEST),
                 Change::Times(value) => (old * value).clamp(-LARGEST, LARGEST),
@@ -54,17 +60,31 @@ impl Move {
 /// The moves of the members among `sources`, the likeliest first.
 pub fn moves(sources: &Sources, members: &[Member]) -> Vec<Move> {
     let nearest = |all: &[f64]| {
-        Vec::from_iter(all.iter().copied().filter(|it| *it != 0.0 && it.abs() <= LARGEST).take(NEAREST_CONSTANTS))
+        Vec::from_iter(
+            all.iter()
+                .copied()
+                .filter(|it| *it != 0.0 && it.abs() <= LARGEST)
+                .take(NEAREST_CONSTANTS),
+        )
     };
     let (integers, floats) = (nearest(&sources.integers), nearest(&sources.floats));
     let is_float = |&at: &usize| matches!(members[at].scalar, Scalar::Float(_));
     let (real, whole): (Vec<_>, Vec<_>) = sources.members.iter().copied().partition(is_float);
 
-    let compared = integers.iter().flat_map(|&it| [it, 2.0 * it]).chain([integers.iter().product()]);
+    let compared =
+        integers.iter().flat_map(|&it| [it, 2.0 * it]).chain([integers.iter().product()]);
     let values = compared.filter(|it| it.abs() <= LARGEST).chain(USUAL_INTEGERS);
     let of_integers = Vec::from_iter(values.map(Change::To));
-    let compared = floats.iter().flat_map(|&it| [Change::Plus(-it), Change::Plus(it), Change::To(it)]);
-    let usual = [Change::Times(1.0 / 16.0), Change::To(0.0), Change::To(1.0), Change::Times(16.0), Change::Plus(-0.5), Change::Times(-1.0)];
+    let compared =
+        floats.iter().flat_map(|&it| [Change::Plus(-it), Change::Plus(it), Change::To(it)]);
+    let usual = [
+        Change::Times(1.0 / 16.0),
+        Change::To(0.0),
+        Change::To(1.0),
+        Change::Times(16.0),
+        Change::Plus(-0.5),
+        Change::Times(-1.0),
+    ];
     let of_floats = Vec::from_iter(usual.into_iter().chain(compared));
 
     let mut all = Vec::new();
@@ -76,7 +96,9 @@ pub fn moves(sources: &Sources, members: &[Member]) -> Vec<Move> {
     };
     for &at in sources.members.iter().take(NEAREST_MEMBERS) {
         let own = if is_float(&at) { &of_floats } else { &of_integers };
-        let halved = own.iter().filter_map(|it| if let Change::To(value) = *it { Some(Change::Alternately(value)) } else { None });
+        let halved = own.iter().filter_map(|it| {
+            if let Change::To(value) = *it { Some(Change::Alternately(value)) } else { None }
+        });
         if members[at].is_repeated() {
             add(&[at], &Vec::from_iter(halved.take(NEAREST_CONSTANTS).chain([Change::Ramp])));
         }

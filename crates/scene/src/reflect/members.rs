@@ -49,7 +49,8 @@ pub fn members(scene: &Scene, interface: &Interface) -> Vec<Member> {
     let (defs, pipeline) = (&interface.definitions, &scene[PIPELINE]);
     let is_buffer = |kind| matches!(kind, DescriptorKind::Uniform | DescriptorKind::Storage);
     let bound = interface.descriptors().into_iter().filter(|it| it.is_used && is_buffer(it.kind));
-    let bound = bound.filter_map(|it| Some((it.variable, it.ty, resource_of(scene, interface, it.variable)?)));
+    let bound = bound
+        .filter_map(|it| Some((it.variable, it.ty, resource_of(scene, interface, it.variable)?)));
     let pushed = interface.module.all(Op::Variable).filter_map(|it| {
         let (class, ty) = defs.pointee(it.id?)?;
         Some((it.id?, ty, pipeline.push_constants.filter(|_| class == StorageClass::PushConstant)?))
@@ -70,7 +71,9 @@ pub fn members(scene: &Scene, interface: &Interface) -> Vec<Member> {
     let Program::Graphics { attributes, .. } = &pipeline.program else { return all };
     for input in interface.varyings(StorageClass::Input) {
         let attribute = attributes.iter().find(|it| Some(it.location) == input.location);
-        let Some((attribute, (scalar, count))) = attribute.zip(defs.components(input.ty)) else { continue };
+        let Some((attribute, (scalar, count))) = attribute.zip(defs.components(input.ty)) else {
+            continue;
+        };
         all.extend((0..count).map(|component| Member {
             variable: input.variable,
             path: vec![component],
@@ -97,10 +100,13 @@ pub fn enlarge(
     (index, length): (u64, u32),
 ) -> bool {
     let Some(id) = resource_of(scene, interface, variable) else { return false };
-    let times = (index / u64::from(length.max(1)) + 1).min(MAX_BYTES as u64).next_power_of_two() as usize;
+    let times =
+        (index / u64::from(length.max(1)) + 1).min(MAX_BYTES as u64).next_power_of_two() as usize;
     let resource = &mut scene[id];
     match &mut resource.shape {
-        Shape::Image(shape) if shape.kind == ImageKind::D2 && resource.data.len() * times * times <= MAX_BYTES => {
+        Shape::Image(shape)
+            if shape.kind == ImageKind::D2 && resource.data.len() * times * times <= MAX_BYTES =>
+        {
             let rows = resource.data.chunks(shape.width as usize * resource.format.bytes());
             resource.data = Vec::from_iter(rows.flat_map(|row| row.repeat(times))).repeat(times);
             (shape.width, shape.height) = (shape.width * times as u32, shape.height * times as u32);
@@ -109,7 +115,8 @@ pub fn enlarge(
         Shape::Buffer if resource.data.len() * times <= MAX_BYTES => {
             let array = members.iter().filter(|it| it.variable == variable).find_map(|it| it.array);
             let is_it = |&(start, stride): &(usize, usize)| {
-                resource.data.len().saturating_sub(start).checked_div(stride) == Some(length as usize)
+                resource.data.len().saturating_sub(start).checked_div(stride)
+                    == Some(length as usize)
             };
             let Some((start, stride)) = array.filter(is_it) else { return false };
             let elements = resource.data[start..start + length as usize * stride].repeat(times);
@@ -124,7 +131,11 @@ pub fn enlarge(
 pub fn with_float_attachments(scene: &Scene) -> Option<Scene> {
     let Program::Graphics { attachments, .. } = &scene[PIPELINE].program else { return None };
     let mut new = scene.clone();
-    for id in attachments.iter().map(|it| it.image).filter(|&it| scene[it].format.channel == Channel::Unorm(8)) {
+    for id in attachments
+        .iter()
+        .map(|it| it.image)
+        .filter(|&it| scene[it].format.channel == Channel::Unorm(8))
+    {
         new[id].format = crate::Format::new(Channel::Float(32), scene[id].format.count);
         new[id].data = vec![0; scene[id].data.len() * 4];
     }
@@ -138,7 +149,8 @@ impl Shader {
         let Ok(mut module) = self.binary.decode() else { return self.clone() };
         let defs = Definitions::of(&module);
         let constants = module.instructions.iter().enumerate().filter_map(|(at, it)| {
-            let key = (defs.decoration(it.id?, Decoration::SpecId)?, defs.components(it.ty?)?.0.bits());
+            let key =
+                (defs.decoration(it.id?, Decoration::SpecId)?, defs.components(it.ty?)?.0.bits());
             Some((at, key, defs.constant(it.id?)?))
         });
         let (constants, mut largest) = (Vec::from_iter(constants), FxHashMap::default());

@@ -20,7 +20,8 @@ const CRASH: &str = r"error(?:\[E| )9999\d.*";
 
 /// The errors that it gives for valid HLSL too: a conversion that it does not make, such as to a shorter vector
 /// or for an `out` parameter; two modifiers of interpolation; a constant that it cannot fold; and its limit on nesting.
-const STRICTER_THAN_HLSL: &str = r"error(?:\[E| )(?:30019|30047|31202|31226)\b.*|error.*: maximum type nesting level exceeded";
+const STRICTER_THAN_HLSL: &str =
+    r"error(?:\[E| )(?:30019|30047|31202|31226)\b.*|error.*: maximum type nesting level exceeded";
 
 /// The warnings that a register has no Vulkan binding, that an operand is a comma's or is narrowed, and
 /// that a vector chooses by `?:`.
