@@ -1,6 +1,8 @@
 //! Drawing a reference, and retiring it on the targets that do not pass it.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use isoshade_spirv::Feature;
 
 use isoshade_choices::Choices;
 use isoshade_judge::Case;
@@ -28,6 +30,11 @@ const DRAWS: usize = 8;
 
 /// A reference, and the targets on which it is not retired.
 type Drawn = (Arc<Entry>, Vec<usize>);
+
+/// One synthesised reference in this many has its buffers laid out anew.
+const RELAID: usize = 8;
+
+static CORPUS: LazyLock<Vec<Loaded>> = LazyLock::new(|| isoshade_scene::corpus::corpus().unwrap_or_default());
 
 impl Job<'_> {
     /// A reference that can be transformed, and run on some target.
@@ -94,11 +101,19 @@ impl Job<'_> {
 
     fn synthesise(&mut self, weights: &Weights, choices: &mut Choices) -> Option<Arc<Entry>> {
         let (shader, motifs) = generate::synthesise(&weights.motifs(), choices);
-        self.entry(
-            Input::Bare(shader),
-            motifs.into_iter().map(Ingredient::Motif).collect(),
-            self.given(Language::Spv),
-        )
+        let (motifs, mut targets) = (motifs.into_iter().map(Ingredient::Motif).collect(), self.given(Language::Spv));
+        let takes_layouts = |&it: &usize| !self.campaign.avoided[it].always.contains(&Feature::FreeLayout);
+        if targets.iter().any(takes_layouts) && choices.chance(1, RELAID) {
+            targets.retain(takes_layouts);
+            // The corpus has the structures and the matrices.
+            let (shader, motifs) = match choices.pick(&CORPUS).map(|it| &it.input) {
+                Some(Input::Bare(other)) if choices.chance(1, 2) => (other, Vec::new()),
+                _ => (&shader, motifs),
+            };
+            let shader = generate::relaid(shader, choices).unwrap_or_else(|| shader.clone());
+            return self.entry(Input::Bare(shader), motifs, targets);
+        }
+        self.entry(Input::Bare(shader), motifs, targets)
     }
 
     /// A program in one of `languages` for one of the targets, which goes to all that have the features of that one.

@@ -7,6 +7,7 @@ mod plan;
 mod pool;
 mod progress;
 mod resume;
+mod searched;
 mod state;
 mod stored;
 mod weights;

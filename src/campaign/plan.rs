@@ -21,6 +21,8 @@ pub struct Plan<'p> {
     pub references: Vec<Source>,
     /// Where the inputs of the bare shaders among the user's come from.
     pub inputs: isoshade_judge::Inputs,
+    /// The campaign's folder.
+    pub folder: &'p std::path::Path,
     /// Whether synthesised references are mixed in.
     pub synthesises: bool,
     /// The forms in which shaders reach the targets. Without any, each target gets those that it reads.

@@ -69,7 +69,7 @@ impl Source {
         let inputs = if self.is_file() { plan.inputs } else { Inputs::Reflected };
         let prepare = |loaded: &Loaded, language| {
             let loaded = in_language(loaded.clone(), language)?;
-            Prepared::with(&loaded, inputs).map_err(|what| LoadError {
+            super::searched::case(plan.folder, &loaded.input, inputs).and_then(|it| Prepared::of(&loaded.name, it)).map_err(|what| LoadError {
                 file: loaded.name,
                 problem: Problem::Unsupported(what),
             })

@@ -78,6 +78,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
         languages: LANGUAGES.into_iter().filter(|it| arguments.languages.contains(it)).collect(),
         references: references(&arguments.paths)?,
         inputs: super::inputs::source(),
+        folder: &arguments.out,
         synthesises: arguments.paths.is_empty(),
         targets: arguments.targets.probe(&[Step::new(naga::writer(Language::Spv))])?,
         baseline: baseline.transpose()?,

@@ -54,6 +54,9 @@ impl Failure {
         {
             case = Case::new(case.scene.without_sources());
         }
+        if let Some(subgroups) = assessment.subgroups {
+            case = case.with_subgroups(subgroups);
+        }
         let is_slow = assessment.verdict == Verdict::Hang;
         Self { setup, case, assessment, passes: None, is_slow, fresh: Rate::default() }
     }

@@ -20,6 +20,7 @@ mod recheck;
 mod reduction;
 mod script;
 mod source;
+mod subgroups;
 mod tester;
 mod testers;
 pub mod text;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use isoshade_judge::{Case, Rules};
-use isoshade_scene::{Language, Outputs, Text};
+use isoshade_scene::{Language, Outputs, Subgroups, Text};
 use isoshade_targets::{Means, Outcome, Part, Runner, Setup};
 use isoshade_tools::Limits;
 
@@ -86,6 +86,17 @@ impl Tester {
         expected: Option<&Outputs>,
         scrutiny: Scrutiny,
     ) -> Result<Assessment, NoVerdict> {
+        match (self.subgroups_for(&case.scene), case.scene.subgroups) {
+            (Some(own), None) => {
+                let scrutiny = if let Scrutiny::Screening(_) = scrutiny { Scrutiny::Screening(None) } else { scrutiny };
+                let assessment = self.test(&case.with_subgroups(own), expected, scrutiny)?;
+                return Ok(Assessment { subgroups: Some(own), ..assessment });
+            }
+            (Some(own), Some(stated @ Subgroups::Consecutive(size))) if own != stated => {
+                return Ok(Assessment::new(Verdict::Unsupported, format!("subgroups of {size} consecutive invocations")));
+            }
+            _ => {}
+        }
         let (mut assessment, outcome) = self.test_alone(case, expected, scrutiny)?;
         if assessment.verdict.is_failure() {
             let case = match scrutiny {

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use isoshade_judge::Judgement;
-use isoshade_scene::{Outputs, ResourceId, Scene, ShaderId};
+use isoshade_scene::{Outputs, ResourceId, Scene, ShaderId, Subgroups};
 use isoshade_targets::Part;
 use isoshade_tools::Unavailable;
 
@@ -134,6 +134,8 @@ pub struct Assessment {
     pub outputs: Option<Outputs>,
     /// Whether a step left some output less constrained than it found it, which blames nobody.
     pub is_wider: bool,
+    /// How the device forms subgroups, if the case has been judged anew for that.
+    pub subgroups: Option<Subgroups>,
 }
 
 impl Assessment {
@@ -166,6 +168,7 @@ impl Assessment {
             output_text: None,
             outputs: None,
             is_wider: false,
+            subgroups: None,
         }
     }
 }

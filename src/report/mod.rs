@@ -7,6 +7,7 @@ pub mod interesting;
 mod json;
 pub mod junit;
 mod markdown;
+mod piglit;
 pub mod portable;
 mod readme;
 pub mod related;
@@ -172,6 +173,7 @@ pub fn files(report: &Report) -> Files {
         .into_iter()
         .chain(text)
         .chain(reproduce::script(report))
+        .chain(piglit::shader_test(&report.finding.failure).map(|it| (piglit::FILE.to_owned(), it)))
         .chain(assessment.input_text.clone())
         .chain(assessment.output_text.clone())
         .chain(log);

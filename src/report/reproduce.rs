@@ -5,7 +5,7 @@ use std::process::Command;
 
 use super::markdown::block;
 use super::values::{self, WrongValue};
-use super::{Report, portable};
+use super::{Report, piglit, portable};
 use crate::investigate::Failure;
 use crate::oracle::{Assessment, Verdict};
 use isoshade_scene::Language;
@@ -61,6 +61,9 @@ pub fn reproduction(report: &Report, no_script: Option<&str>) -> Vec<String> {
             "`compiled.amber` runs the module that the driver was given, and checks its outputs."
                 .to_owned(),
         );
+    }
+    if piglit::shader_test(&report.finding.failure).is_some() {
+        paragraphs.extend(["With piglit:".to_owned(), block("sh", piglit::COMMAND)]);
     }
     let file = match no_script {
         None => "test.amber",

@@ -4,7 +4,7 @@ use crate::machine::Fuel;
 use crate::{Allowed, Judgement, Options, Refusal, Relation};
 use isoshade_scene::interface::Interface;
 use isoshade_scene::load::Input;
-use isoshade_scene::{ResourceId, Scene, Shader, ShaderId};
+use isoshade_scene::{ResourceId, Scene, Shader, ShaderId, Subgroups};
 
 /// The number of input sets that are tried on a bare shader.
 pub const INPUT_SETS: u32 = 8;
@@ -112,6 +112,11 @@ impl Case {
         Ok(Self { scene, standard })
     }
 
+    /// This case on a device that forms `subgroups`.
+    pub fn with_subgroups(&self, subgroups: Subgroups) -> Self {
+        Self::new(Scene { subgroups: Some(subgroups), ..self.scene.clone() })
+    }
+
     /// Whether the outputs of source text may rest on the zeros in its workgroup memory.
     pub fn relies_on_zeroes(&self) -> bool {
         let mut scene = self.scene.clone();
@@ -141,7 +146,7 @@ impl Case {
     }
 
     /// Whether the judge cannot run the scene, but one run's outputs can be held against another's.
-    /// With atomics they depend on timing.
+    /// With atomics they depend on timing, and with addresses on where buffers lie.
     pub fn needs_baseline(&self) -> bool {
         let has_atomics = |id: ShaderId| {
             let Ok(module) = self.scene[id].binary.decode() else { return true };
@@ -151,7 +156,9 @@ impl Case {
         matches!(
             self.standard,
             Err(Refusal::Unsupported(_) | Refusal::OutOfFuel | Refusal::OverLimit(_))
-        ) && !self.scene.subjects().into_iter().any(has_atomics)
+        ) && self.scene.addresses.is_empty()
+            && self.scene.unrun().next().is_none()
+            && !self.scene.subjects().into_iter().any(has_atomics)
     }
 }
 

@@ -7,13 +7,16 @@ use serde::{Deserialize, Serialize};
 
 use super::memory::Contents;
 use super::{Allowed, Options, Profile};
-use isoshade_scene::{Channel, Format, ImageShape, Outputs, ResourceId};
+use isoshade_scene::{Channel, Format, ImageShape, Outputs, ResourceId, ShaderId};
+use isoshade_spirv::Id;
 
 /// What a scene is allowed to output.
 #[derive(Clone, Debug)]
 pub struct Judgement {
     pub(super) outputs: BTreeMap<ResourceId, Output>,
     pub(super) blocks: Blocks,
+    /// The labels of the blocks that ran, in order.
+    pub(super) executed: Vec<(ShaderId, Id)>,
     pub(super) max_loop_iterations: u64,
     pub(super) chooses_by_undefined: bool,
     /// The least `fuel` and `scene_fuel` that would have been enough.
@@ -153,6 +156,18 @@ impl Output {
 }
 
 impl Judgement {
+    /// This judgement, with each component unconstrained that `other`, of the same scene, has otherwise.
+    pub(super) fn where_it_agrees_with(mut self, other: &Self) -> Self {
+        for (Output { contents, .. }, Output { contents: others, .. }) in self.outputs.values_mut().zip(other.outputs.values()) {
+            let differing = contents.components().chain(others.components());
+            let differing = differing.filter(|&(at, channel, _)| contents.get(at, channel) != others.get(at, channel));
+            for (offset, channel, _) in Vec::from_iter(differing) {
+                contents.set(offset, channel, Allowed::Unconstrained);
+            }
+        }
+        self
+    }
+
     /// Whether the usual fuel is enough for a scene that takes `times` as long.
     pub fn leaves_room_for(&self, times: u64) -> bool {
         let (usual, (batch, scene)) = (Options::default(), self.fuel_used);

@@ -4,6 +4,7 @@
 //! for many invocations in lockstep, on [`value`]s that are exact, ranges, unknown or undefined.
 //! `docs/judge.md` states the model and its limits.
 
+mod addresses;
 mod case;
 mod judgement;
 mod lower;
@@ -21,6 +22,7 @@ mod stage;
 mod support;
 #[cfg(test)]
 mod tests;
+mod texel;
 mod value;
 
 use std::collections::BTreeMap;
@@ -33,6 +35,7 @@ pub use refusal::{Cause, Invocation, Refusal, Undefined};
 pub use rules::Rules;
 pub use sensitivity::Sensitivity;
 
+use addresses::AddressMap;
 use judgement::Output;
 use lower::{Setting, lower};
 use machine::{Fuel, Reach, World};
@@ -96,7 +99,26 @@ pub fn judge(scene: &Scene, options: &Options) -> Result<Judgement, Refusal> {
 
 /// [`judge`], which leaves in `fuel` what has been used.
 fn judge_on(fuel: &mut Fuel, scene: &Scene, options: &Options) -> Result<Judgement, Refusal> {
-    let options = &Options { rules: options.rules.max(Rules::of(scene)), ..*options };
+    if let Some(id) = scene.unrun().next() {
+        return Err(Refusal::unsupported(format!("a {} shader", scene[id].stage)));
+    }
+    let mut options = Options { rules: options.rules.max(Rules::of(scene)), ..*options };
+    // What a profile shows would hold only for the judge's own addresses and subgroups.
+    options.profile.take_if(|&mut id| !scene.addresses.is_empty() || scene.shaders.get(id.0).is_some_and(|it| it.binary.has_subgroups()));
+    if scene.addresses.is_empty() {
+        return judge_with(AddressMap::First, fuel, scene, &options);
+    }
+    let mut with = |map: AddressMap| {
+        let (mut placed, addressed) = (scene.clone(), scene.addressed());
+        placed.place_addresses(|id| map.start(addressed.partition_point(|&it| it < id)));
+        judge_with(map, fuel, &placed, &options)
+    };
+    let first = with(AddressMap::First)?;
+    Ok(with(AddressMap::Second)?.where_it_agrees_with(&first))
+}
+
+/// [`judge_on`], for a scene whose buffers have the addresses of `map`.
+fn judge_with(map: AddressMap, fuel: &mut Fuel, scene: &Scene, options: &Options) -> Result<Judgement, Refusal> {
     let meter = Meter::start(options.limits);
     let _scene = meter.reserve(footprint(scene))?;
     let decoded = scene.shaders.iter().map(|shader| {
@@ -111,7 +133,7 @@ fn judge_on(fuel: &mut Fuel, scene: &Scene, options: &Options) -> Result<Judgeme
     });
     let mut memories = Memories::new(contents.collect::<Result<_, _>>()?);
     let mut runner =
-        Runner { scene, options, modules: &modules, lowered: None, record: Record::default() };
+        Runner { scene, options, map, modules: &modules, lowered: None, record: Record::default() };
     for &command in &scene.commands {
         meter.poll()?;
         runner.run(
@@ -135,6 +157,7 @@ fn judge_on(fuel: &mut Fuel, scene: &Scene, options: &Options) -> Result<Judgeme
     Ok(Judgement {
         outputs: outputs.collect(),
         blocks: record.blocks(scene, &modules),
+        executed: record.reach.iter().filter(|it| *it.1 == Reach::Surely).map(|it| *it.0).collect(),
         max_loop_iterations: record.most_iterations,
         chooses_by_undefined: record.chooses_by_undefined,
         fuel_used: (fuel.most, options.scene_fuel - fuel.left),
@@ -159,6 +182,7 @@ fn footprint(scene: &Scene) -> usize {
 struct Runner<'a> {
     scene: &'a Scene,
     options: &'a Options,
+    map: AddressMap,
     modules: &'a [Module],
     /// The programs of the latest pipeline. A program holds the values of the resources that its
     /// pipeline only reads, so it lasts until a command of another pipeline or a copy.
@@ -221,7 +245,7 @@ impl Runner<'_> {
         world: &mut World,
         run: impl FnOnce([&mut Running; N], &mut World) -> Result<(), Refusal>,
     ) -> Result<(), Refusal> {
-        let Self { scene, options, modules, .. } = *self;
+        let Self { scene, options, map, modules, .. } = *self;
         let meter = world.meter;
         let (_, programs) = self.lowered.get_or_insert((id, Vec::new()));
         let mut reserved: Vec<Reserved> = Vec::new();
@@ -233,6 +257,7 @@ impl Runner<'_> {
                     memories: world.memories,
                     options,
                     meter,
+                    map,
                 };
                 programs.push(lower(setting, shader, &modules[shader.0])?);
             }

@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use super::Cause;
 use super::memory::{Location, MemoryId, Orders, Scope, Update};
 use super::sampling::Lookup;
 use super::value::{Function, Precision, Value};
@@ -65,6 +66,10 @@ pub struct Program<'m> {
     pub probes: Vec<(Id, usize)>,
     /// The number of [`Action::Converged`].
     pub derivative_sites: usize,
+    /// The number of [`Action::Uniform`].
+    pub uniform_sites: usize,
+    /// How many lanes in a row are known to share a subgroup, if it can tell. Otherwise 1.
+    pub subgroup_size: u32,
     /// Whether atomics may order other accesses, which the judge does not follow.
     pub synchronises: bool,
 }
@@ -110,6 +115,8 @@ pub struct Block {
     pub exit: Exit,
     /// The index of the instruction that `exit` comes from.
     pub exit_source: u32,
+    /// If it is a header or ends in a call, the block where the lanes that enter together meet again.
+    pub merge: Option<usize>,
     /// Whether it reads something that may differ between invocations.
     pub reads_input: bool,
 }
@@ -129,7 +136,8 @@ pub enum Exit {
     /// The entry point returns.
     Finish,
     Kill,
-    Unreachable,
+    /// To come here is undefined behaviour.
+    Fault(Cause),
 }
 
 impl Exit {
@@ -230,6 +238,28 @@ pub enum Action {
         axis: usize,
         is_fine: bool,
     },
+    /// Copies from the lane that `source` and `by` pick among each `cluster` of lanes.
+    Shuffle {
+        to: Reg,
+        from: Reg,
+        by: Reg,
+        source: Source,
+        cluster: u32,
+    },
+    /// Combines `from` over some lanes of the subgroup. Over none, that gives `identity`.
+    Fold {
+        to: Reg,
+        from: Reg,
+        identity: Reg,
+        function: Function,
+        over: Among,
+    },
+    /// Copies `from` if all invocations have the same. Otherwise `to` is unknown.
+    Uniform {
+        to: Reg,
+        from: Reg,
+        site: usize,
+    },
     Demote,
     IsHelper {
         to: Reg,
@@ -244,6 +274,27 @@ pub enum Action {
         probe: usize,
         from: Reg,
     },
+}
+
+/// How a shuffle finds the lane that it reads, from a lane's own place and an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    At,
+    Xor,
+    Up,
+    Down,
+    Rotated,
+}
+
+/// The lanes that a fold takes in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Among {
+    /// Each run of so many.
+    Cluster(u32),
+    /// Those up to its own.
+    Inclusive,
+    /// Those before its own.
+    Exclusive,
 }
 
 /// One component in memory.
@@ -271,7 +322,7 @@ impl Place {
     }
 }
 
-/// A read through a sampler.
+/// A read that takes more than loading a texel's components.
 #[derive(Debug)]
 pub struct Sample {
     /// The first of four registers.
@@ -279,7 +330,11 @@ pub struct Sample {
     /// The image, the sampler and the kind of read.
     pub lookup: Lookup,
     /// The coordinates.
-    pub coordinates: [Reg; 3],
+    pub coordinates: [Reg; 4],
+    /// The level of detail, which is unknown where the driver computes it.
+    pub level: Reg,
+    /// The depth that texels are compared with, if the sampler compares.
+    pub reference: Reg,
     /// The offset in texels.
     pub offset: [Reg; 3],
 }
@@ -295,6 +350,9 @@ impl Action {
             | Self::Atomic { to, .. }
             | Self::Converged { to, .. }
             | Self::Derivative { to, .. }
+            | Self::Shuffle { to, .. }
+            | Self::Fold { to, .. }
+            | Self::Uniform { to, .. }
             | Self::IsHelper { to } => to.0..to.0 + 1,
             Self::Scatter { span, .. } => span.clone(),
             Self::Sample(sample) => sample.to.0..sample.to.0 + 4,
@@ -342,6 +400,8 @@ impl<'m> Program<'m> {
             zeroed: Vec::new(),
             probes: Vec::new(),
             derivative_sites: 0,
+            uniform_sites: 0,
+            subgroup_size: 1,
             synchronises: false,
         }
     }

@@ -116,6 +116,9 @@ pub enum Cause {
     /// Under `NoSignedWrap` or `NoUnsignedWrap`.
     #[error("an integer wraps that is decorated not to")]
     Overflow,
+    /// It is null, or no buffer has it, or it is not aligned as the access says.
+    #[error("an access through a pointer that points to nothing")]
+    StrayPointer,
     #[error("a data race")]
     DataRace,
     #[error("a barrier in non-uniform control flow")]

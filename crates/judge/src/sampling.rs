@@ -4,12 +4,15 @@
 //! A filtered value is linear between texel centres, so its extremes over a range lie at the ends
 //! of the range or at a centre within it.
 
+use std::cmp::Ordering;
+
 use smallvec::SmallVec;
 
 use super::memory::Contents;
+use super::texel;
 use super::value::{Float, Value};
 use isoshade_scene::{
-    AddressMode, Border, BorderColour, Channel, Filter, Format, ImageKind, ImageShape, ResourceId,
+    AddressMode, Border, BorderColour, Channel, Encoding, Filter, Format, ImageKind, ImageShape, ResourceId,
     Sampler,
 };
 use isoshade_spirv::{Scalar, signed};
@@ -34,8 +37,18 @@ pub struct Lookup {
     pub format: Format,
     /// The sampler.
     pub sampler: Sampler,
-    /// The component that a gather takes from each of four texels.
-    pub gathered: Option<usize>,
+    /// The kind of read.
+    pub reading: Reading,
+}
+
+/// A kind of read.
+#[derive(Clone, Copy, Debug)]
+pub enum Reading {
+    Sample,
+    /// Of this component, from each of four texels.
+    Gather(usize),
+    /// Of one texel, whose coordinates and level are within the image.
+    Fetch,
 }
 
 /// One way to read along one axis: two texels, and the weight of the second.
@@ -44,66 +57,83 @@ struct Tap([u32; 2], f64);
 
 type Taps = SmallVec<[Tap; 4]>;
 
-impl Lookup {
-    /// The value of a component that a format lacks.
-    pub fn absent(component: usize, scalar: Scalar) -> Value {
-        let is_alpha = component == 3;
-        match scalar {
-            Scalar::Float(_) => Value::Float(Float::verbatim(is_alpha.into())),
-            _ => Value::Bits(is_alpha.into()),
-        }
-    }
+/// The operands of one read.
+#[derive(Clone, Copy)]
+pub struct Request {
+    pub coordinates: [Value; 4],
+    pub offset: [Value; 3],
+    pub level: Value,
+    pub reference: Value,
+}
 
+/// One level of detail of a lookup's image. Each has the first bytes of the image.
+struct Level<'l> {
+    lookup: &'l Lookup,
+    shape: ImageShape,
+    texels: &'l Contents,
+    reference: Value,
+    scalar: Scalar,
+}
+
+impl Lookup {
     /// The four components, each a `scalar`.
-    pub fn read(
-        &self,
-        texels: &Contents,
-        coordinates: [Value; 3],
-        offset: [Value; 3],
-        scalar: Scalar,
-    ) -> [Value; 4] {
+    pub fn read(&self, texels: &Contents, request: Request, scalar: Scalar) -> [Value; 4] {
+        let Request { coordinates, offset, level, reference } = request;
+        let at = |level| Level { lookup: self, shape: self.shape.at_level(level), texels, reference, scalar };
+        if let (Reading::Fetch, [Value::Bits(x), Value::Bits(y), Value::Bits(z), _], Value::Bits(level)) = (self.reading, coordinates, level) {
+            return [0, 1, 2, 3].map(|component| at(level as u32).texel([x, y, z].map(|it| it as u32), component));
+        }
         let (
-            [Value::Float(x), Value::Float(y), Value::Float(z)],
+            [Value::Float(x), Value::Float(y), Value::Float(z), Value::Float(layer)],
             [Value::Bits(i), Value::Bits(j), Value::Bits(k)],
         ) = (coordinates, offset)
         else {
-            return [Value::spread(&[coordinates, offset].concat()); 4];
+            return [Value::spread(&[&coordinates[..], &offset].concat()); 4];
         };
         let offset = [i, j, k].map(|bits| signed(bits, 32) as f64);
-        let Sampler { mag_filter, min_filter, .. } = self.sampler;
-        let through = |filter| match self.taps([x, y, z], offset, filter) {
-            Some(taps) => [0, 1, 2, 3].map(|at| self.component(texels, &taps, at, filter, scalar)),
+        let through = |level: u32, filter| match at(level).taps([x, y, z, layer], offset, filter) {
+            Some(taps) => [0, 1, 2, 3].map(|component| at(level).component(&taps, component, filter)),
             None => [Value::Unknown; 4],
         };
-        if self.gathered.is_some() {
-            return through(Filter::Linear);
+        if let Reading::Gather(_) = self.reading {
+            return through(0, Filter::Linear);
         }
-        // The level of detail, which chooses between the filters, is computed as the driver likes.
-        let magnified = through(mag_filter);
-        let minified = if min_filter == mag_filter { magnified } else { through(min_filter) };
-        std::array::from_fn(|at| magnified[at].either(minified[at]))
+        // The level of detail chooses between the filters too, and is computed as the driver likes.
+        let Sampler { mag_filter, min_filter, .. } = self.sampler;
+        let filters = [mag_filter].into_iter().chain((min_filter != mag_filter).then_some(min_filter));
+        let all = self.levels(level).flat_map(|level| filters.clone().map(move |it| (level, it)));
+        let all = all.map(|(level, filter)| through(level, filter));
+        all.reduce(|a, b| std::array::from_fn(|at| a[at].either(b[at]))).unwrap_or([Value::Unknown; 4])
     }
 
-    fn taps(&self, [x, y, z]: [Float; 3], offset: [f64; 3], filter: Filter) -> Option<[Taps; 3]> {
+    /// The levels that may be the nearest to `level`.
+    fn levels(&self, level: Value) -> std::ops::RangeInclusive<u32> {
+        let ends = if let Value::Float(it) = level { [it.lo, it.hi] } else { [f64::MIN, f64::MAX] };
+        let [least, most] = self.sampler.lod.map(f64::from);
+        let [lo, hi] = ends.map(|it| it.max(least).min(most));
+        let [first, last] = [lo + 0.5 - SUB_TEXEL, hi + 0.5 + SUB_TEXEL].map(|it| (it as u32).min(self.shape.levels - 1));
+        first..=last
+    }
+}
+
+impl Level<'_> {
+    fn taps(&self, [x, y, z, layer]: [Float; 4], offset: [f64; 3], filter: Filter) -> Option<[Taps; 3]> {
         let ImageShape { kind, width, height, depth, .. } = self.shape;
         let along =
-            |axis: usize, x, size| taps(x, size, offset[axis], filter, self.sampler.address[axis]);
+            |axis: usize, x, size| taps(x, size, offset[axis], filter, self.lookup.sampler.address[axis]);
         let only = |index| Taps::from_slice(&[Tap([index; 2], 0.0)]);
+        let layers = |layer: Float, faces: u32, face: u32| {
+            let ends = [(layer.lo - 0.5).ceil(), (layer.hi + 0.5).floor()];
+            let [first, last] = ends.map(|it| (it as u32).min((depth / faces).max(1) - 1));
+            let all = (first..=last).map(|it| Tap([it * faces + face; 2], 0.0));
+            (last - first <= MAX_SPREAD as u32).then(|| all.collect())
+        };
         Some(match kind {
             ImageKind::D1 => [along(0, x, width)?, only(0), only(0)],
             ImageKind::D2 => [along(0, x, width)?, along(1, y, height)?, only(0)],
             ImageKind::D3 => [along(0, x, width)?, along(1, y, height)?, along(2, z, depth)?],
-            ImageKind::D2Array => {
-                let ends = [(z.lo - 0.5).ceil(), (z.hi + 0.5).floor()];
-                let [first, last] = ends.map(|layer| (layer as u32).min(depth - 1));
-                let layers = (first..=last).map(|layer| Tap([layer; 2], 0.0));
-                [
-                    along(0, x, width)?,
-                    along(1, y, height)?,
-                    (last - first <= MAX_SPREAD as u32).then(|| layers.collect())?,
-                ]
-            }
-            ImageKind::Cube => {
+            ImageKind::D2Array => [along(0, x, width)?, along(1, y, height)?, layers(z, 1, 0)?],
+            ImageKind::Cube | ImageKind::CubeArray => {
                 let (face, s, t) = cube_face([x, y, z])?;
                 // Near an edge, filtering takes in the neighbouring face.
                 let margin = if filter == Filter::Linear {
@@ -115,38 +145,43 @@ impl Lookup {
                     let is_inside = margin == 0.0 || (x.lo > margin && x.hi < 1.0 - margin);
                     taps(x, width, 0.0, filter, AddressMode::ClampToEdge).filter(|_| is_inside)
                 };
-                [along(s)?, along(t)?, only(face)]
+                [along(s)?, along(t)?, layers(layer, 6, face)?]
             }
         })
     }
 
-    fn texel(
-        &self,
-        texels: &Contents,
-        [x, y, z]: [u32; 3],
-        component: usize,
-        scalar: Scalar,
-    ) -> Value {
-        if component >= self.format.count.into() {
-            return Self::absent(component, scalar);
-        }
-        if [x, y, z].contains(&BORDER) {
-            return self.border(component, scalar);
-        }
-        let index = (z as usize * self.shape.height as usize + y as usize)
-            * self.shape.width as usize
-            + x as usize;
-        let (offset, channel) =
-            (index * self.format.bytes() + self.format.offset(component), self.format.channel);
-        if texels.holds(offset, channel) {
-            texels.get(offset, channel).value(channel, scalar)
+    /// One component of a texel; or what the sampler's comparison makes of a depth.
+    fn texel(&self, [x, y, z]: [u32; 3], component: usize) -> Value {
+        let (Lookup { format, sampler, .. }, ImageShape { width, height, .. }) = (self.lookup, self.shape);
+        let value = if [x, y, z].contains(&BORDER) {
+            self.border(component)
         } else {
-            Value::Unknown
-        }
+            let index = (z as usize * height as usize + y as usize) * width as usize + x as usize;
+            texel::read(self.texels, *format, index * format.bytes(), component, self.scalar)
+        };
+        let Some(comparison) = sampler.comparison else { return value };
+        let (Value::Float(depth), Value::Float(reference)) = (value, self.reference) else {
+            return Value::spread(&[value, self.reference]);
+        };
+        // Vulkan clamps the reference for a format of fixed point, and WebGPU need not.
+        let error = if format.channel == Channel::Unorm(16) { 2.0 / 65535.0 } else { 1e-6 };
+        let (lo, hi) = (reference.lo.min(1.0) - error, reference.hi.max(0.0) + error);
+        let outcome = match (hi < depth.lo, lo > depth.hi) {
+            (true, _) => comparison.holds(Ordering::Less),
+            (_, true) => comparison.holds(Ordering::Greater),
+            _ => return Value::Float(Float::between(0.0, 1.0)),
+        };
+        Value::Float(Float::between(outcome.into(), outcome.into()))
     }
 
-    fn border(&self, component: usize, scalar: Scalar) -> Value {
-        let Border { colour, is_integer } = self.sampler.border;
+    fn border(&self, component: usize) -> Value {
+        let (Lookup { format, sampler, .. }, scalar) = (self.lookup, self.scalar);
+        let Border { colour, is_integer } = sampler.border;
+        match format.encoding {
+            Encoding::Packed(_) => return Value::Unknown,
+            _ if component >= format.count.into() => return texel::absent(component, scalar),
+            _ => {}
+        }
         let is_one = match colour {
             BorderColour::TransparentBlack => false,
             BorderColour::OpaqueBlack => component == 3,
@@ -159,51 +194,43 @@ impl Lookup {
         }
     }
 
-    fn component(
-        &self,
-        texels: &Contents,
-        [xs, ys, zs]: &[Taps; 3],
-        at: usize,
-        filter: Filter,
-        scalar: Scalar,
-    ) -> Value {
+    fn component(&self, [xs, ys, zs]: &[Taps; 3], at: usize, filter: Filter) -> Value {
         let all = xs
             .iter()
             .flat_map(|&x| ys.iter().flat_map(move |&y| zs.iter().map(move |&z| [x, y, z])));
-        let values = all.map(|[x, y, z]| match self.gathered {
-            Some(component) => {
+        let values = all.map(|[x, y, z]| match self.lookup.reading {
+            Reading::Gather(component) => {
                 let (i, j) = [(0, 1), (1, 1), (1, 0), (0, 0)][at];
-                self.texel(texels, [x.0[i], y.0[j], z.0[0]], component, scalar)
+                self.texel([x.0[i], y.0[j], z.0[0]], component)
             }
-            None if filter == Filter::Nearest => {
-                self.texel(texels, [x.0[0], y.0[0], z.0[0]], at, scalar)
-            }
-            None => self.filtered(texels, [x, y, z], at, scalar),
+            _ if filter == Filter::Nearest => self.texel([x.0[0], y.0[0], z.0[0]], at),
+            _ => self.filtered([x, y, z], at),
         });
         values.reduce(Value::either).unwrap_or(Value::Unknown)
     }
 
-    fn filtered(
-        &self,
-        texels: &Contents,
-        taps: [Tap; 3],
-        component: usize,
-        scalar: Scalar,
-    ) -> Value {
+    fn filtered(&self, taps: [Tap; 3], component: usize) -> Value {
+        let Lookup { format, sampler, .. } = self.lookup;
         let (mut lo, mut hi, mut size) = (0.0, 0.0, 0.0f64);
+        let (mut least, mut most) = (f64::MAX, f64::MIN);
         for corner in 0..if self.shape.kind == ImageKind::D3 { 8 } else { 4 } {
             let side = |axis: usize| corner >> axis & 1;
             let place = [0, 1, 2].map(|axis| taps[axis].0[side(axis)]);
             let weight: f64 = (0..3)
                 .map(|axis| if side(axis) == 1 { taps[axis].1 } else { 1.0 - taps[axis].1 })
                 .product();
-            let Value::Float(texel) = self.texel(texels, place, component, scalar) else {
+            let Value::Float(texel) = self.texel(place, component) else {
                 return Value::Unknown;
             };
             (lo, hi, size) = (lo + weight * texel.lo, hi + weight * texel.hi, size.max(texel.size));
+            (least, most) = (least.min(texel.lo), most.max(texel.hi));
+        }
+        // A driver may weigh comparisons as it likes, and may filter before it decodes.
+        if sampler.comparison.is_some() || texel::is_encoded(*format) {
+            return Value::Float(Float::around(least, most, 0.0, size * 3.0 / 255.0));
         }
         // Each step of the filter may be carried out in the image's own format.
-        let error = match self.format.channel {
+        let error = match format.channel {
             Channel::Float(16) => size * 3.0 / 1024.0,
             Channel::Float(_) => size * 8.0 * f64::from(f32::EPSILON),
             channel => {

@@ -73,6 +73,11 @@ fn changed(inst: &Instruction) -> Option<Instruction> {
     let mut new = inst.clone();
     match inst.op {
         Op::Select => new.operands.get_mut(1..3)?.reverse(),
+        Op::MatrixTimesMatrix => new.operands.reverse(),
+        Op::MatrixTimesVector | Op::VectorTimesMatrix => {
+            new.op = next_of(&[&[Op::MatrixTimesVector, Op::VectorTimesMatrix]], inst.op)?;
+            new.operands.reverse();
+        }
         Op::FNegate => new.op = Op::CopyObject,
         Op::VectorTimesScalar => {
             (new.op, new.operands) = (Op::CopyObject, inst.operands.get(..1)?.into())

@@ -4,36 +4,23 @@ use super::Refusal;
 use isoshade_scene::{
     Bias, Binding, Channel, Encoding, Pipeline, PolygonMode, Program, Resource, Scene, Vertices,
 };
-use isoshade_spirv::Scalar;
 
-/// Whether a shader may read or write a component of `channel` as a `scalar`: both are signed
-/// integers, both are unsigned integers, or neither is an integer.
-pub fn suits(channel: Channel, scalar: Scalar) -> bool {
-    match channel {
-        Channel::Sint(_) => matches!(scalar, Scalar::Int(_)),
-        Channel::Uint(_) => matches!(scalar, Scalar::Uint(_)),
-        _ => matches!(scalar, Scalar::Float(_)),
-    }
-}
-
-/// What the judge cannot read or draw to.
-pub fn of_image(resource: &Resource) -> Option<String> {
+/// What the judge cannot write of an image, or of a texel buffer.
+pub fn of_written(resource: &Resource) -> Option<String> {
     match (resource.image(), resource.format.encoding) {
         (Some(shape), _) if shape.levels > 1 => {
-            Some("an image with several levels of detail".to_owned())
+            Some("writing to an image with several levels of detail".to_owned())
         }
-        (Some(shape), _) if shape.samples > 1 => Some("a multisampled image".to_owned()),
-        (_, Encoding::Plain | Encoding::Depth { bits: 1.., .. }) => None,
-        _ => Some(format!("the format {}", resource.format)),
+        (_, Encoding::Plain | Encoding::Srgb | Encoding::Depth { bits: 1.., .. }) => None,
+        _ => Some(format!("writing the format {}", resource.format)),
     }
 }
 
-/// Checks what `pipeline` draws to.
+/// Checks what `pipeline` clears or draws to.
 pub fn check_attachments(scene: &Scene, pipeline: &Pipeline) -> Result<(), Refusal> {
-    pipeline
-        .drawn()
-        .find_map(|id| of_image(&scene[id]))
-        .map_or(Ok(()), |what| Err(Refusal::Unsupported(what)))
+    let resolves = pipeline.attachments().iter().find_map(|it| it.resolve).map(|_| "resolving samples".to_owned());
+    let lack = resolves.or_else(|| pipeline.drawn().find_map(|id| of_written(&scene[id])));
+    lack.map_or(Ok(()), |what| Err(Refusal::Unsupported(what)))
 }
 
 /// Checks the fixed functions of a draw.
@@ -47,12 +34,14 @@ pub fn check_draw(scene: &Scene, pipeline: &Pipeline, vertices: Vertices) -> Res
     let has_stencil = state.depth_image.is_some_and(|id| {
         matches!(scene[id].format.encoding, Encoding::Depth { has_stencil: true, .. })
     });
+    let is_blended = |it: &isoshade_scene::Attachment| matches!(scene[it.image].format.channel, Channel::Unorm(_) | Channel::Float(_));
     let all = [
+        (pipeline.drawn().any(|id| scene[id].image().is_some_and(|it| it.samples > 1)), "drawing to a multisampled image"),
         (
             vertices.topology().corners() < 3 || state.polygon_mode != PolygonMode::Fill,
             "points and lines",
         ),
-        (state.blend.is_some(), "blending"),
+        (state.blend.is_some() && !pipeline.attachments().iter().all(is_blended), "blending of signed or whole numbers"),
         (state.stencil.is_some() && has_stencil, "the stencil test"),
         (state.depth.is_clamped, "depth clamping"),
         (state.depth.bias != Bias::default(), "a depth bias"),
@@ -69,7 +58,7 @@ pub fn check_aliases(scene: &Scene, pipeline: &Pipeline) -> Result<(), Refusal> 
     };
     let whole = |id, is_written| (id, 0..usize::MAX, is_written);
     let mut spans: Vec<_> = pipeline.bindings.iter().filter_map(span).collect();
-    spans.extend(pipeline.drawn().map(|id| whole(id, true)));
+    spans.extend(pipeline.drawn().chain(scene.addressed()).map(|id| whole(id, true)));
     if let Program::Graphics { attributes, state, .. } = &pipeline.program {
         spans.extend(
             attributes.iter().map(|it| it.buffer).chain(state.indices).map(|id| whole(id, false)),

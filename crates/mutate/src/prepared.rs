@@ -30,7 +30,11 @@ impl Prepared {
 
     /// The same, with these `inputs` for a bare shader.
     pub fn with(loaded: &Loaded, inputs: Inputs) -> Result<Self, String> {
-        let case = Case::with(&loaded.input, inputs)?;
+        Self::of(&loaded.name, Case::with(&loaded.input, inputs)?)
+    }
+
+    /// Prepares a scene that has been judged.
+    pub fn of(name: &str, case: Case) -> Result<Self, String> {
         let (mut shaders, mut refusal) = (Vec::new(), "it has no shader to transform".to_owned());
         for id in case.scene.subjects() {
             if case.scene[id].source.is_some() {
@@ -57,7 +61,7 @@ impl Prepared {
             }
         }
         let shaders = if shaders.is_empty() { Err(refusal) } else { Ok(shaders) };
-        Ok(Self { name: loaded.name.clone(), case, shaders })
+        Ok(Self { name: name.to_owned(), case, shaders })
     }
 
     /// Why no variant can be made, if none can.

@@ -8,7 +8,8 @@ use super::{
 };
 
 impl Scene {
-    /// A hash of all that decides what the shaders compute. Names and expectations do not count.
+    /// A hash of all that decides what the shaders compute. Names and expectations do not count,
+    /// nor do subgroups, on which no recipe rests.
     ///
     /// Stored recipes hold it, so what it covers is spelt out here and must stay as it is for every
     /// scene that an earlier version could express.
@@ -75,6 +76,7 @@ impl Scene {
             };
             unless(is_default, command)
         }));
+        all.extend(self.addresses.iter().map(|it| unless(false, it)));
         let placed = |(at, setting): (u64, Option<Vec<u8>>)| {
             Some([&at.to_le_bytes()[..], &setting?].concat())
         };

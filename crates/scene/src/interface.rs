@@ -240,9 +240,19 @@ impl<'m> Interface<'m> {
 
     /// The variables that an atomic instruction may touch.
     pub fn atomic_variables(&self) -> FxHashSet<Id> {
+        self.variables_behind(Op::is_atomic)
+    }
+
+    /// The variables from which the first operand may come, of an instruction that `is_wanted`.
+    pub fn variables_behind(&self, is_wanted: fn(Op) -> bool) -> FxHashSet<Id> {
         let defs = &self.definitions;
-        let atomics = self.module.instructions.iter().filter(|inst| inst.op.is_atomic());
-        let mut pending: Vec<Id> = atomics.filter_map(|inst| inst.id_at(0)).collect();
+        let is_handle = |&id: &Id| {
+            use Type::{Image, Pointer, SampledImage, Sampler};
+            let ty = defs.type_of(id).and_then(|it| defs.ty(it));
+            matches!(ty, Some(Pointer { .. } | Image(_) | Sampler | SampledImage { .. }))
+        };
+        let users = self.module.instructions.iter().filter(|inst| is_wanted(inst.op));
+        let mut pending: Vec<Id> = users.filter_map(|inst| inst.id_at(0)).collect();
         let mut sources = FxHashSet::default();
         while let Some(pointer) = pending.pop() {
             let Some(inst) = defs.get(pointer).filter(|_| sources.insert(pointer)) else {
@@ -253,7 +263,7 @@ impl<'m> Interface<'m> {
                     self.module.all(Op::FunctionCall).flat_map(|call| call.operand_ids());
                 pending.extend(arguments.filter(|&argument| defs.type_of(argument) == inst.ty));
             }
-            pending.extend(inst.operand_ids().filter(|&id| defs.pointee(id).is_some()));
+            pending.extend(inst.operand_ids().filter(is_handle));
         }
         sources.retain(|&id| defs.get(id).is_some_and(|inst| inst.op == Op::Variable));
         sources

@@ -33,6 +33,8 @@ pub struct Layout {
     pub members: Vec<Vec<u32>>,
     /// The start and the stride of the runtime array.
     pub runtime_array: Option<(usize, usize)>,
+    /// The offset and the type of each pointer. They are not among the fields.
+    pub pointers: Vec<(usize, Id)>,
 }
 
 /// Lays out the block `ty`, with `runtime_length` elements in a runtime array at its end.
@@ -48,13 +50,8 @@ pub fn lay_out(defs: &Definitions, ty: Id, runtime_length: usize) -> Result<Layo
     walk.visit(ty, 0, None, 0)?;
     let runtime_end =
         walk.layout.runtime_array.map(|(start, stride)| start + runtime_length * stride);
-    let end = walk
-        .layout
-        .fields
-        .iter()
-        .map(|field| field.offset + field.scalar.bytes())
-        .max()
-        .unwrap_or(1);
+    let ends = walk.layout.fields.iter().map(|field| field.offset + field.scalar.bytes());
+    let end = ends.chain(walk.layout.pointers.iter().map(|it| it.0 + 8)).max().unwrap_or(1);
     let size = runtime_end.map_or(end.next_multiple_of(16), |at| at.max(end).next_multiple_of(4));
     if size > MAX_BYTES {
         return Err(too_large());
@@ -155,6 +152,10 @@ impl Walk<'_> {
                 (element, Some(defs.length(length).ok_or_else(|| lacks("plain length"))? as usize))
             }
             Type::RuntimeArray { element } => (element, None),
+            Type::Pointer { .. } => {
+                self.layout.pointers.push((at, ty));
+                return Ok(());
+            }
             _ => {
                 let (scalar, count) = defs.components(ty).ok_or_else(|| lacks("layout"))?;
                 for component in 0..count.min(4) {

@@ -20,6 +20,7 @@ mod renumber;
 mod resource;
 mod snapshots;
 mod source;
+mod stage;
 mod state;
 pub mod wgsl;
 
@@ -29,8 +30,8 @@ pub use encoding::{Encoding, Numeric};
 pub use expectation::{Check, Expectation, Measure, Region, Tolerance};
 pub use format::{Channel, Format, Number};
 pub use model::{
-    Attachment, Attribute, Outputs, Pipeline, PipelineId, Program, Requirement, Scene, Shader,
-    ShaderId, Stage,
+    Address, Attachment, Attribute, Outputs, Pipeline, PipelineId, Program, Requirement, Scene, Shader,
+    ShaderId, Subgroups,
 };
 pub use printing::{Api, Printing, Style};
 pub use reflect::{reflect, reflect_in_frame};
@@ -39,6 +40,7 @@ pub use resource::{
     Sampler, SamplerId, Shape,
 };
 pub use source::{Language, Override, Text};
+pub use stage::Stage;
 pub use state::{
     Bias, Blend, BlendFactor, BlendOp, Comparison, Depth, PolygonMode, State, StencilFace,
     StencilOp, Viewport,

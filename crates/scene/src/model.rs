@@ -4,15 +4,14 @@
 //! is no culling, and counter-clockwise triangles face the front.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 use std::ops::{Index, IndexMut};
 
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Binding, Command, Expectation, Format, Resource, ResourceId, Sampler, SamplerId, Slot, State,
+    Binding, Command, Expectation, Format, Resource, ResourceId, Sampler, SamplerId, Slot, Stage, State,
 };
-use isoshade_spirv::{Binary, ExecutionModel, Module};
+use isoshade_spirv::{Binary, Module};
 
 /// Shaders plus all that running them takes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -31,6 +30,30 @@ pub struct Scene {
     pub commands: Vec<Command>,
     /// What the scene says of its own outputs.
     pub expectations: Vec<Expectation>,
+    /// The device addresses that buffers start with.
+    pub addresses: Vec<Address>,
+    /// How a workgroup is divided, unless that is left to each device.
+    pub subgroups: Option<Subgroups>,
+}
+
+/// Eight bytes of a buffer that hold the device address of another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Address {
+    /// The buffer that holds it.
+    pub holder: ResourceId,
+    /// Where in that, in bytes.
+    pub offset: usize,
+    /// The buffer whose start it points to. Every pipeline may write that.
+    pub target: ResourceId,
+}
+
+/// Which invocations of a workgroup share a subgroup.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Subgroups {
+    /// Each run of so many, by `LocalInvocationIndex`.
+    Consecutive(u32),
+    /// Any.
+    Varying,
 }
 
 /// Something that a device must have, by Amber's name for it.
@@ -49,39 +72,6 @@ pub struct ShaderId(pub usize);
 /// An index into [`Scene::pipelines`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct PipelineId(pub usize);
-
-/// A pipeline stage.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Stage {
-    /// A vertex shader.
-    Vertex,
-    /// A fragment shader.
-    Fragment,
-    /// A compute shader.
-    Compute,
-}
-
-impl Stage {
-    /// The stage of an execution model, if isoshade runs it.
-    pub fn of(model: ExecutionModel) -> Option<Self> {
-        match model {
-            ExecutionModel::Vertex => Some(Self::Vertex),
-            ExecutionModel::Fragment => Some(Self::Fragment),
-            ExecutionModel::GLCompute => Some(Self::Compute),
-            _ => None,
-        }
-    }
-}
-
-impl fmt::Display for Stage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Vertex => "vertex",
-            Self::Fragment => "fragment",
-            Self::Compute => "compute",
-        })
-    }
-}
 
 /// One entry point of one module. Specialisation constants have their default values.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -241,15 +231,43 @@ impl Scene {
         });
         let mut all: Vec<_> =
             self.pipelines.iter().flat_map(Pipeline::outputs).chain(copies).collect();
+        all.extend(self.addresses.iter().map(|it| it.target));
         all.retain(|&id| self[id].is_readable());
         all.sort();
         all.dedup();
         all
     }
 
-    /// The shaders that are under test: those in a pipeline that are not partners.
+    /// The buffers that an address points to, in order.
+    pub fn addressed(&self) -> Vec<ResourceId> {
+        Vec::from_iter(BTreeSet::from_iter(self.addresses.iter().map(|it| it.target)))
+    }
+
+    /// Writes each address into its holder, given that of each target.
+    pub fn place_addresses(&mut self, address_of: impl Fn(ResourceId) -> u64) {
+        for &Address { holder, offset, target } in &self.addresses {
+            if let Some(bytes) = self.resources[holder.0].data.get_mut(offset..offset + 8) {
+                bytes.copy_from_slice(&address_of(target).to_le_bytes());
+            }
+        }
+    }
+
+    /// The shaders of the stages that are only compiled.
+    pub fn unrun(&self) -> impl Iterator<Item = ShaderId> {
+        (0..self.shaders.len()).map(ShaderId).filter(|&id| !self[id].stage.is_run())
+    }
+
+    /// The compute shaders under test that may tell how subgroups are formed.
+    pub fn subgroup_shaders(&self) -> impl Iterator<Item = &Shader> {
+        let is_one = |it: &&Shader| it.stage == Stage::Compute && !it.is_partner;
+        self.shaders.iter().filter(is_one).filter(|it| it.binary.has_subgroups())
+    }
+
+    /// The shaders that are under test: those in a pipeline that are not partners, and those that are
+    /// only compiled.
     pub fn subjects(&self) -> Vec<ShaderId> {
         let mut all: Vec<_> = self.pipelines.iter().flat_map(Pipeline::shaders).collect();
+        all.extend(self.unrun());
         all.retain(|&id| !self[id].is_partner);
         all.sort();
         all.dedup();

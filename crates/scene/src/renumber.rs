@@ -26,6 +26,8 @@ impl Scene {
         self.pipelines.extend(other.pipelines);
         self.commands.extend(other.commands);
         self.expectations.extend(other.expectations);
+        self.addresses.extend(other.addresses);
+        self.subgroups = self.subgroups.or(other.subgroups);
     }
 
     /// This scene without the pipelines that no command uses, and the shaders, resources and
@@ -35,7 +37,16 @@ impl Scene {
         let mut is_used = scene.lengths().map(|length| vec![false; length]);
         scene.visit_steps(&mut |list, id| is_used[list as usize][*id] = true);
         retain(&mut scene.pipelines, &is_used[List::Pipelines as usize]);
+        let mut unreached = std::mem::take(&mut scene.addresses);
         scene.visit_all(&mut |list, id| is_used[list as usize][*id] = true);
+        self.unrun().for_each(|id| is_used[List::Shaders as usize][id.0] = true);
+        let resources = &mut is_used[List::Resources as usize];
+        let mut count = 0;
+        while std::mem::replace(&mut count, unreached.len()) != unreached.len() {
+            let reached = Vec::from_iter(unreached.extract_if(.., |it| resources[it.holder.0]));
+            reached.iter().for_each(|it| resources[it.target.0] = true);
+        }
+        scene.addresses.extend(self.addresses.iter().filter(|it| resources[it.holder.0]));
         retain(&mut scene.shaders, &is_used[List::Shaders as usize]);
         retain(&mut scene.resources, &is_used[List::Resources as usize]);
         retain(&mut scene.samplers, &is_used[List::Samplers as usize]);
@@ -56,6 +67,8 @@ impl Scene {
     fn visit_all(&mut self, visit: Visit) {
         self.visit_steps(visit);
         self.pipelines.iter_mut().for_each(|pipeline| visit_pipeline(pipeline, visit));
+        let addressed = self.addresses.iter_mut().flat_map(|it| [&mut it.holder, &mut it.target]);
+        addressed.for_each(|id| visit(List::Resources, &mut id.0));
     }
 
     /// Visits the ids in commands and expectations.

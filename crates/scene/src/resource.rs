@@ -66,6 +66,8 @@ pub enum ImageKind {
     D3,
     /// Six faces.
     Cube,
+    /// Layers of six faces.
+    CubeArray,
 }
 
 impl ImageShape {
@@ -77,6 +79,13 @@ impl ImageShape {
     /// An image with one level of detail and one sample.
     pub fn new(kind: ImageKind, [width, height, depth]: [u32; 3]) -> Self {
         Self { kind, width, height, depth, levels: 1, samples: 1 }
+    }
+
+    /// The shape of one level of detail.
+    pub fn at_level(self, level: u32) -> Self {
+        let halved = |side: u32| side.checked_shr(level).unwrap_or(0).max(1);
+        let depth = if self.kind == ImageKind::D3 { halved(self.depth) } else { self.depth };
+        Self { width: halved(self.width), height: halved(self.height), depth, levels: 1, ..self }
     }
 
     /// The number of texels.

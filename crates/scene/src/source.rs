@@ -80,7 +80,7 @@ impl Language {
     /// The name of a file, with the extension by which compilers know the language.
     pub fn file_name(self, stem: &str, stage: Stage) -> String {
         let extension = match self {
-            Self::Glsl => crate::load::glsl_extension(stage),
+            Self::Glsl => stage.extension(),
             Self::Msl => "metal",
             Self::Opaque => "bin",
             _ => self.key(),

@@ -120,7 +120,7 @@ impl Shader {
 
     /// The fewest bytes that its source lets the buffer at `slot` have. WebGPU counts the padding at a
     /// type's end, of which a module says nothing.
-    pub(crate) fn least_size(&self, slot: Slot) -> usize {
+    pub fn least_size(&self, slot: Slot) -> usize {
         let sizes = self.source.iter().flat_map(|it| &it.least_sizes);
         sizes.filter(|it| it.0 == slot).map(|it| it.1).max().unwrap_or(0)
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::grammar::{Context, Expected, Kind};
-use super::{Id, Instruction, Module, Op, Operand, Version, structure};
+use super::{Capability, Id, Instruction, Module, Op, Operand, Version, structure};
 
 const HEADER_WORDS: usize = 5;
 
@@ -67,6 +67,17 @@ impl Binary {
     /// The `N` of the lowest Vulkan `1.N` that takes it.
     pub fn vulkan_minor(&self) -> u32 {
         self.version().map_or(0, Version::vulkan_minor)
+    }
+
+    /// Whether it declares a capability for subgroups. Only its first words are read.
+    pub fn has_subgroups(&self) -> bool {
+        use Capability::*;
+        let pairs = self.0.get(HEADER_WORDS..).unwrap_or_default().as_chunks().0.iter();
+        let declared = pairs.take_while(|[first, _]| *first == 2 << 16 | Op::Capability as u32);
+        let others = [SubgroupBallotKHR, SubgroupVoteKHR, GroupNonUniformRotateKHR].map(|it| it as u32);
+        declared.map(|[_, capability]| capability).any(|it| {
+            (GroupNonUniform as u32..=GroupNonUniformQuad as u32).contains(it) || others.contains(it)
+        })
     }
 
     /// Decodes the words, and checks their structure.

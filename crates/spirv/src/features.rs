@@ -41,6 +41,10 @@ pub enum Feature {
     Alignment,
     /// A version after 1.3.
     LaterVersion,
+    /// Subgroup operations.
+    Subgroups,
+    /// Offsets and strides that no source language would choose.
+    FreeLayout,
 }
 
 impl Feature {

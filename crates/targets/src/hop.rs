@@ -79,6 +79,9 @@ impl Hop {
         if text.is_some_and(|it| self.role == Role::Step && !self.compiler.takes_overrides(it)) {
             return Err(Fault::Unsupported.because("values for overrides"));
         }
+        if !shader.stage.is_run() && !self.compiler.takes_any_stage() {
+            return Err(Fault::Unsupported.because(format!("a {} shader", shader.stage)));
+        }
         let alone = (text.is_none() && self.writes_text()).then(|| alone(shader)).flatten();
         let shader = alone.as_ref().unwrap_or(shader);
         let job = &Job { shader, text, settings: &self.settings, scratch };

@@ -17,6 +17,7 @@ mod sections;
 mod session;
 mod setup;
 mod step;
+pub mod subgroups;
 mod target;
 pub mod worker;
 

@@ -91,6 +91,12 @@ impl Runner {
         } else {
             scene = scene.without_sources();
         }
+        let unrun = scene.unrun().next().map(|id| format!("a {} shader", scene[id].stage));
+        let lacks_addresses = !scene.addresses.is_empty() && !setup.target.executor.gives_addresses();
+        if let Some(what) = unrun.or(lacks_addresses.then(|| "device addresses".to_owned())) {
+            outcome.stop = Some((outcome.route.len(), Fault::Unsupported.because(what)));
+            return;
+        }
         match self.session().and_then(|it| it.execute(&setup.target, &scene, limits)) {
             Ok(outputs) => outcome.outputs = outputs,
             Err(stop) => {

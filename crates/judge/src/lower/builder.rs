@@ -39,6 +39,8 @@ pub struct Builder<'m> {
     pub is_precise: bool,
     /// The block of the module being lowered.
     pub label: Option<Id>,
+    /// Where the construct ends that the open block starts.
+    pub merge: Option<Target>,
     /// Whether the open block reads an input.
     pub reads_input: bool,
     /// For a variable's register, one that holds the same since earlier in the open block.
@@ -67,6 +69,7 @@ impl<'m> Builder<'m> {
             is_relaxed: false,
             is_precise: false,
             label: None,
+            merge: None,
             reads_input: false,
             held: FxHashMap::default(),
             steps: Vec::new(),
@@ -83,6 +86,9 @@ impl<'m> Builder<'m> {
     pub fn finish(mut self) -> Program<'m> {
         for edge in self.program.blocks.iter_mut().flat_map(|block| block.exit.edges_mut()) {
             edge.target = self.starts[edge.target];
+        }
+        for merge in self.program.blocks.iter_mut().filter_map(|block| block.merge.as_mut()) {
+            *merge = self.starts[*merge];
         }
         super::tidy::tidy(&mut self.program);
         self.program
@@ -123,6 +129,7 @@ impl<'m> Builder<'m> {
             steps: std::mem::take(&mut self.steps),
             exit,
             exit_source: self.source,
+            merge: self.merge.take().map(|it| it.0),
             reads_input: std::mem::take(&mut self.reads_input),
         });
     }
@@ -167,6 +174,17 @@ impl<'m> Builder<'m> {
     pub fn number(&mut self, bits: u64, scalar: Scalar) -> Reg {
         let value = Value::from_bits(bits, scalar);
         self.constant(if self.rules == Rules::Text { value.flushable() } else { value }, scalar)
+    }
+
+    /// A constant that may be anything.
+    pub fn unknown(&mut self, scalar: Scalar) -> Reg {
+        self.constant(Value::Unknown, scalar)
+    }
+
+    /// An integer operation on `a` and a number of its type.
+    pub fn with(&mut self, op: Integer, a: Reg, number: u64) -> Reg {
+        let number = self.number(number, self.type_of(a));
+        self.integer(op, a, number)
     }
 
     /// A float constant of the type of `like`, rounded either way.

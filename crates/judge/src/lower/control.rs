@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builder::{Regs, Target};
 use super::{Invalid, Item, Lowered, Lowerer, id_at, lacks};
+use crate::Cause;
 use crate::program::{Edge, Exit, Reg};
 use isoshade_scene::Stage;
 use isoshade_spirv::{Block, Decoration, Function, Id, Instruction, Op, Opcode, ones};
@@ -53,6 +54,7 @@ impl<'m> Lowerer<'_, 'm> {
         }
         let caller = self.code.label;
         let (entry, _) = frame.blocks[&order.first().ok_or(Invalid)?.label];
+        self.code.merge = Some(frame.after);
         self.code.end_block(Exit::Jump(Edge { target: entry.0, copies: Vec::new() }));
         for block in order.iter() {
             self.block(*block, &frame)?;
@@ -92,6 +94,8 @@ impl<'m> Lowerer<'_, 'm> {
         }
         self.enter(last)?;
         let exit = self.exit(last, block.label, frame)?;
+        let merge = body.last().filter(|it| it.op.is_merge()).and_then(|it| it.id_at(0));
+        self.code.merge = merge.and_then(|it| frame.blocks.get(&it)).map(|it| it.0);
         self.code.end_block(exit);
         Ok(())
     }
@@ -114,7 +118,7 @@ impl<'m> Lowerer<'_, 'm> {
                 Exit::Jump(Edge { target: frame.after.0, copies })
             }
             op if op.is_kill() && self.stage == Stage::Fragment => Exit::Kill,
-            Op::Unreachable => Exit::Unreachable,
+            Op::Unreachable => Exit::Fault(Cause::Unreachable),
             op => return lacks(format!("Op{op:?} in a {} shader", self.stage)),
         })
     }

@@ -1,4 +1,4 @@
-//! Images, samplers and derivatives.
+//! Images and samplers.
 
 use spirv::ImageOperands;
 
@@ -8,14 +8,21 @@ use super::pointer::{Pointer, Root};
 use super::sharing::{Access, Sharing};
 use super::{Invalid, Item, Lowered, Lowerer, Stop, lacks};
 use crate::program::{Action, Place, Reg, Sample};
-use crate::sampling::Lookup;
-use crate::support;
+use crate::sampling::{Lookup, Reading};
+use crate::{support, texel};
 use crate::value::{Function, Integer, Value};
-use isoshade_scene::{Format, ImageKind, ImageShape, ResourceId, SamplerId, Stage};
+use isoshade_scene::{Encoding, Format, ImageKind, ImageShape, ResourceId, Sampler, SamplerId};
 use isoshade_spirv::{Dim, Id, ImageFormat, Instruction, Op, Opcode, Scalar, Type};
 
+const PROJECTIVE: [Op; 4] = [
+    Op::ImageSampleProjImplicitLod,
+    Op::ImageSampleProjExplicitLod,
+    Op::ImageSampleProjDrefImplicitLod,
+    Op::ImageSampleProjDrefExplicitLod,
+];
+
 /// An image, a sampler, or both.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Handle {
     /// The image.
     pub image: Option<ResourceId>,
@@ -55,8 +62,10 @@ impl Image {
 /// The optional operands of an image instruction.
 #[derive(Default)]
 struct Extras {
-    /// Those that choose a level of detail, of which there is only one.
-    levels: Regs,
+    level: Option<Reg>,
+    /// Those from which a driver computes a level of detail.
+    slopes: Regs,
+    sample: Option<Reg>,
     offset: Regs,
     /// Whether integer texels are signed, if an operand says so.
     is_signed: Option<bool>,
@@ -95,12 +104,13 @@ impl Lowerer<'_, '_> {
             return Err(Invalid);
         };
         let kind = match (ty.dim, ty.arrayed) {
-            _ if ty.multisampled => return lacks("a multisampled image"),
+            _ if ty.multisampled && ty.storage => return lacks("a multisampled storage image"),
             (Dim::Dim1D | Dim::DimBuffer, false) => ImageKind::D1,
             (Dim::Dim2D, false) => ImageKind::D2,
             (Dim::Dim2D, true) => ImageKind::D2Array,
             (Dim::Dim3D, false) => ImageKind::D3,
             (Dim::DimCube, false) => ImageKind::Cube,
+            (Dim::DimCube, true) => ImageKind::CubeArray,
             (dim, arrayed) => {
                 return lacks(format!(
                     "{} of {dim:?}",
@@ -109,8 +119,15 @@ impl Lowerer<'_, '_> {
             }
         };
         let resource = &self.setting.scene[id];
-        if let Some(what) = support::of_image(resource) {
+        let is_written = ty.storage || resource.image().is_some_and(|it| it.levels > 1) && self.setting.scene.outputs().contains(&id);
+        if let Some(what) = support::of_written(resource).filter(|_| is_written) {
             return lacks(what);
+        }
+        if matches!(resource.format.encoding, Encoding::Depth { bits: 0, .. }) {
+            return lacks("reading a stencil");
+        }
+        if ty.storage && texel::is_encoded(resource.format) {
+            return lacks(format!("a storage image of the format {}", resource.format));
         }
         if ty.storage
             && ty.format != ImageFormat::Unknown
@@ -126,7 +143,7 @@ impl Lowerer<'_, '_> {
         let shape =
             if is_buffer { Some(ImageShape::new(kind, [texels, 1, 1])) } else { resource.image() };
         match shape.filter(|_| is_buffer == handle.is_texel_buffer) {
-            Some(shape) if shape.kind == kind && shape.texels() > 0 => {
+            Some(shape) if shape.kind == kind && shape.texels() > 0 && ty.multisampled == (shape.samples > 1) => {
                 let (sampled, _) = self.definitions.components(ty.component).ok_or(Invalid)?;
                 Ok(Image { id, shape, format: resource.format, handle, sampled })
             }
@@ -146,11 +163,13 @@ impl Lowerer<'_, '_> {
         };
         for flag in ImageOperands::from_bits_retain(inst.word_at(at).unwrap_or(0)).iter() {
             match flag {
-                ImageOperands::BIAS | ImageOperands::LOD | ImageOperands::MIN_LOD => {
-                    extras.levels.extend(self.regs(inst, place())?)
+                ImageOperands::LOD => extras.level = Some(self.scalar(inst, place())?),
+                ImageOperands::SAMPLE => extras.sample = Some(self.scalar(inst, place())?),
+                ImageOperands::BIAS | ImageOperands::MIN_LOD => {
+                    extras.slopes.extend(self.regs(inst, place())?)
                 }
                 ImageOperands::GRAD => extras
-                    .levels
+                    .slopes
                     .extend(self.regs(inst, place())?.into_iter().chain(self.regs(inst, place())?)),
                 ImageOperands::CONST_OFFSET | ImageOperands::OFFSET => {
                     extras.offset = self.regs(inst, place())?
@@ -172,7 +191,7 @@ impl Lowerer<'_, '_> {
     fn check_texels(&self, image: Image, extras: &Extras) -> Lowered {
         let scalar =
             extras.is_signed.map_or(image.sampled, |it| if it { Scalar::I32 } else { Scalar::U32 });
-        if support::suits(image.format.channel, scalar) {
+        if texel::suits(image.format, scalar) {
             return Ok(());
         }
         let kind = match scalar {
@@ -187,18 +206,24 @@ impl Lowerer<'_, '_> {
     /// The byte offset of the texel at the coordinate that is the second operand.
     fn texel_offset(&mut self, inst: &Instruction, image: Image, extras: &Extras) -> Lowered<Reg> {
         self.check_texels(image, extras)?;
-        let coordinate = self.regs(inst, 1)?;
-        let mut offset = extras.levels.first().map(|&level| self.code.index(level, 1, 0, None));
+        // Only a clear writes a multisampled image, so all the samples of a texel are the same.
+        let mut offset = extras.level.map(|level| self.code.index(level, 1, 0, None));
+        if let Some(sample) = extras.sample {
+            offset = Some(self.code.index(sample, image.shape.samples, 0, offset));
+        }
         let mut stride = image.format.bytes() as u32;
         for (axis, length) in image.axes().into_iter().enumerate() {
-            let mut index = *coordinate.get(axis).ok_or(Invalid)?;
-            if let Some(&step) = extras.offset.get(axis) {
-                index = self.code.integer(Integer::Add, index, step);
-            }
+            let index = self.coordinate(inst, axis, extras)?;
             offset = Some(self.code.index(index, length, stride, offset));
             stride = stride.saturating_mul(length);
         }
         offset.ok_or(Invalid)
+    }
+
+    /// One component of the integer coordinate that is the second operand, with its offset.
+    fn coordinate(&mut self, inst: &Instruction, axis: usize, extras: &Extras) -> Lowered<Reg> {
+        let index = *self.regs(inst, 1)?.get(axis).ok_or(Invalid)?;
+        Ok(extras.offset.get(axis).map_or(index, |&step| self.code.integer(Integer::Add, index, step)))
     }
 
     fn texel_place(&self, image: Image, offset: Reg, component: usize, is_shared: bool) -> Place {
@@ -221,6 +246,7 @@ impl Lowerer<'_, '_> {
             root: Root::Resource { id: image.id, end: None },
             part: Part::whole(ty, Packing::Explicit),
             varying,
+            address: None,
         })
     }
 
@@ -254,10 +280,16 @@ impl Lowerer<'_, '_> {
             | Op::ImageSampleExplicitLod
             | Op::ImageSampleProjImplicitLod
             | Op::ImageSampleProjExplicitLod
+            | Op::ImageSampleDrefImplicitLod
+            | Op::ImageSampleDrefExplicitLod
+            | Op::ImageSampleProjDrefImplicitLod
+            | Op::ImageSampleProjDrefExplicitLod
+            | Op::ImageDrefGather
             | Op::ImageGather => self.sample(inst)?,
             Op::ImageQuerySize
             | Op::ImageQuerySizeLod
             | Op::ImageQueryLevels
+            | Op::ImageQuerySamples
             | Op::ImageQueryLod => {
                 return self.query(inst).map(Some);
             }
@@ -270,6 +302,10 @@ impl Lowerer<'_, '_> {
     fn fetch(&mut self, inst: &Instruction) -> Lowered<Regs> {
         let (image, (scalar, count)) = (self.bound_image(inst)?, self.result(inst)?);
         let extras = self.extras(inst, 2)?;
+        if image.shape.levels > 1 || texel::is_encoded(image.format) {
+            let texel = self.fetch_by_lookup(inst, image, &extras)?;
+            return Ok(texel[..count].into());
+        }
         let offset = self.texel_offset(inst, image, &extras)?;
         let is_shared = self.is_shared(image.handle.is_coherent, Access::Read, extras.sharing);
         let component = |at: usize| match at < image.format.count.into() {
@@ -277,53 +313,92 @@ impl Lowerer<'_, '_> {
                 let texel = self.read(self.texel_place(image, offset, at, is_shared), scalar);
                 self.code.flushable(texel)
             }
-            false => self.code.constant(Lookup::absent(at, scalar), scalar),
+            false => self.code.constant(texel::absent(at, scalar), scalar),
         };
         Ok((0..count).map(component).collect())
     }
 
-    fn sample(&mut self, inst: &Instruction) -> Lowered<Regs> {
-        let (image, (scalar, _)) = (self.bound_image(inst)?, self.result(inst)?);
+    fn fetch_by_lookup(&mut self, inst: &Instruction, image: Image, extras: &Extras) -> Lowered<Regs> {
+        let zero = self.code.number(0, Scalar::I32);
+        let (level, mut coordinates) = (extras.level.unwrap_or(zero), [zero; 4]);
+        self.code.index(level, image.shape.levels, 0, None);
+        let lengths = image.axes().into_iter().zip(self.lengths_at(image, level, Scalar::U32));
+        for (axis, (longest, length)) in lengths.enumerate() {
+            coordinates[axis] = self.coordinate(inst, axis, extras)?;
+            let is_within = self.code.test(Integer::ULess, coordinates[axis], length);
+            let beyond = self.code.number(longest.into(), Scalar::I32);
+            let checked = self.code.select(is_within, zero, beyond);
+            self.code.index(checked, longest, 0, None);
+        }
+        let lookup = self.lookup(image, extras, Sampler::new(String::new()), Reading::Fetch)?;
+        let texel = self.four(self.result(inst)?.0);
+        let sample = Sample { to: texel[0], lookup, coordinates, level, reference: zero, offset: [zero; 3] };
+        self.code.push(Action::Sample(sample.into()));
+        Ok(texel)
+    }
+
+    /// The length of each axis at `level`, which the image has.
+    fn lengths_at(&mut self, image: Image, level: Reg, scalar: Scalar) -> Regs {
+        let smaller = image.shape.at_level(u32::MAX);
+        let axes = image.axes().into_iter().zip([smaller.width, smaller.height, smaller.depth]);
+        let length = |(first, last): (u32, u32)| {
+            let first = self.code.number(first.into(), scalar);
+            let halved = self.code.integer(Integer::ShiftRight, first, level);
+            self.code.with(Integer::UMax, halved, last.into())
+        };
+        axes.map(length).collect()
+    }
+
+    fn lookup(&self, image: Image, extras: &Extras, sampler: Sampler, reading: Reading) -> Lowered<Lookup> {
         if self.is_writable(image.id.into()) {
             return lacks("an image that is sampled while it is written");
         }
-        let gathered =
-            if inst.op == Op::ImageGather { Some(self.literal(inst, 2)? as usize) } else { None };
-        let extras = self.extras(inst, 2 + usize::from(gathered.is_some()))?;
-        self.check_texels(image, &extras)?;
+        self.check_texels(image, extras)?;
+        Ok(Lookup { image: image.id, shape: image.shape, format: image.format, sampler, reading })
+    }
+
+    fn sample(&mut self, inst: &Instruction) -> Lowered<Regs> {
+        let (image, (scalar, components)) = (self.bound_image(inst)?, self.result(inst)?);
+        let reading = match inst.op {
+            Op::ImageGather => Reading::Gather(self.literal(inst, 2)? as usize),
+            Op::ImageDrefGather => Reading::Gather(0),
+            _ => Reading::Sample,
+        };
+        let compares = inst.op.compares_depth();
+        let extras = self.extras(inst, 2 + usize::from(compares || inst.op == Op::ImageGather))?;
+        let sampler = self.setting.scene[image.handle.sampler.ok_or(Invalid)?].clone();
+        if compares != sampler.comparison.is_some() || compares && !image.format.is_depth() {
+            return Err(Stop::Misfit(format!("`{}`, which does not compare depths just where a shader does", sampler.name)));
+        }
+        let lookup = self.lookup(image, &extras, sampler, reading)?;
+        let (origin, zero) = (self.code.number(0, Scalar::F32), self.code.number(0, Scalar::I32));
         let mut given = self.operand(inst, 1)?;
-        let count = image.axes().len();
-        if matches!(inst.op, Op::ImageSampleProjImplicitLod | Op::ImageSampleProjExplicitLod) {
+        let mut reference = if compares { self.scalar(inst, 2)? } else { origin };
+        let count = image.axes().len() + usize::from(image.shape.kind == ImageKind::CubeArray);
+        if PROJECTIVE.contains(&inst.op) {
             let divisor = *given.get(count).ok_or(Invalid)?;
             given = given[..count].iter().map(|&x| self.code.div(x, divisor)).collect();
+            reference = self.code.div(reference, divisor);
         }
         let given = given.get(..count).ok_or(Invalid)?;
-        let (origin, zero) = (self.code.number(0, Scalar::F32), self.code.number(0, Scalar::I32));
-        let sampler = self.setting.scene[image.handle.sampler.ok_or(Invalid)?].clone();
-        if sampler.comparison.is_some() {
-            return lacks("depth comparison");
-        }
-        let mut texel: Regs = (0..4).map(|_| self.code.register(scalar)).collect();
+        let mut texel = self.four(scalar);
         let sample = Sample {
             to: texel[0],
-            lookup: Lookup {
-                image: image.id,
-                shape: image.shape,
-                format: image.format,
-                sampler,
-                gathered,
-            },
-            coordinates: [0, 1, 2].map(|axis| given.get(axis).copied().unwrap_or(origin)),
+            lookup,
+            coordinates: [0, 1, 2, 3].map(|axis| given.get(axis).copied().unwrap_or(origin)),
+            level: extras.level.unwrap_or_else(|| self.code.unknown(Scalar::F32)),
+            reference,
             offset: [0, 1, 2].map(|axis| extras.offset.get(axis).copied().unwrap_or(zero)),
         };
         self.code.push(Action::Sample(sample.into()));
+        texel.truncate(components);
         let mut conditions = Regs::new();
-        for level in extras.levels {
+        for level in extras.level.into_iter().chain(extras.slopes) {
             let is_special = self.code.compute(Function::IsSpecial, Scalar::Bool, &[level]);
             conditions.push(self.code.not(is_special));
         }
         if inst.op.has_implicit_level() {
-            conditions.push(self.converged(false)?);
+            conditions.push(self.convergence.map_or_else(|| self.converged(false), Ok)?);
         }
         for condition in conditions {
             texel = texel
@@ -334,65 +409,30 @@ impl Lowerer<'_, '_> {
         Ok(texel)
     }
 
+    /// Four new registers in a row.
+    fn four(&mut self, scalar: Scalar) -> Regs {
+        (0..4).map(|_| self.code.register(scalar)).collect()
+    }
+
     fn query(&mut self, inst: &Instruction) -> Lowered<Regs> {
         let (image, (scalar, count)) = (self.bound_image(inst)?, self.result(inst)?);
-        let sizes = match inst.op {
-            Op::ImageQueryLod => {
-                return Ok(Regs::from_elem(self.code.constant(Value::Unknown, scalar), count));
-            }
-            Op::ImageQueryLevels => vec![1],
-            _ => image.axes(),
+        let only = match inst.op {
+            Op::ImageQueryLod => Some(self.code.unknown(scalar)),
+            Op::ImageQueryLevels => Some(self.code.number(image.shape.levels.into(), scalar)),
+            Op::ImageQuerySamples => Some(self.code.number(image.shape.samples.into(), scalar)),
+            _ => None,
         };
+        if let Some(only) = only {
+            return Ok(Regs::from_elem(only, count));
+        }
         let zero = self.code.number(0, Scalar::U32);
         let level = if inst.op == Op::ImageQuerySizeLod { self.scalar(inst, 1)? } else { zero };
-        let exists = self.code.test(Integer::Equal, level, zero);
-        let size = |size: u32| {
-            let size = self.code.number(size.into(), scalar);
-            self.code.same(Function::DefinedIf, &[size, exists])
-        };
-        Ok(sizes.into_iter().take(count).map(size).collect())
-    }
-
-    /// Whether control flow is uniform here.
-    fn converged(&mut self, is_explicit: bool) -> Lowered<Reg> {
-        if self.stage != Stage::Fragment {
-            return lacks(format!("derivatives in a {} shader", self.stage));
+        let levels = self.code.number(image.shape.levels.into(), self.code.type_of(level));
+        let exists = self.code.test(Integer::ULess, level, levels);
+        let mut lengths = self.lengths_at(image, level, scalar);
+        if image.shape.kind == ImageKind::CubeArray {
+            lengths[2] = self.code.number((image.shape.depth / 6).into(), scalar);
         }
-        let (to, site) = (self.code.register(Scalar::Bool), self.code.program.derivative_sites);
-        self.code.program.derivative_sites += 1;
-        self.code.push(Action::Converged { to, site, is_explicit });
-        Ok(to)
-    }
-
-    fn derivative(&mut self, inst: &Instruction) -> Lowered<Option<Regs>> {
-        let axes: &[usize] = match inst.op {
-            Op::DPdx | Op::DPdxFine | Op::DPdxCoarse => &[0],
-            Op::DPdy | Op::DPdyFine | Op::DPdyCoarse => &[1],
-            Op::Fwidth | Op::FwidthFine | Op::FwidthCoarse => &[0, 1],
-            Op::IsHelperInvocationEXT => {
-                let to = self.code.register(Scalar::Bool);
-                self.code.reads_input = true;
-                self.code.push(Action::IsHelper { to });
-                return Ok(Some(Regs::from_slice(&[to])));
-            }
-            _ => return Ok(None),
-        };
-        let is_fine = matches!(inst.op, Op::DPdxFine | Op::DPdyFine | Op::FwidthFine);
-        let is_uniform = self.converged(true)?;
-        let regs = self.map(inst, 0, |code, [from]| {
-            let mut along = |axis| {
-                let to = code.register(code.type_of(from));
-                code.push(Action::Derivative { to, from, axis, is_fine });
-                to
-            };
-            let mut result = along(axes[0]);
-            if let [_, other] = *axes {
-                let both = [result, along(other)].map(|x| code.same(Function::Abs, &[x]));
-                result = code.add(both[0], both[1]);
-            }
-            let result = code.unbounded(result);
-            code.same(Function::KnownIf, &[result, is_uniform])
-        })?;
-        Ok(Some(regs))
+        Ok(lengths.into_iter().take(count).map(|it| self.code.same(Function::DefinedIf, &[it, exists])).collect())
     }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Invalid, Lowered, Stop, lacks};
-use isoshade_spirv::{Decoration, Definitions, Id, Scalar, Type};
+use isoshade_spirv::{Decoration, Definitions, Id, Module, Op, Scalar, StorageClass, Type};
 
 /// The most scalars in a value or a variable.
 const MAX_SCALARS: usize = 1 << 18;
@@ -85,9 +85,16 @@ pub struct Layout<'a, 'm> {
 }
 
 impl<'a, 'm> Layout<'a, 'm> {
-    /// Knows no types yet.
-    pub fn new(definitions: &'a Definitions<'m>) -> Self {
-        Self { definitions, extents: FxHashMap::default() }
+    /// Knows only the pointers that `module` declares in advance.
+    pub fn new(module: &Module, definitions: &'a Definitions<'m>) -> Self {
+        let mut this = Self { definitions, extents: FxHashMap::default() };
+        module.all(Op::TypeForwardPointer).filter_map(|it| it.id_at(0)).for_each(|id| this.declare(id, 0));
+        this
+    }
+
+    /// Whether `part` is a column whose components lie apart, which its address alone does not tell.
+    pub fn is_spread(&self, part: Part) -> bool {
+        part.is_row_major && matches!(self.definitions.ty(part.ty), Some(Type::Vector { .. }))
     }
 
     /// Learns a type from those before it. `length` is that of an array.
@@ -102,6 +109,7 @@ impl<'a, 'm> Layout<'a, 'm> {
         };
         let scalars = match self.definitions.ty(id) {
             Some(Type::Scalar(_)) => Some(1),
+            Some(Type::Pointer { class: StorageClass::PhysicalStorageBuffer | StorageClass::StorageBuffer | StorageClass::Workgroup, .. }) => Some(1),
             Some(Type::Void) => Some(0),
             _ => (length > 0).then_some(0),
         };
@@ -217,6 +225,7 @@ impl<'a, 'm> Layout<'a, 'm> {
         match self.definitions.ty(part.ty).ok_or(Invalid)? {
             Type::Void => {}
             &Type::Scalar(scalar) => leaves.push((scalar, part)),
+            Type::Pointer { .. } => leaves.push((super::builder::OFFSET, part)),
             Type::Struct { members } => {
                 for index in 0..members.len() as u32 {
                     self.walk(self.member(part, index)?, leaves)?;

@@ -2,11 +2,15 @@
 //!
 //! Nothing here trusts the module to be valid.
 
+mod address;
 mod arithmetic;
+mod atomic;
 mod builder;
+mod choice;
 mod composite;
 mod control;
 mod controls;
+mod derivative;
 mod extended;
 mod globals;
 mod image;
@@ -14,6 +18,7 @@ mod layout;
 mod linear;
 mod pointer;
 mod sharing;
+mod subgroup;
 mod text;
 mod tidy;
 
@@ -21,20 +26,27 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use address::Region;
+use choice::Choice;
 use builder::{Builder, Regs};
 use controls::Controls;
 use image::Handle;
 use layout::Layout;
-use pointer::Pointer;
+use pointer::{Pointer, Root};
 use sharing::{Access, MemoryModel};
 
+use super::addresses::AddressMap;
+use super::machine::LANES;
 use super::memory::Memories;
 use super::meter::Meter;
 use super::program::{Action, Exit, Program, Reg};
 use super::value::Function;
 use super::{Options, Refusal, Rules};
-use isoshade_scene::{Pipeline, ResourceId, Scene, ShaderId, Stage};
-use isoshade_spirv::{Decoration, Definitions, Id, Instruction, Module, Op, Opcode, Scalar};
+use isoshade_scene::{Pipeline, ResourceId, Scene, ShaderId, Stage, Subgroups};
+use isoshade_spirv::{Capability, StorageClass, Decoration, Definitions, Id, Instruction, Module, Op, Opcode, Scalar};
+
+/// Those of the judge itself, where a scene leaves them to the device. Most kernels are written for them.
+const USUAL_SUBGROUPS: Subgroups = Subgroups::Consecutive(32);
 
 /// Why lowering stops.
 #[derive(Clone, Debug)]
@@ -63,6 +75,7 @@ enum Item {
     Value(Regs),
     Pointer(Box<Pointer>),
     Handle(Handle),
+    Choice(Rc<Choice>),
     /// A global that cannot be had, which matters only if it is used.
     Missing(Stop),
 }
@@ -80,6 +93,8 @@ pub struct Setting<'a> {
     pub options: &'a Options,
     /// The time and the memory taken.
     pub meter: &'a Meter,
+    /// The addresses of the buffers.
+    pub map: AddressMap,
 }
 
 struct Lowerer<'a, 'm> {
@@ -99,6 +114,13 @@ struct Lowerer<'a, 'm> {
     writable: Vec<ResourceId>,
     /// A function's ids are given new items each time that it is inlined.
     items: FxHashMap<Id, Item>,
+    /// What a pointer that is a value may point into, unless no pointer is one.
+    regions: Vec<Region>,
+    has_pointer_values: bool,
+    /// Whether any item is a choice.
+    has_choices: bool,
+    /// Whether control flow was uniform before the cases of a choice, within those.
+    convergence: Option<Reg>,
     /// The number of calls being inlined.
     depth: usize,
     code: Builder<'m>,
@@ -115,21 +137,41 @@ pub fn lower<'m>(
     }
     let definitions = Definitions::of(module);
     let imports = module.all(Op::ExtInstImport);
+    let (scene, addressed) = (setting.scene, setting.scene.addressed());
+    let region = |&id: &ResourceId| Region {
+        class: StorageClass::PhysicalStorageBuffer,
+        root: Root::Resource { id, end: None },
+        bytes: 0..scene[id].data.len(),
+    };
+    let has_pointer_values = module.capabilities().any(|it| {
+        use Capability::*;
+        matches!(it, VariablePointers | VariablePointersStorageBuffer | PhysicalStorageBufferAddresses)
+    });
     let mut lowerer = Lowerer {
         setting,
         stage: setting.scene[shader].stage,
         module,
         definitions: &definitions,
-        layout: Layout::new(&definitions),
+        layout: Layout::new(module, &definitions),
         functions: module.functions().map(|function| (function.id, function)).collect(),
         orders: FxHashMap::default(),
         imports: imports.filter_map(|inst| Some((inst.id?, inst.string_at(0).0))).collect(),
         memory_model: MemoryModel::of(module, &definitions),
         controls: Controls::default(),
-        writable: setting.pipeline.outputs().collect(),
+        regions: addressed.iter().map(region).collect(),
+        writable: setting.pipeline.outputs().chain(addressed).collect(),
+        has_pointer_values,
+        has_choices: false,
+        convergence: None,
         items: FxHashMap::default(),
         depth: 0,
         code: Builder::new(shader, module, setting.options.rules),
+    };
+    lowerer.code.program.subgroup_size = match (lowerer.stage, scene.subgroups.unwrap_or(USUAL_SUBGROUPS)) {
+        _ if !scene[shader].binary.has_subgroups() => 1,
+        (Stage::Fragment, _) => 4,
+        (Stage::Compute, Subgroups::Consecutive(size)) if size.is_power_of_two() && size as usize <= LANES => size,
+        _ => 1,
     };
     match lowerer.entry_point(&setting.scene[shader].entry) {
         Ok(()) => Ok(lowerer.code.finish()),
@@ -172,36 +214,49 @@ impl<'m> Lowerer<'_, 'm> {
 
     /// Lowers an instruction that is not about control flow.
     fn instruction(&mut self, inst: &Instruction) -> Lowered {
-        let item = match inst.op {
-            op if op == Op::Nop || op.is_line() || op.is_merge() => return Ok(()),
-            Op::Store | Op::CopyMemory | Op::AtomicStore => return self.write(inst),
-            Op::ImageWrite => return self.image_write(inst),
-            op if op.is_barrier() => return self.barrier(inst),
+        match self.made_by(inst)? {
+            Some(item) if inst.id.is_some() => self.define(inst, item),
+            _ => Ok(()),
+        }
+    }
+
+    /// Lowers such an instruction, and gives what its result stands for.
+    fn made_by(&mut self, inst: &Instruction) -> Lowered<Option<Item>> {
+        let is_remark = |set: &String| set.starts_with("NonSemantic.");
+        if inst.op == Op::ExtInst && self.imports.get(&id_at(inst, 0)?).is_some_and(is_remark) {
+            return Ok(None);
+        }
+        if let Some(item) = self.chosen(inst)? {
+            return Ok(Some(item));
+        }
+        Ok(Some(match inst.op {
+            op if op == Op::Nop || op.is_line() || op.is_merge() => return Ok(None),
+            Op::Store | Op::CopyMemory | Op::AtomicStore => return self.write(inst).map(|()| None),
+            Op::ImageWrite => return self.image_write(inst).map(|()| None),
+            op if op.is_barrier() => return self.barrier(inst).map(|()| None),
             Op::DemoteToHelperInvocation if self.stage == Stage::Fragment => {
                 self.code.push(Action::Demote);
-                return Ok(());
+                return Ok(None);
             }
             Op::Variable => Item::Pointer(self.variable(inst)?.into()),
-            op if op.is_access_chain() => Item::Pointer(self.access_chain(inst)?.into()),
+            op if op.is_access_chain() || op == Op::PtrAccessChain => Item::Pointer(self.access_chain(inst)?.into()),
             Op::ImageTexelPointer => Item::Pointer(self.texel_pointer(inst)?.into()),
             Op::Load => self.load(&self.accessed(inst, 0, Access::Read)?)?,
             Op::CopyObject | Op::CopyLogical => self.item(inst, 0)?.clone(),
             Op::SampledImage | Op::Image => Item::Handle(self.combine(inst)?),
             Op::ExtInst => match self.imports.get(&id_at(inst, 0)?).ok_or(Invalid)? {
                 set if set == "GLSL.std.450" => Item::Value(self.extended(inst)?),
-                set if set.starts_with("NonSemantic.") => return Ok(()),
                 set => return lacks(format!("the instruction set {set}")),
             },
             _ => Item::Value(self.value(inst)?),
-        };
-        self.define(inst, item)
+        }))
     }
 
     /// Lowers an instruction that yields a plain value.
     fn value(&mut self, inst: &Instruction) -> Lowered<Regs> {
         type Family<'a, 'm> = fn(&mut Lowerer<'a, 'm>, &Instruction) -> Lowered<Option<Regs>>;
-        let families: [Family; 5] =
-            [Self::composite, Self::arithmetic, Self::linear, Self::shared, Self::image];
+        let families: [Family; 7] =
+            [Self::pointer_value, Self::composite, Self::arithmetic, Self::linear, Self::shared, Self::image, Self::subgroup];
         for family in families {
             if let Some(regs) = family(self, inst)? {
                 return Ok(regs);
@@ -213,6 +268,9 @@ impl<'m> Lowerer<'_, 'm> {
     /// Gives the result of `inst`, which has been entered, its item.
     fn define(&mut self, inst: &Instruction, mut item: Item) -> Lowered {
         let (id, ty) = inst.id.zip(inst.ty).ok_or(Invalid)?;
+        if self.has_pointer_values && let Item::Pointer(pointer) = &mut item {
+            pointer.address = self.address_of(pointer).filter(|_| !self.layout.is_spread(pointer.part));
+        }
         if let Item::Value(regs) = &mut item {
             if regs.len() != self.layout.count(ty)? {
                 return Err(Invalid);
@@ -255,6 +313,7 @@ impl<'m> Lowerer<'_, 'm> {
     fn regs_of(&self, id: Id) -> Lowered<Regs> {
         match self.item_of(id)? {
             Item::Value(regs) => Ok(regs.clone()),
+            Item::Pointer(pointer) if let Some(address) = pointer.address => Ok(Regs::from_elem(address, 1)),
             _ => lacks("a pointer or an image that is chosen at run time"),
         }
     }

@@ -1,26 +1,27 @@
-//! Variables, access chains, loads, stores and atomics.
+//! Variables, access chains, loads and stores.
 
 use std::ops::Range;
 
+use super::address::Region;
 use super::builder::Regs;
 use super::image::Handle;
 use super::layout::{Elements, Packing, Part};
-use super::sharing::{Access, ORDERING};
+use super::sharing::Access;
 use super::{Invalid, Item, Lowered, Lowerer, Stop, lacks};
 use crate::memory::{MemoryId, Update};
 use crate::program::{Action, Meaning, Place, Reg};
-use crate::value::{Function, Integer, Value};
+use crate::value::Function;
 use isoshade_scene::{Bound, Channel, ResourceId, Slot, Stage, View};
 use isoshade_spirv::{BuiltIn, Decoration, Id, Instruction, Op, Scalar, StorageClass, Type};
 
 /// The bytes that each scalar of workgroup memory takes.
-const WORKGROUP_UNIT: u32 = 8;
+pub const WORKGROUP_UNIT: u32 = 8;
 
 /// The most bytes of workgroup memory, counted in those units.
 const MAX_WORKGROUP_BYTES: usize = 1 << 22;
 
 /// What a pointer points into.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Root {
     /// The invocation's own registers. Offsets are their numbers.
     Registers(StorageClass),
@@ -29,6 +30,12 @@ pub enum Root {
     Resource {
         id: ResourceId,
         end: Option<usize>,
+    },
+    /// Whatever is at an address. Offsets count from that, and an access has this alignment.
+    Addressed {
+        address: Reg,
+        class: StorageClass,
+        alignment: u32,
     },
     /// An array of descriptors.
     Descriptors(Slot, StorageClass),
@@ -44,12 +51,15 @@ pub struct Pointer {
     pub part: Part,
     /// What those indices add, and the span of the outermost array that one selects from.
     pub varying: Option<(Reg, Range<usize>)>,
+    /// Its value, if pointers are values in its module.
+    pub address: Option<Reg>,
 }
 
 impl Lowerer<'_, '_> {
     pub(super) fn pointer(&self, inst: &Instruction, at: usize) -> Lowered<Pointer> {
         match self.item(inst, at)? {
             Item::Pointer(pointer) => Ok(Pointer::clone(pointer)),
+            Item::Value(_) => self.pointer_at(self.scalar(inst, at)?, self.type_at(inst, at)?),
             _ => Err(Invalid),
         }
     }
@@ -106,7 +116,13 @@ impl Lowerer<'_, '_> {
             || [Decoration::Coherent, Decoration::Volatile]
                 .iter()
                 .any(|&kind| self.definitions.has(id, kind));
-        Ok(Pointer { root, part, varying: None })
+        let end = match (root, class) {
+            (Root::Workgroup, _) => Some(self.code.program.workgroup_bytes),
+            (Root::Resource { id, end }, StorageClass::StorageBuffer) => end.or(Some(self.setting.scene[id].data.len())),
+            _ => None,
+        };
+        self.regions.extend(end.filter(|_| self.has_pointer_values).map(|end| Region { class, root, bytes: part.offset..end }));
+        Ok(Pointer { root, part, varying: None, address: None })
     }
 
     /// Gives a variable of the invocation its registers, and returns the first.
@@ -152,6 +168,9 @@ impl Lowerer<'_, '_> {
     ) -> Lowered<(Root, Part)> {
         let part = Part::whole(ty, Packing::Explicit);
         let binding = self.setting.pipeline.bound_at(slot).nth(index);
+        if binding.is_some_and(|it| matches!(it.view, View::FromLevel(1..))) {
+            return lacks("a view of an image that leaves out its first level");
+        }
         let handle = |image, sampler, is_texel_buffer| {
             Root::Handle(Handle {
                 image,
@@ -195,12 +214,12 @@ impl Lowerer<'_, '_> {
         index: Reg,
     ) -> Lowered<Pointer> {
         let (element, length) = match self.definitions.ty(array.part.ty) {
-            Some(&Type::Array { element, length }) => (element, self.definitions.constant(length)),
+            Some(&Type::Array { element, length }) => (element, self.definitions.length(length)),
             Some(&Type::RuntimeArray { element }) => (element, Some(u32::MAX.into())),
             _ => return Err(Invalid),
         };
         let Some(index) = self.code.bits(index).filter(|&index| Some(index) < length) else {
-            return lacks("an index into an array of descriptors that is not a constant within it");
+            return lacks("an array of descriptors where nothing is bound");
         };
         let (mut root, mut part) = self.descriptor(slot, index as usize, class, element)?;
         part.is_relaxed = array.part.is_relaxed;
@@ -208,12 +227,15 @@ impl Lowerer<'_, '_> {
         if let Root::Handle(handle) = &mut root {
             handle.is_relaxed |= part.is_relaxed;
         }
-        Ok(Pointer { root, part, varying: None })
+        Ok(Pointer { root, part, varying: None, address: None })
     }
 
     pub(super) fn access_chain(&mut self, inst: &Instruction) -> Lowered<Pointer> {
-        let mut pointer = self.pointer(inst, 0)?;
-        for at in 1..inst.operands.len() {
+        let (mut pointer, first) = match inst.op {
+            Op::PtrAccessChain => (self.neighbour(inst)?, 2),
+            _ => (self.pointer(inst, 0)?, 1),
+        };
+        for at in first..inst.operands.len() {
             if let Root::Descriptors(slot, class) = pointer.root {
                 pointer = self.element(&pointer, (slot, class), self.scalar(inst, at)?)?;
                 continue;
@@ -253,9 +275,10 @@ impl Lowerer<'_, '_> {
     }
 
     /// The number of elements, which for a run-time array is as many as its buffer holds.
-    fn length(&self, root: Root, elements: Elements) -> Lowered<u32> {
+    pub(super) fn length(&self, root: Root, elements: Elements) -> Lowered<u32> {
         match (elements.length, root) {
             (Some(length), _) => Ok(length),
+            (None, Root::Addressed { .. }) => Ok(i32::MAX as u32),
             (None, Root::Resource { id, end }) => {
                 let rest = end
                     .unwrap_or(self.setting.scene[id].data.len())
@@ -267,7 +290,7 @@ impl Lowerer<'_, '_> {
     }
 
     /// One scalar of what a pointer into shared memory points to.
-    fn place(&self, pointer: &Pointer, scalar: Scalar, leaf: Part) -> Lowered<Place> {
+    pub(super) fn place(&self, pointer: &Pointer, scalar: Scalar, leaf: Part) -> Lowered<Place> {
         let start = leaf.offset;
         let memory = match pointer.root {
             Root::Workgroup => MemoryId::WORKGROUP,
@@ -317,6 +340,10 @@ impl Lowerer<'_, '_> {
                 ..handle
             }));
         }
+        self.at_address(pointer, Self::load_scalars).map(Item::Value)
+    }
+
+    fn load_scalars(&mut self, pointer: &Pointer) -> Lowered<Regs> {
         let mut regs = Regs::new();
         for (scalar, leaf) in self.layout.leaves(pointer.part)? {
             let reg = match pointer.root {
@@ -327,7 +354,7 @@ impl Lowerer<'_, '_> {
             };
             regs.push(if leaf.is_relaxed { self.code.relax(reg, scalar) } else { reg });
         }
-        Ok(Item::Value(regs))
+        Ok(regs)
     }
 
     fn load_register(&mut self, from: Reg, class: StorageClass, pointer: &Pointer) -> Reg {
@@ -379,6 +406,10 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn store(&mut self, pointer: &Pointer, regs: &[Reg]) -> Lowered {
+        self.at_address(pointer, |this, pointer| this.store_scalars(pointer, regs).map(|()| Regs::new())).map(drop)
+    }
+
+    fn store_scalars(&mut self, pointer: &Pointer, regs: &[Reg]) -> Lowered {
         let leaves = self.layout.leaves(pointer.part)?;
         if leaves.len() != regs.len() {
             return Err(Invalid);
@@ -426,69 +457,5 @@ impl Lowerer<'_, '_> {
             }
         }
         Ok(())
-    }
-
-    /// The instructions that yield something of shared memory other than by a plain load.
-    pub(super) fn shared(&mut self, inst: &Instruction) -> Lowered<Option<Regs>> {
-        let op = match inst.op {
-            Op::AtomicIAdd | Op::AtomicIIncrement => Integer::Add,
-            Op::AtomicISub | Op::AtomicIDecrement => Integer::Sub,
-            Op::AtomicSMin => Integer::SMin,
-            Op::AtomicUMin => Integer::UMin,
-            Op::AtomicSMax => Integer::SMax,
-            Op::AtomicUMax => Integer::UMax,
-            Op::AtomicAnd => Integer::And,
-            Op::AtomicOr => Integer::Or,
-            Op::AtomicXor => Integer::Xor,
-            _ => return self.other_shared(inst).map(|reg| reg.map(|reg| Regs::from_slice(&[reg]))),
-        };
-        let operand = match inst.op {
-            Op::AtomicIIncrement | Op::AtomicIDecrement => {
-                self.code.number(1, self.result(inst)?.0)
-            }
-            _ => self.scalar(inst, 3)?,
-        };
-        Ok(Some(Regs::from_slice(&[self.atomic(inst, Some(Update::Combine(op)), [operand; 2])?])))
-    }
-
-    fn other_shared(&mut self, inst: &Instruction) -> Lowered<Option<Reg>> {
-        Ok(Some(match inst.op {
-            Op::AtomicLoad => {
-                let unused = self.code.constant(Value::Undefined, Scalar::U32);
-                self.atomic(inst, None, [unused; 2])?
-            }
-            Op::AtomicExchange => {
-                self.atomic(inst, Some(Update::Exchange), [self.scalar(inst, 3)?; 2])?
-            }
-            Op::AtomicCompareExchange => {
-                let operands = [self.scalar(inst, 4)?, self.scalar(inst, 5)?];
-                self.atomic(inst, Some(Update::CompareExchange), operands)?
-            }
-            Op::ArrayLength => {
-                let pointer = self.pointer(inst, 0)?;
-                let array = self.layout.member(pointer.part, inst.word_at(1).ok_or(Invalid)?)?;
-                let length = self.length(pointer.root, self.layout.elements(array)?)?;
-                self.code.number(length.into(), self.result(inst)?.0)
-            }
-            _ => return Ok(None),
-        }))
-    }
-
-    fn atomic(
-        &mut self,
-        inst: &Instruction,
-        update: Option<Update>,
-        operands: [Reg; 2],
-    ) -> Lowered<Reg> {
-        let pointer = self.pointer(inst, 0)?;
-        let [(scalar, leaf)] = self.layout.leaves(pointer.part)?[..] else { return Err(Invalid) };
-        let place = Place { is_private: false, ..self.place(&pointer, scalar, leaf)? };
-        if update.is_some() && !self.is_writable(place.memory) {
-            return Err(Invalid);
-        }
-        self.code.program.synchronises |= self.literal(inst, 2)? & ORDERING != 0;
-        let (to, scope) = (self.code.register(scalar), self.scope(inst, 1)?);
-        self.code.push(Action::Atomic { to, place: place.into(), update, operands, scope });
-        Ok(to)
     }
 }

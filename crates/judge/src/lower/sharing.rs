@@ -61,8 +61,14 @@ impl Lowerer<'_, '_> {
         Ok(match Named::from_u32(self.literal(inst, at)?).ok_or(Invalid)? {
             Named::CrossDevice | Named::Device | Named::QueueFamily => Scope::Device,
             Named::Workgroup => Scope::Workgroup,
+            Named::Subgroup if self.is_one_subgroup() => Scope::Workgroup,
             _ => Scope::Invocation,
         })
+    }
+
+    fn is_one_subgroup(&self) -> bool {
+        let members = self.code.program.local_size.into_iter().fold(1, u32::saturating_mul);
+        self.subgroup_size().is_some_and(|size| members <= size)
     }
 
     /// Whether a barrier orders an access to memory that `is_coherent` or not.
@@ -84,11 +90,16 @@ impl Lowerer<'_, '_> {
         access: Access,
     ) -> Lowered<Pointer> {
         let mut pointer = self.pointer(inst, at)?;
+        let mask = if inst.op == Op::Load { 1 } else { 2 };
+        if let Root::Addressed { alignment, .. } = &mut pointer.root
+            && inst.word_at(mask).is_some_and(|it| it & MemoryAccess::ALIGNED.bits() != 0)
+        {
+            *alignment = inst.word_at(mask + 1).filter(|it| it.is_power_of_two()).ok_or(Invalid)?;
+        }
         if matches!(self.memory_model, MemoryModel::Vulkan { .. })
             && !matches!(pointer.root, Root::Handle(_))
         {
-            let (first, next) =
-                self.memory_operands(inst, if inst.op == Op::Load { 1 } else { 2 }, access)?;
+            let (first, next) = self.memory_operands(inst, mask, access)?;
             // A copy may have a second mask, for its source.
             let has_second = access == Access::Read && next < inst.operands.len();
             let sharing =

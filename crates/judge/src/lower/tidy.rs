@@ -33,7 +33,11 @@ fn operands(action: &mut Action, each: impl FnMut(&mut Reg)) {
         Action::Compute { operands, .. } => operands.iter_mut().for_each(each),
         Action::Copy { from, .. }
         | Action::Derivative { from, .. }
+        | Action::Uniform { from, .. }
         | Action::Observe { from, .. } => [from].into_iter().for_each(each),
+        Action::Shuffle { from, by: other, .. } | Action::Fold { from, identity: other, .. } => {
+            [from, other].into_iter().for_each(each)
+        }
         Action::Gather { offset, .. } => [offset].into_iter().for_each(each),
         Action::Scatter { offset, from, .. } => [offset, from].into_iter().for_each(each),
         Action::Load { place, .. } => place.offset.iter_mut().for_each(each),
@@ -44,7 +48,8 @@ fn operands(action: &mut Action, each: impl FnMut(&mut Reg)) {
             place.offset.iter_mut().chain(operands).for_each(each)
         }
         Action::Sample(sample) => {
-            sample.coordinates.iter_mut().chain(&mut sample.offset).for_each(each)
+            let scalars = [&mut sample.level, &mut sample.reference];
+            sample.coordinates.iter_mut().chain(&mut sample.offset).chain(scalars).for_each(each)
         }
         Action::Converged { .. }
         | Action::Demote

@@ -6,6 +6,7 @@ use super::trace::Trace;
 use super::{Machine, Mask, World, kernels, lanes};
 use crate::memory::{Accessor, Memories, Orders, Scope, Update};
 use crate::program::{Action, Place, Reg, Sample};
+use crate::sampling::Request;
 use crate::value::{Function, Precision, Value};
 use crate::{Cause, Refusal};
 
@@ -61,6 +62,9 @@ impl Machine<'_> {
             Action::Derivative { to, from, axis, is_fine } => {
                 self.derivative(to, from, axis, is_fine, mask)
             }
+            Action::Shuffle { to, from, by, source, cluster } => self.shuffle([to, from, by], source, cluster, mask),
+            Action::Fold { to, from, identity, function, over } => self.fold([to, from, identity], function, over, mask),
+            Action::Uniform { to, from, site } => self.uniform([to, from], site, mask, world.memories, trace),
             Action::Demote => self.fates.discarded |= mask,
             Action::IsHelper { to } => {
                 self.registers.fill(to, Value::Bits(0), mask);
@@ -303,11 +307,14 @@ impl Machine<'_> {
         let texels = &memories[sample.lookup.image.into()].contents;
         let scalar = self.registers.scalar(sample.to);
         for lane in lanes(mask) {
-            let [coordinates, offset] = [sample.coordinates, sample.offset]
-                .map(|regs| regs.map(|reg| self.registers.get(reg, lane)));
-            for (to, value) in
-                (sample.to.0..).zip(sample.lookup.read(texels, coordinates, offset, scalar))
-            {
+            let get = |reg| self.registers.get(reg, lane);
+            let request = Request {
+                coordinates: sample.coordinates.map(get),
+                offset: sample.offset.map(get),
+                level: get(sample.level),
+                reference: get(sample.reference),
+            };
+            for (to, value) in (sample.to.0..).zip(sample.lookup.read(texels, request, scalar)) {
                 self.registers.set(Reg(to), lane, value);
             }
         }

@@ -3,6 +3,7 @@
 //! A lane that meets a branch too close to call takes neither side. It goes on at the block where
 //! the sides meet, with all that either could have written unknown.
 
+mod across;
 mod actions;
 mod kernels;
 mod registers;
@@ -11,6 +12,7 @@ mod trace;
 pub use registers::{LANES, Mask, Registers, first_lanes, lanes};
 pub use trace::{Reach, Trace};
 
+use self::across::Company;
 use super::memory::{Memories, Orders};
 use super::meter::{Meter, Reserved};
 use super::program::{Action, Edge, Exit, Program, Reg};
@@ -129,6 +131,7 @@ pub struct Machine<'p> {
     resume: Option<(usize, usize)>,
     /// The memory barriers since the last control barrier.
     fenced: Orders,
+    company: Company,
     steps_taken: u64,
     /// The back edges that each lane has taken, but for those in `streak`.
     iterations: [u64; LANES],
@@ -157,6 +160,7 @@ impl<'p> Machine<'p> {
             cursor: 0,
             resume: None,
             fenced: Orders::default(),
+            company: Company::new(program),
             steps_taken: 0,
             iterations: [0; LANES],
             streak: (0, 0),
@@ -168,6 +172,7 @@ impl<'p> Machine<'p> {
         (self.fates, self.pending[0], self.cursor) = (fates, fates.present, 0);
         (self.has_varied, self.fenced, self.steps_taken) = (false, Orders::default(), 0);
         self.iterations = [0; LANES];
+        self.company.start();
     }
 
     /// Runs to the end, or to a control barrier.
@@ -195,6 +200,9 @@ impl<'p> Machine<'p> {
             self.spend((block.steps.len() - first + copies) as u64, mask, world)?;
             trace.reach[index] = Reach::Surely;
             self.has_varied |= block.reads_input;
+            if self.program.subgroup_size > 1 {
+                self.note_company(index, mask, first > 0);
+            }
             for (at, step) in block.steps.iter().enumerate().skip(first) {
                 let is_due = match step.action {
                     Action::Load { .. } | Action::Store { .. } | Action::Atomic { .. } => {
@@ -276,12 +284,12 @@ impl<'p> Machine<'p> {
             }
             Exit::Finish => {}
             Exit::Kill => self.fates.discarded |= mask,
-            Exit::Unreachable => {
+            &Exit::Fault(cause) => {
                 return Err(self.fault(
                     index,
                     block.exit_source,
                     mask.trailing_zeros() as usize,
-                    Cause::Unreachable,
+                    cause,
                 ));
             }
         }
@@ -310,6 +318,7 @@ impl<'p> Machine<'p> {
         if undecided == 0 {
             return Ok(mask);
         }
+        self.part_company(undecided);
         let mut work = 0;
         let region = trace.region(self.program, index, world.memories, &mut work);
         if region.waits {

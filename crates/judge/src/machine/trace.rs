@@ -51,6 +51,8 @@ pub struct Trace {
     pub seen: Vec<Seen>,
     /// For each derivative.
     pub sites: Vec<Site>,
+    /// For each index that must be uniform, its value by workgroup and pass; or none, if it varies.
+    pub indices: Vec<Option<FxHashMap<(u32, u32), u64>>>,
     /// Whether the judge cannot tell if control flow is uniform at derivatives.
     pub doubts_derivatives: bool,
     /// The most back edges that one invocation took.
@@ -68,6 +70,7 @@ impl Trace {
             reach: vec![Reach::Never; program.blocks.len()],
             seen: vec![Seen::Nothing; program.probes.len()],
             sites: vec![Site::default(); program.derivative_sites],
+            indices: vec![Some(FxHashMap::default()); program.uniform_sites],
             doubts_derivatives: false,
             most_iterations: 0,
             chooses_by_undefined: false,

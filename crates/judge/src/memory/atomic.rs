@@ -8,6 +8,8 @@ use isoshade_spirv::Scalar;
 pub enum Update {
     /// Combines the old value with the operand.
     Combine(Integer),
+    /// The same for floats. A sum's range holds for any order.
+    CombineFloats(Function),
     /// Replaces it.
     Exchange,
     /// Replaces it if it equals the comparator.
@@ -21,6 +23,9 @@ impl Update {
             (Self::Combine(op), ..) => Function::Integer(op)
                 .apply([old, operand, old, old], scalar, scalar)
                 .unwrap_or(Value::Unknown),
+            (Self::CombineFloats(function), ..) => function
+                .apply([old.flushable(), operand.flushable(), old, old], scalar, scalar)
+                .unwrap_or(Value::Unknown),
             (Self::Exchange, ..) => operand,
             (_, Value::Bits(a), Value::Bits(b)) if a == b => operand,
             (_, Value::Bits(_), Value::Bits(_)) => old,
@@ -33,6 +38,7 @@ impl Update {
         match (self, operands) {
             (Self::Combine(Integer::Sub), _) => Family::Combine(Integer::Add),
             (Self::Combine(op), _) => Family::Combine(op),
+            (Self::CombineFloats(function), _) => Family::CombineFloats(function),
             (Self::Exchange, [Value::Bits(value), _]) => Family::Replace(value, None),
             (Self::CompareExchange, [Value::Bits(value), Value::Bits(comparator)]) => {
                 Family::Replace(value, Some(comparator))
@@ -50,6 +56,8 @@ pub enum Family {
     Empty,
     /// One commutative operation.
     Combine(Integer),
+    /// One that commutes but for rounding.
+    CombineFloats(Function),
     /// The same value and comparator each time.
     Replace(u64, Option<u64>),
     /// The order matters.
@@ -64,6 +72,6 @@ impl Family {
 
     /// Whether making one of the updates again changes nothing.
     pub fn is_idempotent(self) -> bool {
-        !matches!(self, Self::Mixed | Self::Combine(Integer::Add | Integer::Xor))
+        !matches!(self, Self::Mixed | Self::Combine(Integer::Add | Integer::Xor) | Self::CombineFloats(Function::Add(_)))
     }
 }

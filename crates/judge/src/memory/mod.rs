@@ -298,7 +298,7 @@ impl Memories {
             return Err(Cause::DataRace);
         }
         let mut order = atomics.history.order(who, update.is_some());
-        let mut is_determined = true;
+        let (mut is_determined, mut sum) = (true, None);
         if let Some((update, operands)) = update {
             let family = update.family(operands);
             let lately =
@@ -314,19 +314,19 @@ impl Memories {
             if self.may_repeat {
                 order = Order::RacesAcrossGroups;
             }
-            let new = match update.apply(old, operands, scalar) {
-                new if is_determined => Allowed::after_writing(new, scalar, at.channel),
-                _ => Allowed::Unconstrained,
-            };
-            memory.contents.set(at.offset, at.channel, new);
+            let new = if is_determined { update.apply(old, operands, scalar) } else { Value::Unknown };
+            memory.contents.set(at.offset, at.channel, Allowed::after_writing(new, scalar, at.channel));
+            sum = Some(new);
         }
         atomics.history.add(who, update.is_some());
         if scope < Scope::Device {
             atomics.local.add(who, update.is_some());
         }
-        if update.is_some() {
-            traffic.forwarded.remove(&at.offset);
-        }
+        match sum {
+            Some(Value::Float(sum)) => traffic.forwarded.insert(at.offset, sum),
+            Some(_) => traffic.forwarded.remove(&at.offset),
+            None => None,
+        };
         let contended = &mut memory.doubts.contended;
         if order != Order::After {
             let epoch = (order == Order::RacesWithinGroup).then_some(who.epoch);

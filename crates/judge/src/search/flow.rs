@@ -3,9 +3,10 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::ImageOperands;
 
 use isoshade_scene::reflect::Member;
-use isoshade_spirv::{Definitions, Id, Instruction, Module, Op, Scalar, StorageClass, Type};
+use isoshade_spirv::{Definitions, Id, Instruction, Module, Op, Opcode, Scalar, StorageClass, Type};
 
 /// The flow of data in one module.
 pub struct Flow<'m> {
@@ -76,8 +77,8 @@ impl<'m> Flow<'m> {
             .unwrap_or(id)
     }
 
-    /// The conditions of the branches that run, and never go to one of their blocks.
-    pub fn guards(&self, dead: &BTreeSet<Id>) -> Vec<Id> {
+    /// The conditions of the branches that run, and never go to one of their blocks that is not `covered`.
+    pub fn guards(&self, dead: &BTreeSet<Id>, covered: &BTreeSet<Id>) -> Vec<Id> {
         let mut all = Vec::new();
         for block in self
             .module
@@ -91,20 +92,35 @@ impl<'m> Flow<'m> {
                 .filter(|it| matches!(it.op, Op::BranchConditional | Op::Switch));
             all.extend(
                 branch
-                    .filter(|it| it.operand_ids().any(|it| dead.contains(&it)))
+                    .filter(|it| it.operand_ids().any(|it| dead.contains(&it) && !covered.contains(&it)))
                     .and_then(|it| it.id_at(0)),
             );
         }
         all
     }
 
+    /// Whether the module names a level of detail other than the first, and leaves none to the driver.
+    pub fn names_levels(&self) -> bool {
+        let is_named = |inst: &Instruction| {
+            let mask = match inst.op {
+                Op::ImageFetch | Op::ImageSampleExplicitLod => 2,
+                Op::ImageSampleDrefExplicitLod => 3,
+                op => return (!op.has_implicit_level()).then_some(op == Op::ImageQueryLevels),
+            };
+            let operands = ImageOperands::from_bits_retain(inst.word_at(mask).unwrap_or(0));
+            let level = inst.id_at(mask + 1).filter(|_| operands.contains(ImageOperands::LOD));
+            (!operands.contains(ImageOperands::GRAD)).then(|| level.is_some_and(|it| self.defs.constant(it) != Some(0)))
+        };
+        self.module.instructions.iter().try_fold(false, |any, it| Some(is_named(it)? || any)) == Some(true)
+    }
+
     /// The values that are stored where the scene shows them.
     pub fn outputs(&self) -> Vec<Id> {
-        use StorageClass::{Output, StorageBuffer, Uniform};
+        use StorageClass::{Output, PhysicalStorageBuffer, StorageBuffer, Uniform};
         let is_shown = |it: &&Instruction| {
             matches!(
                 it.id_at(0).and_then(|it| self.defs.pointee(it)),
-                Some((Output | StorageBuffer | Uniform, _))
+                Some((Output | StorageBuffer | PhysicalStorageBuffer | Uniform, _))
             )
         };
         let stored = self.module.all(Op::Store).filter(is_shown).filter_map(|it| it.id_at(1));

@@ -6,10 +6,12 @@
 mod flow;
 mod moves;
 
+use std::collections::BTreeSet;
+
 use isoshade_scene::interface::Interface;
 use isoshade_scene::reflect::{self, Member};
 use isoshade_scene::{Channel, Scene, ShaderId};
-use isoshade_spirv::{Id, Module};
+use isoshade_spirv::{Id, Module, Op};
 
 use self::flow::Flow;
 use self::moves::moves;
@@ -31,28 +33,33 @@ const ENOUGH: (f64, f64) = (0.9, 0.5);
 /// Outputs with this many different values are as good as any.
 const VARIED: usize = 16;
 
+/// What it is worth that the outputs show anything. That is more than all else together.
+const SHOWS: f64 = 4.0;
+
+/// The most sets of inputs in a scene.
+const SETS: usize = 4;
+
 const SUBJECT: ShaderId = ShaderId(0);
 
 /// A case that is as good as `start`, which reflection has made, or better.
 pub fn improved(start: Case) -> Case {
-    let start = unclamped(start);
-    if !matches!(start.standard, Ok(_) | Err(Refusal::Undefined(_) | Refusal::OutOfFuel))
-        || is_enough(&start)
-    {
+    let Some(module) = start.scene[SUBJECT].binary.decode().ok().filter(|_| start.scene[SUBJECT].stage.is_run()) else { return start };
+    let Ok(interface) = Interface::of_shader(&module, &start.scene[SUBJECT]) else { return start };
+    let (flow, members) = (Flow::of(&module, &interface.definitions), reflect::members(&start.scene, &interface));
+    let mut search = Search { module: &module, interface: &interface, flow, members, covered: BTreeSet::new(), left: BUDGET };
+    let equipped = search.equipped(&start.scene);
+    let start = unclamped(if equipped == start.scene { start } else { Case::new(equipped) });
+    if !matches!(start.standard, Ok(_) | Err(Refusal::Undefined(_) | Refusal::OutOfFuel)) || search.is_enough(&start) {
         return start;
     }
-    let Ok(module) = start.scene[SUBJECT].binary.decode() else { return start };
-    let Ok(interface) = Interface::of_shader(&module, &start.scene[SUBJECT]) else { return start };
-    let (flow, members) =
-        (Flow::of(&module, &interface.definitions), reflect::members(&start.scene, &interface));
-    let mut search = Search { module: &module, interface: &interface, flow, members, left: BUDGET };
-    match search.from(start.scene.clone()) {
+    let first = match search.from(start.scene.clone()) {
         // A scene that avoids undefined behaviour by doing nothing would hide it.
-        Some(found) if worth(&found) > worth(&start).max(SHOWS) => {
-            unclamped(Case::new(found.scene))
-        }
+        Some(found) if search.worth(&found) > search.worth(&start).max(SHOWS) => unclamped(Case::new(found.scene)),
         _ => start,
-    }
+    };
+    let others = search.further_sets(&first);
+    let all = (!others.is_empty()).then(|| Case::new(reflect::joined(first.scene.clone(), others)));
+    all.filter(|it| it.standard.is_ok()).unwrap_or(first)
 }
 
 /// `case` with attachments of floats, if its colours are clamped.
@@ -76,36 +83,6 @@ fn unclamped(case: Case) -> Case {
     if wide.standard.as_ref().is_ok_and(is_clamped) { wide } else { case }
 }
 
-/// The shares of blocks that run and of written components that are constrained, and the outputs' variety.
-fn merits(judgement: &Judgement) -> (f64, f64, usize) {
-    let (blocks, components) = (judgement.blocks(), judgement.constrained());
-    let share = |part: usize, whole: usize| part as f64 / whole.max(1) as f64;
-    (
-        share(blocks.executed, blocks.total),
-        share(components.constrained, components.written),
-        judgement.variety(VARIED),
-    )
-}
-
-fn is_enough(case: &Case) -> bool {
-    case.standard.as_ref().map(merits).is_ok_and(|(blocks, constrained, variety)| {
-        blocks >= ENOUGH.0 && constrained >= ENOUGH.1 && variety > 0
-    })
-}
-
-/// What it is worth that the outputs show anything. That is more than all else together.
-const SHOWS: f64 = 4.0;
-
-fn worth(case: &Case) -> f64 {
-    case.standard.as_ref().map(merits).map_or(0.0, |(blocks, constrained, variety)| {
-        let shown = if variety > 0 { SHOWS } else { 0.0 };
-        // In quarters, so that a change is not kept for a few components.
-        let [constrained, variety] = [constrained, (variety.max(1) as f64).log(VARIED as f64)]
-            .map(|it| (it * 4.0).floor() / 4.0);
-        shown + 2.0 * blocks + constrained + variety / 2.0
-    })
-}
-
 /// The cost of judging `scene` on so much `fuel`, in the time of one step.
 fn cost(scene: &Scene, fuel: u64) -> u64 {
     let words: usize = scene.shaders.iter().map(|it| it.binary.words().len()).sum();
@@ -118,6 +95,8 @@ struct Search<'m> {
     interface: &'m Interface<'m>,
     flow: Flow<'m>,
     members: Vec<Member>,
+    /// The blocks that earlier sets of inputs run.
+    covered: BTreeSet<Id>,
     /// What is left of the budget.
     left: u64,
 }
@@ -136,16 +115,72 @@ impl Tried {
             None
         }
     }
-
-    fn is_better_than(&self, other: &Self) -> bool {
-        match (self.fault(), other.fault()) {
-            (Some(own), Some(others)) => own != others && self.fuel > other.fuel,
-            _ => worth(&self.case) > worth(&other.case),
-        }
-    }
 }
 
 impl Search<'_> {
+    /// `scene` with what only the shader's instructions ask for: levels of detail, and buffers behind integers.
+    fn equipped(&self, scene: &Scene) -> Scene {
+        let mut scene = scene.clone();
+        for cast in self.module.all(Op::ConvertUToPtr) {
+            let sources = self.flow.sources(cast.id_at(0), &self.members).members;
+            let address = sources.into_iter().map(|at| &self.members[at]).find(|it| it.scalar.bits() == 64);
+            let mut pointing = scene.clone();
+            if address.zip(cast.ty).is_some_and(|(it, ty)| reflect::point(&mut pointing, self.interface, it, ty).is_ok()) {
+                scene = pointing;
+            }
+        }
+        if self.flow.names_levels() { reflect::with_levels(scene) } else { scene }
+    }
+
+    /// The scenes of further sets of inputs, each of which runs blocks that `first` and the others do not.
+    fn further_sets(&mut self, first: &Case) -> Vec<Scene> {
+        let (mut sets, mut latest) = (Vec::new(), first.standard.clone());
+        while let Some(judgement) = latest.ok().filter(|_| sets.len() + 1 < SETS) {
+            self.covered.extend(judgement.executed.iter().filter(|it| it.0 == SUBJECT).map(|it| it.1));
+            let blocks = self.merits(&judgement).0;
+            let is_new = |it: &Judgement, this: &Self| matches!(this.merits(it), (more, _, 1..) if more > blocks);
+            let found = (blocks < ENOUGH.0).then(|| self.from(first.scene.clone())).flatten();
+            let Some(found) = found.filter(|it| it.standard.as_ref().is_ok_and(|it| is_new(it, self))) else { break };
+            latest = found.standard;
+            sets.push(found.scene);
+        }
+        sets
+    }
+
+    /// The shares of blocks that run and of written components that are constrained, and the outputs' variety.
+    fn merits(&self, judgement: &Judgement) -> (f64, f64, usize) {
+        let own = judgement.executed.iter().filter(|it| it.0 == SUBJECT && !self.covered.contains(&it.1));
+        let components = judgement.constrained();
+        let share = |part: usize, whole: usize| part as f64 / whole.max(1) as f64;
+        (
+            share(own.count() + self.covered.len(), judgement.blocks().total),
+            share(components.constrained, components.written),
+            judgement.variety(VARIED),
+        )
+    }
+
+    fn is_enough(&self, case: &Case) -> bool {
+        case.standard.as_ref().map(|it| self.merits(it)).is_ok_and(|(blocks, constrained, variety)| {
+            blocks >= ENOUGH.0 && constrained >= ENOUGH.1 && variety > 0
+        })
+    }
+
+    fn worth(&self, case: &Case) -> f64 {
+        case.standard.as_ref().map(|it| self.merits(it)).map_or(0.0, |(blocks, constrained, variety)| {
+            let shown = if variety > 0 { SHOWS } else { 0.0 };
+            // In quarters, so that a change is not kept for a few components.
+            let [constrained, variety] = [constrained, (variety.max(1) as f64).log(VARIED as f64)].map(|it| (it * 4.0).floor() / 4.0);
+            shown + 2.0 * blocks + constrained + variety / 2.0
+        })
+    }
+
+    fn is_better(&self, own: &Tried, other: &Tried) -> bool {
+        match (own.fault(), other.fault()) {
+            (Some(fault), Some(others)) => fault != others && own.fuel > other.fuel,
+            _ => self.worth(&own.case) > self.worth(&other.case),
+        }
+    }
+
     fn from(&mut self, scene: Scene) -> Option<Case> {
         let mut best = self.attempt(scene)?;
         // Each round tries what bears on each thing that is amiss, until a round changes nothing.
@@ -159,7 +194,7 @@ impl Search<'_> {
                         continue;
                     }
                     match self.attempt(scene) {
-                        Some(tried) if tried.is_better_than(&best) => {
+                        Some(tried) if self.is_better(&tried, &best) => {
                             (best, has_changed) = (tried, true)
                         }
                         Some(_) => continue,
@@ -167,7 +202,7 @@ impl Search<'_> {
                     }
                     break;
                 }
-                if is_enough(&best.case) {
+                if self.is_enough(&best.case) {
                     return Some(best.case);
                 }
             }
@@ -176,25 +211,21 @@ impl Search<'_> {
     }
 
     /// For each thing that is amiss in `case`, the values that decide it.
-    fn amiss(&mut self, case: &Case) -> Vec<Vec<Id>> {
+    fn amiss(&self, case: &Case) -> Vec<Vec<Id>> {
         let branches = || {
             let is_branch =
-                |it: &&isoshade_spirv::Instruction| it.op == isoshade_spirv::Op::BranchConditional;
+                |it: &&isoshade_spirv::Instruction| it.op == Op::BranchConditional;
             Vec::from_iter(
                 self.module.instructions.iter().filter(is_branch).filter_map(|it| it.id_at(0)),
             )
         };
         match &case.standard {
             Ok(judgement) => {
-                self.left = self.left.saturating_sub(2 * cost(&case.scene, judgement.fuel_used.1));
-                let profiled = crate::judge(
-                    &case.scene,
-                    &Options { profile: Some(SUBJECT), ..Options::default() },
-                );
-                let dead = profiled.ok().and_then(|it| it.profile).unwrap_or_default().dead_blocks;
+                let labels = self.module.all(Op::Label).filter_map(|it| it.id);
+                let dead = BTreeSet::from_iter(labels.filter(|&it| judgement.executed.binary_search(&(SUBJECT, it)).is_err()));
                 let mut all =
-                    Vec::from_iter(self.flow.guards(&dead).into_iter().map(|it| vec![it]));
-                let (_, constrained, variety) = merits(judgement);
+                    Vec::from_iter(self.flow.guards(&dead, &self.covered).into_iter().map(|it| vec![it]));
+                let (_, constrained, variety) = self.merits(judgement);
                 all.extend((constrained < ENOUGH.1 || variety == 0).then(|| self.flow.outputs()));
                 all
             }

@@ -1,6 +1,6 @@
 //! Dispatches.
 
-use super::{Running, unsupported_input, until_settled};
+use super::{Running, other_input, until_settled};
 use crate::machine::{Fates, Identity, LANES, Machine, Trace, World, first_lanes};
 use crate::memory::{Allowed, Contents, MemoryId};
 use crate::program::{Action, Meaning, Program};
@@ -31,7 +31,7 @@ pub fn dispatch(running: &mut Running, groups: [u32; 3], world: &mut World) -> R
         .filter(|&count| count < u32::MAX);
     let count = u64::from(count.ok_or(Refusal::OutOfFuel)?);
     world.burn(count * grid.members * 4)?;
-    let cooperates = program.actions().any(|action| {
+    let cooperates = program.subgroup_size > 1 || program.actions().any(|action| {
         matches!(action, Action::Barrier { waits: true, .. })
             || action.place().is_some_and(|place| place.memory == MemoryId::WORKGROUP)
     });
@@ -131,13 +131,36 @@ impl Grid<'_> {
                     Meaning::BuiltIn(BuiltIn::WorkgroupId, axis @ 0..3) => group_id[axis],
                     Meaning::BuiltIn(BuiltIn::NumWorkgroups, axis @ 0..3) => self.groups[axis],
                     Meaning::BuiltIn(BuiltIn::LocalInvocationIndex, 0) => member,
-                    meaning => return unsupported_input(meaning),
+                    meaning if let Some(value) = self.of_subgroup(meaning, member) => value,
+                    meaning => {
+                        machine.registers.set(port.reg, lane, other_input(meaning)?);
+                        continue;
+                    }
                 };
                 machine.registers.set(port.reg, lane, Value::Bits(value.into()));
             }
         }
         machine.start(Fates { present: first_lanes(count), ..Fates::default() });
         Ok(())
+    }
+
+    /// The input of `member` that says something of its subgroup, if it is one and subgroups are known.
+    fn of_subgroup(&self, meaning: Meaning, member: u32) -> Option<u32> {
+        let (Meaning::BuiltIn(built_in, word), size @ 2..) = (meaning, self.program.subgroup_size) else { return None };
+        let own = 1u128 << (member % size);
+        let mask = match built_in {
+            BuiltIn::SubgroupSize => return Some(size),
+            BuiltIn::SubgroupLocalInvocationId => return Some(member % size),
+            BuiltIn::SubgroupId => return Some(member / size),
+            BuiltIn::NumSubgroups => return Some((self.members as u32).div_ceil(size)),
+            BuiltIn::SubgroupEqMask => own,
+            BuiltIn::SubgroupLtMask => own - 1,
+            BuiltIn::SubgroupLeMask => 2 * own - 1,
+            BuiltIn::SubgroupGeMask => (1 << size) - own,
+            BuiltIn::SubgroupGtMask => (1 << size) - 2 * own,
+            _ => return None,
+        };
+        Some(mask.checked_shr(32 * word as u32)? as u32)
     }
 }
 

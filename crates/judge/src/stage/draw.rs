@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::depth::{self, DepthTest};
+use super::depth;
 use super::fragment::{Fragments, Primitive, Role, centre, quad};
 use super::raster::{Cover, Screen, Setup, Triangle};
 use super::vertex::{self, Source};
 use super::{Running, until_settled};
-use crate::Refusal;
+use crate::{Refusal, texel};
 use crate::machine::World;
 use crate::memory::{Allowed, MemoryId};
 use crate::value::{Float, Precision, Value};
@@ -46,7 +46,7 @@ pub fn clear(
                 Channel::Uint(_) | Channel::Sint(_) => Value::Bits(number as i64 as u64),
                 _ => Value::Float(Float::between(number, number).narrowed(Precision::Single)),
             };
-            let allowed = Allowed::after_writing(value, Scalar::Int(64), format.channel);
+            let allowed = texel::written(value, Scalar::Int(64), format.channel, texel::is_curved(format, component));
             if contents.holds(format.offset(component), format.channel) {
                 contents.set(format.offset(component), format.channel, allowed);
             }
@@ -89,8 +89,8 @@ pub fn draw(
             fragment_stage,
             scene,
             attachments,
-            DepthTest::of(scene, state, *frame),
-            frame[0],
+            state,
+            *frame,
             world.meter,
         )?;
         let mut triangles =

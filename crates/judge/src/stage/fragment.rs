@@ -1,15 +1,16 @@
 //! The fragment stage: gathers quads into batches, runs them, and writes their colours.
 
+use super::blend::Blender;
 use super::depth::DepthTest;
 use super::raster::{Triangle, Varying};
-use super::{Running, unsupported_input};
+use super::{Running, other_input};
 use crate::machine::{Fates, Identity, LANES, Machine, Trace, World, lanes};
 use crate::memory::{Allowed, Memories, MemoryId};
 use crate::meter::Meter;
 use crate::program::{DepthMode, Meaning, Program, Reg};
 use crate::value::{Float, Precision, Value};
-use crate::{Invocation, Refusal, support};
-use isoshade_scene::{Attachment, Channel, Scene};
+use crate::{Invocation, Refusal, texel};
+use isoshade_scene::{Attachment, Channel, Scene, State};
 use isoshade_spirv::BuiltIn;
 
 /// The first group number of a fragment. Those of vertices are lower.
@@ -71,7 +72,7 @@ impl<'v> Primitive<'v> {
                 Meaning::BuiltIn(BuiltIn::SamplePosition, 0..2) => {
                     constant(Value::Float(Float::between(0.5, 0.5)))
                 }
-                meaning => return unsupported_input(meaning),
+                meaning => constant(other_input(meaning)?),
             })
         });
         Ok(Self {
@@ -102,6 +103,7 @@ impl<'v> Primitive<'v> {
 struct Outlet {
     memory: MemoryId,
     channel: Channel,
+    is_curved: bool,
     /// The bytes of a texel, and where in it this is.
     stride: usize,
     start: usize,
@@ -119,6 +121,8 @@ struct Colour {
     depth: Option<Value>,
     /// For each outlet.
     components: Vec<Allowed>,
+    /// For each attachment, if they are blended.
+    sources: Vec<[Value; 4]>,
 }
 
 /// The fragments of one draw.
@@ -130,6 +134,7 @@ pub struct Fragments<'a, 'p> {
     sample_mask: Option<Reg>,
     depth_output: Option<Reg>,
     depth_test: Option<DepthTest>,
+    blender: Option<Blender>,
     width: u32,
     /// The lanes that wait to be run, and the pixel and the depth of each.
     batch: Fates,
@@ -152,13 +157,13 @@ pub fn quad([x, y]: [u32; 2]) -> [[u32; 2]; 4] {
 }
 
 impl<'a, 'p> Fragments<'a, 'p> {
-    /// No fragments yet, for attachments that are `width` pixels wide.
+    /// No fragments yet, for attachments of the size `frame`.
     pub fn new(
         running: &'a mut Running<'p>,
         scene: &Scene,
         attachments: &[Attachment],
-        depth_test: Option<DepthTest>,
-        width: u32,
+        state: &State,
+        frame: [u32; 2],
         meter: &'a Meter,
     ) -> Result<Self, Refusal> {
         let program = running.program;
@@ -167,11 +172,12 @@ impl<'a, 'p> Fragments<'a, 'p> {
             (0..format.count.into()).map(move |component| Outlet {
                 memory: attachment.image.into(),
                 channel: format.channel,
+                is_curved: texel::is_curved(format, component),
                 stride: format.bytes(),
                 start: format.offset(component),
                 from: program
                     .output(Meaning::Location(attachment.location, component))
-                    .filter(|reg| support::suits(format.channel, program.registers[reg.index()])),
+                    .filter(|reg| texel::suits(format, program.registers[reg.index()])),
             })
         });
         Ok(Self {
@@ -181,8 +187,9 @@ impl<'a, 'p> Fragments<'a, 'p> {
             outlets: outlets.collect(),
             sample_mask: program.output(Meaning::BuiltIn(BuiltIn::SampleMask, 0)),
             depth_output: program.output(Meaning::BuiltIn(BuiltIn::FragDepth, 0)),
-            depth_test,
-            width,
+            depth_test: DepthTest::of(scene, state, frame),
+            blender: state.blend.map(|it| Blender::new(it, scene, attachments, program)),
+            width: frame[0],
             batch: Fates::default(),
             pixels: [([0; 2], Value::Unknown); LANES],
             next_group: FIRST_GROUP,
@@ -300,14 +307,18 @@ impl<'a, 'p> Fragments<'a, 'p> {
         self.colour.is_discarded = is_masked || fates.discarded >> lane & 1 != 0;
         self.colour.is_sure = is_sure;
         self.colour.depth = self.depth_output.map(|reg| registers.get(reg, lane));
+        if let Some(blender) = &self.blender {
+            self.colour.sources = blender.sources(registers, lane);
+        }
         self.colour.components.resize(self.outlets.len(), Allowed::Undefined);
         for (allowed, outlet) in self.colour.components.iter_mut().zip(&self.outlets) {
             *allowed = match outlet.from {
                 _ if !is_sure => Allowed::Unconstrained,
-                Some(reg) => Allowed::after_writing(
+                Some(reg) => texel::written(
                     registers.get(reg, lane),
                     registers.scalar(reg),
                     outlet.channel,
+                    outlet.is_curved,
                 ),
                 None => Allowed::Undefined,
             };
@@ -344,7 +355,9 @@ impl<'a, 'p> Fragments<'a, 'p> {
                 return;
             }
         }
-        for (outlet, &allowed) in self.outlets.iter().zip(&self.colour.components) {
+        let blender = self.blender.as_ref().filter(|_| self.colour.is_sure);
+        let blended = blender.map(|it| it.blended(&self.colour.sources, texel, memories));
+        for (outlet, &allowed) in self.outlets.iter().zip(blended.as_ref().unwrap_or(&self.colour.components)) {
             let allowed = if role == Role::Covered { allowed } else { Allowed::Unconstrained };
             memories[outlet.memory].contents.set(
                 texel * outlet.stride + outlet.start,

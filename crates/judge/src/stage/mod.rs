@@ -1,5 +1,6 @@
 //! Runs the commands of a scene: gives each stage its inputs, and takes its outputs.
 
+mod blend;
 mod compute;
 mod depth;
 mod draw;
@@ -16,6 +17,8 @@ use super::Refusal;
 use super::machine::{Trace, World};
 use super::memory::{Contents, MemoryId};
 use super::program::{Meaning, Program};
+use super::value::Value;
+use isoshade_spirv::BuiltIn;
 
 /// The most times that a command is run before all that it may write is put in doubt.
 const MAX_ROUNDS: usize = 4;
@@ -64,7 +67,7 @@ fn until_settled(
         }
     }
     let may_rerun =
-        !stored.is_empty() || programs.iter().any(|program| program.derivative_sites > 0);
+        !stored.is_empty() || programs.iter().any(|it| it.derivative_sites + it.uniform_sites > 0);
     let drawn = if may_rerun { drawn } else { &[] };
     let drawn_bytes = drawn.iter().map(|&id| world.memories[id].contents.size()).sum();
     let _before = world.meter.reserve(Contents::footprint(drawn_bytes))?;
@@ -93,8 +96,13 @@ fn until_settled(
     Ok(())
 }
 
-fn unsupported_input<T>(meaning: Meaning) -> Result<T, Refusal> {
+/// The value of an input that a stage knows nothing of itself.
+fn other_input(meaning: Meaning) -> Result<Value, Refusal> {
+    use BuiltIn::*;
     Err(Refusal::unsupported(match meaning {
+        Meaning::BuiltIn(ViewIndex | DeviceIndex | DrawIndex, _) => return Ok(Value::Bits(0)),
+        Meaning::BuiltIn(SubgroupSize | SubgroupLocalInvocationId | SubgroupId | NumSubgroups, _)
+        | Meaning::BuiltIn(SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask, _) => return Ok(Value::Unknown),
         Meaning::BuiltIn(built_in, _) => format!("the input {built_in:?}"),
         Meaning::Location(location, _) => format!("an input at location {location} in this stage"),
     }))

@@ -1,14 +1,13 @@
 //! The vertex stage.
 
-use super::{Running, unsupported_input};
+use super::{Running, other_input};
 use crate::machine::{Fates, Identity, LANES, Machine, World, first_lanes};
 use crate::memory::{Allowed, Location, Memories};
 use crate::meter::Reserved;
 use crate::program::{Meaning, Port};
-use crate::sampling::Lookup;
 use crate::value::Value;
-use crate::{Invocation, Refusal, support};
-use isoshade_scene::{Attribute, Channel, Encoding, ResourceId, Run, Scene, Vertices};
+use crate::{Invocation, Refusal, texel};
+use isoshade_scene::{Attribute, Channel, ResourceId, Run, Scene, Vertices};
 use isoshade_spirv::{BuiltIn, Scalar};
 
 /// The most scalars that the vertices of one draw pass on.
@@ -28,6 +27,7 @@ pub struct Source<'a> {
     /// The places in `indices` of each triangle's vertices, with the provoking one first.
     triangles: Vec<[usize; 3]>,
     instances: Run,
+    starts_at_zero: bool,
     /// Whether some vertex is in no triangle, and so may or may not be shaded.
     has_spare: bool,
     _reserved: Reserved<'a>,
@@ -148,7 +148,7 @@ impl<'a> Source<'a> {
             })
             .collect::<Result<_, _>>()?;
         let has_spare = all.iter().any(|index| indices.binary_search(index).is_err());
-        Ok(Self { scene, attributes, corners, indices, triangles, instances, has_spare, _reserved })
+        Ok(Self { scene, attributes, corners, indices, triangles, instances, starts_at_zero: run.first == 0, has_spare, _reserved })
     }
 
     /// The vertices of each triangle, out of what [`shade`] gave.
@@ -173,13 +173,16 @@ impl<'a> Source<'a> {
             Meaning::BuiltIn(BuiltIn::VertexIndex, 0) => return Ok(Value::Bits(index.into())),
             Meaning::BuiltIn(BuiltIn::InstanceIndex, 0) => return Ok(Value::Bits(instance.into())),
             Meaning::Location(location, component) => (location, component),
-            meaning => return unsupported_input(meaning),
+            Meaning::BuiltIn(BuiltIn::BaseInstance, 0) => return Ok(Value::Bits(self.instances.first.into())),
+            // An executor may draw with indices of its own.
+            Meaning::BuiltIn(BuiltIn::BaseVertex, 0) => return Ok(if self.starts_at_zero { Value::Bits(0) } else { Value::Unknown }),
+            meaning => return other_input(meaning),
         };
         if let Some(corners) = &self.corners {
             return Ok(match corners[index as usize].get(component) {
                 _ if location != 0 => Value::Undefined,
                 Some(coordinate) => Value::from_bits(coordinate.to_bits().into(), Scalar::F32),
-                None => Lookup::absent(component, scalar),
+                None => texel::absent(component, scalar),
             });
         }
         let Some(attribute) =
@@ -188,22 +191,21 @@ impl<'a> Source<'a> {
             return Ok(Value::Undefined);
         };
         let format = attribute.format;
-        if format.encoding != Encoding::Plain {
-            return Err(Refusal::unsupported(format!("a vertex input of the format {format}")));
-        }
-        if !support::suits(format.channel, scalar) {
+        if !texel::suits(format, scalar) {
             return Ok(Value::Undefined);
         }
-        if component >= format.count.into() {
-            return Ok(Lookup::absent(component, scalar));
+        let is_encoded = texel::is_encoded(format);
+        if !is_encoded && component >= format.count.into() {
+            return Ok(texel::absent(component, scalar));
         }
         let element = if attribute.is_per_instance { instance } else { index };
-        let offset = attribute.place(element).saturating_add(format.offset(component));
+        let offset = attribute.place(element).saturating_add(if is_encoded { 0 } else { format.offset(component) });
         let at = Location { memory: attribute.buffer.into(), offset, channel: format.channel };
         let beyond = |_| {
             let name = &self.scene[attribute.buffer].name;
             Refusal::Misfit(format!("element {element}, which is beyond the end of `{name}`"))
         };
-        memories[at.memory].glance(at, scalar).map(Value::flushable).map_err(beyond)
+        let plain = memories[at.memory].glance(at, scalar).map(Value::flushable).map_err(beyond)?;
+        Ok(if is_encoded { texel::read(&memories[at.memory].contents, format, offset, component, scalar) } else { plain })
     }
 }

@@ -1,5 +1,6 @@
 //! Choosing transformations, and synthesising references.
 
+mod layout;
 #[cfg(test)]
 mod soak;
 mod spelling;
@@ -17,6 +18,7 @@ use isoshade_scene::corpus::corpus;
 use isoshade_scene::load::Input;
 pub use isoshade_spirv::Avoid;
 use isoshade_spirv::Module;
+pub use layout::relaid;
 pub use spelling::spelt;
 pub(crate) use swarm::Swarm;
 pub(crate) use synth::weighted;

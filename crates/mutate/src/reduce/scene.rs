@@ -93,6 +93,7 @@ fn is_pinned(scene: &Scene, id: ResourceId) -> bool {
         |it: &Command| matches!(*it, Command::Copy { from, to } if from == id || to == id);
     let is_viewed = |it: &Binding| it.bound.resource() == Some(id) && it.view != View::Whole;
     scene.commands.iter().any(is_copied)
+        || scene.addresses.iter().any(|it| it.holder == id)
         || scene.pipelines.iter().flat_map(|it| &it.bindings).any(is_viewed)
 }
 
@@ -284,7 +285,7 @@ pub fn expose<'c>(scene: &'c Scene, shader: ShaderId, subject: &'c Subject) -> O
     let is_free = |&binding: &u32| pipeline.bound_at(Slot { set: 0, binding }).next().is_none();
     let outlet = match scene[shader].stage {
         Stage::Fragment => Outlet::Colour,
-        Stage::Vertex | Stage::Compute => Outlet::Buffer((0..).find(is_free)?),
+        _ => Outlet::Buffer((0..).find(is_free)?),
     };
     let is_taken = |name: &String| scene.resources.iter().any(|it| it.name == *name);
     let name = std::iter::successors(Some("result".to_owned()), |it| Some(format!("{it}_")))

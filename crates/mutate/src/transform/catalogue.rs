@@ -154,6 +154,7 @@ catalogue! {
             "dead-store" dead_store::DeadStore,
             "scramble-operand" scramble_operand::ScrambleOperand,
             "unreachable-code" unreachable_code::UnreachableCode,
+            "unreachable-edge" unreachable_edge::UnreachableEdge,
         }
         Flow flow {
             "flatten-branch" flatten_branch::FlattenBranch,
@@ -209,6 +210,7 @@ catalogue! {
             "shuffle-twice" shuffle_twice::ShuffleTwice,
             "through-composite" through_composite::ThroughComposite,
             "through-phi" through_phi::ThroughPhi,
+            "through-subgroup" through_subgroup::ThroughSubgroup,
             "use-synonym" use_synonym::UseSynonym,
         }
         Arithmetic arithmetic {
@@ -228,6 +230,7 @@ catalogue! {
             "shift-and-restore" shift_and_restore::ShiftAndRestore,
             "sign-and-magnitude" sign_and_magnitude::SignAndMagnitude,
             "split-constant" split_constant::SplitConstant,
+            "through-width" through_width::ThroughWidth,
             "weaken-strength" weaken_strength::WeakenStrength,
             "wrap-around" wrap_around::WrapAround,
         }
@@ -245,6 +248,7 @@ catalogue! {
         }
         Memory memory {
             "access-chain" access_chain::AccessChain,
+            "atomic-after-loop" atomic_after_loop::AtomicAfterLoop,
             "copy-memory" copy_memory::CopyMemory,
             "copy-pointer" copy_pointer::CopyPointer,
             "dead-load" dead_load::DeadLoad,
@@ -258,6 +262,7 @@ catalogue! {
             "split-variable" split_variable::SplitVariable,
             "through-aggregate" through_aggregate::ThroughAggregate,
             "through-atomic" through_atomic::ThroughAtomic,
+            "through-large-type" through_large_type::ThroughLargeType,
             "through-variable" through_variable::ThroughVariable,
             "through-workgroup" through_workgroup::ThroughWorkgroup,
             "wrap-variable" wrap_variable::WrapVariable,
@@ -285,7 +290,9 @@ catalogue! {
         }
         Hints hints {
             "branch-weights" branch_weights::BranchWeights,
+            "debug-line" debug_line::DebugLine,
             "function-control" function_control::FunctionControl,
+            "hostile-name" hostile_name::HostileName,
             "loop-control" loop_control::LoopControl,
             "memory-operands" memory_operands::MemoryOperands,
             "no-contraction" no_contraction::NoContraction,

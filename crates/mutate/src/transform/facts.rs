@@ -24,6 +24,8 @@ pub struct Facts {
     pub position: Option<Node>,
     /// How many words of workgroup memory have been added.
     pub shared_words: u32,
+    /// How many variables of very large types have been added.
+    pub large_types: u32,
     /// What the reference's profile shows.
     pub observed: Arc<Observed>,
     /// What the reference shares with the pipeline around it.
@@ -52,6 +54,7 @@ impl Facts {
             classes: Vec::new(),
             position: None,
             shared_words: 0,
+            large_types: 0,
             observed: Arc::default(),
             interface: Arc::new(Interface::of(editor)),
         };

@@ -14,8 +14,7 @@ pub fn keyword<T: PartialEq>(keywords: Keywords<T>, value: T) -> &'static str {
 
 pub const SWITCH: Keywords<bool> = &[("on", true), ("off", false)];
 
-pub const STAGES: Keywords<Stage> =
-    &[("vertex", Stage::Vertex), ("fragment", Stage::Fragment), ("compute", Stage::Compute)];
+pub const STAGES: Keywords<Stage> = Stage::NAMED;
 
 pub const REQUIREMENTS: Keywords<fn(String) -> Requirement> = &[
     ("INSTANCE_EXTENSION", Requirement::InstanceExtension),
@@ -57,13 +56,14 @@ pub const BORDERS: Keywords<Border> = &[
     ("int_opaque_white", Border { colour: BorderColour::OpaqueWhite, is_integer: true }),
 ];
 
-/// The last two are isoshade's own: Amber has no layers.
+/// The last three are isoshade's own: Amber has no layers.
 pub const IMAGE_KINDS: Keywords<ImageKind> = &[
     ("DIM_1D", ImageKind::D1),
     ("DIM_2D", ImageKind::D2),
     ("DIM_3D", ImageKind::D3),
     ("DIM_2D_ARRAY", ImageKind::D2Array),
     ("DIM_CUBE", ImageKind::Cube),
+    ("DIM_CUBE_ARRAY", ImageKind::CubeArray),
 ];
 
 pub const TOPOLOGIES: Keywords<Topology> = &[

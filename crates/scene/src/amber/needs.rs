@@ -59,7 +59,8 @@ const FEATURES: &[(C, &str)] = &[
 ];
 
 /// The extension that each family of features comes with.
-const FAMILIES: [(&str, &str); 8] = [
+const FAMILIES: [(&str, &str); 9] = [
+    ("SubgroupSizeControl.", "VK_EXT_subgroup_size_control"),
     ("Float16Int8Features.", "VK_KHR_shader_float16_int8"),
     ("Storage16BitFeatures.", "VK_KHR_16bit_storage"),
     ("Storage8BitFeatures.", "VK_KHR_8bit_storage"),
@@ -103,7 +104,6 @@ pub fn is_visible(requirement: &Requirement) -> bool {
             let mut known = FAMILIES.iter().chain(&EXTENSIONS).map(|it| it.1).chain([
                 "VK_KHR_get_physical_device_properties2",
                 "VK_KHR_relaxed_block_layout",
-                "VK_EXT_subgroup_size_control",
             ]);
             name.contains("_shader_") || known.any(|it| it == name)
         }
@@ -117,6 +117,9 @@ pub fn of(scene: &Scene) -> BTreeSet<Requirement> {
     let mut needs = Needs::default();
     scene.subjects().into_iter().for_each(|id| _ = needs.of_shader(&scene[id]));
     scene.pipelines.iter().for_each(|pipeline| needs.of_pipeline(scene, pipeline));
+    if scene.subgroups.is_some() {
+        needs.feature("SubgroupSizeControl.subgroupSizeControl");
+    }
     for command in &scene.commands {
         if let Command::Draw { vertices, .. } = command
             && let Topology::LineListWithAdjacency

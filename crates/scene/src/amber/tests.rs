@@ -186,7 +186,7 @@ fn mistakes_are_placed_in_the_script() {
 
 #[test]
 fn what_a_scene_cannot_hold_is_named() {
-    assert_eq!(error("\nSHADER geometry g GLSL"), "f: unsupported: Amber's `geometry` (line 2)");
+    assert_eq!(error("\nPIPELINE raytracing p"), "f: unsupported: Amber's `raytracing` (line 2)");
     assert_eq!(
         error("DEVICE_EXTENSION VK_EXT_depth_range_unrestricted"),
         "f: unsupported: VK_EXT_depth_range_unrestricted, which isoshade does not enable (line 1)"

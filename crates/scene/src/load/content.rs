@@ -5,7 +5,7 @@ use std::path::Path;
 use super::compilation::Compiled;
 use super::front_end::{self, Options};
 use super::language::{self, Language};
-use super::{LoadError, Place, Problem, files, glsl, hlsl, pasted, wgsl};
+use super::{LoadError, Place, Problem, files, glsl, hlsl, pasted, shader_test, wgsl};
 use crate::reflect::given::Given;
 use crate::{Scene, Shader, amber};
 use isoshade_spirv::{Binary, text};
@@ -125,7 +125,9 @@ impl Content {
             Some(Language::Glsl(stage)) => {
                 glsl::compile_any(source, stage, path.parent(), options.clone()).map(Self::compiled)
             }
-            Some(Language::OtherStage(it)) => Err(Problem::Unsupported(format!("a .{it} shader"))),
+            Some(Language::ShaderTest) => shader_test::compile(source, path.parent(), options).map(|compiled| {
+                Self { form: Form::Modules(compiled.iter().flat_map(|it| it.modules.clone()).collect()), compiled }
+            }),
             None => Err(Problem::invalid(format!(
                 "neither its name nor its content shows what it is; {}",
                 language::OTHERS

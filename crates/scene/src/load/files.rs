@@ -6,11 +6,11 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::language::{self, Language};
-use super::{LoadError, Problem, front_end, pasted};
+use super::{LoadError, Problem, fossilize, front_end, pasted};
 use isoshade_spirv::Binary;
 
 /// The largest file that is read.
-const MAX_BYTES: u64 = 128 << 20;
+pub(super) const MAX_BYTES: u64 = 128 << 20;
 
 /// How much of a file in a folder is looked at, when its name does not tell.
 const SNIFFED_BYTES: u64 = 1 << 20;
@@ -24,7 +24,7 @@ pub fn files(paths: &[PathBuf], is_excluded: fn(&Path) -> bool) -> Vec<Result<Pa
     let mut all = Vec::new();
     for path in paths {
         if !path.is_dir() {
-            all.push(Ok(path.clone()));
+            all.extend(unpacked(path.clone()));
             continue;
         }
         let before = all.len();
@@ -36,7 +36,7 @@ pub fn files(paths: &[PathBuf], is_excluded: fn(&Path) -> bool) -> Vec<Result<Pa
         for entry in walk.filter_entry(|it| it.depth() == 0 || !is_passed(it)) {
             match entry {
                 Ok(entry) if entry.file_type().is_file() && is_shader(entry.path()) => {
-                    all.push(Ok(entry.into_path()));
+                    all.extend(unpacked(entry.into_path()));
                 }
                 Ok(_) => {}
                 Err(cause) => all.push(Err(Problem::invalid(cause.to_string()).of(path))),
@@ -50,13 +50,22 @@ pub fn files(paths: &[PathBuf], is_excluded: fn(&Path) -> bool) -> Vec<Result<Pa
     all
 }
 
+/// The modules of an archive, or else the file itself.
+fn unpacked(path: PathBuf) -> Vec<Result<PathBuf, LoadError>> {
+    match fossilize::is_archive(&path).then(|| fossilize::modules(&path)) {
+        Some(Ok(all)) => all.into_iter().map(Ok).collect(),
+        Some(Err(cause)) => vec![Err(Problem::invalid(cause.to_string()).of(&path))],
+        None => vec![Ok(path)],
+    }
+}
+
 /// Whether the name of a file shows a shader.
 pub fn has_shader_name(path: &Path) -> bool {
     Language::of_name(path).is_some() || front_end::for_file(path).next().is_some()
 }
 
 fn is_shader(path: &Path) -> bool {
-    if has_shader_name(path) {
+    if has_shader_name(path) || fossilize::is_archive(path) {
         return true;
     }
     let extension = path.extension().unwrap_or_default();
@@ -88,6 +97,13 @@ pub fn read_start(path: &Path, most: u64) -> io::Result<Vec<u8>> {
 /// The contents of a file, unless it is over the limit.
 pub fn read(path: &Path) -> Result<Vec<u8>, LoadError> {
     let unreadable = |cause| Problem::invalid(format!("cannot read it: {cause}")).of(path);
+    if let Some(module) = fossilize::module(path) {
+        return module.map_err(unreadable);
+    }
+    if fossilize::is_archive(path) {
+        let first = fossilize::modules(path).map_err(unreadable)?.remove(0);
+        return Err(Problem::invalid(format!("it is an archive; name one of its modules, as in {}", first.display())).of(path));
+    }
     // A pipe or a device tells no size.
     if path.metadata().map_err(unreadable)?.len() <= MAX_BYTES {
         let bytes = read_start(path, MAX_BYTES + 1).map_err(unreadable)?;

@@ -13,15 +13,6 @@ use isoshade_spirv::Version;
 use isoshade_spirv::text::TextError;
 use isoshade_tools::Program;
 
-/// The extension by which glslang knows each stage.
-pub fn extension(stage: Stage) -> &'static str {
-    match stage {
-        Stage::Vertex => "vert",
-        Stage::Fragment => "frag",
-        Stage::Compute => "comp",
-    }
-}
-
 /// Compiles GLSL for Vulkan.
 pub fn compile(source: &str, stage: Stage, version: Version) -> Result<Compiled, Problem> {
     run(source, stage, version, &Options::default())
@@ -37,13 +28,14 @@ pub(super) fn compile_any(
     if let Some(folder) = folder.and_then(|it| std::path::absolute(it.join(".")).ok()) {
         options.include(&folder);
     }
-    run(source, stage, Version::V1_3, &options).or_else(|problem| {
+    let version = if stage.is_recent() { Version::V1_5 } else { Version::V1_3 };
+    run(source, stage, version, &options).or_else(|problem| {
         if !matches!(&problem, Problem::Invalid { cause, .. } if cause.starts_with(REFUSAL)) {
             return Err(problem);
         }
         // The relaxed rules gather loose uniforms into a block.
         options.arguments.push("-R".into());
-        run(&modernised(source, stage), stage, Version::V1_3, &options)
+        run(&modernised(source, stage), stage, version, &options)
     })
 }
 
@@ -59,7 +51,7 @@ fn run(
     }
     let mut command =
         Program::Glslang.command().map_err(|it| Problem::Environment(it.to_string()))?;
-    let input = format!("input.{}", extension(stage));
+    let input = format!("input.{}", stage.extension());
     let mut alone = Program::Glslang.as_typed();
     alone.args(["--auto-map-locations", "--auto-map-bindings"]);
     alone.args(["--target-env", &format!("vulkan1.{}", version.vulkan_minor())]);

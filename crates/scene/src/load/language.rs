@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::glsl;
 use crate::Stage;
 use isoshade_spirv::text;
 
@@ -16,10 +15,6 @@ pub const LOG: &str = "this is a compiler's log, and not a shader; `isoshade tri
 pub const OTHERS: &str = "a language other than SPIR-V, WGSL, GLSL or AmberScript needs an entry \
     under [[front_ends]] in isoshade.toml";
 
-/// glslang's extensions for the stages that a scene cannot hold.
-const OTHER_STAGES: [&str; 11] =
-    ["geom", "tesc", "tese", "mesh", "task", "rgen", "rint", "rahit", "rchit", "rmiss", "rcall"];
-
 /// The languages that are known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -28,9 +23,8 @@ pub enum Language {
     Listing,
     Wgsl,
     Glsl(Stage),
-    /// GLSL of a stage that is not run, by its extension.
-    OtherStage(&'static str),
     Amber,
+    ShaderTest,
 }
 
 impl Language {
@@ -42,6 +36,7 @@ impl Language {
             "spvasm" => Some(Self::Assembly),
             "wgsl" => Some(Self::Wgsl),
             "amber" => Some(Self::Amber),
+            "shader_test" => Some(Self::ShaderTest),
             "glsl" => inner(),
             "out" => inner().map(|_| Self::Listing),
             other => Self::of_stage(other),
@@ -49,10 +44,7 @@ impl Language {
     }
 
     fn of_stage(extension: &str) -> Option<Self> {
-        let stages = [Stage::Vertex, Stage::Fragment, Stage::Compute];
-        let stage = stages.into_iter().find(|&stage| glsl::extension(stage) == extension);
-        let other = || OTHER_STAGES.into_iter().find(|&it| it == extension).map(Self::OtherStage);
-        stage.map(Self::Glsl).or_else(other)
+        Stage::NAMED.iter().map(|it| it.1).find(|it| it.extension() == extension).map(Self::Glsl)
     }
 
     /// The language that a text shows.

@@ -5,6 +5,7 @@ mod beside;
 pub(super) mod compilation;
 mod content;
 mod files;
+mod fossilize;
 mod front_end;
 #[cfg(feature = "internals")]
 pub mod fuzzed;
@@ -14,6 +15,7 @@ mod includes;
 mod language;
 mod pasted;
 mod problem;
+mod shader_test;
 #[cfg(test)]
 mod tests;
 mod wgsl;
@@ -24,7 +26,6 @@ use rustc_hash::FxHashMap;
 
 pub use self::files::{decode, files, has_shader_name, read, read_start};
 pub use self::front_end::{FrontEnd, FrontEndSection};
-pub use self::glsl::extension as glsl_extension;
 pub use self::pasted::with_line_feeds;
 pub use self::problem::{FrontEndFailure, FrontEndFault, LoadError, Place, Problem};
 

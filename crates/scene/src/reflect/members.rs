@@ -2,9 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::PIPELINE;
+use super::descriptors::Supplier;
+use super::values::Values;
+use super::{FRAME, PIPELINE};
 use crate::interface::{DescriptorKind, Interface};
-use crate::{Channel, ImageKind, Program, ResourceId, Scene, Shader, Shape, layout};
+use crate::{Address, Bound, Channel, ImageKind, Program, ResourceId, Scene, Shader, Shape, layout};
 use isoshade_spirv::{Decoration, Definitions, Id, Op, Scalar, StorageClass};
 
 /// The most bytes to which a resource is enlarged.
@@ -140,6 +142,52 @@ pub fn with_float_attachments(scene: &Scene) -> Option<Scene> {
         new[id].data = vec![0; scene[id].data.len() * 4];
     }
     (new != *scene).then_some(new)
+}
+
+/// Has `member`, which the shader takes for an address, point to a new buffer for the pointer type `ty`.
+pub fn point(scene: &mut Scene, interface: &Interface, member: &Member, ty: Id) -> Result<(), String> {
+    let is_taken = |it: &Address| it.holder == member.resource && member.offsets.contains(&it.offset);
+    if scene.addresses.iter().any(is_taken) {
+        return Ok(());
+    }
+    let mut values = Values::new(0);
+    let mut supplier = Supplier::new(scene, interface, &mut values, (FRAME * FRAME) as usize);
+    member.offsets.iter().try_for_each(|&offset| supplier.point(member.resource, offset, ty))
+}
+
+/// `scene` with all the levels of detail that its textures can have.
+pub fn with_levels(mut scene: Scene) -> Scene {
+    for binding in scene[PIPELINE].bindings.clone() {
+        if let Bound::Texture(id) | Bound::Combined(id, _) = binding.bound
+            && let Shape::Image(shape) = &mut scene[id].shape
+            && shape.samples == 1
+            && shape.kind != ImageKind::D1
+        {
+            shape.levels = shape.width.ilog2() + 1;
+        }
+    }
+    scene.samplers.iter_mut().for_each(|it| it.lod = [0.0, 16.0]);
+    scene
+}
+
+/// One scene that runs the shaders of `first` on its own inputs, and then on those of each of `others`.
+pub fn joined(mut first: Scene, others: impl IntoIterator<Item = Scene>) -> Scene {
+    let count = first.shaders.len();
+    for (number, mut other) in (2..).zip(others) {
+        let resources = other.resources.iter_mut().map(|it| &mut it.name);
+        let samplers = other.samplers.iter_mut().map(|it| &mut it.name);
+        let pipelines = other.pipelines.iter_mut().map(|it| &mut it.name);
+        resources.chain(samplers).chain(pipelines).for_each(|name| *name += &format!("_set_{number}"));
+        first.append(other);
+        first.shaders.truncate(count);
+        for pipeline in &mut first.pipelines {
+            match &mut pipeline.program {
+                Program::Compute { shader } => shader.0 %= count,
+                Program::Graphics { vertex, fragment, .. } => (vertex.0, fragment.0) = (vertex.0 % count, fragment.0 % count),
+            }
+        }
+    }
+    first
 }
 
 impl Shader {

@@ -6,6 +6,7 @@ mod descriptors;
 pub(super) mod given;
 mod members;
 pub(super) mod partner;
+mod samples;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -13,7 +14,7 @@ mod values;
 use std::collections::BTreeMap;
 
 use self::descriptors::{Supplier, visible_format};
-pub use self::members::{Member, enlarge, members, with_float_attachments};
+pub use self::members::{Member, enlarge, joined, members, point, with_float_attachments, with_levels};
 use self::partner::Part;
 use self::values::Values;
 use super::interface::{Descriptor, Interface};
@@ -99,6 +100,7 @@ fn build(
             scene.commands.push(Command::Dispatch { pipeline: PIPELINE, groups: extent.groups });
             Program::Compute { shader: SUBJECT }
         }
+        _ => return Ok(scene),
     };
     let mut supplier = Supplier::new(&mut scene, interface, &mut values, extent.runtime_length());
     let (bindings, push_constants) = (supplier.bindings()?, supplier.push_constants()?);
@@ -113,6 +115,7 @@ fn build(
         bindings,
         push_constants,
     });
+    samples::clear_first(&mut scene);
     Ok(scene)
 }
 
@@ -133,6 +136,9 @@ fn locations(
         for (location, Part { scalar, count, .. }) in
             (first..).zip(partner::parts(defs, varying.ty)?)
         {
+            if scalar.bits() == 64 {
+                return Err("a vertex input or a fragment output of 64 bits".to_owned());
+            }
             let (_, known) = locations.entry(location).or_insert((scalar, 0));
             *known = count.saturating_add(skipped).clamp(*known, 4);
         }

@@ -7,7 +7,7 @@ use crate::interface::{Interface, Varying};
 use crate::{Number, Shader, Stage};
 use isoshade_spirv::StorageClass::{self, Input, Output};
 use isoshade_spirv::{
-    Builder, BuiltIn, Decoration, Definitions, ENTRY, ExecutionMode, ExecutionModel, Id,
+    Builder, BuiltIn, Capability, Decoration, Definitions, ENTRY, ExecutionMode, ExecutionModel, Id,
     Instruction, Op, Operand, Scalar, Section, Type, Version, ids, numbered_by_first_mention,
 };
 
@@ -45,6 +45,7 @@ pub fn vertex_for(
         let is_flat = defs.has(input.variable, Decoration::Flat);
         let mut fixed = fixed.get(&input.variable).into_iter().flatten();
         for part @ Part { scalar, count, .. } in parts(defs, input.ty)? {
+            let (own, scalar) = (scalar, single(scalar));
             let components: Vec<Id> = (0..count)
                 .map(|component| match (fixed.next(), scalar) {
                     (Some(&number), _) => partner.constant(scalar, number.into()),
@@ -55,6 +56,7 @@ pub fn vertex_for(
                 })
                 .collect();
             let value = partner.construct(scalar, &components);
+            let value = partner.convert(value, [scalar, own], count);
             let pointer = partner.chain(Output, variable, &part);
             partner.out.effect(Op::Store, ids(&[pointer, value]));
         }
@@ -89,7 +91,9 @@ pub fn fragment_for(
         for part @ Part { scalar, count, .. } in parts(defs, output.ty)? {
             let pointer = partner.chain(Input, variable, &part);
             let ty = partner.out.vector_type(scalar, count);
-            let mut pieces = vec![partner.out.value(Op::Load, ty, ids(&[pointer]))];
+            let value = partner.out.value(Op::Load, ty, ids(&[pointer]));
+            let (own, scalar) = (scalar, single(scalar));
+            let mut pieces = vec![partner.convert(value, [own, scalar], count)];
             pieces.extend((count..4).map(|_| partner.constant(scalar, 1.0)));
             let ty = partner.out.vector_type(scalar, 4);
             let op = if count == 4 { Op::CopyObject } else { Op::CompositeConstruct };
@@ -131,7 +135,7 @@ pub fn parts(defs: &Definitions, ty: Id) -> Result<Vec<Part>, String> {
     while let Some((ty, path)) = pending.pop() {
         let repeated = |part, count: u64| vec![part; count.min(MAX_LOCATIONS as u64 + 1) as usize];
         let inner = match (defs.components(ty), defs.ty(ty)) {
-            (Some((scalar @ (Scalar::F32 | Scalar::I32 | Scalar::U32), count @ 1..=4)), _) => {
+            (Some((scalar, count @ 1..=4)), _) if scalar != Scalar::Bool && scalar.bits() >= 16 => {
                 parts.push(Part { path, scalar, count });
                 continue;
             }
@@ -143,7 +147,7 @@ pub fn parts(defs: &Definitions, ty: Id) -> Result<Vec<Part>, String> {
             _ => Vec::new(),
         };
         if inner.is_empty() {
-            return Err("an input or output that is not made of 32-bit numbers".to_owned());
+            return Err("an input or output that is not made of numbers of 16 bits or more".to_owned());
         }
         let indexed = inner.into_iter().enumerate().rev();
         pending.extend(indexed.map(|(at, ty)| (ty, [&path[..], &[at as u32]].concat())));
@@ -152,6 +156,15 @@ pub fn parts(defs: &Definitions, ty: Id) -> Result<Vec<Part>, String> {
         }
     }
     Ok(parts)
+}
+
+/// The type of 32 bits that is of the same kind.
+fn single(scalar: Scalar) -> Scalar {
+    match scalar {
+        Scalar::Float(_) => Scalar::F32,
+        Scalar::Int(_) => Scalar::I32,
+        _ => Scalar::U32,
+    }
 }
 
 /// The decorations by which the two sides of an interface match, as `read` finds them.
@@ -172,6 +185,8 @@ struct Partner {
     entry: Id,
     /// For each composite type of the other stage, the partner's own.
     mirrored: FxHashMap<Id, Id>,
+    /// Those that numbers of other widths need.
+    capabilities: Vec<Capability>,
 }
 
 impl Partner {
@@ -180,7 +195,7 @@ impl Partner {
         let void = out.declare(Op::TypeVoid, None, []);
         let ((main, _), entry) = (out.open_function(void, 0, &[]), out.fresh_id());
         out.label(entry);
-        Self { out, main, entry, mirrored: FxHashMap::default() }
+        Self { out, main, entry, mirrored: FxHashMap::default(), capabilities: Vec::new() }
     }
 
     fn constant(&mut self, scalar: Scalar, value: f64) -> Id {
@@ -189,6 +204,23 @@ impl Partner {
             _ => value as i64 as u32,
         };
         self.out.splat(scalar, 1, bits.into())
+    }
+
+    /// `value`, which has `count` components, in another width.
+    fn convert(&mut self, value: Id, [from, to]: [Scalar; 2], count: u32) -> Id {
+        let op = match to {
+            _ if from == to => return value,
+            Scalar::Float(_) => Op::FConvert,
+            Scalar::Int(_) => Op::SConvert,
+            _ => Op::UConvert,
+        };
+        let capability = match if from.bits() == 32 { to } else { from } {
+            other if other.bits() == 16 => Some(Capability::StorageInputOutput16),
+            other => other.capability(),
+        };
+        self.capabilities.extend(capability.filter(|it| !self.capabilities.contains(it)));
+        let ty = self.out.vector_type(to, count);
+        self.out.value(op, ty, ids(&[value]))
     }
 
     fn construct(&mut self, scalar: Scalar, components: &[Id]) -> Id {
@@ -225,7 +257,8 @@ impl Partner {
         varying: Varying,
         class: StorageClass,
     ) -> Result<Id, String> {
-        let has_integers = parts(defs, varying.ty)?.iter().any(|part| part.scalar != Scalar::F32);
+        let is_whole = |part: &Part| !matches!(part.scalar, Scalar::Float(16 | 32));
+        let has_integers = parts(defs, varying.ty)?.iter().any(is_whole);
         let id = varying.variable;
         let marks = matching(|kind| {
             let is_forced = kind == Decoration::Flat && has_integers;
@@ -307,7 +340,12 @@ impl Partner {
         };
         self.out.effect(Op::Return, []);
         self.out.close_function(self.entry);
-        let binary = numbered_by_first_mention(self.out.finish(model, self.main, mode)).encode();
+        let mut module = self.out.finish(model, self.main, mode);
+        for capability in self.capabilities {
+            module.version = Version::V1_3;
+            module.instructions.insert(1, Instruction::new(Op::Capability, [Operand::Word(capability as u32)]));
+        }
+        let binary = numbered_by_first_mention(module).encode();
         let (name, entry) = (format!("{NAME_PREFIX}{stage}"), ENTRY.to_owned());
         Shader { name, stage, entry, binary, source: None, is_partner: true }
     }

@@ -58,8 +58,8 @@ impl Editor {
 
     fn unanalysed(module: &Module) -> Self {
         let count = module.instructions.len() as u32;
-        let markers = [0, 1, 2, 3].map(|at| Node(count + at));
-        let [extensions, annotations, globals, functions] = markers;
+        let markers = [0, 1, 2, 3, 4, 5].map(|at| Node(count + at));
+        let [extensions, modes, names, annotations, globals, functions] = markers;
         let mut editor = Self {
             version: module.version,
             generator: module.generator,
@@ -67,7 +67,7 @@ impl Editor {
             capabilities: Vec::new(),
             slots: Vec::new(),
             layout: OrderedList::new(),
-            ends: Ends { extensions, annotations, globals, functions },
+            ends: Ends { extensions, modes, names, annotations, globals, functions },
             by_op: vec![Vec::new(); INDEXED_OPS],
             declared: FxHashMap::default(),
             shapes: Default::default(),
@@ -90,12 +90,12 @@ impl Editor {
             editor.slots[node.index()].id = inst.id;
             editor.layout.push(node.0);
         }
-        for section in
-            [Section::Extensions, Section::Annotations, Section::Globals, Section::Functions]
-        {
+        let sections = [Section::Extensions, Section::Modes, Section::Debug, Section::Annotations, Section::Globals, Section::Functions];
+        let processed = module.instructions.iter().position(|it| it.op == Op::ModuleProcessed);
+        for section in sections {
             let marker = editor.allocate(Inst { op: Op::Nop, ty: None, args: Args::new() });
             editor.slots[marker.index()].presence = Presence::Marker;
-            match module.section_end(section) as u32 {
+            match processed.filter(|_| section == Section::Debug).unwrap_or(module.section_end(section)) as u32 {
                 end if end < count => editor.layout.insert_before(end, marker.0),
                 _ => editor.layout.push(marker.0),
             }
@@ -116,7 +116,7 @@ impl Editor {
             let Inst { op, ty, .. } = slot.inst;
             let is_new = node > self.ends.functions;
             let yields =
-                ty.is_some() || op.is_type() || matches!(op, Op::Label | Op::ExtInstImport);
+                ty.is_some() || op.is_type() || matches!(op, Op::Label | Op::ExtInstImport | Op::String);
             ids[node.index()] = slot.id.or_else(|| (is_new && yields).then(|| module.fresh_id()));
         }
         let id = |node: Node| ids[node.index()].unwrap_or(Id(0));

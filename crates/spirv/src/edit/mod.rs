@@ -81,6 +81,10 @@ macro_rules! args {
     ($($arg:expr),* $(,)?) => { [$($crate::edit::Arg::from($arg)),*] };
 }
 
+fn string(text: &str) -> impl Iterator<Item = Arg> {
+    super::Operand::string(text).map(|it| Arg::Word(it.word()))
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Inst {
     op: Op,
@@ -115,6 +119,8 @@ struct Slot {
 #[derive(Clone, Copy, Debug)]
 struct Ends {
     extensions: Node,
+    modes: Node,
+    names: Node,
     annotations: Node,
     globals: Node,
     functions: Node,
@@ -274,6 +280,22 @@ impl Editor {
         let words = parameters.iter().map(|&word| Arg::Word(word));
         let args: Args = args![node, kind as u32].into_iter().chain(words).collect();
         self.insert(self.ends.annotations, Op::Decorate, None, &args);
+    }
+
+    /// Whether `node` has an `OpName`.
+    pub fn is_named(&self, node: Node) -> bool {
+        self.slot(node).users.iter().any(|&user| self.op(user) == Op::Name)
+    }
+
+    /// Gives `node` an `OpName`.
+    pub fn give_name(&mut self, node: Node, name: &str) {
+        let args: Args = [node.into()].into_iter().chain(string(name)).collect();
+        self.insert(self.ends.names, Op::Name, None, &args);
+    }
+
+    /// Adds an `OpString`.
+    pub fn add_string(&mut self, text: &str) -> Node {
+        self.insert(self.ends.modes, Op::String, None, &Args::from_iter(string(text)))
     }
 
     /// Gives `to` the decorations of `from`.

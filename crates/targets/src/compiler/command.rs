@@ -57,6 +57,10 @@ impl Compiler for UserCommand {
         ])
     }
 
+    fn takes_any_stage(&self) -> bool {
+        true
+    }
+
     fn files(&self) -> Vec<PathBuf> {
         self.line.files().collect()
     }

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-use isoshade_scene::load::glsl_extension;
 use isoshade_scene::{Language, Shader, Stage, Text};
 use isoshade_spirv::{Binary, Version};
 use isoshade_tools::{GlslStage, Library, Loader, Program};
@@ -59,12 +58,16 @@ impl Compiler for Glslang {
             Self::OpenGl(_) => &["-R", "--auto-map-bindings"],
             Self::Hlsl => &["-D"],
         });
-        command.args(["--quiet", "-S", glsl_extension(shader.stage)]);
+        command.args(["--quiet", "-S", shader.stage.extension()]);
         command.args(["--target-env", &format!("vulkan1.{}", version.vulkan_minor())]);
         command.args(["--target-env", &format!("spirv{version}")]);
         command.args(["--source-entrypoint", "main", "-e", &shader.entry]);
         command.arg(input).arg("-o").arg(output);
         command
+    }
+
+    fn takes_any_stage(&self) -> bool {
+        *self == Self::Vulkan
     }
 
     fn files(&self) -> Vec<PathBuf> {
@@ -110,6 +113,7 @@ impl Compiler for Glslang {
             Stage::Vertex => GlslStage::Vertex,
             Stage::Fragment => GlslStage::Fragment,
             Stage::Compute => GlslStage::Compute,
+            _ => return None,
         };
         let words =
             library.compile_glsl(&text.bytes, stage, version.vulkan_minor(), version.word())?;

@@ -77,6 +77,11 @@ pub trait Compiler: Debug + Send + Sync {
         true
     }
 
+    /// Whether it is given the shaders of the stages that are only compiled.
+    fn takes_any_stage(&self) -> bool {
+        false
+    }
+
     /// The idioms that are left out of a program which is printed for it.
     fn lacked_idioms(&self) -> &'static [Idiom] {
         &[]

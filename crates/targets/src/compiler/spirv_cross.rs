@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-use isoshade_scene::load::glsl_extension;
 use isoshade_scene::{Language, Shader};
 use isoshade_spirv::{Binary, Capability, Decoration, Op};
 use isoshade_tools::Program;
@@ -68,9 +67,13 @@ impl Compiler for SpirvCross {
             Self::Hlsl => command.args(["--hlsl", "--shader-model", "62", "--hlsl-enable-compat"]),
             Self::Msl => command.args(["--msl", "--msl-version", "30000"]),
         };
-        command.args(["--entry", entry, "--stage", glsl_extension(shader.stage)]);
+        command.args(["--entry", entry, "--stage", shader.stage.extension()]);
         command.arg(input).arg("--output").arg(output);
         command
+    }
+
+    fn takes_any_stage(&self) -> bool {
+        *self == Self::Vulkan
     }
 
     fn files(&self) -> Vec<PathBuf> {

@@ -111,6 +111,10 @@ impl Compiler for SpirvOpt {
         command
     }
 
+    fn takes_any_stage(&self) -> bool {
+        true
+    }
+
     fn files(&self) -> Vec<PathBuf> {
         program::file_of(Program::SpirvOpt)
     }

@@ -111,6 +111,11 @@ pub trait Executor: Debug + Send + Sync {
         true
     }
 
+    /// Whether it takes a scene whose buffers hold device addresses.
+    fn gives_addresses(&self) -> bool {
+        self.work() == Work::Compiling
+    }
+
     /// Whether it stands for its language and is not under test, so that a wrong output is held against
     /// the writer of the text.
     fn is_reference(&self) -> bool {

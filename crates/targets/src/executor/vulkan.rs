@@ -35,6 +35,10 @@ impl Executor for Vulkan {
         Ok(Box::new(Gpu::passthrough(driver)?))
     }
 
+    fn gives_addresses(&self) -> bool {
+        true
+    }
+
     fn command(&self, script: &Path, vulkan_minor: u32) -> Option<Command> {
         let mut amber = Command::new("amber");
         amber.args(["-d", "-v", &format!("1.{}", vulkan_minor.max(1))]).arg(script);

@@ -11,7 +11,7 @@ use super::{Gpu, formats, unsupported};
 use crate::Stop;
 use isoshade_scene::interface::Interface;
 use isoshade_scene::{Pipeline, ResourceId, Scene, Slot, Stage};
-use isoshade_spirv::Op;
+use isoshade_spirv::{Op, Opcode};
 
 /// What the shaders of a pipeline use.
 pub struct Bindings {
@@ -125,6 +125,7 @@ fn uses(shaders: &[Interface]) -> BTreeMap<Slot, Use> {
         };
         let atomics =
             shader.module.all(Op::ImageTexelPointer).next().map(|_| shader.atomic_variables());
+        let compared = shader.variables_behind(Op::compares_depth);
         for whole in shader.descriptors().into_iter().filter(|it| it.is_used) {
             let (descriptor, length) =
                 shader.element_of(whole).map_or((whole, None), |(it, length)| (it, Some(length)));
@@ -133,8 +134,10 @@ fn uses(shaders: &[Interface]) -> BTreeMap<Slot, Use> {
                 length,
                 stages,
                 has_atomics: false,
+                is_compared: false,
             });
             usage.stages |= stages;
+            usage.is_compared |= compared.contains(&descriptor.variable);
             usage.has_atomics |=
                 atomics.as_ref().is_some_and(|it| it.contains(&descriptor.variable));
             usage.descriptor.is_readable |= descriptor.is_readable;

@@ -15,7 +15,7 @@ use isoshade_spirv::Version;
 use isoshade_tools::{causes, system};
 
 /// What scenes may use, beside the features that capabilities need.
-const WANTED: [Features; 20] = [
+const WANTED: [Features; 22] = [
     Features::IMMEDIATES,
     Features::VERTEX_WRITABLE_STORAGE,
     Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES,
@@ -36,6 +36,8 @@ const WANTED: [Features; 20] = [
     Features::STORAGE_RESOURCE_BINDING_ARRAY,
     Features::TEXTURE_BINDING_ARRAY,
     Features::UNIFORM_BUFFER_BINDING_ARRAYS,
+    Features::SAMPLED_TEXTURE_AND_STORAGE_BUFFER_ARRAY_NON_UNIFORM_INDEXING,
+    Features::STORAGE_TEXTURE_ARRAY_NON_UNIFORM_INDEXING,
 ];
 
 /// What is known of an adapter.
@@ -49,6 +51,8 @@ pub struct Adapter {
     pub is_software: bool,
     /// Whether shaders may compute with numbers of 16 and 64 bits.
     pub has_other_widths: bool,
+    /// Whether it is known to give every shader subgroups of one size.
+    pub has_one_subgroup_size: bool,
 }
 
 impl Adapter {
@@ -62,7 +66,8 @@ impl Adapter {
         let widths =
             wgpu::Features::SHADER_I16 | wgpu::Features::SHADER_INT64 | wgpu::Features::SHADER_F64;
         let has_other_widths = adapter.features().contains(widths);
-        Self { name: info.name, driver: driver.trim().to_owned(), is_software, has_other_widths }
+        let has_one_subgroup_size = info.subgroup_min_size == info.subgroup_max_size;
+        Self { name: info.name, driver: driver.trim().to_owned(), is_software, has_other_widths, has_one_subgroup_size }
     }
 
     /// The shortest option of `vulkan:` that picks it.

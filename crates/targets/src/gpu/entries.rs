@@ -26,6 +26,7 @@ pub struct Use {
     pub length: Option<u32>,
     pub stages: ShaderStages,
     pub has_atomics: bool,
+    pub is_compared: bool,
 }
 
 /// Where one descriptor comes from.
@@ -177,6 +178,7 @@ impl Use {
                 ImageKind::D2Array => (Dim::Dim2D, true),
                 ImageKind::D3 => (Dim::Dim3D, false),
                 ImageKind::Cube => (Dim::DimCube, false),
+                ImageKind::CubeArray => (Dim::DimCube, true),
             },
         };
         if (ty.dim, ty.arrayed) != wanted || ty.multisampled != (shape.samples > 1) {
@@ -201,7 +203,7 @@ impl Use {
             let filters =
                 !is_wide || gpu.device.features().contains(wgpu::Features::FLOAT32_FILTERABLE);
             let sample_type = match format.numeric() {
-                _ if format.is_depth() && ty.depth => TextureSampleType::Depth,
+                _ if format.is_depth() && (ty.depth || self.is_compared) => TextureSampleType::Depth,
                 Numeric::Uint => TextureSampleType::Uint,
                 Numeric::Sint => TextureSampleType::Sint,
                 _ => TextureSampleType::Float {

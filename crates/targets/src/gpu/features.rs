@@ -34,7 +34,7 @@ pub struct Physical<'i> {
 }
 
 /// Declares the structures of features that are enabled, each with the minor version of Vulkan that
-/// has it and the extension that brings it earlier.
+/// has it, or 99, and the extension that brings it earlier.
 macro_rules! features {
     ($($field:ident: $ty:ident, $minor:literal, $extension:expr;)*) => {
         #[derive(Debug, Default)]
@@ -73,6 +73,12 @@ features! {
     uniform: PhysicalDeviceUniformBufferStandardLayoutFeatures, 2, khr::uniform_buffer_standard_layout::NAME;
     model: PhysicalDeviceVulkanMemoryModelFeatures, 2, khr::vulkan_memory_model::NAME;
     subgroup: PhysicalDeviceShaderSubgroupExtendedTypesFeatures, 2, khr::shader_subgroup_extended_types::NAME;
+    indexing: PhysicalDeviceDescriptorIndexingFeatures, 2, ext::descriptor_indexing::NAME;
+    addresses: PhysicalDeviceBufferDeviceAddressFeatures, 2, khr::buffer_device_address::NAME;
+    sizes: PhysicalDeviceSubgroupSizeControlFeatures, 3, ext::subgroup_size_control::NAME;
+    rotate: PhysicalDeviceShaderSubgroupRotateFeaturesKHR, 4, khr::shader_subgroup_rotate::NAME;
+    atomic_float: PhysicalDeviceShaderAtomicFloatFeaturesEXT, 99, ext::shader_atomic_float::NAME;
+    atomic_float_2: PhysicalDeviceShaderAtomicFloat2FeaturesEXT, 99, ext::shader_atomic_float2::NAME;
     terminate: PhysicalDeviceShaderTerminateInvocationFeatures, 3, khr::shader_terminate_invocation::NAME;
     demote: PhysicalDeviceShaderDemoteToHelperInvocationFeatures, 3, ext::shader_demote_to_helper_invocation::NAME;
     maintenance: PhysicalDeviceMaintenance4Features, 3, khr::maintenance4::NAME;

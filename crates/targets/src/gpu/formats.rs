@@ -112,5 +112,6 @@ pub fn dimension(kind: ImageKind) -> TextureViewDimension {
         ImageKind::D2Array => TextureViewDimension::D2Array,
         ImageKind::D3 => TextureViewDimension::D3,
         ImageKind::Cube => TextureViewDimension::Cube,
+        ImageKind::CubeArray => TextureViewDimension::CubeArray,
     }
 }

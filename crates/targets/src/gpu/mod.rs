@@ -1,5 +1,6 @@
 //! The devices of the executors: a scene on a real driver, through wgpu or Dawn, or on Vulkan or OpenGL itself.
 
+mod addresses;
 mod bindings;
 mod dawn;
 mod device;
@@ -24,7 +25,7 @@ pub use self::dawn::script::{ON_DAWN, ON_WGPU, Probe, webgpu_script};
 pub use dawn::DawnDevice;
 pub use device::{Adapter, Gpu, adapters};
 pub use lowerings::lowerings;
-pub use opengl::OpenGlDevice;
+pub use opengl::{OpenGlDevice, printed as printed_for_opengl};
 pub use radv::RadvDevice;
 pub use vulkan::validation_layer;
 

@@ -109,6 +109,11 @@ impl<'s> Resources<'s> {
         Ok(())
     }
 
+    /// Gives a resource other contents.
+    pub fn replace(&mut self, id: ResourceId, bytes: Vec<u8>) {
+        self.held[id.0] = Held::new(Cow::Owned(bytes));
+    }
+
     /// A buffer of its own with what a resource holds now.
     pub fn snapshot(&mut self, id: ResourceId) -> Result<wgpu::Buffer, Stop> {
         let usage = BufferUsages::UNIFORM

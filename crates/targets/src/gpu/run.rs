@@ -4,6 +4,7 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
+use super::addresses::Addressed;
 use super::pipeline::Compiled;
 use super::resources::Resources;
 use super::{Adapter, Gpu, support, upright};
@@ -39,6 +40,8 @@ impl Gpu {
     /// Runs `scene` in this process, which a driver's fault may end or block for ever.
     pub fn run(&self, scene: &Scene) -> Result<Outputs, Stop> {
         support::check_requirements(self, scene)?;
+        let addressed = (!scene.addresses.is_empty()).then(|| Addressed::new(self, scene)).transpose()?;
+        let scene = addressed.as_ref().map_or(scene, |it| &it.1);
         let mut resources = Resources::new(self, scene);
         let mut pipelines = FxHashMap::default();
         for (done, &command) in (1usize..).zip(&scene.commands) {
@@ -55,7 +58,10 @@ impl Gpu {
                             new.insert(Compiled::new(self, scene, &scene[pipeline])?)
                         }
                     };
-                    compiled.run(&mut resources, command)?;
+                    match &addressed {
+                        Some((all, _)) => all.around(&mut resources, |it| compiled.run(it, command))?,
+                        None => compiled.run(&mut resources, command)?,
+                    }
                 }
             }
             if done.is_multiple_of(BATCH) {

@@ -11,11 +11,12 @@ use isoshade_scene::interface::{Interface, Varying};
 use isoshade_scene::{Requirement, Scene, Stage};
 use isoshade_spirv::needs_scalar_layout;
 use isoshade_spirv::{
-    Capability, Decoration, ExecutionMode, Instruction, Op, StorageClass, Version,
+    Capability, Decoration, Definitions, ExecutionMode, Instruction, Op, StorageClass, Version,
 };
 
 /// Vulkan's features that wgpu enables for naga, each with wgpu's own name for it.
-const THROUGH_NAGA: [(&str, Features); 12] = [
+const THROUGH_NAGA: [(&str, Features); 13] = [
+    ("imageCubeArray", Features::empty()),
     ("sampleRateShading", Features::empty()),
     ("shaderClipDistance", Features::CLIP_DISTANCES),
     ("shaderFloat16", Features::SHADER_F16),
@@ -62,7 +63,7 @@ impl Abilities {
         member.replace(|c: char| !c.is_ascii_alphanumeric(), "").to_lowercase()
     }
 
-    fn has(&self, feature: &str) -> bool {
+    pub fn has(&self, feature: &str) -> bool {
         self.features.contains(&Self::key(feature))
     }
 
@@ -95,6 +96,11 @@ impl Abilities {
             SampledCubeArray | ImageCubeArray => "imageCubeArray",
             Geometry => "geometryShader",
             MinLod => "shaderResourceMinLod",
+            // The instructions show which of their features each needs.
+            AtomicFloat16AddEXT | AtomicFloat32AddEXT | AtomicFloat64AddEXT | AtomicFloat16MinMaxEXT | AtomicFloat32MinMaxEXT | AtomicFloat64MinMaxEXT => return true,
+            ShaderNonUniform => "runtimeDescriptorArray",
+            PhysicalStorageBufferAddresses => "bufferDeviceAddress",
+            GroupNonUniformRotateKHR => "shaderSubgroupRotate",
             Int64Atomics => "shaderBufferInt64Atomics",
             DotProduct
             | DotProductInputAll
@@ -126,6 +132,11 @@ impl Abilities {
                 self.newest >= Version::V1_5 && !self.offered.is_empty()
             }
             "KHR_non_semantic_info" => self.extensions.contains("VK_KHR_shader_non_semantic_info"),
+            "EXT_descriptor_indexing" => self.has("runtimeDescriptorArray"),
+            "KHR_physical_storage_buffer" | "EXT_physical_storage_buffer" => self.has("bufferDeviceAddress"),
+            "KHR_subgroup_rotate" => self.has("shaderSubgroupRotate"),
+            "EXT_shader_atomic_float_add" => self.extensions.contains("VK_EXT_shader_atomic_float"),
+            "EXT_shader_atomic_float_min_max" | "EXT_shader_atomic_float16_add" => self.extensions.contains("VK_EXT_shader_atomic_float2"),
             "KHR_shader_ballot" => self.has_capability(Capability::SubgroupBallotKHR),
             "KHR_subgroup_vote" => self.has_capability(Capability::SubgroupVoteKHR),
             "EXT_shader_stencil_export" => self.has_capability(Capability::StencilExportEXT),
@@ -145,7 +156,7 @@ impl Abilities {
         if let Some(extension) = module.extensions().find(|name| !self.has_extension(name)) {
             return unsupported(format!("the extension {extension}"));
         }
-        let mut needs = module.instructions.iter().filter_map(feature_for);
+        let mut needs = module.instructions.iter().filter_map(|it| feature_for(it, &interface.definitions));
         if let Some(feature) = needs.find(|feature| !self.has(feature)) {
             return unsupported(format!("the feature {feature}"));
         }
@@ -179,9 +190,19 @@ impl Abilities {
 }
 
 /// The feature that an instruction needs, where no capability says so.
-fn feature_for(inst: &Instruction) -> Option<String> {
+fn feature_for(inst: &Instruction, defs: &Definitions) -> Option<String> {
     use ExecutionMode::*;
     Some(match inst.op {
+        op @ (Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT) => {
+            let (class, ty) = defs.pointee(inst.id_at(0)?)?;
+            let memory = match class {
+                StorageClass::Workgroup => "Shared",
+                StorageClass::Image => "Image",
+                _ => "Buffer",
+            };
+            let kind = if op == Op::AtomicFAddEXT { "Add" } else { "MinMax" };
+            format!("shader{memory}Float{}Atomic{kind}", defs.components(ty)?.0.bits())
+        }
         Op::TerminateInvocation => "shaderTerminateInvocation".to_owned(),
         Op::Variable if inst.word_at(0)? == StorageClass::Workgroup as u32 => {
             inst.id_at(1).map(|_| "shaderZeroInitializeWorkgroupMemory".to_owned())?

@@ -131,6 +131,10 @@ impl Setup {
     pub fn avoid(&self, on: impl Fn(&Candidate) -> bool) -> Avoid {
         let is_narrow = self.adapter.as_ref().is_some_and(|it| !it.has_other_widths);
         let mut all = Avoid::without(is_narrow.then_some(Feature::OtherWidths).as_slice());
+        if self.target.loosens_floats() {
+            // Few of these survive a route through another language.
+            all.always.extend([Feature::Subgroups, Feature::FreeLayout]);
+        }
         for candidate in self.quirks() {
             let mut own = Avoid::default();
             for effect in candidate.quirk.effects {

@@ -43,7 +43,7 @@ impl Ports {
         let (built_in, ty) = match stage {
             Stage::Compute => (BuiltIn::LocalInvocationIndex, UINT),
             Stage::Fragment => (BuiltIn::FragCoord, VEC4),
-            Stage::Vertex => (BuiltIn::VertexIndex, UINT),
+            _ => (BuiltIn::VertexIndex, UINT),
         };
         let place = varying(out, StorageClass::Input, ty, Decoration::BuiltIn, built_in as u32);
         let input = choices.one_of([Lane::Uint, Lane::Int]).times(4);
@@ -81,7 +81,7 @@ impl Ports {
             Stage::Fragment => {
                 (ExecutionModel::Fragment, Some((ExecutionMode::OriginUpperLeft, &[])))
             }
-            Stage::Vertex => (ExecutionModel::Vertex, None),
+            _ => (ExecutionModel::Vertex, None),
         };
         out.finish(model, main, mode)
     }

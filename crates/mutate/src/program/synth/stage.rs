@@ -70,7 +70,7 @@ impl Synth<'_, '_> {
                     format!("return Outputs({WORDS}, {REALS} * 0.0625f + 0.5f);"),
                 )
             }
-            Stage::Vertex => {
+            _ => {
                 let invariant = self.choices.one_of(["", "", "@invariant"]);
                 self.declare(format!(
                     "struct Outputs {{ @builtin(position) {invariant} position: vec4<f32>, \

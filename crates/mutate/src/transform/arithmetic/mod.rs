@@ -1,5 +1,6 @@
 //! Arithmetic at the edges, where constant folders and peephole rules break.
 
+pub mod through_width;
 pub mod biased_comparison;
 pub mod bit_field;
 pub mod bit_scan;

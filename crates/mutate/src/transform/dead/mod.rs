@@ -1,5 +1,6 @@
 //! Code that never runs.
 
+pub mod unreachable_edge;
 pub mod dead_block;
 pub mod dead_break;
 pub mod dead_call;

@@ -1,5 +1,7 @@
 //! Controls and decorations that steer a compiler and change no result.
 
+pub mod debug_line;
+pub mod hostile_name;
 pub mod branch_weights;
 pub mod function_control;
 pub mod loop_control;

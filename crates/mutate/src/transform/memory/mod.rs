@@ -1,5 +1,7 @@
 //! Pointers, loads and stores.
 
+pub mod atomic_after_loop;
+pub mod through_large_type;
 pub mod access_chain;
 pub mod copy_memory;
 pub mod copy_pointer;

@@ -1,5 +1,6 @@
 //! Other names for the same value.
 
+pub mod through_subgroup;
 pub mod copy_value;
 pub mod duplicate_constant;
 pub mod equation;

@@ -17,7 +17,8 @@ const FRAMEBUFFER: &str = "framebuffer";
 
 impl Reader<'_> {
     pub(super) fn finish(mut self) -> Result<Scene, Problem> {
-        if self.scene.commands.is_empty() && self.scene.expectations.is_empty() {
+        let is_compiled = self.scene.unrun().next().is_some();
+        if self.scene.commands.is_empty() && self.scene.expectations.is_empty() && !is_compiled {
             return Err(self.words.error("the script ends without running anything"));
         }
         let positions = std::mem::take(&mut self.positions);

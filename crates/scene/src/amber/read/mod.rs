@@ -52,6 +52,7 @@ pub(crate) fn read_in(
             "STRUCT" => reader.structure()?,
             "BUFFER" => reader.buffer()?,
             "IMAGE" => reader.image()?,
+            "ADDRESS_OF" => reader.address()?,
             "SAMPLER" => reader.sampler()?,
             "PIPELINE" => reader.pipeline()?,
             "DERIVE_PIPELINE" => reader.derived_pipeline()?,

@@ -3,6 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::resources::MAX_SIDE;
+use crate::Subgroups;
+use crate::amber::keywords::SWITCH;
 use super::{Named, Reader, state};
 use crate::amber::keywords::POLYGON_MODES;
 use crate::load::Problem;
@@ -91,6 +93,9 @@ impl Reader<'_> {
             "ATTACH" => {
                 let shader = self.attach()?;
                 let stage = self.scene[shader].stage;
+                if !stage.is_run() {
+                    return Err(self.words.unsupported(&format!("a {stage} shader in a pipeline")));
+                }
                 if parts.is_graphics == (stage == Stage::Compute) {
                     return Err(self
                         .words
@@ -98,7 +103,7 @@ impl Reader<'_> {
                 }
                 parts.shaders.insert(stage, shader);
             }
-
+            "SUBGROUP" => self.subgroups()?,
             "SHADER_OPTIMIZATION" => self.optimisation()?,
             "FRAMEBUFFER_SIZE" => parts.size = Some([self.side()?, self.side()?]),
             "BIND" => self.bind(parts)?,
@@ -118,6 +123,27 @@ impl Reader<'_> {
             // It means nothing without a tessellation shader.
             "PATCH_CONTROL_POINTS" => _ = self.words.number::<u32>()?,
             _ => return Err(self.words.unexpected(word, "a line of a pipeline, or END")),
+        }
+        Ok(())
+    }
+
+    /// A scene has one way to form subgroups. They are full wherever a workgroup's size allows.
+    fn subgroups(&mut self) -> Result<(), Problem> {
+        self.known_name(Named::Shader)?;
+        while let Some(word) = self.words.in_block()? {
+            let stated = match word {
+                "FULLY_POPULATED" => self.words.keyword(SWITCH).map(|_| None)?,
+                "VARYING_SIZE" => self.words.keyword(SWITCH)?.then_some(Subgroups::Varying),
+                "REQUIRED_SIZE" if self.words.accept("MIN") || self.words.accept("MAX") => None,
+                "REQUIRED_SIZE" => match self.words.count("the size of a subgroup", 128)? {
+                    size if size.is_power_of_two() => Some(Subgroups::Consecutive(size)),
+                    _ => return Err(self.words.error("the size of a subgroup is a power of two")),
+                },
+                _ => return Err(self.words.unexpected(word, "a setting of subgroups, or END")),
+            };
+            if stated.is_some_and(|it| *self.scene.subgroups.get_or_insert(it) != it) {
+                return Err(self.words.unsupported("subgroups of several sizes in one script"));
+            }
         }
         Ok(())
     }

@@ -109,6 +109,7 @@ impl Reader<'_> {
             ImageKind::D1 => (shape.height, shape.depth) == (1, 1),
             ImageKind::D2 => shape.depth == 1,
             ImageKind::Cube => shape.depth == 6 && shape.width == shape.height,
+            ImageKind::CubeArray => shape.depth % 6 == 0 && shape.width == shape.height,
             ImageKind::D2Array | ImageKind::D3 => true,
         };
         if !has_its_sides || (shape.width == 0) != (shape.height == 0) {
@@ -130,6 +131,22 @@ impl Reader<'_> {
             None => self.contents(&element, Some(shape.texels()))?,
         };
         self.add_resource(name, Shape::Image(shape), element, data).map(drop)
+    }
+
+    /// `ADDRESS_OF`, which is isoshade's own.
+    pub(super) fn address(&mut self) -> Result<(), Problem> {
+        let target = self.buffer_name()?;
+        self.words.expect("IN")?;
+        let (holder, offset) = (self.buffer_name()?, self.words.keyed::<u32>("OFFSET")? as usize);
+        let is_buffer = |id| self.scene.resources.get(id).is_some_and(|it: &Resource| it.image().is_none() && !it.data.is_empty());
+        if !is_buffer(target.0) || !is_buffer(holder.0) {
+            return Err(self.words.error("an address needs two buffers that have a size"));
+        }
+        if offset + 8 > self.scene[holder].data.len() {
+            return Err(self.words.error(format!("`{}` ends before this address does", self.scene[holder].name)));
+        }
+        self.scene.addresses.push(crate::Address { holder, offset, target });
+        Ok(())
     }
 
     pub(super) fn sampler(&mut self) -> Result<(), Problem> {

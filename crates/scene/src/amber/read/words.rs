@@ -6,9 +6,8 @@ use isoshade_spirv::text::TextError;
 
 /// What AmberScript has and a scene cannot hold. Any other unexpected word is a mistake.
 const UNSUPPORTED: &str = "ACCELERATION_STRUCTURE COMPILE_OPTIONS DEBUG HLSL KERNEL OPENCL-C
-    PATCH_LIST SUBGROUP UNNORMALIZED_COORDS mirror_clamp_to_edge mirrored_clamp_to_edge geometry
-    tessellation_control tessellation_evaluation raytracing ray_tracing ray_generation any_hit
-    closest_hit miss intersection callable";
+    PATCH_LIST UNNORMALIZED_COORDS mirror_clamp_to_edge mirrored_clamp_to_edge raytracing
+    ray_tracing";
 
 /// An offset in a script.
 #[derive(Clone, Copy, Default)]

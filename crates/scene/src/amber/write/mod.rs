@@ -13,6 +13,8 @@ use isoshade_spirv::text;
 const ABOUT_LAYERS: &str =
     "# Only isoshade reads DIM_2D_ARRAY and DIM_CUBE: Amber itself has no images with layers.";
 
+const ABOUT_ADDRESSES: &str = "# Only isoshade reads ADDRESS_OF, which writes a device address into a buffer.";
+
 const ABOUT_WGSL: &str = "# Only isoshade reads a shader in WGSL.";
 
 /// A self-contained script that opens with `comment`, or what the scene has that Amber lacks.
@@ -20,7 +22,7 @@ pub fn write(scene: &Scene, comment: &str) -> Result<String, String> {
     let comment = comment.lines().map(|line| format!("# {line}").trim_end().to_owned());
     let mut paragraphs = vec!["#!amber".to_owned(), lines(comment)];
     let mut shapes = scene.resources.iter().filter_map(|resource| resource.image());
-    if shapes.any(|shape| matches!(shape.kind, ImageKind::D2Array | ImageKind::Cube)) {
+    if shapes.any(|shape| matches!(shape.kind, ImageKind::D2Array | ImageKind::Cube | ImageKind::CubeArray)) {
         paragraphs.push(ABOUT_LAYERS.to_owned());
     }
     if scene.shaders.iter().any(|it| it.source.is_some()) {
@@ -37,6 +39,11 @@ pub fn write(scene: &Scene, comment: &str) -> Result<String, String> {
     for resource in &scene.resources {
         paragraphs.push(resources::resource(resource)?);
     }
+    let address = |it: &crate::Address| {
+        format!("ADDRESS_OF {} IN {} OFFSET {}", scene[it.target].name, scene[it.holder].name, it.offset)
+    };
+    let about = scene.addresses.first().map(|_| ABOUT_ADDRESSES.to_owned());
+    paragraphs.push(lines(about.into_iter().chain(scene.addresses.iter().map(address))));
     paragraphs.push(lines(scene.samplers.iter().map(resources::sampler)));
     for it in &scene.pipelines {
         paragraphs.push(pipeline::pipeline(scene, it)?);

@@ -6,7 +6,7 @@ use crate::amber::keywords::{
 };
 use crate::{
     Attribute, Binding, Bound, Depth, Pipeline, PolygonMode, Program, ResourceId, Scene, Shader,
-    State, View,
+    State, Subgroups, View,
 };
 
 pub fn pipeline(scene: &Scene, pipeline: &Pipeline) -> Result<String, String> {
@@ -31,6 +31,13 @@ pub fn pipeline(scene: &Scene, pipeline: &Pipeline) -> Result<String, String> {
         body.extend(attachments.iter().filter_map(|it| Some(bind(it.resolve?, "resolve"))));
         body.extend(state.depth_image.map(|id| bind(id, "depth_stencil")));
         fixed_functions(state, &mut body);
+    }
+    if let (&Program::Compute { shader }, Some(subgroups)) = (&pipeline.program, scene.subgroups) {
+        let setting = match subgroups {
+            Subgroups::Consecutive(size) => format!("  REQUIRED_SIZE {size}"),
+            Subgroups::Varying => "  VARYING_SIZE on".to_owned(),
+        };
+        body.extend([format!("SUBGROUP {}", scene[shader].name), setting, "END".to_owned()]);
     }
     for array in pipeline.bindings.chunk_by(|a, b| a.slot == b.slot) {
         body.push(descriptors(scene, array)?);

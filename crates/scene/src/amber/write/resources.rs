@@ -66,7 +66,7 @@ fn sides(shape: ImageShape) -> String {
     let dimensions = match shape.kind {
         ImageKind::D1 => 1,
         ImageKind::D2 => 2,
-        ImageKind::D3 | ImageKind::D2Array | ImageKind::Cube => 3,
+        ImageKind::D3 | ImageKind::D2Array | ImageKind::Cube | ImageKind::CubeArray => 3,
     };
     let sides = spaced(sides[..dimensions].iter().map(|(side, size)| format!("{side} {size}")));
     format!("{} {sides}", keyword(IMAGE_KINDS, shape.kind))

@@ -64,7 +64,7 @@ impl Given {
         match shader.stage {
             Stage::Fragment => extent.frame = self.frame.unwrap_or(extent.frame),
             Stage::Compute => extent.groups = self.groups.unwrap_or(extent.groups),
-            Stage::Vertex => {}
+            _ => {}
         }
         let Ok(mut scene) = build(&shader, &interface, extent, 0) else { return Ok(None) };
         let placer = place::Placer { given: self, interface: &interface, names: &names, extent };

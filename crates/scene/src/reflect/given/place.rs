@@ -47,7 +47,7 @@ impl Placer<'_> {
         match scene[SUBJECT].stage {
             Stage::Vertex => self.attributes(scene),
             Stage::Fragment => self.varyings(scene),
-            Stage::Compute => Ok(()),
+            _ => Ok(()),
         }
     }
 

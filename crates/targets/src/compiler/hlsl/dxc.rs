@@ -47,7 +47,7 @@ impl Compiler for Dxc {
         let profile = match shader.stage {
             Stage::Vertex => "vs_6_2",
             Stage::Fragment => "ps_6_2",
-            Stage::Compute => "cs_6_2",
+            _ => "cs_6_2",
         };
         let mut command = Program::Dxc.as_typed();
         command.args(["-spirv", "-T", profile, "-E", entry, "-fspv-target-env=vulkan1.1"]);

@@ -302,7 +302,7 @@ fn stage(stage: Stage) -> naga::ShaderStage {
     match stage {
         Stage::Vertex => naga::ShaderStage::Vertex,
         Stage::Fragment => naga::ShaderStage::Fragment,
-        Stage::Compute => naga::ShaderStage::Compute,
+        _ => naga::ShaderStage::Compute,
     }
 }
 

@@ -162,7 +162,7 @@ impl Job<'_> {
             let visibility = match shader.stage {
                 Stage::Vertex => 1,
                 Stage::Fragment => 2,
-                Stage::Compute => 4,
+                _ => 4,
             };
             let (stage, writable) = stage(shader, &interface)?;
             for mut descriptor in interface.descriptors().into_iter().filter(|it| it.is_used) {

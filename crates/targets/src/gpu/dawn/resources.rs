@@ -78,5 +78,6 @@ pub fn dimension(image: &Resource) -> &'static str {
         ImageKind::D2Array => "2d-array",
         ImageKind::D3 => "3d",
         ImageKind::Cube => "cube",
+        ImageKind::CubeArray => "cube-array",
     }
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Numbering;
 use isoshade_scene::interface::{Descriptor, DescriptorKind, Interface};
-use isoshade_spirv::{Id, Instruction, Module, Op, Operand, Section, Type, Version};
+use isoshade_spirv::{Decoration, Id, Instruction, Module, Op, Operand, Section, Type, Version};
 
 /// An image and a sampler, or their types.
 type Pair = [Id; 2];
@@ -109,6 +109,11 @@ fn split_uses(
             inst.operands = doubled(inst, &pairs).into();
         }
     }
+    let mark_like = |module: &mut Module, old, new| {
+        if interface.definitions.has(old, Decoration::NonUniform) {
+            module.decorate(new, Decoration::NonUniform, &[]);
+        }
+    };
     for mut inst in functions {
         match (inst.op, inst.id, inst.ty.and_then(|ty| types.get(&ty))) {
             (Op::Function | Op::Phi | Op::Variable, _, Some(_)) => {
@@ -142,6 +147,7 @@ fn split_uses(
                     }
                     module.instructions.push(copy);
                 }
+                mark_like(module, id, pair[1]);
                 pairs.insert(id, pair);
                 continue;
             }
@@ -158,6 +164,7 @@ fn split_uses(
                         joined,
                         pair.map(Operand::from),
                     ));
+                    mark_like(module, pair[0], joined);
                     inst.operands[0] = joined.into();
                 }
             }

@@ -55,5 +55,6 @@ pub fn target(shape: ImageShape) -> u32 {
         ImageKind::D2Array => TEXTURE_2D_ARRAY,
         ImageKind::D3 => TEXTURE_3D,
         ImageKind::Cube => TEXTURE_CUBE_MAP,
+        ImageKind::CubeArray => TEXTURE_CUBE_MAP_ARRAY,
     }
 }

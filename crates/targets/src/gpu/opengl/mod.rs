@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 
 use self::context::Context;
 use self::formats::{stored, target};
+pub use self::program::printed;
 use self::objects::{Object, Objects};
 use super::{Adapter, unsupported};
 use crate::declared::only;

@@ -14,7 +14,7 @@ use crate::gpu::unsupported;
 use crate::{Fault, Stop};
 
 /// The GLSL of `shader`. One with no source is the WGSL that naga writes for it, as in the bridge.
-fn printed(shader: &Shader) -> Result<Printed, Stop> {
+pub fn printed(shader: &Shader) -> Result<Printed, Stop> {
     let translated = || {
         let (module, info) = naga::read(&shader.binary)?;
         let wgsl = naga::write_wgsl(&module, &info)?.into_bytes();
@@ -65,7 +65,7 @@ pub fn link(
             let kind = match own.stage {
                 Stage::Vertex => glow::VERTEX_SHADER,
                 Stage::Fragment => glow::FRAGMENT_SHADER,
-                Stage::Compute => glow::COMPUTE_SHADER,
+                _ => glow::COMPUTE_SHADER,
             };
             let shader = gl.create_shader(kind).map_err(|why| Fault::DeviceLost.because(why))?;
             gl.attach_shader(program, shader);

@@ -76,7 +76,7 @@ pub fn compile(
         let stage = match shader.stage {
             Stage::Vertex => vk::ShaderStageFlags::VERTEX,
             Stage::Fragment => vk::ShaderStageFlags::FRAGMENT,
-            Stage::Compute => vk::ShaderStageFlags::COMPUTE,
+            _ => vk::ShaderStageFlags::COMPUTE,
         };
         stages.push(
             vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module).name(name),

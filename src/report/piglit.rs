@@ -1,0 +1,74 @@
+//! A report on OpenGL as a test for piglit's `shader_runner`.
+
+use isoshade_judge::Allowed;
+use isoshade_scene::{Api, Channel, Command, Program, Slot, Vertices};
+use isoshade_source::print::{Printed, UnitKind};
+use isoshade_targets::gpu;
+
+use crate::investigate::Failure;
+use crate::oracle::Verdict;
+
+pub const FILE: &str = "test.shader_test";
+
+/// Only with its last option does `shader_runner` fill a uniform buffer by offsets.
+pub const COMMAND: &str = "shader_runner test.shader_test -auto -fbo -force-no-names";
+
+/// The test, if the driver was given a program's GLSL and piglit can show the failure. It has no way to give an
+/// image its texels, nor to read most formats, so a wrong output must be in a buffer and come from buffers.
+pub fn shader_test(Failure { setup, case, assessment, .. }: &Failure) -> Option<String> {
+    let (scene, [pipeline]) = (&case.scene, &case.scene.pipelines[..]) else { return None };
+    let is_printed = scene.subjects().into_iter().all(|it| scene[it].source.is_some());
+    if setup.target.executor.api() != Api::OpenGl || !setup.target.steps.is_empty() || !is_printed {
+        return None;
+    }
+    let mut sections = vec!["[require]\nGL >= 4.5\nGLSL >= 4.50\n".to_owned()];
+    let (mut lines, mut probes, mut is_whole) = (vec!["link success".to_owned()], Vec::new(), true);
+    for shader in pipeline.shaders().into_iter().map(|it| &scene[it]) {
+        let Printed { text, units } = gpu::printed_for_opengl(shader).ok()?;
+        sections.push(format!("[{} shader]\n{text}", shader.stage));
+        for unit in units {
+            let (index, (set, binding)) = (unit.index, unit.resource);
+            let id = pipeline.bound_at(Slot { set, binding }).next()?.bound.resource()?;
+            let words = (0..).step_by(4).zip(scene[id].data.as_chunks().0.iter().map(|it| i32::from_le_bytes(*it)));
+            match unit.kind {
+                UnitKind::Storage => {
+                    lines.push(format!("ssbo {index} {}", scene[id].data.len()));
+                    lines.extend(words.filter(|it| it.1 != 0).map(|(at, word)| format!("ssbo {index} subdata int {at} {word}")));
+                    let components = case.standard.iter().flat_map(|it| it.components(id));
+                    probes.extend(components.flat_map(|it| probe(index, it)));
+                }
+                UnitKind::Uniform => {
+                    lines.push(format!("block binding {index}"));
+                    let words = words.take(shader.least_size(Slot { set, binding }) / 4);
+                    lines.extend(words.map(|(at, word)| format!("block offset {at}\nuniform int word {word}")));
+                }
+                _ => is_whole = false,
+            }
+        }
+    }
+    for command in &scene.commands {
+        match *command {
+            Command::Dispatch { groups: [x, y, z], .. } => lines.push(format!("compute {x} {y} {z}")),
+            Command::Draw { vertices: Vertices::Rect { .. }, .. } => lines.push("draw rect -1 -1 2 2".to_owned()),
+            Command::Draw { .. } => lines.push("draw arrays GL_TRIANGLES 0 3".to_owned()),
+            Command::Clear { .. } | Command::Copy { .. } => {}
+        }
+    }
+    match is_whole && matches!(pipeline.program, Program::Compute { .. }) {
+        true => lines.extend(probes),
+        false if assessment.verdict == Verdict::Mismatch => return None,
+        false => {}
+    }
+    sections.push(format!("[test]\n{}\n", lines.join("\n")));
+    Some(sections.join("\n"))
+}
+
+/// The lines that check one component of the storage buffer at `index`.
+fn probe(index: u32, (offset, channel, allowed): (usize, Channel, Allowed)) -> Vec<String> {
+    let float = |relation, bound| format!("probe ssbo float {index} {offset} {relation} {:e}", bound as f32);
+    match (channel, allowed, allowed.bounds(channel)) {
+        (Channel::Float(32), _, Some((least, most))) => vec![float(">=", least), float("<=", most)],
+        (_, Allowed::Exact(bits), _) if channel.bits() == 32 => vec![format!("probe ssbo uint {index} {offset} == {bits:#x}")],
+        _ => Vec::new(),
+    }
+}
