@@ -34,7 +34,8 @@ type Drawn = (Arc<Entry>, Vec<usize>);
 /// One synthesised reference in this many has its buffers laid out anew.
 const RELAID: usize = 8;
 
-static CORPUS: LazyLock<Vec<Loaded>> = LazyLock::new(|| isoshade_scene::corpus::corpus().unwrap_or_default());
+static CORPUS: LazyLock<Vec<Loaded>> =
+    LazyLock::new(|| isoshade_scene::corpus::corpus().unwrap_or_default());
 
 impl Job<'_> {
     /// A reference that can be transformed, and run on some target.
@@ -101,8 +102,10 @@ impl Job<'_> {
 
     fn synthesise(&mut self, weights: &Weights, choices: &mut Choices) -> Option<Arc<Entry>> {
         let (shader, motifs) = generate::synthesise(&weights.motifs(), choices);
-        let (motifs, mut targets) = (motifs.into_iter().map(Ingredient::Motif).collect(), self.given(Language::Spv));
-        let takes_layouts = |&it: &usize| !self.campaign.avoided[it].always.contains(&Feature::FreeLayout);
+        let (motifs, mut targets) =
+            (motifs.into_iter().map(Ingredient::Motif).collect(), self.given(Language::Spv));
+        let takes_layouts =
+            |&it: &usize| !self.campaign.avoided[it].always.contains(&Feature::FreeLayout);
         if targets.iter().any(takes_layouts) && choices.chance(1, RELAID) {
             targets.retain(takes_layouts);
             // The corpus has the structures and the matrices.

@@ -69,10 +69,12 @@ impl Source {
         let inputs = if self.is_file() { plan.inputs } else { Inputs::Reflected };
         let prepare = |loaded: &Loaded, language| {
             let loaded = in_language(loaded.clone(), language)?;
-            super::searched::case(plan.folder, &loaded.input, inputs).and_then(|it| Prepared::of(&loaded.name, it)).map_err(|what| LoadError {
-                file: loaded.name,
-                problem: Problem::Unsupported(what),
-            })
+            super::searched::case(plan.folder, &loaded.input, inputs)
+                .and_then(|it| Prepared::of(&loaded.name, it))
+                .map_err(|what| LoadError {
+                    file: loaded.name,
+                    problem: Problem::Unsupported(what),
+                })
         };
         let mut prepared = Vec::new();
         for (loaded, language) in all.iter().flat_map(|it| LANGUAGES.map(|language| (it, language)))

@@ -18,15 +18,24 @@ impl Tester {
         if self.setup.target.executor.work() != Work::Running {
             return None;
         }
-        let each = scene.subgroup_shaders().map(|it| self.observe(it).unwrap_or(Subgroups::Varying));
+        let each =
+            scene.subgroup_shaders().map(|it| self.observe(it).unwrap_or(Subgroups::Varying));
         each.reduce(|a, b| if a == b { a } else { Subgroups::Varying })
     }
 
     fn observe(&mut self, shader: &Shader) -> Option<Subgroups> {
         // Another device may choose the size anew for each shader, which no probe would show.
         let adapter = self.setup.adapter.as_ref().filter(|it| it.has_one_subgroup_size)?;
-        let size = Interface::of_shader(&shader.binary.decode().ok()?, shader).ok()?.workgroup_size()?;
-        let key = (format!("{} {adapter:?} {:?}", self.setup.target.executor_name(), self.setup.environment), size);
+        let size =
+            Interface::of_shader(&shader.binary.decode().ok()?, shader).ok()?.workgroup_size()?;
+        let key = (
+            format!(
+                "{} {adapter:?} {:?}",
+                self.setup.target.executor_name(),
+                self.setup.environment
+            ),
+            size,
+        );
         let seen = || SEEN.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(&known) = seen().get(&key) {
             return Some(known);

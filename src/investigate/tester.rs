@@ -88,12 +88,19 @@ impl Tester {
     ) -> Result<Assessment, NoVerdict> {
         match (self.subgroups_for(&case.scene), case.scene.subgroups) {
             (Some(own), None) => {
-                let scrutiny = if let Scrutiny::Screening(_) = scrutiny { Scrutiny::Screening(None) } else { scrutiny };
+                let scrutiny = if let Scrutiny::Screening(_) = scrutiny {
+                    Scrutiny::Screening(None)
+                } else {
+                    scrutiny
+                };
                 let assessment = self.test(&case.with_subgroups(own), expected, scrutiny)?;
                 return Ok(Assessment { subgroups: Some(own), ..assessment });
             }
             (Some(own), Some(stated @ Subgroups::Consecutive(size))) if own != stated => {
-                return Ok(Assessment::new(Verdict::Unsupported, format!("subgroups of {size} consecutive invocations")));
+                return Ok(Assessment::new(
+                    Verdict::Unsupported,
+                    format!("subgroups of {size} consecutive invocations"),
+                ));
             }
             _ => {}
         }

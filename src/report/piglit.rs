@@ -29,18 +29,28 @@ pub fn shader_test(Failure { setup, case, assessment, .. }: &Failure) -> Option<
         for unit in units {
             let (index, (set, binding)) = (unit.index, unit.resource);
             let id = pipeline.bound_at(Slot { set, binding }).next()?.bound.resource()?;
-            let words = (0..).step_by(4).zip(scene[id].data.as_chunks().0.iter().map(|it| i32::from_le_bytes(*it)));
+            let words = (0..)
+                .step_by(4)
+                .zip(scene[id].data.as_chunks().0.iter().map(|it| i32::from_le_bytes(*it)));
             match unit.kind {
                 UnitKind::Storage => {
                     lines.push(format!("ssbo {index} {}", scene[id].data.len()));
-                    lines.extend(words.filter(|it| it.1 != 0).map(|(at, word)| format!("ssbo {index} subdata int {at} {word}")));
+                    lines.extend(
+                        words
+                            .filter(|it| it.1 != 0)
+                            .map(|(at, word)| format!("ssbo {index} subdata int {at} {word}")),
+                    );
                     let components = case.standard.iter().flat_map(|it| it.components(id));
                     probes.extend(components.flat_map(|it| probe(index, it)));
                 }
                 UnitKind::Uniform => {
                     lines.push(format!("block binding {index}"));
                     let words = words.take(shader.least_size(Slot { set, binding }) / 4);
-                    lines.extend(words.map(|(at, word)| format!("block offset {at}\nuniform int word {word}")));
+                    lines.extend(
+                        words.map(|(at, word)| {
+                            format!("block offset {at}\nuniform int word {word}")
+                        }),
+                    );
                 }
                 _ => is_whole = false,
             }
@@ -48,8 +58,12 @@ pub fn shader_test(Failure { setup, case, assessment, .. }: &Failure) -> Option<
     }
     for command in &scene.commands {
         match *command {
-            Command::Dispatch { groups: [x, y, z], .. } => lines.push(format!("compute {x} {y} {z}")),
-            Command::Draw { vertices: Vertices::Rect { .. }, .. } => lines.push("draw rect -1 -1 2 2".to_owned()),
+            Command::Dispatch { groups: [x, y, z], .. } => {
+                lines.push(format!("compute {x} {y} {z}"))
+            }
+            Command::Draw { vertices: Vertices::Rect { .. }, .. } => {
+                lines.push("draw rect -1 -1 2 2".to_owned())
+            }
             Command::Draw { .. } => lines.push("draw arrays GL_TRIANGLES 0 3".to_owned()),
             Command::Clear { .. } | Command::Copy { .. } => {}
         }
@@ -65,10 +79,55 @@ pub fn shader_test(Failure { setup, case, assessment, .. }: &Failure) -> Option<
 
 /// The lines that check one component of the storage buffer at `index`.
 fn probe(index: u32, (offset, channel, allowed): (usize, Channel, Allowed)) -> Vec<String> {
-    let float = |relation, bound| format!("probe ssbo float {index} {offset} {relation} {:e}", bound as f32);
+    let float = |relation, bound| {
+        format!("probe ssbo float {index} {offset} {relation} {:e}", bound as f32)
+    };
     match (channel, allowed, allowed.bounds(channel)) {
         (Channel::Float(32), _, Some((least, most))) => vec![float(">=", least), float("<=", most)],
-        (_, Allowed::Exact(bits), _) if channel.bits() == 32 => vec![format!("probe ssbo uint {index} {offset} == {bits:#x}")],
+        (_, Allowed::Exact(bits), _) if channel.bits() == 32 => {
+            vec![format!("probe ssbo uint {index} {offset} == {bits:#x}")]
+        }
         _ => Vec::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use isoshade_judge::Case;
+    use isoshade_scene::load;
+    use isoshade_targets::{Catalogue, Setup};
+
+    use super::*;
+    use crate::oracle::Assessment;
+
+    fn test_for(text: &str, verdict: Verdict) -> Option<String> {
+        let case = Case::of(&load::contents("a.wgsl".as_ref(), text.as_bytes()).unwrap()[0].input)
+            .unwrap();
+        let setup = Setup::unprobed(Catalogue::default().target("gl", None).unwrap());
+        let mut failure = Failure::new(Arc::new(setup), case.clone(), Assessment::new(verdict, ""));
+        failure.case = case;
+        shader_test(&failure)
+    }
+
+    #[test]
+    fn a_kernel_gets_its_buffers_and_its_probes() {
+        let text = "@group(0) @binding(3) var<uniform> given: u32;
+            @group(0) @binding(5) var<storage, read_write> result: vec2f;
+            @compute @workgroup_size(1) fn main() { result = vec2f(f32(given), 1.0) / 3.0; }";
+        let test = test_for(text, Verdict::Mismatch).unwrap();
+        assert_eq!(test.split_once("[test]\n").unwrap().1, "");
+    }
+
+    #[test]
+    fn a_draw_is_given_only_if_no_pixel_needs_checking() {
+        let text = "@fragment fn main() -> @location(0) vec4u { return vec4u(1); }";
+        assert!(
+            test_for(text, Verdict::Crash)
+                .unwrap()
+                .ends_with("link success\ndraw rect -1 -1 2 2\n")
+        );
+        assert_eq!(test_for(text, Verdict::Mismatch), None);
     }
 }

@@ -55,7 +55,8 @@ pub fn all(report: &Report) -> (Vec<(String, String)>, Option<String>) {
 
 /// The scene of `case`, expecting what it must output.
 fn expecting(case: &Case, report: &Report) -> Scene {
-    let subgroups = report.finding.failure.case.scene.subgroups.filter(|_| case.scene.subgroups.is_none());
+    let subgroups =
+        report.finding.failure.case.scene.subgroups.filter(|_| case.scene.subgroups.is_none());
     let fitted = subgroups.map(|it| case.with_subgroups(it));
     let case = fitted.as_ref().unwrap_or(case);
     let expectations = match (&case.standard, &report.finding.failure.assessment.difference) {

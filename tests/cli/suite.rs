@@ -95,7 +95,7 @@ fn takes_most_variants(target: &str, variants: &Variants, stride: usize) {
     for (number, variant) in variants.iter().enumerate().step_by(stride) {
         sandbox.write(&format!("variants/{number}.spv"), variant);
     }
-    let line = "run variants --json --runs 0 --timeout 8s --exit-zero --target {}";
+    let line = "run variants --json --no-search --runs 0 --timeout 8s --exit-zero --target {}";
     let lines = sandbox.run(line, &[&target]).ends_with(0).lines();
     assert_eq!(lines.len(), variants.len().div_ceil(stride));
     let unsupported = lines.iter().filter(|line| line["verdict"] == "unsupported");

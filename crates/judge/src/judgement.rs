@@ -158,9 +158,12 @@ impl Output {
 impl Judgement {
     /// This judgement, with each component unconstrained that `other`, of the same scene, has otherwise.
     pub(super) fn where_it_agrees_with(mut self, other: &Self) -> Self {
-        for (Output { contents, .. }, Output { contents: others, .. }) in self.outputs.values_mut().zip(other.outputs.values()) {
+        for (Output { contents, .. }, Output { contents: others, .. }) in
+            self.outputs.values_mut().zip(other.outputs.values())
+        {
             let differing = contents.components().chain(others.components());
-            let differing = differing.filter(|&(at, channel, _)| contents.get(at, channel) != others.get(at, channel));
+            let differing = differing
+                .filter(|&(at, channel, _)| contents.get(at, channel) != others.get(at, channel));
             for (offset, channel, _) in Vec::from_iter(differing) {
                 contents.set(offset, channel, Allowed::Unconstrained);
             }

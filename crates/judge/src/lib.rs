@@ -104,7 +104,10 @@ fn judge_on(fuel: &mut Fuel, scene: &Scene, options: &Options) -> Result<Judgeme
     }
     let mut options = Options { rules: options.rules.max(Rules::of(scene)), ..*options };
     // What a profile shows would hold only for the judge's own addresses and subgroups.
-    options.profile.take_if(|&mut id| !scene.addresses.is_empty() || scene.shaders.get(id.0).is_some_and(|it| it.binary.has_subgroups()));
+    options.profile.take_if(|&mut id| {
+        !scene.addresses.is_empty()
+            || scene.shaders.get(id.0).is_some_and(|it| it.binary.has_subgroups())
+    });
     if scene.addresses.is_empty() {
         return judge_with(AddressMap::First, fuel, scene, &options);
     }
@@ -118,7 +121,12 @@ fn judge_on(fuel: &mut Fuel, scene: &Scene, options: &Options) -> Result<Judgeme
 }
 
 /// [`judge_on`], for a scene whose buffers have the addresses of `map`.
-fn judge_with(map: AddressMap, fuel: &mut Fuel, scene: &Scene, options: &Options) -> Result<Judgement, Refusal> {
+fn judge_with(
+    map: AddressMap,
+    fuel: &mut Fuel,
+    scene: &Scene,
+    options: &Options,
+) -> Result<Judgement, Refusal> {
     let meter = Meter::start(options.limits);
     let _scene = meter.reserve(footprint(scene))?;
     let decoded = scene.shaders.iter().map(|shader| {

@@ -12,8 +12,8 @@ use super::memory::Contents;
 use super::texel;
 use super::value::{Float, Value};
 use isoshade_scene::{
-    AddressMode, Border, BorderColour, Channel, Encoding, Filter, Format, ImageKind, ImageShape, ResourceId,
-    Sampler,
+    AddressMode, Border, BorderColour, Channel, Encoding, Filter, Format, ImageKind, ImageShape,
+    ResourceId, Sampler,
 };
 use isoshade_spirv::{Scalar, signed};
 
@@ -79,9 +79,21 @@ impl Lookup {
     /// The four components, each a `scalar`.
     pub fn read(&self, texels: &Contents, request: Request, scalar: Scalar) -> [Value; 4] {
         let Request { coordinates, offset, level, reference } = request;
-        let at = |level| Level { lookup: self, shape: self.shape.at_level(level), texels, reference, scalar };
-        if let (Reading::Fetch, [Value::Bits(x), Value::Bits(y), Value::Bits(z), _], Value::Bits(level)) = (self.reading, coordinates, level) {
-            return [0, 1, 2, 3].map(|component| at(level as u32).texel([x, y, z].map(|it| it as u32), component));
+        let at = |level| Level {
+            lookup: self,
+            shape: self.shape.at_level(level),
+            texels,
+            reference,
+            scalar,
+        };
+        if let (
+            Reading::Fetch,
+            [Value::Bits(x), Value::Bits(y), Value::Bits(z), _],
+            Value::Bits(level),
+        ) = (self.reading, coordinates, level)
+        {
+            return [0, 1, 2, 3]
+                .map(|component| at(level as u32).texel([x, y, z].map(|it| it as u32), component));
         }
         let (
             [Value::Float(x), Value::Float(y), Value::Float(z), Value::Float(layer)],
@@ -92,7 +104,9 @@ impl Lookup {
         };
         let offset = [i, j, k].map(|bits| signed(bits, 32) as f64);
         let through = |level: u32, filter| match at(level).taps([x, y, z, layer], offset, filter) {
-            Some(taps) => [0, 1, 2, 3].map(|component| at(level).component(&taps, component, filter)),
+            Some(taps) => {
+                [0, 1, 2, 3].map(|component| at(level).component(&taps, component, filter))
+            }
             None => [Value::Unknown; 4],
         };
         if let Reading::Gather(_) = self.reading {
@@ -100,10 +114,12 @@ impl Lookup {
         }
         // The level of detail chooses between the filters too, and is computed as the driver likes.
         let Sampler { mag_filter, min_filter, .. } = self.sampler;
-        let filters = [mag_filter].into_iter().chain((min_filter != mag_filter).then_some(min_filter));
+        let filters =
+            [mag_filter].into_iter().chain((min_filter != mag_filter).then_some(min_filter));
         let all = self.levels(level).flat_map(|level| filters.clone().map(move |it| (level, it)));
         let all = all.map(|(level, filter)| through(level, filter));
-        all.reduce(|a, b| std::array::from_fn(|at| a[at].either(b[at]))).unwrap_or([Value::Unknown; 4])
+        all.reduce(|a, b| std::array::from_fn(|at| a[at].either(b[at])))
+            .unwrap_or([Value::Unknown; 4])
     }
 
     /// The levels that may be the nearest to `level`.
@@ -111,16 +127,23 @@ impl Lookup {
         let ends = if let Value::Float(it) = level { [it.lo, it.hi] } else { [f64::MIN, f64::MAX] };
         let [least, most] = self.sampler.lod.map(f64::from);
         let [lo, hi] = ends.map(|it| it.max(least).min(most));
-        let [first, last] = [lo + 0.5 - SUB_TEXEL, hi + 0.5 + SUB_TEXEL].map(|it| (it as u32).min(self.shape.levels - 1));
+        let [first, last] = [lo + 0.5 - SUB_TEXEL, hi + 0.5 + SUB_TEXEL]
+            .map(|it| (it as u32).min(self.shape.levels - 1));
         first..=last
     }
 }
 
 impl Level<'_> {
-    fn taps(&self, [x, y, z, layer]: [Float; 4], offset: [f64; 3], filter: Filter) -> Option<[Taps; 3]> {
+    fn taps(
+        &self,
+        [x, y, z, layer]: [Float; 4],
+        offset: [f64; 3],
+        filter: Filter,
+    ) -> Option<[Taps; 3]> {
         let ImageShape { kind, width, height, depth, .. } = self.shape;
-        let along =
-            |axis: usize, x, size| taps(x, size, offset[axis], filter, self.lookup.sampler.address[axis]);
+        let along = |axis: usize, x, size| {
+            taps(x, size, offset[axis], filter, self.lookup.sampler.address[axis])
+        };
         let only = |index| Taps::from_slice(&[Tap([index; 2], 0.0)]);
         let layers = |layer: Float, faces: u32, face: u32| {
             let ends = [(layer.lo - 0.5).ceil(), (layer.hi + 0.5).floor()];
@@ -152,7 +175,8 @@ impl Level<'_> {
 
     /// One component of a texel; or what the sampler's comparison makes of a depth.
     fn texel(&self, [x, y, z]: [u32; 3], component: usize) -> Value {
-        let (Lookup { format, sampler, .. }, ImageShape { width, height, .. }) = (self.lookup, self.shape);
+        let (Lookup { format, sampler, .. }, ImageShape { width, height, .. }) =
+            (self.lookup, self.shape);
         let value = if [x, y, z].contains(&BORDER) {
             self.border(component)
         } else {

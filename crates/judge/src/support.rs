@@ -18,7 +18,11 @@ pub fn of_written(resource: &Resource) -> Option<String> {
 
 /// Checks what `pipeline` clears or draws to.
 pub fn check_attachments(scene: &Scene, pipeline: &Pipeline) -> Result<(), Refusal> {
-    let resolves = pipeline.attachments().iter().find_map(|it| it.resolve).map(|_| "resolving samples".to_owned());
+    let resolves = pipeline
+        .attachments()
+        .iter()
+        .find_map(|it| it.resolve)
+        .map(|_| "resolving samples".to_owned());
     let lack = resolves.or_else(|| pipeline.drawn().find_map(|id| of_written(&scene[id])));
     lack.map_or(Ok(()), |what| Err(Refusal::Unsupported(what)))
 }
@@ -34,14 +38,22 @@ pub fn check_draw(scene: &Scene, pipeline: &Pipeline, vertices: Vertices) -> Res
     let has_stencil = state.depth_image.is_some_and(|id| {
         matches!(scene[id].format.encoding, Encoding::Depth { has_stencil: true, .. })
     });
-    let is_blended = |it: &isoshade_scene::Attachment| matches!(scene[it.image].format.channel, Channel::Unorm(_) | Channel::Float(_));
+    let is_blended = |it: &isoshade_scene::Attachment| {
+        matches!(scene[it.image].format.channel, Channel::Unorm(_) | Channel::Float(_))
+    };
     let all = [
-        (pipeline.drawn().any(|id| scene[id].image().is_some_and(|it| it.samples > 1)), "drawing to a multisampled image"),
+        (
+            pipeline.drawn().any(|id| scene[id].image().is_some_and(|it| it.samples > 1)),
+            "drawing to a multisampled image",
+        ),
         (
             vertices.topology().corners() < 3 || state.polygon_mode != PolygonMode::Fill,
             "points and lines",
         ),
-        (state.blend.is_some() && !pipeline.attachments().iter().all(is_blended), "blending of signed or whole numbers"),
+        (
+            state.blend.is_some() && !pipeline.attachments().iter().all(is_blended),
+            "blending of signed or whole numbers",
+        ),
         (state.stencil.is_some() && has_stencil, "the stencil test"),
         (state.depth.is_clamped, "depth clamping"),
         (state.depth.bias != Bias::default(), "a depth bias"),

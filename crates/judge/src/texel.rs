@@ -33,7 +33,13 @@ pub fn absent(component: usize, scalar: Scalar) -> Value {
 }
 
 /// What a shader gets, as a `scalar`, of one component of the element at the byte `start`.
-pub fn read(contents: &Contents, format: Format, start: usize, component: usize, scalar: Scalar) -> Value {
+pub fn read(
+    contents: &Contents,
+    format: Format,
+    start: usize,
+    component: usize,
+    scalar: Scalar,
+) -> Value {
     let (channel, is_packed) = (format.channel, matches!(format.encoding, Encoding::Packed(_)));
     if !is_packed && component >= format.count.into() {
         return absent(component, scalar);
@@ -49,7 +55,8 @@ pub fn read(contents: &Contents, format: Format, start: usize, component: usize,
     let ends = match (stored, stored.bounds(channel)) {
         (Allowed::Undefined, _) => return Value::Undefined,
         (_, Some((lo, hi))) if format.encoding == Encoding::Srgb => {
-            [(lo - SRGB_LEVELS).max(0.0), (hi + SRGB_LEVELS).min(channel.scale())].map(|it| it as u64)
+            [(lo - SRGB_LEVELS).max(0.0), (hi + SRGB_LEVELS).min(channel.scale())]
+                .map(|it| it as u64)
         }
         (Allowed::Exact(bits), _) => [bits; 2],
         _ => return Value::Unknown,
@@ -61,7 +68,9 @@ pub fn read(contents: &Contents, format: Format, start: usize, component: usize,
     });
     // Drivers widen a short field by repeating its bits.
     let error = match format.encoding {
-        Encoding::Packed(packing) => (packing.step(component, lo) / 2.0).min(lo.abs().max(1.0) / 128.0),
+        Encoding::Packed(packing) => {
+            (packing.step(component, lo) / 2.0).min(lo.abs().max(1.0) / 128.0)
+        }
         _ => 0.0,
     };
     match scalar {
@@ -81,7 +90,9 @@ pub fn is_curved(format: Format, component: usize) -> bool {
 pub fn written(value: Value, scalar: Scalar, channel: Channel, is_curved: bool) -> Allowed {
     match value {
         Value::Float(x) if is_curved => {
-            let curve = |x: f64| if x <= 0.003_130_8 { 12.92 * x } else { 1.055 * libm::pow(x, 1.0 / 2.4) - 0.055 };
+            let curve = |x: f64| {
+                if x <= 0.003_130_8 { 12.92 * x } else { 1.055 * libm::pow(x, 1.0 / 2.4) - 0.055 }
+            };
             let [lo, hi] = [x.lo, x.hi].map(|it| curve(it.clamp(0.0, 1.0)));
             let curved = Float::around(lo, hi, 0.0, SRGB_LEVELS / 2.0 / channel.scale());
             Allowed::after_writing(Value::Float(curved), scalar, channel)

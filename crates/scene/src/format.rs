@@ -160,7 +160,10 @@ impl Format {
     /// `B8G8R8A8_UNORM`, the format of Amber's framebuffers.
     pub const BGRA8: Self = Self { bgr: true, ..Self::RGBA8 };
     /// `D16_UNORM`, the only depths that wgpu can upload.
-    pub const D16: Self = Self { encoding: Encoding::Depth { bits: 16, has_stencil: false }, ..Self::new(Channel::Unorm(16), 1) };
+    pub const D16: Self = Self {
+        encoding: Encoding::Depth { bits: 16, has_stencil: false },
+        ..Self::new(Channel::Unorm(16), 1)
+    };
 
     /// `count` components, red first.
     pub const fn new(channel: Channel, count: u8) -> Self {

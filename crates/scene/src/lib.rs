@@ -30,8 +30,8 @@ pub use encoding::{Encoding, Numeric};
 pub use expectation::{Check, Expectation, Measure, Region, Tolerance};
 pub use format::{Channel, Format, Number};
 pub use model::{
-    Address, Attachment, Attribute, Outputs, Pipeline, PipelineId, Program, Requirement, Scene, Shader,
-    ShaderId, Subgroups,
+    Address, Attachment, Attribute, Outputs, Pipeline, PipelineId, Program, Requirement, Scene,
+    Shader, ShaderId, Subgroups,
 };
 pub use printing::{Api, Printing, Style};
 pub use reflect::{reflect, reflect_in_frame};

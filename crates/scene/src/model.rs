@@ -9,7 +9,8 @@ use std::ops::{Index, IndexMut};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Binding, Command, Expectation, Format, Resource, ResourceId, Sampler, SamplerId, Slot, Stage, State,
+    Binding, Command, Expectation, Format, Resource, ResourceId, Sampler, SamplerId, Slot, Stage,
+    State,
 };
 use isoshade_spirv::{Binary, Module};
 

@@ -74,9 +74,11 @@ impl Binary {
         use Capability::*;
         let pairs = self.0.get(HEADER_WORDS..).unwrap_or_default().as_chunks().0.iter();
         let declared = pairs.take_while(|[first, _]| *first == 2 << 16 | Op::Capability as u32);
-        let others = [SubgroupBallotKHR, SubgroupVoteKHR, GroupNonUniformRotateKHR].map(|it| it as u32);
+        let others =
+            [SubgroupBallotKHR, SubgroupVoteKHR, GroupNonUniformRotateKHR].map(|it| it as u32);
         declared.map(|[_, capability]| capability).any(|it| {
-            (GroupNonUniform as u32..=GroupNonUniformQuad as u32).contains(it) || others.contains(it)
+            (GroupNonUniform as u32..=GroupNonUniformQuad as u32).contains(it)
+                || others.contains(it)
         })
     }
 

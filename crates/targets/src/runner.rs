@@ -92,7 +92,8 @@ impl Runner {
             scene = scene.without_sources();
         }
         let unrun = scene.unrun().next().map(|id| format!("a {} shader", scene[id].stage));
-        let lacks_addresses = !scene.addresses.is_empty() && !setup.target.executor.gives_addresses();
+        let lacks_addresses =
+            !scene.addresses.is_empty() && !setup.target.executor.gives_addresses();
         if let Some(what) = unrun.or(lacks_addresses.then(|| "device addresses".to_owned())) {
             outcome.stop = Some((outcome.route.len(), Fault::Unsupported.because(what)));
             return;

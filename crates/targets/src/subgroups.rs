@@ -8,7 +8,10 @@ const MAX_MEMBERS: u32 = 1024;
 /// A scene in which each invocation of a workgroup of `size` writes down its subgroup's size, its subgroup and
 /// its place there. Its shader is a partner, so it passes no step.
 pub fn probe(size @ [x, y, z]: [u32; 3]) -> Option<Scene> {
-    let members = size.into_iter().try_fold(1, u32::checked_mul).filter(|it| (1..=MAX_MEMBERS).contains(it))?;
+    let members = size
+        .into_iter()
+        .try_fold(1, u32::checked_mul)
+        .filter(|it| (1..=MAX_MEMBERS).contains(it))?;
     let script = format!(
         "SHADER compute partner_probe SPIRV-ASM TARGET_ENV spv1.3
          OpCapability Shader  OpCapability GroupNonUniform  OpMemoryModel Logical GLSL450
@@ -43,7 +46,9 @@ pub fn probe(size @ [x, y, z]: [u32; 3]) -> Option<Scene> {
 pub fn seen_in(outputs: &Outputs) -> Subgroups {
     let bytes = outputs.values().next().map_or(&[][..], Vec::as_slice);
     let words = Vec::from_iter(bytes.as_chunks().0.iter().map(|it| u32::from_le_bytes(*it)));
-    let is_consecutive = |&size: &u32| (0..).zip(words.chunks(4)).all(|(at, it)| *it == [size, at / size, at % size, at]);
+    let is_consecutive = |&size: &u32| {
+        (0..).zip(words.chunks(4)).all(|(at, it)| *it == [size, at / size, at % size, at])
+    };
     let size = words.first().copied().filter(|it| it.is_power_of_two()).filter(is_consecutive);
     size.map_or(Subgroups::Varying, Subgroups::Consecutive)
 }
@@ -55,7 +60,15 @@ mod tests {
 
     #[test]
     fn only_runs_of_one_size_are_consecutive() {
-        let seen = |rows: &[[u32; 4]]| seen_in(&[(ResourceId(0), rows.as_flattened().iter().flat_map(|it| it.to_le_bytes()).collect())].into());
+        let seen = |rows: &[[u32; 4]]| {
+            seen_in(
+                &[(
+                    ResourceId(0),
+                    rows.as_flattened().iter().flat_map(|it| it.to_le_bytes()).collect(),
+                )]
+                .into(),
+            )
+        };
         assert_eq!(seen(&[[2, 0, 0, 0], [2, 0, 1, 1], [2, 1, 0, 2]]), Subgroups::Consecutive(2));
         assert_eq!(seen(&[[2, 0, 0, 0], [2, 1, 0, 1], [2, 0, 1, 2]]), Subgroups::Varying);
         assert_eq!(seen(&[[0; 4]]), Subgroups::Varying);

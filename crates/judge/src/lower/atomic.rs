@@ -48,7 +48,11 @@ impl Lowerer<'_, '_> {
                     Op::AtomicFMinEXT => Function::Min,
                     _ => Function::Max,
                 };
-                self.atomic(inst, Some(Update::CombineFloats(function)), [self.scalar(inst, 3)?; 2])?
+                self.atomic(
+                    inst,
+                    Some(Update::CombineFloats(function)),
+                    [self.scalar(inst, 3)?; 2],
+                )?
             }
             Op::AtomicCompareExchange => {
                 let operands = [self.scalar(inst, 4)?, self.scalar(inst, 5)?];
@@ -75,7 +79,9 @@ impl Lowerer<'_, '_> {
     ) -> Lowered<Reg> {
         self.code.program.synchronises |= self.literal(inst, 2)? & ORDERING != 0;
         let old = self.at_address(&self.pointer(inst, 0)?, |this, pointer| {
-            let [(scalar, leaf)] = this.layout.leaves(pointer.part)?[..] else { return Err(Invalid) };
+            let [(scalar, leaf)] = this.layout.leaves(pointer.part)?[..] else {
+                return Err(Invalid);
+            };
             let place = Place { is_private: false, ..this.place(pointer, scalar, leaf)? };
             if update.is_some() && !this.is_writable(place.memory) {
                 return Err(Invalid);

@@ -58,22 +58,44 @@ impl Lowerer<'_, '_> {
 
     /// What `inst` makes, if it chooses a descriptor or uses one that was chosen. One with no result makes no registers.
     pub(super) fn chosen(&mut self, inst: &Instruction) -> Lowered<Option<Item>> {
-        if inst.op.is_access_chain() && let Some((id, choice)) = self.index_into_descriptors(inst)? {
+        if inst.op.is_access_chain()
+            && let Some((id, choice)) = self.index_into_descriptors(inst)?
+        {
             self.has_choices = true;
             return self.for_each(inst, id, choice.selector, &choice).map(Some);
         }
-        let choice = |id| if let Item::Choice(it) = self.items.get(&id)? { Some((id, Rc::clone(it))) } else { None };
-        let Some((id, choice)) = self.has_choices.then(|| inst.operand_ids().find_map(choice)).flatten() else {
+        let choice = |id| {
+            if let Item::Choice(it) = self.items.get(&id)? {
+                Some((id, Rc::clone(it)))
+            } else {
+                None
+            }
+        };
+        let Some((id, choice)) =
+            self.has_choices.then(|| inst.operand_ids().find_map(choice)).flatten()
+        else {
             return Ok(None);
         };
         let is_passed_on = |ty| {
-            matches!(self.definitions.ty(ty), Some(Type::Pointer { .. } | Type::Image(_) | Type::Sampler | Type::SampledImage { .. }))
+            matches!(
+                self.definitions.ty(ty),
+                Some(
+                    Type::Pointer { .. }
+                        | Type::Image(_)
+                        | Type::Sampler
+                        | Type::SampledImage { .. }
+                )
+            )
         };
         let mut selector = choice.selector;
         if !inst.ty.is_some_and(is_passed_on) && !self.definitions.has(id, Decoration::NonUniform) {
             let (to, site) = (self.code.register(OFFSET), self.code.program.uniform_sites);
             self.code.program.uniform_sites += 1;
-            self.code.push(Action::Uniform { to, from: std::mem::replace(&mut selector, to), site });
+            self.code.push(Action::Uniform {
+                to,
+                from: std::mem::replace(&mut selector, to),
+                site,
+            });
         }
         // The cases are ours, and do not make control flow divergent.
         let outer = self.convergence;
@@ -88,23 +110,35 @@ impl Lowerer<'_, '_> {
     /// The first index of an access chain and each value that it may have, if that chooses a descriptor.
     fn index_into_descriptors(&mut self, inst: &Instruction) -> Lowered<Option<(Id, Choice)>> {
         let Item::Pointer(array) = self.item(inst, 0)? else { return Ok(None) };
-        let (Root::Descriptors(slot, _), 2..) = (array.root, inst.operands.len()) else { return Ok(None) };
+        let (Root::Descriptors(slot, _), 2..) = (array.root, inst.operands.len()) else {
+            return Ok(None);
+        };
         let declared = match self.definitions.ty(array.part.ty).ok_or(Invalid)? {
             &Type::Array { length, .. } => self.definitions.length(length),
             _ => None,
         };
-        let count = (self.setting.pipeline.bound_at(slot).count() as u64).min(declared.unwrap_or(u64::MAX));
+        let count =
+            (self.setting.pipeline.bound_at(slot).count() as u64).min(declared.unwrap_or(u64::MAX));
         let index = self.scalar(inst, 1)?;
         if self.code.bits(index).is_some_and(|it| it < count) || count == 0 {
             return Ok(None);
         }
-        let (selector, scalar) = (self.code.index(index, count as u32, 1, None), self.code.type_of(index));
-        let among = (0..count).map(|at| Item::Value(Regs::from_elem(self.code.number(at, scalar), 1))).collect();
+        let (selector, scalar) =
+            (self.code.index(index, count as u32, 1, None), self.code.type_of(index));
+        let among = (0..count)
+            .map(|at| Item::Value(Regs::from_elem(self.code.number(at, scalar), 1)))
+            .collect();
         Ok(Some((id_at(inst, 1)?, Choice { selector, among })))
     }
 
     /// Lowers `inst` with each of `choice` in the place of `id`.
-    fn for_each(&mut self, inst: &Instruction, id: Id, selector: Reg, choice: &Choice) -> Lowered<Item> {
+    fn for_each(
+        &mut self,
+        inst: &Instruction,
+        id: Id,
+        selector: Reg,
+        choice: &Choice,
+    ) -> Lowered<Item> {
         let own = self.item_of(id)?.clone();
         let cases = Vec::from_iter(0..choice.among.len() as u64);
         let item = self.by_case(selector, &cases, |this, at| {

@@ -9,8 +9,8 @@ use super::sharing::{Access, Sharing};
 use super::{Invalid, Item, Lowered, Lowerer, Stop, lacks};
 use crate::program::{Action, Place, Reg, Sample};
 use crate::sampling::{Lookup, Reading};
-use crate::{support, texel};
 use crate::value::{Function, Integer, Value};
+use crate::{support, texel};
 use isoshade_scene::{Encoding, Format, ImageKind, ImageShape, ResourceId, Sampler, SamplerId};
 use isoshade_spirv::{Dim, Id, ImageFormat, Instruction, Op, Opcode, Scalar, Type};
 
@@ -119,7 +119,9 @@ impl Lowerer<'_, '_> {
             }
         };
         let resource = &self.setting.scene[id];
-        let is_written = ty.storage || resource.image().is_some_and(|it| it.levels > 1) && self.setting.scene.outputs().contains(&id);
+        let is_written = ty.storage
+            || resource.image().is_some_and(|it| it.levels > 1)
+                && self.setting.scene.outputs().contains(&id);
         if let Some(what) = support::of_written(resource).filter(|_| is_written) {
             return lacks(what);
         }
@@ -143,7 +145,11 @@ impl Lowerer<'_, '_> {
         let shape =
             if is_buffer { Some(ImageShape::new(kind, [texels, 1, 1])) } else { resource.image() };
         match shape.filter(|_| is_buffer == handle.is_texel_buffer) {
-            Some(shape) if shape.kind == kind && shape.texels() > 0 && ty.multisampled == (shape.samples > 1) => {
+            Some(shape)
+                if shape.kind == kind
+                    && shape.texels() > 0
+                    && ty.multisampled == (shape.samples > 1) =>
+            {
                 let (sampled, _) = self.definitions.components(ty.component).ok_or(Invalid)?;
                 Ok(Image { id, shape, format: resource.format, handle, sampled })
             }
@@ -223,7 +229,10 @@ impl Lowerer<'_, '_> {
     /// One component of the integer coordinate that is the second operand, with its offset.
     fn coordinate(&mut self, inst: &Instruction, axis: usize, extras: &Extras) -> Lowered<Reg> {
         let index = *self.regs(inst, 1)?.get(axis).ok_or(Invalid)?;
-        Ok(extras.offset.get(axis).map_or(index, |&step| self.code.integer(Integer::Add, index, step)))
+        Ok(extras
+            .offset
+            .get(axis)
+            .map_or(index, |&step| self.code.integer(Integer::Add, index, step)))
     }
 
     fn texel_place(&self, image: Image, offset: Reg, component: usize, is_shared: bool) -> Place {
@@ -318,7 +327,12 @@ impl Lowerer<'_, '_> {
         Ok((0..count).map(component).collect())
     }
 
-    fn fetch_by_lookup(&mut self, inst: &Instruction, image: Image, extras: &Extras) -> Lowered<Regs> {
+    fn fetch_by_lookup(
+        &mut self,
+        inst: &Instruction,
+        image: Image,
+        extras: &Extras,
+    ) -> Lowered<Regs> {
         let zero = self.code.number(0, Scalar::I32);
         let (level, mut coordinates) = (extras.level.unwrap_or(zero), [zero; 4]);
         self.code.index(level, image.shape.levels, 0, None);
@@ -332,7 +346,8 @@ impl Lowerer<'_, '_> {
         }
         let lookup = self.lookup(image, extras, Sampler::new(String::new()), Reading::Fetch)?;
         let texel = self.four(self.result(inst)?.0);
-        let sample = Sample { to: texel[0], lookup, coordinates, level, reference: zero, offset: [zero; 3] };
+        let sample =
+            Sample { to: texel[0], lookup, coordinates, level, reference: zero, offset: [zero; 3] };
         self.code.push(Action::Sample(sample.into()));
         Ok(texel)
     }
@@ -349,7 +364,13 @@ impl Lowerer<'_, '_> {
         axes.map(length).collect()
     }
 
-    fn lookup(&self, image: Image, extras: &Extras, sampler: Sampler, reading: Reading) -> Lowered<Lookup> {
+    fn lookup(
+        &self,
+        image: Image,
+        extras: &Extras,
+        sampler: Sampler,
+        reading: Reading,
+    ) -> Lowered<Lookup> {
         if self.is_writable(image.id.into()) {
             return lacks("an image that is sampled while it is written");
         }
@@ -368,7 +389,10 @@ impl Lowerer<'_, '_> {
         let extras = self.extras(inst, 2 + usize::from(compares || inst.op == Op::ImageGather))?;
         let sampler = self.setting.scene[image.handle.sampler.ok_or(Invalid)?].clone();
         if compares != sampler.comparison.is_some() || compares && !image.format.is_depth() {
-            return Err(Stop::Misfit(format!("`{}`, which does not compare depths just where a shader does", sampler.name)));
+            return Err(Stop::Misfit(format!(
+                "`{}`, which does not compare depths just where a shader does",
+                sampler.name
+            )));
         }
         let lookup = self.lookup(image, &extras, sampler, reading)?;
         let (origin, zero) = (self.code.number(0, Scalar::F32), self.code.number(0, Scalar::I32));
@@ -433,6 +457,10 @@ impl Lowerer<'_, '_> {
         if image.shape.kind == ImageKind::CubeArray {
             lengths[2] = self.code.number((image.shape.depth / 6).into(), scalar);
         }
-        Ok(lengths.into_iter().take(count).map(|it| self.code.same(Function::DefinedIf, &[it, exists])).collect())
+        Ok(lengths
+            .into_iter()
+            .take(count)
+            .map(|it| self.code.same(Function::DefinedIf, &[it, exists]))
+            .collect())
     }
 }

@@ -88,7 +88,10 @@ impl<'a, 'm> Layout<'a, 'm> {
     /// Knows only the pointers that `module` declares in advance.
     pub fn new(module: &Module, definitions: &'a Definitions<'m>) -> Self {
         let mut this = Self { definitions, extents: FxHashMap::default() };
-        module.all(Op::TypeForwardPointer).filter_map(|it| it.id_at(0)).for_each(|id| this.declare(id, 0));
+        module
+            .all(Op::TypeForwardPointer)
+            .filter_map(|it| it.id_at(0))
+            .for_each(|id| this.declare(id, 0));
         this
     }
 
@@ -109,7 +112,13 @@ impl<'a, 'm> Layout<'a, 'm> {
         };
         let scalars = match self.definitions.ty(id) {
             Some(Type::Scalar(_)) => Some(1),
-            Some(Type::Pointer { class: StorageClass::PhysicalStorageBuffer | StorageClass::StorageBuffer | StorageClass::Workgroup, .. }) => Some(1),
+            Some(Type::Pointer {
+                class:
+                    StorageClass::PhysicalStorageBuffer
+                    | StorageClass::StorageBuffer
+                    | StorageClass::Workgroup,
+                ..
+            }) => Some(1),
             Some(Type::Void) => Some(0),
             _ => (length > 0).then_some(0),
         };

@@ -27,8 +27,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use address::Region;
-use choice::Choice;
 use builder::{Builder, Regs};
+use choice::Choice;
 use controls::Controls;
 use image::Handle;
 use layout::Layout;
@@ -43,7 +43,9 @@ use super::program::{Action, Exit, Program, Reg};
 use super::value::Function;
 use super::{Options, Refusal, Rules};
 use isoshade_scene::{Pipeline, ResourceId, Scene, ShaderId, Stage, Subgroups};
-use isoshade_spirv::{Capability, StorageClass, Decoration, Definitions, Id, Instruction, Module, Op, Opcode, Scalar};
+use isoshade_spirv::{
+    Capability, Decoration, Definitions, Id, Instruction, Module, Op, Opcode, Scalar, StorageClass,
+};
 
 /// Those of the judge itself, where a scene leaves them to the device. Most kernels are written for them.
 const USUAL_SUBGROUPS: Subgroups = Subgroups::Consecutive(32);
@@ -145,7 +147,10 @@ pub fn lower<'m>(
     };
     let has_pointer_values = module.capabilities().any(|it| {
         use Capability::*;
-        matches!(it, VariablePointers | VariablePointersStorageBuffer | PhysicalStorageBufferAddresses)
+        matches!(
+            it,
+            VariablePointers | VariablePointersStorageBuffer | PhysicalStorageBufferAddresses
+        )
     });
     let mut lowerer = Lowerer {
         setting,
@@ -167,12 +172,17 @@ pub fn lower<'m>(
         depth: 0,
         code: Builder::new(shader, module, setting.options.rules),
     };
-    lowerer.code.program.subgroup_size = match (lowerer.stage, scene.subgroups.unwrap_or(USUAL_SUBGROUPS)) {
-        _ if !scene[shader].binary.has_subgroups() => 1,
-        (Stage::Fragment, _) => 4,
-        (Stage::Compute, Subgroups::Consecutive(size)) if size.is_power_of_two() && size as usize <= LANES => size,
-        _ => 1,
-    };
+    lowerer.code.program.subgroup_size =
+        match (lowerer.stage, scene.subgroups.unwrap_or(USUAL_SUBGROUPS)) {
+            _ if !scene[shader].binary.has_subgroups() => 1,
+            (Stage::Fragment, _) => 4,
+            (Stage::Compute, Subgroups::Consecutive(size))
+                if size.is_power_of_two() && size as usize <= LANES =>
+            {
+                size
+            }
+            _ => 1,
+        };
     match lowerer.entry_point(&setting.scene[shader].entry) {
         Ok(()) => Ok(lowerer.code.finish()),
         Err(Stop::Lacks(what)) => Err(Refusal::Unsupported(what)),
@@ -239,7 +249,9 @@ impl<'m> Lowerer<'_, 'm> {
                 return Ok(None);
             }
             Op::Variable => Item::Pointer(self.variable(inst)?.into()),
-            op if op.is_access_chain() || op == Op::PtrAccessChain => Item::Pointer(self.access_chain(inst)?.into()),
+            op if op.is_access_chain() || op == Op::PtrAccessChain => {
+                Item::Pointer(self.access_chain(inst)?.into())
+            }
             Op::ImageTexelPointer => Item::Pointer(self.texel_pointer(inst)?.into()),
             Op::Load => self.load(&self.accessed(inst, 0, Access::Read)?)?,
             Op::CopyObject | Op::CopyLogical => self.item(inst, 0)?.clone(),
@@ -255,8 +267,15 @@ impl<'m> Lowerer<'_, 'm> {
     /// Lowers an instruction that yields a plain value.
     fn value(&mut self, inst: &Instruction) -> Lowered<Regs> {
         type Family<'a, 'm> = fn(&mut Lowerer<'a, 'm>, &Instruction) -> Lowered<Option<Regs>>;
-        let families: [Family; 7] =
-            [Self::pointer_value, Self::composite, Self::arithmetic, Self::linear, Self::shared, Self::image, Self::subgroup];
+        let families: [Family; 7] = [
+            Self::pointer_value,
+            Self::composite,
+            Self::arithmetic,
+            Self::linear,
+            Self::shared,
+            Self::image,
+            Self::subgroup,
+        ];
         for family in families {
             if let Some(regs) = family(self, inst)? {
                 return Ok(regs);
@@ -268,8 +287,11 @@ impl<'m> Lowerer<'_, 'm> {
     /// Gives the result of `inst`, which has been entered, its item.
     fn define(&mut self, inst: &Instruction, mut item: Item) -> Lowered {
         let (id, ty) = inst.id.zip(inst.ty).ok_or(Invalid)?;
-        if self.has_pointer_values && let Item::Pointer(pointer) = &mut item {
-            pointer.address = self.address_of(pointer).filter(|_| !self.layout.is_spread(pointer.part));
+        if self.has_pointer_values
+            && let Item::Pointer(pointer) = &mut item
+        {
+            pointer.address =
+                self.address_of(pointer).filter(|_| !self.layout.is_spread(pointer.part));
         }
         if let Item::Value(regs) = &mut item {
             if regs.len() != self.layout.count(ty)? {
@@ -313,7 +335,9 @@ impl<'m> Lowerer<'_, 'm> {
     fn regs_of(&self, id: Id) -> Lowered<Regs> {
         match self.item_of(id)? {
             Item::Value(regs) => Ok(regs.clone()),
-            Item::Pointer(pointer) if let Some(address) = pointer.address => Ok(Regs::from_elem(address, 1)),
+            Item::Pointer(pointer) if let Some(address) = pointer.address => {
+                Ok(Regs::from_elem(address, 1))
+            }
             _ => lacks("a pointer or an image that is chosen at run time"),
         }
     }

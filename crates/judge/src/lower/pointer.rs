@@ -118,10 +118,16 @@ impl Lowerer<'_, '_> {
                 .any(|&kind| self.definitions.has(id, kind));
         let end = match (root, class) {
             (Root::Workgroup, _) => Some(self.code.program.workgroup_bytes),
-            (Root::Resource { id, end }, StorageClass::StorageBuffer) => end.or(Some(self.setting.scene[id].data.len())),
+            (Root::Resource { id, end }, StorageClass::StorageBuffer) => {
+                end.or(Some(self.setting.scene[id].data.len()))
+            }
             _ => None,
         };
-        self.regions.extend(end.filter(|_| self.has_pointer_values).map(|end| Region { class, root, bytes: part.offset..end }));
+        self.regions.extend(end.filter(|_| self.has_pointer_values).map(|end| Region {
+            class,
+            root,
+            bytes: part.offset..end,
+        }));
         Ok(Pointer { root, part, varying: None, address: None })
     }
 
@@ -406,7 +412,10 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn store(&mut self, pointer: &Pointer, regs: &[Reg]) -> Lowered {
-        self.at_address(pointer, |this, pointer| this.store_scalars(pointer, regs).map(|()| Regs::new())).map(drop)
+        self.at_address(pointer, |this, pointer| {
+            this.store_scalars(pointer, regs).map(|()| Regs::new())
+        })
+        .map(drop)
     }
 
     fn store_scalars(&mut self, pointer: &Pointer, regs: &[Reg]) -> Lowered {

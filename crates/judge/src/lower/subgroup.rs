@@ -22,7 +22,8 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn subgroup(&mut self, inst: &Instruction) -> Lowered<Option<Regs>> {
-        let is_core = (Op::GroupNonUniformElect as u32..=Op::GroupNonUniformQuadSwap as u32).contains(&(inst.op as u32));
+        let is_core = (Op::GroupNonUniformElect as u32..=Op::GroupNonUniformQuadSwap as u32)
+            .contains(&(inst.op as u32));
         if !is_core && inst.op != Op::GroupNonUniformRotateKHR {
             return Ok(None);
         }
@@ -34,8 +35,12 @@ impl Lowerer<'_, '_> {
                 let has_earlier = self.fold(yes, Function::Logic(Logic::Or), no, Among::Exclusive);
                 one(self.code.not(has_earlier))
             }
-            Op::GroupNonUniformAll => one(self.fold(self.scalar(inst, 1)?, Function::Logic(Logic::And), yes, whole)),
-            Op::GroupNonUniformAny => one(self.fold(self.scalar(inst, 1)?, Function::Logic(Logic::Or), no, whole)),
+            Op::GroupNonUniformAll => {
+                one(self.fold(self.scalar(inst, 1)?, Function::Logic(Logic::And), yes, whole))
+            }
+            Op::GroupNonUniformAny => {
+                one(self.fold(self.scalar(inst, 1)?, Function::Logic(Logic::Or), no, whole))
+            }
             Op::GroupNonUniformAllEqual => one(self.all_equal(&self.regs(inst, 1)?)),
             Op::GroupNonUniformBroadcastFirst => {
                 let (first, are_all) = (self.code.number(0, Scalar::U32), self.all_equal(&[]));
@@ -47,10 +52,17 @@ impl Lowerer<'_, '_> {
                 let is_uniform = self.all_equal(&[by]);
                 let by = self.code.same(Function::KnownIf, &[by, is_uniform]);
                 let cluster = inst.id_at(3).map(|_| self.literal(inst, 3)).transpose()?;
-                let source = if inst.op == Op::GroupNonUniformBroadcast { Source::At } else { Source::Rotated };
+                let source = if inst.op == Op::GroupNonUniformBroadcast {
+                    Source::At
+                } else {
+                    Source::Rotated
+                };
                 self.shuffled(&value, by, source, cluster)
             }
-            Op::GroupNonUniformShuffle | Op::GroupNonUniformShuffleXor | Op::GroupNonUniformShuffleUp | Op::GroupNonUniformShuffleDown => {
+            Op::GroupNonUniformShuffle
+            | Op::GroupNonUniformShuffleXor
+            | Op::GroupNonUniformShuffleUp
+            | Op::GroupNonUniformShuffleDown => {
                 let source = match inst.op {
                     Op::GroupNonUniformShuffle => Source::At,
                     Op::GroupNonUniformShuffleXor => Source::Xor,
@@ -61,7 +73,8 @@ impl Lowerer<'_, '_> {
             }
             Op::GroupNonUniformQuadBroadcast => {
                 let by = self.scalar(inst, 2)?;
-                let by = if self.code.bits(by).is_some() { by } else { self.code.unknown(Scalar::U32) };
+                let by =
+                    if self.code.bits(by).is_some() { by } else { self.code.unknown(Scalar::U32) };
                 self.shuffled(&self.regs(inst, 1)?, by, Source::At, Some(QUAD))
             }
             Op::GroupNonUniformQuadSwap => {
@@ -111,7 +124,8 @@ impl Lowerer<'_, '_> {
             (Some(bits), _) => self.code.number(bits, scalar),
             (_, Function::Min | Function::Max) => self.code.unknown(scalar),
             _ => {
-                let neutral = self.code.float(f64::from(function == Function::Mul(precision)), value[0]);
+                let neutral =
+                    self.code.float(f64::from(function == Function::Mul(precision)), value[0]);
                 self.code.same(Function::Settle, &[neutral])
             }
         };
@@ -134,7 +148,9 @@ impl Lowerer<'_, '_> {
         let (scalar, size) = (self.code.type_of(from), self.subgroup_size().unwrap_or(0));
         match over {
             Among::Cluster(1) => return self.code.flushable(from),
-            Among::Cluster(cluster) if !cluster.is_power_of_two() || cluster > size => return self.code.unknown(scalar),
+            Among::Cluster(cluster) if !cluster.is_power_of_two() || cluster > size => {
+                return self.code.unknown(scalar);
+            }
             _ if size == 0 => return self.code.unknown(scalar),
             _ => {}
         }
@@ -146,7 +162,10 @@ impl Lowerer<'_, '_> {
     /// `value` as the lane has it that `source` and `by` pick, within the subgroup or else a `cluster`.
     fn shuffled(&mut self, value: &[Reg], by: Reg, source: Source, cluster: Option<u32>) -> Regs {
         // A route through text may turn the image over.
-        let is_quad = self.stage == Stage::Fragment && cluster == Some(QUAD) && source != Source::Rotated && self.code.rules == Rules::Vulkan;
+        let is_quad = self.stage == Stage::Fragment
+            && cluster == Some(QUAD)
+            && source != Source::Rotated
+            && self.code.rules == Rules::Vulkan;
         let known = if is_quad { cluster } else { self.subgroup_size() };
         let cluster = match known.map(|size| (cluster.unwrap_or(size), size)) {
             Some((cluster, size)) if cluster.is_power_of_two() && cluster <= size => Some(cluster),
@@ -177,13 +196,26 @@ impl Lowerer<'_, '_> {
             };
             is_same = self.code.same(Function::Logic(Logic::And), &[is_same, equals]);
         }
-        self.fold(is_same, Function::Logic(Logic::And), yes, Among::Cluster(self.subgroup_size().unwrap_or(0)))
+        self.fold(
+            is_same,
+            Function::Logic(Logic::And),
+            yes,
+            Among::Cluster(self.subgroup_size().unwrap_or(0)),
+        )
     }
 
     /// The bit of a ballot that stands for the invocation.
     fn own_bit(&mut self) -> Reg {
-        let (reg, meaning) = (self.code.register(Scalar::U32), Meaning::BuiltIn(BuiltIn::SubgroupLocalInvocationId, 0));
-        self.code.program.inputs.push(Port { reg, meaning, interpolation: Interpolation::Flat, precision: Precision::Single });
+        let (reg, meaning) = (
+            self.code.register(Scalar::U32),
+            Meaning::BuiltIn(BuiltIn::SubgroupLocalInvocationId, 0),
+        );
+        self.code.program.inputs.push(Port {
+            reg,
+            meaning,
+            interpolation: Interpolation::Flat,
+            precision: Precision::Single,
+        });
         let one = self.code.number(1, OFFSET);
         self.code.integer(Integer::ShiftLeft, one, reg)
     }
@@ -192,7 +224,8 @@ impl Lowerer<'_, '_> {
     fn of_ballot(&mut self, inst: &Instruction) -> Lowered<Reg> {
         let scalar = self.result(inst)?.0;
         let Some(size) = self.subgroup_size() else { return Ok(self.code.unknown(scalar)) };
-        let words = self.regs(inst, 1 + usize::from(inst.op == Op::GroupNonUniformBallotBitCount))?;
+        let words =
+            self.regs(inst, 1 + usize::from(inst.op == Op::GroupNonUniformBallotBitCount))?;
         let words = words.get(..size.div_ceil(32) as usize).ok_or(Invalid)?;
         let (bits, zero) = (self.bitcast(words, OFFSET)[0], self.code.number(0, OFFSET));
         let bits = self.code.with(Integer::And, bits, ones(size));
@@ -201,7 +234,10 @@ impl Lowerer<'_, '_> {
             Op::GroupNonUniformBallotBitExtract => {
                 let (index, one) = (self.scalar(inst, 2)?, self.code.number(1, OFFSET));
                 let end = self.code.number(size.into(), self.code.type_of(index));
-                (self.code.integer(Integer::ShiftLeft, one, index), self.code.test(Integer::ULess, index, end))
+                (
+                    self.code.integer(Integer::ShiftLeft, one, index),
+                    self.code.test(Integer::ULess, index, end),
+                )
             }
             Op::GroupNonUniformBallotBitCount => {
                 let own = self.own_bit();
@@ -212,10 +248,18 @@ impl Lowerer<'_, '_> {
                     Among::Cluster(_) => bits,
                 };
                 let counted = self.code.integer(Integer::And, bits, counted);
-                return Ok(self.code.compute(Function::Integer(Integer::Count), scalar, &[counted]));
+                return Ok(self.code.compute(
+                    Function::Integer(Integer::Count),
+                    scalar,
+                    &[counted],
+                ));
             }
             op => {
-                let find = if op == Op::GroupNonUniformBallotFindLSB { Integer::LowestBit } else { Integer::UHighestBit };
+                let find = if op == Op::GroupNonUniformBallotFindLSB {
+                    Integer::LowestBit
+                } else {
+                    Integer::UHighestBit
+                };
                 let found = self.code.compute(Function::Integer(find), scalar, &[bits]);
                 let has_any = self.code.test(Integer::NotEqual, bits, zero);
                 return Ok(self.code.same(Function::KnownIf, &[found, has_any]));

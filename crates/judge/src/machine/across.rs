@@ -45,7 +45,9 @@ impl Machine<'_> {
     pub(super) fn note_company(&mut self, index: usize, mask: Mask, is_after_barrier: bool) {
         let reunites = std::mem::take(&mut self.company.reunites[index]) || is_after_barrier;
         if mask != self.fates.present {
-            let split = self.clusters(self.program.subgroup_size).filter(|it| it & mask != 0 && it & !mask != 0);
+            let split = self
+                .clusters(self.program.subgroup_size)
+                .filter(|it| it & mask != 0 && it & !mask != 0);
             self.company.parted |= split.fold(0, |all, it| all | it);
         } else if reunites || self.company.parted == 0 {
             self.company.parted = 0;
@@ -61,7 +63,13 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn shuffle(&mut self, [to, from, by]: [Reg; 3], source: Source, cluster: u32, mask: Mask) {
+    pub(super) fn shuffle(
+        &mut self,
+        [to, from, by]: [Reg; 3],
+        source: Source,
+        cluster: u32,
+        mask: Mask,
+    ) {
         let (size, sure) = (u64::from(cluster), mask & !self.company.parted);
         for lane in lanes(mask) {
             let own = lane as u64 % size;
@@ -80,7 +88,13 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn fold(&mut self, [to, from, identity]: [Reg; 3], function: Function, over: Among, mask: Mask) {
+    pub(super) fn fold(
+        &mut self,
+        [to, from, identity]: [Reg; 3],
+        function: Function,
+        over: Among,
+        mask: Mask,
+    ) {
         let scalar = self.registers.scalar(to);
         let size = if let Among::Cluster(size) = over { size } else { self.program.subgroup_size };
         self.registers.fill(to, Value::Unknown, mask);
@@ -89,7 +103,9 @@ impl Machine<'_> {
             let mut so_far = None;
             for lane in lanes(cluster) {
                 let (before, own) = (so_far, self.registers.get(from, lane).flushable());
-                let with_own = |it| function.apply([it, own, it, it], scalar, scalar).unwrap_or(Value::Unknown);
+                let with_own = |it| {
+                    function.apply([it, own, it, it], scalar, scalar).unwrap_or(Value::Unknown)
+                };
                 let after = *so_far.insert(before.map_or(own, with_own));
                 let before = before.unwrap_or_else(|| self.registers.get(identity, lane));
                 self.registers.set(to, lane, if over == Among::Exclusive { before } else { after });
@@ -101,16 +117,25 @@ impl Machine<'_> {
     }
 
     /// An index is uniform over a whole draw, or over a workgroup.
-    pub(super) fn uniform(&mut self, [to, from]: [Reg; 2], site: usize, mask: Mask, memories: &mut Memories, trace: &mut Trace) {
+    pub(super) fn uniform(
+        &mut self,
+        [to, from]: [Reg; 2],
+        site: usize,
+        mask: Mask,
+        memories: &mut Memories,
+        trace: &mut Trace,
+    ) {
         let first = self.identities[mask.trailing_zeros() as usize];
-        let group = if matches!(first.invocation, Invocation::Compute(_)) { first.group } else { 0 };
+        let group =
+            if matches!(first.invocation, Invocation::Compute(_)) { first.group } else { 0 };
         self.company.passes[site] += 1;
         let shared = self.registers.uniform(from, mask);
         if let Some(seen) = &mut trace.indices[site] {
-            let is_same = shared.is_some_and(|index| match seen.entry((group, self.company.passes[site])) {
-                Entry::Occupied(known) => *known.get() == index,
-                Entry::Vacant(new) => *new.insert(index) == index,
-            });
+            let is_same =
+                shared.is_some_and(|index| match seen.entry((group, self.company.passes[site])) {
+                    Entry::Occupied(known) => *known.get() == index,
+                    Entry::Vacant(new) => *new.insert(index) == index,
+                });
             if !is_same {
                 (trace.indices[site], memories.has_new_doubts) = (None, true);
             }

@@ -62,9 +62,15 @@ impl Machine<'_> {
             Action::Derivative { to, from, axis, is_fine } => {
                 self.derivative(to, from, axis, is_fine, mask)
             }
-            Action::Shuffle { to, from, by, source, cluster } => self.shuffle([to, from, by], source, cluster, mask),
-            Action::Fold { to, from, identity, function, over } => self.fold([to, from, identity], function, over, mask),
-            Action::Uniform { to, from, site } => self.uniform([to, from], site, mask, world.memories, trace),
+            Action::Shuffle { to, from, by, source, cluster } => {
+                self.shuffle([to, from, by], source, cluster, mask)
+            }
+            Action::Fold { to, from, identity, function, over } => {
+                self.fold([to, from, identity], function, over, mask)
+            }
+            Action::Uniform { to, from, site } => {
+                self.uniform([to, from], site, mask, world.memories, trace)
+            }
             Action::Demote => self.fates.discarded |= mask,
             Action::IsHelper { to } => {
                 self.registers.fill(to, Value::Bits(0), mask);

@@ -72,6 +72,11 @@ impl Family {
 
     /// Whether making one of the updates again changes nothing.
     pub fn is_idempotent(self) -> bool {
-        !matches!(self, Self::Mixed | Self::Combine(Integer::Add | Integer::Xor) | Self::CombineFloats(Function::Add(_)))
+        !matches!(
+            self,
+            Self::Mixed
+                | Self::Combine(Integer::Add | Integer::Xor)
+                | Self::CombineFloats(Function::Add(_))
+        )
     }
 }

@@ -314,8 +314,13 @@ impl Memories {
             if self.may_repeat {
                 order = Order::RacesAcrossGroups;
             }
-            let new = if is_determined { update.apply(old, operands, scalar) } else { Value::Unknown };
-            memory.contents.set(at.offset, at.channel, Allowed::after_writing(new, scalar, at.channel));
+            let new =
+                if is_determined { update.apply(old, operands, scalar) } else { Value::Unknown };
+            memory.contents.set(
+                at.offset,
+                at.channel,
+                Allowed::after_writing(new, scalar, at.channel),
+            );
             sum = Some(new);
         }
         atomics.history.add(who, update.is_some());

@@ -6,7 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::ImageOperands;
 
 use isoshade_scene::reflect::Member;
-use isoshade_spirv::{Definitions, Id, Instruction, Module, Op, Opcode, Scalar, StorageClass, Type};
+use isoshade_spirv::{
+    Definitions, Id, Instruction, Module, Op, Opcode, Scalar, StorageClass, Type,
+};
 
 /// The flow of data in one module.
 pub struct Flow<'m> {
@@ -92,7 +94,9 @@ impl<'m> Flow<'m> {
                 .filter(|it| matches!(it.op, Op::BranchConditional | Op::Switch));
             all.extend(
                 branch
-                    .filter(|it| it.operand_ids().any(|it| dead.contains(&it) && !covered.contains(&it)))
+                    .filter(|it| {
+                        it.operand_ids().any(|it| dead.contains(&it) && !covered.contains(&it))
+                    })
                     .and_then(|it| it.id_at(0)),
             );
         }
@@ -109,9 +113,11 @@ impl<'m> Flow<'m> {
             };
             let operands = ImageOperands::from_bits_retain(inst.word_at(mask).unwrap_or(0));
             let level = inst.id_at(mask + 1).filter(|_| operands.contains(ImageOperands::LOD));
-            (!operands.contains(ImageOperands::GRAD)).then(|| level.is_some_and(|it| self.defs.constant(it) != Some(0)))
+            (!operands.contains(ImageOperands::GRAD))
+                .then(|| level.is_some_and(|it| self.defs.constant(it) != Some(0)))
         };
-        self.module.instructions.iter().try_fold(false, |any, it| Some(is_named(it)? || any)) == Some(true)
+        self.module.instructions.iter().try_fold(false, |any, it| Some(is_named(it)? || any))
+            == Some(true)
     }
 
     /// The values that are stored where the scene shows them.

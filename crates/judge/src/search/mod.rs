@@ -4,6 +4,7 @@
 //! in the judge's steps, so the result depends on the shader alone.
 
 mod flow;
+mod liveliness;
 mod moves;
 
 use std::collections::BTreeSet;
@@ -11,7 +12,7 @@ use std::collections::BTreeSet;
 use isoshade_scene::interface::Interface;
 use isoshade_scene::reflect::{self, Member};
 use isoshade_scene::{Channel, Scene, ShaderId};
-use isoshade_spirv::{Id, Module, Op};
+use isoshade_spirv::{Id, Instruction, Module, Op};
 
 use self::flow::Flow;
 use self::moves::moves;
@@ -20,6 +21,9 @@ use crate::{Case, Cause, Judgement, Options, Refusal};
 
 /// The most that one search costs, by [`cost`].
 const BUDGET: u64 = 1 << 27;
+
+/// The part of that which a detour through undefined behaviour may take.
+const DETOUR: u64 = BUDGET / 4;
 
 /// The most fuel for one try.
 const FUEL: u64 = BUDGET / 16;
@@ -43,20 +47,34 @@ const SUBJECT: ShaderId = ShaderId(0);
 
 /// A case that is as good as `start`, which reflection has made, or better.
 pub fn improved(start: Case) -> Case {
-    let Some(module) = start.scene[SUBJECT].binary.decode().ok().filter(|_| start.scene[SUBJECT].stage.is_run()) else { return start };
+    let Some(module) =
+        start.scene[SUBJECT].binary.decode().ok().filter(|_| start.scene[SUBJECT].stage.is_run())
+    else {
+        return start;
+    };
     let Ok(interface) = Interface::of_shader(&module, &start.scene[SUBJECT]) else { return start };
-    let (flow, members) = (Flow::of(&module, &interface.definitions), reflect::members(&start.scene, &interface));
-    let mut search = Search { module: &module, interface: &interface, flow, members, covered: BTreeSet::new(), left: BUDGET };
+    let (flow, members) =
+        (Flow::of(&module, &interface.definitions), reflect::members(&start.scene, &interface));
+    let mut search = Search {
+        module: &module,
+        interface: &interface,
+        flow,
+        members,
+        covered: BTreeSet::new(),
+        left: BUDGET,
+    };
     let equipped = search.equipped(&start.scene);
     let start = unclamped(if equipped == start.scene { start } else { Case::new(equipped) });
-    if !matches!(start.standard, Ok(_) | Err(Refusal::Undefined(_) | Refusal::OutOfFuel)) || search.is_enough(&start) {
+    if !matches!(start.standard, Ok(_) | Err(Refusal::Undefined(_) | Refusal::OutOfFuel)) {
         return start;
     }
-    let first = match search.from(start.scene.clone()) {
-        // A scene that avoids undefined behaviour by doing nothing would hide it.
-        Some(found) if search.worth(&found) > search.worth(&start).max(SHOWS) => unclamped(Case::new(found.scene)),
-        _ => start,
-    };
+    let found = (!search.is_enough(&start))
+        .then(|| search.from(start.scene.clone(), Depth::First))
+        .flatten();
+    // A scene that avoids undefined behaviour by doing nothing would hide it.
+    let found = found.filter(|it| search.worth(it) > search.worth(&start).max(SHOWS));
+    let first = found.map_or(start, |it| unclamped(Case::new(it.scene)));
+    let first = search.enlivened(first);
     let others = search.further_sets(&first);
     let all = (!others.is_empty()).then(|| Case::new(reflect::joined(first.scene.clone(), others)));
     all.filter(|it| it.standard.is_ok()).unwrap_or(first)
@@ -101,6 +119,12 @@ struct Search<'m> {
     left: u64,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Depth {
+    First,
+    Detour,
+}
+
 /// A case, and the fuel on which it has ended or has met undefined behaviour.
 struct Tried {
     case: Case,
@@ -123,9 +147,12 @@ impl Search<'_> {
         let mut scene = scene.clone();
         for cast in self.module.all(Op::ConvertUToPtr) {
             let sources = self.flow.sources(cast.id_at(0), &self.members).members;
-            let address = sources.into_iter().map(|at| &self.members[at]).find(|it| it.scalar.bits() == 64);
+            let address =
+                sources.into_iter().map(|at| &self.members[at]).find(|it| it.scalar.bits() == 64);
             let mut pointing = scene.clone();
-            if address.zip(cast.ty).is_some_and(|(it, ty)| reflect::point(&mut pointing, self.interface, it, ty).is_ok()) {
+            if address.zip(cast.ty).is_some_and(|(it, ty)| {
+                reflect::point(&mut pointing, self.interface, it, ty).is_ok()
+            }) {
                 scene = pointing;
             }
         }
@@ -136,11 +163,17 @@ impl Search<'_> {
     fn further_sets(&mut self, first: &Case) -> Vec<Scene> {
         let (mut sets, mut latest) = (Vec::new(), first.standard.clone());
         while let Some(judgement) = latest.ok().filter(|_| sets.len() + 1 < SETS) {
-            self.covered.extend(judgement.executed.iter().filter(|it| it.0 == SUBJECT).map(|it| it.1));
+            self.covered
+                .extend(judgement.executed.iter().filter(|it| it.0 == SUBJECT).map(|it| it.1));
             let blocks = self.merits(&judgement).0;
             let is_new = |it: &Judgement, this: &Self| matches!(this.merits(it), (more, _, 1..) if more > blocks);
-            let found = (blocks < ENOUGH.0).then(|| self.from(first.scene.clone())).flatten();
-            let Some(found) = found.filter(|it| it.standard.as_ref().is_ok_and(|it| is_new(it, self))) else { break };
+            let found =
+                (blocks < ENOUGH.0).then(|| self.from(first.scene.clone(), Depth::First)).flatten();
+            let Some(found) =
+                found.filter(|it| it.standard.as_ref().is_ok_and(|it| is_new(it, self)))
+            else {
+                break;
+            };
             latest = found.standard;
             sets.push(found.scene);
         }
@@ -149,7 +182,8 @@ impl Search<'_> {
 
     /// The shares of blocks that run and of written components that are constrained, and the outputs' variety.
     fn merits(&self, judgement: &Judgement) -> (f64, f64, usize) {
-        let own = judgement.executed.iter().filter(|it| it.0 == SUBJECT && !self.covered.contains(&it.1));
+        let own =
+            judgement.executed.iter().filter(|it| it.0 == SUBJECT && !self.covered.contains(&it.1));
         let components = judgement.constrained();
         let share = |part: usize, whole: usize| part as f64 / whole.max(1) as f64;
         (
@@ -160,18 +194,25 @@ impl Search<'_> {
     }
 
     fn is_enough(&self, case: &Case) -> bool {
-        case.standard.as_ref().map(|it| self.merits(it)).is_ok_and(|(blocks, constrained, variety)| {
-            blocks >= ENOUGH.0 && constrained >= ENOUGH.1 && variety > 0
-        })
+        case.standard.as_ref().map(|it| self.merits(it)).is_ok_and(
+            |(blocks, constrained, variety)| {
+                blocks >= ENOUGH.0 && constrained >= ENOUGH.1 && variety > 0
+            },
+        )
     }
 
     fn worth(&self, case: &Case) -> f64 {
-        case.standard.as_ref().map(|it| self.merits(it)).map_or(0.0, |(blocks, constrained, variety)| {
-            let shown = if variety > 0 { SHOWS } else { 0.0 };
-            // In quarters, so that a change is not kept for a few components.
-            let [constrained, variety] = [constrained, (variety.max(1) as f64).log(VARIED as f64)].map(|it| (it * 4.0).floor() / 4.0);
-            shown + 2.0 * blocks + constrained + variety / 2.0
-        })
+        case.standard.as_ref().map(|it| self.merits(it)).map_or(
+            0.0,
+            |(blocks, constrained, variety)| {
+                let shown = if variety > 0 { SHOWS } else { 0.0 };
+                // In quarters, so that a change is not kept for a few components.
+                let [constrained, variety] =
+                    [constrained, (variety.max(1) as f64).log(VARIED as f64)]
+                        .map(|it| (it * 4.0).floor() / 4.0);
+                shown + 2.0 * blocks + constrained + variety / 2.0
+            },
+        )
     }
 
     fn is_better(&self, own: &Tried, other: &Tried) -> bool {
@@ -181,10 +222,10 @@ impl Search<'_> {
         }
     }
 
-    fn from(&mut self, scene: Scene) -> Option<Case> {
+    fn from(&mut self, scene: Scene, depth: Depth) -> Option<Case> {
         let mut best = self.attempt(scene)?;
         // Each round tries what bears on each thing that is amiss, until a round changes nothing.
-        let mut has_changed = true;
+        let (mut has_changed, mut mended) = (true, BTreeSet::new());
         while std::mem::take(&mut has_changed) {
             for values in self.amiss(&best.case) {
                 let sources = self.flow.sources(values, &self.members);
@@ -196,6 +237,24 @@ impl Search<'_> {
                     match self.attempt(scene) {
                         Some(tried) if self.is_better(&tried, &best) => {
                             (best, has_changed) = (tried, true)
+                        }
+                        // A change that gets past a guard often needs another before the shader is defined.
+                        Some(tried)
+                            if depth == Depth::First
+                                && self.worth(&best.case) < SHOWS
+                                && best.case.standard.is_ok()
+                                && tried.fault().is_some_and(|it| mended.insert(it)) =>
+                        {
+                            let rest = self.left.saturating_sub(DETOUR);
+                            self.left -= rest;
+                            let found = self.from(tried.case.scene, Depth::Detour);
+                            self.left += rest;
+                            let Some(case) =
+                                found.filter(|it| self.worth(it) > self.worth(&best.case))
+                            else {
+                                continue;
+                            };
+                            (best, has_changed) = (Tried { case, fuel: 0 }, true);
                         }
                         Some(_) => continue,
                         None => return Some(best.case),
@@ -213,8 +272,7 @@ impl Search<'_> {
     /// For each thing that is amiss in `case`, the values that decide it.
     fn amiss(&self, case: &Case) -> Vec<Vec<Id>> {
         let branches = || {
-            let is_branch =
-                |it: &&isoshade_spirv::Instruction| it.op == Op::BranchConditional;
+            let is_branch = |it: &&Instruction| it.op == Op::BranchConditional;
             Vec::from_iter(
                 self.module.instructions.iter().filter(is_branch).filter_map(|it| it.id_at(0)),
             )
@@ -222,9 +280,12 @@ impl Search<'_> {
         match &case.standard {
             Ok(judgement) => {
                 let labels = self.module.all(Op::Label).filter_map(|it| it.id);
-                let dead = BTreeSet::from_iter(labels.filter(|&it| judgement.executed.binary_search(&(SUBJECT, it)).is_err()));
-                let mut all =
-                    Vec::from_iter(self.flow.guards(&dead, &self.covered).into_iter().map(|it| vec![it]));
+                let dead = BTreeSet::from_iter(
+                    labels.filter(|&it| judgement.executed.binary_search(&(SUBJECT, it)).is_err()),
+                );
+                let mut all = Vec::from_iter(
+                    self.flow.guards(&dead, &self.covered).into_iter().map(|it| vec![it]),
+                );
                 let (_, constrained, variety) = self.merits(judgement);
                 all.extend((constrained < ENOUGH.1 || variety == 0).then(|| self.flow.outputs()));
                 all

@@ -113,3 +113,20 @@ pub fn moves(sources: &Sources, members: &[Member]) -> Vec<Move> {
     add(&real, &of_floats);
     all
 }
+
+/// The moves that give another size or stride to each of the single integers among `members`.
+pub fn resized(members: &[Member]) -> Vec<Move> {
+    let is_size =
+        |&at: &usize| !matches!(members[at].scalar, Scalar::Float(_)) && !members[at].is_repeated();
+    let changes = [
+        Change::Times(16.0),
+        Change::To(2.0),
+        Change::To(3.0),
+        Change::Times(4.0),
+        Change::To(0.0),
+    ];
+    let each = |change| {
+        (0..members.len()).filter(is_size).map(move |at| Move { members: vec![at], change })
+    };
+    changes.into_iter().flat_map(each).collect()
+}

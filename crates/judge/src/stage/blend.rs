@@ -23,9 +23,16 @@ pub struct Blender {
 }
 
 impl Blender {
-    pub fn new(equations: [Blend; 2], scene: &Scene, attachments: &[Attachment], program: &Program) -> Self {
-        let outputs = |location| [0, 1, 2, 3].map(|at| program.output(Meaning::Location(location, at)));
-        let each = attachments.iter().map(|it| (it.image, scene[it.image].format, outputs(it.location)));
+    pub fn new(
+        equations: [Blend; 2],
+        scene: &Scene,
+        attachments: &[Attachment],
+        program: &Program,
+    ) -> Self {
+        let outputs =
+            |location| [0, 1, 2, 3].map(|at| program.output(Meaning::Location(location, at)));
+        let each =
+            attachments.iter().map(|it| (it.image, scene[it.image].format, outputs(it.location)));
         Self { equations, attachments: each.collect() }
     }
 
@@ -36,19 +43,35 @@ impl Blender {
     }
 
     /// What each component of each attachment holds at `texel`, once `sources` are blended into it.
-    pub fn blended(&self, sources: &[[Value; 4]], texel: usize, memories: &Memories) -> Vec<Allowed> {
+    pub fn blended(
+        &self,
+        sources: &[[Value; 4]],
+        texel: usize,
+        memories: &Memories,
+    ) -> Vec<Allowed> {
         let mut all = Vec::new();
         for (&(image, format, _), source) in self.attachments.iter().zip(sources) {
-            let (contents, is_fixed) = (&memories[image.into()].contents, matches!(format.channel, Channel::Unorm(_)));
+            let (contents, is_fixed) =
+                (&memories[image.into()].contents, matches!(format.channel, Channel::Unorm(_)));
             let span = |value| match value {
-                Value::Float(x) => Some([x.lo, x.hi].map(|it| if is_fixed { it.clamp(0.0, 1.0) } else { it })),
+                Value::Float(x) => {
+                    Some([x.lo, x.hi].map(|it| if is_fixed { it.clamp(0.0, 1.0) } else { it }))
+                }
                 _ => None,
             };
-            let old = [0, 1, 2, 3].map(|at| span(texel::read(contents, format, texel * format.bytes(), at, Scalar::F32)));
+            let old = [0, 1, 2, 3].map(|at| {
+                span(texel::read(contents, format, texel * format.bytes(), at, Scalar::F32))
+            });
             for at in 0..format.count.into() {
-                let result = equation(self.equations[at / 3], [source.map(span), old], at, format.channel);
+                let result =
+                    equation(self.equations[at / 3], [source.map(span), old], at, format.channel);
                 let value = result.map_or(Value::Unknown, Value::Float);
-                all.push(texel::written(value, Scalar::F32, format.channel, texel::is_curved(format, at)));
+                all.push(texel::written(
+                    value,
+                    Scalar::F32,
+                    format.channel,
+                    texel::is_curved(format, at),
+                ));
             }
         }
         all
@@ -56,9 +79,16 @@ impl Blender {
 }
 
 /// The component `at` of the result for the fragment's colour and the attachment's.
-fn equation(blend: Blend, [new, old]: [[Span; 4]; 2], at: usize, channel: Channel) -> Option<Float> {
+fn equation(
+    blend: Blend,
+    [new, old]: [[Span; 4]; 2],
+    at: usize,
+    channel: Channel,
+) -> Option<Float> {
     let rest = |span: Span| span.map(|[lo, hi]| [1.0 - hi, 1.0 - lo]);
-    let both = |a: Span, b: Span, each: fn(f64, f64) -> f64| Some([each(a?[0], b?[0]), each(a?[1], b?[1])]);
+    let both = |a: Span, b: Span, each: fn(f64, f64) -> f64| {
+        Some([each(a?[0], b?[0]), each(a?[1], b?[1])])
+    };
     let factor = |factor| match factor {
         BlendFactor::Zero => Some([0.0; 2]),
         BlendFactor::One => Some([1.0; 2]),
@@ -80,7 +110,8 @@ fn equation(blend: Blend, [new, old]: [[Span; 4]; 2], at: usize, channel: Channe
         let all = products.as_flattened().iter().copied();
         Some([all.clone().fold(f64::MAX, f64::min), all.fold(f64::MIN, f64::max)])
     };
-    let (source, destination) = (weighted(new[at], blend.source), weighted(old[at], blend.destination));
+    let (source, destination) =
+        (weighted(new[at], blend.source), weighted(old[at], blend.destination));
     let (sum, negated) = (|a, b| a + b, |span: Span| span.map(|[lo, hi]| [-hi, -lo]));
     let [lo, hi] = match blend.operation {
         BlendOp::Add => both(source, destination, sum),

@@ -31,10 +31,11 @@ pub fn dispatch(running: &mut Running, groups: [u32; 3], world: &mut World) -> R
         .filter(|&count| count < u32::MAX);
     let count = u64::from(count.ok_or(Refusal::OutOfFuel)?);
     world.burn(count * grid.members * 4)?;
-    let cooperates = program.subgroup_size > 1 || program.actions().any(|action| {
-        matches!(action, Action::Barrier { waits: true, .. })
-            || action.place().is_some_and(|place| place.memory == MemoryId::WORKGROUP)
-    });
+    let cooperates = program.subgroup_size > 1
+        || program.actions().any(|action| {
+            matches!(action, Action::Barrier { waits: true, .. })
+                || action.place().is_some_and(|place| place.memory == MemoryId::WORKGROUP)
+        });
     world.memories.begin(false);
     if !cooperates {
         let total = count * grid.members;
@@ -146,7 +147,10 @@ impl Grid<'_> {
 
     /// The input of `member` that says something of its subgroup, if it is one and subgroups are known.
     fn of_subgroup(&self, meaning: Meaning, member: u32) -> Option<u32> {
-        let (Meaning::BuiltIn(built_in, word), size @ 2..) = (meaning, self.program.subgroup_size) else { return None };
+        let (Meaning::BuiltIn(built_in, word), size @ 2..) = (meaning, self.program.subgroup_size)
+        else {
+            return None;
+        };
         let own = 1u128 << (member % size);
         let mask = match built_in {
             BuiltIn::SubgroupSize => return Some(size),

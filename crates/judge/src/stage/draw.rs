@@ -7,10 +7,10 @@ use super::fragment::{Fragments, Primitive, Role, centre, quad};
 use super::raster::{Cover, Screen, Setup, Triangle};
 use super::vertex::{self, Source};
 use super::{Running, until_settled};
-use crate::{Refusal, texel};
 use crate::machine::World;
 use crate::memory::{Allowed, MemoryId};
 use crate::value::{Float, Precision, Value};
+use crate::{Refusal, texel};
 use isoshade_scene::{Channel, ImageShape, Pipeline, Program, Scene, Vertices};
 use isoshade_spirv::Scalar;
 
@@ -46,7 +46,12 @@ pub fn clear(
                 Channel::Uint(_) | Channel::Sint(_) => Value::Bits(number as i64 as u64),
                 _ => Value::Float(Float::between(number, number).narrowed(Precision::Single)),
             };
-            let allowed = texel::written(value, Scalar::Int(64), format.channel, texel::is_curved(format, component));
+            let allowed = texel::written(
+                value,
+                Scalar::Int(64),
+                format.channel,
+                texel::is_curved(format, component),
+            );
             if contents.holds(format.offset(component), format.channel) {
                 contents.set(format.offset(component), format.channel, allowed);
             }
@@ -85,14 +90,8 @@ pub fn draw(
     world.memories.begin(true);
     until_settled(world, &[vertex_stage.program, program], &drawn, |world| {
         let (shaded, _reserved) = vertex::shade(vertex_stage, &source, &program.inputs, world)?;
-        let mut fragments = Fragments::new(
-            fragment_stage,
-            scene,
-            attachments,
-            state,
-            *frame,
-            world.meter,
-        )?;
+        let mut fragments =
+            Fragments::new(fragment_stage, scene, attachments, state, *frame, world.meter)?;
         let mut triangles =
             source.triangles(&shaded).map(|corners| Triangle::set_up(corners, screen));
         let mut window: [Option<Primitive>; 3] = [None, None, None];

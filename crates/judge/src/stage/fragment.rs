@@ -357,7 +357,9 @@ impl<'a, 'p> Fragments<'a, 'p> {
         }
         let blender = self.blender.as_ref().filter(|_| self.colour.is_sure);
         let blended = blender.map(|it| it.blended(&self.colour.sources, texel, memories));
-        for (outlet, &allowed) in self.outlets.iter().zip(blended.as_ref().unwrap_or(&self.colour.components)) {
+        for (outlet, &allowed) in
+            self.outlets.iter().zip(blended.as_ref().unwrap_or(&self.colour.components))
+        {
             let allowed = if role == Role::Covered { allowed } else { Allowed::Unconstrained };
             memories[outlet.memory].contents.set(
                 texel * outlet.stride + outlet.start,

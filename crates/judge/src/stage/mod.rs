@@ -101,8 +101,14 @@ fn other_input(meaning: Meaning) -> Result<Value, Refusal> {
     use BuiltIn::*;
     Err(Refusal::unsupported(match meaning {
         Meaning::BuiltIn(ViewIndex | DeviceIndex | DrawIndex, _) => return Ok(Value::Bits(0)),
-        Meaning::BuiltIn(SubgroupSize | SubgroupLocalInvocationId | SubgroupId | NumSubgroups, _)
-        | Meaning::BuiltIn(SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask, _) => return Ok(Value::Unknown),
+        Meaning::BuiltIn(
+            SubgroupSize | SubgroupLocalInvocationId | SubgroupId | NumSubgroups,
+            _,
+        )
+        | Meaning::BuiltIn(
+            SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask,
+            _,
+        ) => return Ok(Value::Unknown),
         Meaning::BuiltIn(built_in, _) => format!("the input {built_in:?}"),
         Meaning::Location(location, _) => format!("an input at location {location} in this stage"),
     }))

@@ -148,7 +148,17 @@ impl<'a> Source<'a> {
             })
             .collect::<Result<_, _>>()?;
         let has_spare = all.iter().any(|index| indices.binary_search(index).is_err());
-        Ok(Self { scene, attributes, corners, indices, triangles, instances, starts_at_zero: run.first == 0, has_spare, _reserved })
+        Ok(Self {
+            scene,
+            attributes,
+            corners,
+            indices,
+            triangles,
+            instances,
+            starts_at_zero: run.first == 0,
+            has_spare,
+            _reserved,
+        })
     }
 
     /// The vertices of each triangle, out of what [`shade`] gave.
@@ -173,9 +183,13 @@ impl<'a> Source<'a> {
             Meaning::BuiltIn(BuiltIn::VertexIndex, 0) => return Ok(Value::Bits(index.into())),
             Meaning::BuiltIn(BuiltIn::InstanceIndex, 0) => return Ok(Value::Bits(instance.into())),
             Meaning::Location(location, component) => (location, component),
-            Meaning::BuiltIn(BuiltIn::BaseInstance, 0) => return Ok(Value::Bits(self.instances.first.into())),
+            Meaning::BuiltIn(BuiltIn::BaseInstance, 0) => {
+                return Ok(Value::Bits(self.instances.first.into()));
+            }
             // An executor may draw with indices of its own.
-            Meaning::BuiltIn(BuiltIn::BaseVertex, 0) => return Ok(if self.starts_at_zero { Value::Bits(0) } else { Value::Unknown }),
+            Meaning::BuiltIn(BuiltIn::BaseVertex, 0) => {
+                return Ok(if self.starts_at_zero { Value::Bits(0) } else { Value::Unknown });
+            }
             meaning => return other_input(meaning),
         };
         if let Some(corners) = &self.corners {
@@ -199,13 +213,21 @@ impl<'a> Source<'a> {
             return Ok(texel::absent(component, scalar));
         }
         let element = if attribute.is_per_instance { instance } else { index };
-        let offset = attribute.place(element).saturating_add(if is_encoded { 0 } else { format.offset(component) });
+        let offset = attribute.place(element).saturating_add(if is_encoded {
+            0
+        } else {
+            format.offset(component)
+        });
         let at = Location { memory: attribute.buffer.into(), offset, channel: format.channel };
         let beyond = |_| {
             let name = &self.scene[attribute.buffer].name;
             Refusal::Misfit(format!("element {element}, which is beyond the end of `{name}`"))
         };
         let plain = memories[at.memory].glance(at, scalar).map(Value::flushable).map_err(beyond)?;
-        Ok(if is_encoded { texel::read(&memories[at.memory].contents, format, offset, component, scalar) } else { plain })
+        Ok(if is_encoded {
+            texel::read(&memories[at.memory].contents, format, offset, component, scalar)
+        } else {
+            plain
+        })
     }
 }

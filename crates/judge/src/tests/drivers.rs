@@ -255,8 +255,7 @@ fn tints_shaders() {
         *outcomes.entry(outcome).or_default() += 1;
     }
     let expected = [
-        ("a data race", 25),
-        ("a depth image", 2),
+        ("a data race", 27),
         ("partly constrained", 10),
         ("the judge ran out of fuel", 5),
         ("wholly constrained", 129),

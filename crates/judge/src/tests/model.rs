@@ -351,6 +351,6 @@ fn an_endless_loop_runs_out_of_fuel() {
 
 #[test]
 fn what_is_not_modelled_is_named() {
-    let scene = compute(1, 1, "%r = OpGroupNonUniformElect %bool %3u");
-    assert_eq!(refusal(&scene), Some(Refusal::Unsupported("OpGroupNonUniformElect".into())));
+    let scene = compute(1, 1, "%r = OpReadClockKHR %uvec2 %3u");
+    assert_eq!(refusal(&scene), Some(Refusal::Unsupported("OpReadClockKHR".into())));
 }

@@ -101,10 +101,11 @@ const DOT_PRODUCT: &str = "VK_KHR_shader_integer_dot_product";
 pub fn is_visible(requirement: &Requirement) -> bool {
     match requirement {
         Requirement::DeviceExtension(name) => {
-            let mut known = FAMILIES.iter().chain(&EXTENSIONS).map(|it| it.1).chain([
-                "VK_KHR_get_physical_device_properties2",
-                "VK_KHR_relaxed_block_layout",
-            ]);
+            let mut known = FAMILIES
+                .iter()
+                .chain(&EXTENSIONS)
+                .map(|it| it.1)
+                .chain(["VK_KHR_get_physical_device_properties2", "VK_KHR_relaxed_block_layout"]);
             name.contains("_shader_") || known.any(|it| it == name)
         }
         Requirement::Feature(name) => !name.starts_with("DepthClampZeroOneFeatures."),

@@ -125,9 +125,14 @@ impl Content {
             Some(Language::Glsl(stage)) => {
                 glsl::compile_any(source, stage, path.parent(), options.clone()).map(Self::compiled)
             }
-            Some(Language::ShaderTest) => shader_test::compile(source, path.parent(), options).map(|compiled| {
-                Self { form: Form::Modules(compiled.iter().flat_map(|it| it.modules.clone()).collect()), compiled }
-            }),
+            Some(Language::ShaderTest) => {
+                shader_test::compile(source, path.parent(), options).map(|compiled| Self {
+                    form: Form::Modules(
+                        compiled.iter().flat_map(|it| it.modules.clone()).collect(),
+                    ),
+                    compiled,
+                })
+            }
             None => Err(Problem::invalid(format!(
                 "neither its name nor its content shows what it is; {}",
                 language::OTHERS

@@ -102,7 +102,11 @@ pub fn read(path: &Path) -> Result<Vec<u8>, LoadError> {
     }
     if fossilize::is_archive(path) {
         let first = fossilize::modules(path).map_err(unreadable)?.remove(0);
-        return Err(Problem::invalid(format!("it is an archive; name one of its modules, as in {}", first.display())).of(path));
+        return Err(Problem::invalid(format!(
+            "it is an archive; name one of its modules, as in {}",
+            first.display()
+        ))
+        .of(path));
     }
     // A pipe or a device tells no size.
     if path.metadata().map_err(unreadable)?.len() <= MAX_BYTES {

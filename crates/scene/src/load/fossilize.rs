@@ -54,7 +54,11 @@ pub fn is_archive(path: &Path) -> bool {
 /// The paths of the modules in `archive`.
 pub fn modules(archive: &Path) -> io::Result<Vec<PathBuf>> {
     let all = Vec::from_iter(index(archive)?.keys().map(|name| archive.join(name)));
-    if all.is_empty() { Err(io::Error::other("this archive holds no shader modules")) } else { Ok(all) }
+    if all.is_empty() {
+        Err(io::Error::other("this archive holds no shader modules"))
+    } else {
+        Ok(all)
+    }
 }
 
 fn index(archive: &Path) -> io::Result<Index> {
@@ -66,7 +70,11 @@ fn index(archive: &Path) -> io::Result<Index> {
     let mut head = [0; 16];
     match (file.read_exact(&mut head), head.split_last()) {
         (Ok(()), Some((version, MAGIC))) if VERSIONS.contains(version) => {}
-        (Ok(()), Some((version, MAGIC))) => return Err(io::Error::other(format!("Fossilize's format {version} is not read; 5 and 6 are"))),
+        (Ok(()), Some((version, MAGIC))) => {
+            return Err(io::Error::other(format!(
+                "Fossilize's format {version} is not read; 5 and 6 are"
+            )));
+        }
         _ => return Err(io::Error::other("it does not start as an archive of Fossilize does")),
     }
     let (mut entries, mut start, mut head) = (BTreeMap::new(), head.len() as u64, [0; 56]);
@@ -77,9 +85,16 @@ fn index(archive: &Path) -> io::Result<Index> {
             return Err(io::Error::other(format!("the entry at byte {start} is damaged")));
         };
         let word = |at: usize| u32::from_le_bytes(head[40..].as_chunks().0[at]);
-        let entry = Entry { start: start + head.len() as u64, size: word(0), is_deflated: word(1) == 2, checksum: word(2) };
+        let entry = Entry {
+            start: start + head.len() as u64,
+            size: word(0),
+            is_deflated: word(1) == 2,
+            checksum: word(2),
+        };
         start = entry.start + u64::from(entry.size);
-        entries.extend((tag == MODULE && start <= length).then(|| (format!("{hash:016x}.spv"), entry)));
+        entries.extend(
+            (tag == MODULE && start <= length).then(|| (format!("{hash:016x}.spv"), entry)),
+        );
         file.seek_relative(entry.size.into())?;
     }
     Ok(Arc::clone(indices.entry(archive.to_owned()).or_insert(entries.into())))
@@ -90,7 +105,8 @@ pub fn module(path: &Path) -> Option<io::Result<Vec<u8>>> {
     let (archive, name) = (path.parent().filter(|it| is_archive(it))?, path.file_name()?.to_str()?);
     let read = || {
         let entry = *index(archive)?.get(name).ok_or(io::ErrorKind::NotFound)?;
-        let (mut file, mut stored, mut checksum) = (File::open(archive)?, Vec::new(), flate2::Crc::new());
+        let (mut file, mut stored, mut checksum) =
+            (File::open(archive)?, Vec::new(), flate2::Crc::new());
         file.seek(io::SeekFrom::Start(entry.start))?;
         file.take(MAX_BYTES.min(entry.size.into())).read_to_end(&mut stored)?;
         checksum.update(&stored);
@@ -99,9 +115,12 @@ pub fn module(path: &Path) -> Option<io::Result<Vec<u8>>> {
         }
         let mut inflated = Vec::new();
         if entry.is_deflated {
-            flate2::read::ZlibDecoder::new(&stored[..]).take(MAX_BYTES).read_to_end(&mut inflated)?;
+            flate2::read::ZlibDecoder::new(&stored[..])
+                .take(MAX_BYTES)
+                .read_to_end(&mut inflated)?;
         }
-        words_of(if entry.is_deflated { &inflated } else { &stored }).ok_or(io::Error::other("its entry holds no module"))
+        words_of(if entry.is_deflated { &inflated } else { &stored })
+            .ok_or(io::Error::other("its entry holds no module"))
     };
     Some(read())
 }
@@ -109,8 +128,15 @@ pub fn module(path: &Path) -> Option<io::Result<Vec<u8>>> {
 /// A payload is JSON, a zero, and words of seven bits to a byte.
 fn words_of(payload: &[u8]) -> Option<Vec<u8>> {
     let (json, rest) = payload.split_at(payload.iter().position(|&it| it == 0)?);
-    let (_, Words { varint_offset, varint_size }) = serde_json::from_slice::<Payload>(json).ok()?.shader_modules.pop_first()?;
+    let (_, Words { varint_offset, varint_size }) =
+        serde_json::from_slice::<Payload>(json).ok()?.shader_modules.pop_first()?;
     let encoded = rest[1..].get(varint_offset..)?.get(..varint_size)?;
-    let word = |bytes: &[u8]| bytes.iter().rfold(0u32, |high, byte| high << 7 | u32::from(byte & 0x7f));
-    Some(encoded.split_inclusive(|it| it & 0x80 == 0).flat_map(|it| word(it).to_le_bytes()).collect())
+    let word =
+        |bytes: &[u8]| bytes.iter().rfold(0u32, |high, byte| high << 7 | u32::from(byte & 0x7f));
+    Some(
+        encoded
+            .split_inclusive(|it| it & 0x80 == 0)
+            .flat_map(|it| word(it).to_le_bytes())
+            .collect(),
+    )
 }

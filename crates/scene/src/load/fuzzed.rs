@@ -16,7 +16,7 @@ pub fn recognise(bytes: &[u8]) {
     language::is_log(&text);
     pasted::plain(&text);
     if let Some(Language::Glsl(stage)) = Language::of_text(&text) {
-        glsl::modernised(&text, stage);
+        super::compatibility::without_fixed_functions(&glsl::modernised(&text, stage), stage);
     }
 }
 

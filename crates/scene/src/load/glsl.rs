@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::compatibility::without_fixed_functions;
 use super::compilation::{Compilation, Compiled, Compiler, OUTPUT};
 use super::front_end::Options;
 use super::{Place, Problem};
@@ -28,15 +29,26 @@ pub(super) fn compile_any(
     if let Some(folder) = folder.and_then(|it| std::path::absolute(it.join(".")).ok()) {
         options.include(&folder);
     }
-    let version = if stage.is_recent() { Version::V1_5 } else { Version::V1_3 };
-    run(source, stage, version, &options).or_else(|problem| {
-        if !matches!(&problem, Problem::Invalid { cause, .. } if cause.starts_with(REFUSAL)) {
-            return Err(problem);
-        }
+    let mut version = if stage.is_recent() { Version::V1_5 } else { Version::V1_3 };
+    let is_refused = |result: &Result<_, _>, why| matches!(result, Err(Problem::Invalid { cause, .. }) if cause.starts_with(REFUSAL) && cause.contains(why));
+    let mut result = run(source, stage, version, &options);
+    if is_refused(&result, "SPIR-V version") {
+        version = Version::V1_6;
+        result = run(source, stage, version, &options);
+    }
+    if is_refused(&result, "") {
         // The relaxed rules gather loose uniforms into a block.
         options.arguments.push("-R".into());
-        run(&modernised(source, stage), stage, version, &options)
-    })
+        let modern = modernised(source, stage);
+        result = run(&modern, stage, version, &options);
+        let plain = Some(without_fixed_functions(&modern, stage)).filter(|it| *it != modern);
+        // glslang takes rectangles, which Vulkan lacks.
+        if let Some(plain) = plain.filter(|_| is_refused(&result, "") || source.contains("2DRect"))
+        {
+            result = run(&plain, stage, version, &options);
+        }
+    }
+    result
 }
 
 fn run(
@@ -86,14 +98,15 @@ fn first_error(log: &str) -> Problem {
 /// `source` in a version that glslang compiles for Vulkan, with `#include` allowed. Lines keep
 /// their numbers.
 pub(super) fn modernised(source: &str, stage: Stage) -> String {
-    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+    static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
         [
             r"(?m)^[ \t]*#[ \t]*version[ \t]+(\d+).*\n?",
             r"\b(?:attribute|varying|sample|texture(?:(?:[23]D|Cube)((?:Proj)?(?:Lod)?))?|gl_FragColor)\b",
+            r"(?m)^[ \t]*out\b[^(),]*;|\bgl_FragData\b",
         ]
         .map(isoshade_tools::pattern)
     });
-    let [version_line, old_word] = &*PATTERNS;
+    let [version_line, old_word, own_output] = &*PATTERNS;
     let found = version_line.captures(source);
     let unstated = if source.contains("precision ") { 100 } else { 110 };
     let version = found.as_ref().and_then(|it| it[1].parse().ok()).unwrap_or(unstated);
@@ -115,7 +128,9 @@ pub(super) fn modernised(source: &str, stage: Stage) -> String {
         _ => format!("texture{}", word.get(1).map_or("", |suffix| suffix.as_str())),
     });
     if body.contains("frag_color_") {
-        head += "layout(location = 0) out mediump vec4 frag_color_;\n";
+        // The preprocessor may choose between it and an output of the shader's own.
+        head += if own_output.is_match(&body) { "" } else { "layout(location = 0) " };
+        head += "out mediump vec4 frag_color_;\n";
     }
     // Before version 330, `#line` numbers its own line.
     let next_line =

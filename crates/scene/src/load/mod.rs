@@ -2,6 +2,7 @@
 
 mod adapt;
 mod beside;
+mod compatibility;
 pub(super) mod compilation;
 mod content;
 mod files;

@@ -12,9 +12,18 @@ use super::{Problem, glsl};
 use crate::Stage;
 
 /// What glslang makes of each section that is a shader.
-pub fn compile(text: &str, folder: Option<&Path>, options: &Options) -> Result<Vec<Compiled>, Problem> {
+pub fn compile(
+    text: &str,
+    folder: Option<&Path>,
+    options: &Options,
+) -> Result<Vec<Compiled>, Problem> {
     static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
-        [r"(?m)^\[([^\]\n]*)\].*\n?", r"(?m)^GLSL( ES)? *>= *(\d)\.(\d\d)", r"(?m)^[ \t]*#[ \t]*version"].map(pattern)
+        [
+            r"(?m)^\[([^\]\n]*)\].*\n?",
+            r"(?m)^GLSL( ES)? *>= *(\d)\.(\d\d)",
+            r"(?m)^[ \t]*#[ \t]*version",
+        ]
+        .map(pattern)
     });
     let [heading, required, version] = &*PATTERNS;
     // piglit gives a shader that states no version the one that the file requires.
@@ -33,5 +42,9 @@ pub fn compile(text: &str, folder: Option<&Path>, options: &Options) -> Result<V
         let made = glsl::compile_any(&format!("{added}{body}"), stage, folder, options.clone());
         all.push(made.map_err(|problem| problem.after_lines(before))?);
     }
-    if all.is_empty() { Err(Problem::Unsupported("a .shader_test with no section of GLSL".to_owned())) } else { Ok(all) }
+    if all.is_empty() {
+        Err(Problem::Unsupported("a .shader_test with no section of GLSL".to_owned()))
+    } else {
+        Ok(all)
+    }
 }

@@ -6,8 +6,8 @@ use super::FRAME;
 use super::values::Values;
 use crate::interface::{Descriptor, DescriptorKind, Interface};
 use crate::{
-    Address, Binding, Bound, Channel, Comparison, Format, ImageKind, ImageShape, Resource, ResourceId, Sampler,
-    SamplerId, Scene, Shape, Slot, layout,
+    Address, Binding, Bound, Channel, Comparison, Format, ImageKind, ImageShape, Resource,
+    ResourceId, Sampler, SamplerId, Scene, Shape, Slot, layout,
 };
 use isoshade_spirv::{Decoration, Dim, Id, ImageFormat, ImageType, Op, Opcode, Scalar, Type};
 
@@ -52,7 +52,15 @@ impl<'s> Supplier<'s> {
         runtime_length: usize,
     ) -> Self {
         let compared = interface.variables_behind(Op::compares_depth);
-        Self { scene, interface, values, runtime_length, spent: 0, compared, pointed_to: Vec::new() }
+        Self {
+            scene,
+            interface,
+            values,
+            runtime_length,
+            spent: 0,
+            compared,
+            pointed_to: Vec::new(),
+        }
     }
 
     /// A binding for each descriptor. Unused ones get one where possible, since a variant may
@@ -120,16 +128,28 @@ impl<'s> Supplier<'s> {
         let Descriptor { slot: Slot { set, binding }, ty, .. } = descriptor;
         let name = |kind: &str| format!("{kind}_{set}_{binding}{suffix}");
         let bound = match descriptor.kind {
-            DescriptorKind::Uniform => Bound::Uniform(self.buffer(name("uniform"), ty, descriptor.is_used)?),
-            DescriptorKind::Storage => Bound::Storage(self.buffer(name("storage"), ty, descriptor.is_used)?),
+            DescriptorKind::Uniform => {
+                Bound::Uniform(self.buffer(name("uniform"), ty, descriptor.is_used)?)
+            }
+            DescriptorKind::Storage => {
+                Bound::Storage(self.buffer(name("storage"), ty, descriptor.is_used)?)
+            }
             DescriptorKind::Image(ty) if ty.storage => {
-                let bound = if ty.dim == Dim::DimBuffer { Bound::StorageTexels } else { Bound::StorageImage };
+                let bound = if ty.dim == Dim::DimBuffer {
+                    Bound::StorageTexels
+                } else {
+                    Bound::StorageImage
+                };
                 bound(self.image(name("image"), ty, descriptor)?)
             }
-            DescriptorKind::Image(ty) | DescriptorKind::Combined(ty) if ty.dim == Dim::DimBuffer && descriptor.is_used => {
+            DescriptorKind::Image(ty) | DescriptorKind::Combined(ty)
+                if ty.dim == Dim::DimBuffer && descriptor.is_used =>
+            {
                 Bound::UniformTexels(self.image(name("texture"), ty, descriptor)?)
             }
-            DescriptorKind::Image(ty) => Bound::Texture(self.image(name("texture"), ty, descriptor)?),
+            DescriptorKind::Image(ty) => {
+                Bound::Texture(self.image(name("texture"), ty, descriptor)?)
+            }
             DescriptorKind::Sampler => Bound::Sampler(self.sampler(name("sampler"), descriptor)),
             DescriptorKind::Combined(ty) => {
                 // Amber has one sampler for a whole array.
@@ -193,7 +213,9 @@ impl<'s> Supplier<'s> {
         // A pointer with a stride is to the first element of an array.
         if let Some(stride @ 1..=1024) = defs.decoration(ty, Decoration::ArrayStride) {
             let layout = layout::Layout { size: stride as usize, ..self.lay_out(pointee)? };
-            if layout.pointers.is_empty() && layout.fields.iter().all(|it| it.offset + it.scalar.bytes() <= layout.size) {
+            if layout.pointers.is_empty()
+                && layout.fields.iter().all(|it| it.offset + it.scalar.bytes() <= layout.size)
+            {
                 let elements = (0..self.runtime_length).flat_map(|_| self.values.buffer(&layout));
                 self.scene[target].data = elements.collect();
             }
@@ -204,8 +226,15 @@ impl<'s> Supplier<'s> {
         Ok(())
     }
 
-    fn image(&mut self, name: String, ty: ImageType, descriptor: Descriptor) -> Result<ResourceId, String> {
-        let is_special = ty.multisampled || ty.depth || matches!((ty.dim, ty.arrayed), (Dim::DimBuffer, _) | (Dim::DimCube, true));
+    fn image(
+        &mut self,
+        name: String,
+        ty: ImageType,
+        descriptor: Descriptor,
+    ) -> Result<ResourceId, String> {
+        let is_special = ty.multisampled
+            || ty.depth
+            || matches!((ty.dim, ty.arrayed), (Dim::DimBuffer, _) | (Dim::DimCube, true));
         // Not every executor has these.
         if !descriptor.is_used && (is_special || !self.compared.is_empty()) {
             return Err("an image that nothing uses".to_owned());
@@ -225,14 +254,23 @@ impl<'s> Supplier<'s> {
             (dim, false) => return Err(format!("an image of {dim:?}")),
         };
         let format = match (ty.format, self.interface.definitions.components(ty.component)) {
-            (_, Some((Scalar::Float(_), _))) if !ty.storage && (ty.depth || self.compared.contains(&descriptor.variable)) => Format::D16,
+            (_, Some((Scalar::Float(_), _)))
+                if !ty.storage && (ty.depth || self.compared.contains(&descriptor.variable)) =>
+            {
+                Format::D16
+            }
             (ImageFormat::Unknown, Some((scalar, _))) => visible_format(scalar, 4),
             (format, _) => Format::of_image(format)
                 .ok_or_else(|| format!("an image of the format {format:?}"))?,
         };
         if ty.dim == Dim::DimBuffer {
             let data = self.values.elements(format, self.runtime_length);
-            return Ok(self.scene.add_resource(Resource { name, shape: Shape::Buffer, format, data }));
+            return Ok(self.scene.add_resource(Resource {
+                name,
+                shape: Shape::Buffer,
+                format,
+                data,
+            }));
         }
         let shape = ImageShape::new(kind, [size, height, depth]);
         if ty.multisampled {

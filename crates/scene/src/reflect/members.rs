@@ -6,7 +6,9 @@ use super::descriptors::Supplier;
 use super::values::Values;
 use super::{FRAME, PIPELINE};
 use crate::interface::{DescriptorKind, Interface};
-use crate::{Address, Bound, Channel, ImageKind, Program, ResourceId, Scene, Shader, Shape, layout};
+use crate::{
+    Address, Bound, Channel, ImageKind, Program, ResourceId, Scene, Shader, Shape, layout,
+};
 use isoshade_spirv::{Decoration, Definitions, Id, Op, Scalar, StorageClass};
 
 /// The most bytes to which a resource is enlarged.
@@ -145,8 +147,14 @@ pub fn with_float_attachments(scene: &Scene) -> Option<Scene> {
 }
 
 /// Has `member`, which the shader takes for an address, point to a new buffer for the pointer type `ty`.
-pub fn point(scene: &mut Scene, interface: &Interface, member: &Member, ty: Id) -> Result<(), String> {
-    let is_taken = |it: &Address| it.holder == member.resource && member.offsets.contains(&it.offset);
+pub fn point(
+    scene: &mut Scene,
+    interface: &Interface,
+    member: &Member,
+    ty: Id,
+) -> Result<(), String> {
+    let is_taken =
+        |it: &Address| it.holder == member.resource && member.offsets.contains(&it.offset);
     if scene.addresses.iter().any(is_taken) {
         return Ok(());
     }
@@ -177,13 +185,18 @@ pub fn joined(mut first: Scene, others: impl IntoIterator<Item = Scene>) -> Scen
         let resources = other.resources.iter_mut().map(|it| &mut it.name);
         let samplers = other.samplers.iter_mut().map(|it| &mut it.name);
         let pipelines = other.pipelines.iter_mut().map(|it| &mut it.name);
-        resources.chain(samplers).chain(pipelines).for_each(|name| *name += &format!("_set_{number}"));
+        resources
+            .chain(samplers)
+            .chain(pipelines)
+            .for_each(|name| *name += &format!("_set_{number}"));
         first.append(other);
         first.shaders.truncate(count);
         for pipeline in &mut first.pipelines {
             match &mut pipeline.program {
                 Program::Compute { shader } => shader.0 %= count,
-                Program::Graphics { vertex, fragment, .. } => (vertex.0, fragment.0) = (vertex.0 % count, fragment.0 % count),
+                Program::Graphics { vertex, fragment, .. } => {
+                    (vertex.0, fragment.0) = (vertex.0 % count, fragment.0 % count)
+                }
             }
         }
     }

@@ -14,7 +14,9 @@ mod values;
 use std::collections::BTreeMap;
 
 use self::descriptors::{Supplier, visible_format};
-pub use self::members::{Member, enlarge, joined, members, point, with_float_attachments, with_levels};
+pub use self::members::{
+    Member, enlarge, joined, members, point, with_float_attachments, with_levels,
+};
 use self::partner::Part;
 use self::values::Values;
 use super::interface::{Descriptor, Interface};

@@ -7,8 +7,8 @@ use crate::interface::{Interface, Varying};
 use crate::{Number, Shader, Stage};
 use isoshade_spirv::StorageClass::{self, Input, Output};
 use isoshade_spirv::{
-    Builder, BuiltIn, Capability, Decoration, Definitions, ENTRY, ExecutionMode, ExecutionModel, Id,
-    Instruction, Op, Operand, Scalar, Section, Type, Version, ids, numbered_by_first_mention,
+    Builder, BuiltIn, Capability, Decoration, Definitions, ENTRY, ExecutionMode, ExecutionModel,
+    Id, Instruction, Op, Operand, Scalar, Section, Type, Version, ids, numbered_by_first_mention,
 };
 
 /// The start of the name of a partner, by which one is known again in an Amber script.
@@ -147,7 +147,9 @@ pub fn parts(defs: &Definitions, ty: Id) -> Result<Vec<Part>, String> {
             _ => Vec::new(),
         };
         if inner.is_empty() {
-            return Err("an input or output that is not made of numbers of 16 bits or more".to_owned());
+            return Err(
+                "an input or output that is not made of numbers of 16 bits or more".to_owned()
+            );
         }
         let indexed = inner.into_iter().enumerate().rev();
         pending.extend(indexed.map(|(at, ty)| (ty, [&path[..], &[at as u32]].concat())));
@@ -343,7 +345,9 @@ impl Partner {
         let mut module = self.out.finish(model, self.main, mode);
         for capability in self.capabilities {
             module.version = Version::V1_3;
-            module.instructions.insert(1, Instruction::new(Op::Capability, [Operand::Word(capability as u32)]));
+            module
+                .instructions
+                .insert(1, Instruction::new(Op::Capability, [Operand::Word(capability as u32)]));
         }
         let binary = numbered_by_first_mention(module).encode();
         let (name, entry) = (format!("{NAME_PREFIX}{stage}"), ENTRY.to_owned());

@@ -1,7 +1,10 @@
 //! What a multisampled image holds. Samples cannot be uploaded, so a pipeline of its own clears it.
 
 use super::partner;
-use crate::{Attachment, Command, Format, Pipeline, PipelineId, Program, Resource, ResourceId, Scene, Shader, ShaderId, State};
+use crate::{
+    Attachment, Command, Format, Pipeline, PipelineId, Program, Resource, ResourceId, Scene,
+    Shader, ShaderId, State,
+};
 
 /// Has each multisampled image cleared before the first command.
 pub fn clear_first(scene: &mut Scene) {
@@ -25,7 +28,12 @@ pub fn clear_first(scene: &mut Scene) {
             state: State { depth_image, ..State::default() },
         };
         let pipeline = PipelineId(scene.pipelines.len());
-        scene.pipelines.push(Pipeline { name, program, bindings: Vec::new(), push_constants: None });
+        scene.pipelines.push(Pipeline {
+            name,
+            program,
+            bindings: Vec::new(),
+            push_constants: None,
+        });
         let mut clear = Command::clear(pipeline, [0.2, 0.4, 0.8, 1.0]);
         if let Command::Clear { depth, .. } = &mut clear {
             *depth = depth_image.map_or(*depth, |_| 0.375);

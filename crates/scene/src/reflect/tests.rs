@@ -101,9 +101,12 @@ fn each_element_of_an_array_of_descriptors_gets_its_own() {
 
 #[test]
 fn what_cannot_be_supplied_is_named() {
-    let source = "@group(0) @binding(0) var t: texture_multisampled_2d<f32>;
-        @fragment fn main() -> @location(0) vec4f { return textureLoad(t, vec2i(), 0); }";
-    assert_eq!(reflect(&shader("a.wgsl", source), 0).unwrap_err(), "a multisampled image");
+    let source = "@group(0) @binding(0) var t: texture_storage_2d<rgb10a2unorm, write>;
+        @fragment fn main() { textureStore(t, vec2i(), vec4f()); }";
+    assert_eq!(
+        reflect(&shader("a.wgsl", source), 0).unwrap_err(),
+        "an image of the format Rgb10A2"
+    );
 }
 
 #[test]

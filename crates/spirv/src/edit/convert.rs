@@ -90,12 +90,22 @@ impl Editor {
             editor.slots[node.index()].id = inst.id;
             editor.layout.push(node.0);
         }
-        let sections = [Section::Extensions, Section::Modes, Section::Debug, Section::Annotations, Section::Globals, Section::Functions];
+        let sections = [
+            Section::Extensions,
+            Section::Modes,
+            Section::Debug,
+            Section::Annotations,
+            Section::Globals,
+            Section::Functions,
+        ];
         let processed = module.instructions.iter().position(|it| it.op == Op::ModuleProcessed);
         for section in sections {
             let marker = editor.allocate(Inst { op: Op::Nop, ty: None, args: Args::new() });
             editor.slots[marker.index()].presence = Presence::Marker;
-            match processed.filter(|_| section == Section::Debug).unwrap_or(module.section_end(section)) as u32 {
+            match processed
+                .filter(|_| section == Section::Debug)
+                .unwrap_or(module.section_end(section)) as u32
+            {
                 end if end < count => editor.layout.insert_before(end, marker.0),
                 _ => editor.layout.push(marker.0),
             }
@@ -115,8 +125,9 @@ impl Editor {
             let slot = self.slot(node);
             let Inst { op, ty, .. } = slot.inst;
             let is_new = node > self.ends.functions;
-            let yields =
-                ty.is_some() || op.is_type() || matches!(op, Op::Label | Op::ExtInstImport | Op::String);
+            let yields = ty.is_some()
+                || op.is_type()
+                || matches!(op, Op::Label | Op::ExtInstImport | Op::String);
             ids[node.index()] = slot.id.or_else(|| (is_new && yields).then(|| module.fresh_id()));
         }
         let id = |node: Node| ids[node.index()].unwrap_or(Id(0));

@@ -67,7 +67,13 @@ impl Adapter {
             wgpu::Features::SHADER_I16 | wgpu::Features::SHADER_INT64 | wgpu::Features::SHADER_F64;
         let has_other_widths = adapter.features().contains(widths);
         let has_one_subgroup_size = info.subgroup_min_size == info.subgroup_max_size;
-        Self { name: info.name, driver: driver.trim().to_owned(), is_software, has_other_widths, has_one_subgroup_size }
+        Self {
+            name: info.name,
+            driver: driver.trim().to_owned(),
+            is_software,
+            has_other_widths,
+            has_one_subgroup_size,
+        }
     }
 
     /// The shortest option of `vulkan:` that picks it.

@@ -203,7 +203,9 @@ impl Use {
             let filters =
                 !is_wide || gpu.device.features().contains(wgpu::Features::FLOAT32_FILTERABLE);
             let sample_type = match format.numeric() {
-                _ if format.is_depth() && (ty.depth || self.is_compared) => TextureSampleType::Depth,
+                _ if format.is_depth() && (ty.depth || self.is_compared) => {
+                    TextureSampleType::Depth
+                }
                 Numeric::Uint => TextureSampleType::Uint,
                 Numeric::Sint => TextureSampleType::Sint,
                 _ => TextureSampleType::Float {

@@ -40,7 +40,8 @@ impl Gpu {
     /// Runs `scene` in this process, which a driver's fault may end or block for ever.
     pub fn run(&self, scene: &Scene) -> Result<Outputs, Stop> {
         support::check_requirements(self, scene)?;
-        let addressed = (!scene.addresses.is_empty()).then(|| Addressed::new(self, scene)).transpose()?;
+        let addressed =
+            (!scene.addresses.is_empty()).then(|| Addressed::new(self, scene)).transpose()?;
         let scene = addressed.as_ref().map_or(scene, |it| &it.1);
         let mut resources = Resources::new(self, scene);
         let mut pipelines = FxHashMap::default();
@@ -59,7 +60,9 @@ impl Gpu {
                         }
                     };
                     match &addressed {
-                        Some((all, _)) => all.around(&mut resources, |it| compiled.run(it, command))?,
+                        Some((all, _)) => {
+                            all.around(&mut resources, |it| compiled.run(it, command))?
+                        }
                         None => compiled.run(&mut resources, command)?,
                     }
                 }

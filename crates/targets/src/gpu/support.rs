@@ -97,7 +97,12 @@ impl Abilities {
             Geometry => "geometryShader",
             MinLod => "shaderResourceMinLod",
             // The instructions show which of their features each needs.
-            AtomicFloat16AddEXT | AtomicFloat32AddEXT | AtomicFloat64AddEXT | AtomicFloat16MinMaxEXT | AtomicFloat32MinMaxEXT | AtomicFloat64MinMaxEXT => return true,
+            AtomicFloat16AddEXT
+            | AtomicFloat32AddEXT
+            | AtomicFloat64AddEXT
+            | AtomicFloat16MinMaxEXT
+            | AtomicFloat32MinMaxEXT
+            | AtomicFloat64MinMaxEXT => return true,
             ShaderNonUniform => "runtimeDescriptorArray",
             PhysicalStorageBufferAddresses => "bufferDeviceAddress",
             GroupNonUniformRotateKHR => "shaderSubgroupRotate",
@@ -133,10 +138,14 @@ impl Abilities {
             }
             "KHR_non_semantic_info" => self.extensions.contains("VK_KHR_shader_non_semantic_info"),
             "EXT_descriptor_indexing" => self.has("runtimeDescriptorArray"),
-            "KHR_physical_storage_buffer" | "EXT_physical_storage_buffer" => self.has("bufferDeviceAddress"),
+            "KHR_physical_storage_buffer" | "EXT_physical_storage_buffer" => {
+                self.has("bufferDeviceAddress")
+            }
             "KHR_subgroup_rotate" => self.has("shaderSubgroupRotate"),
             "EXT_shader_atomic_float_add" => self.extensions.contains("VK_EXT_shader_atomic_float"),
-            "EXT_shader_atomic_float_min_max" | "EXT_shader_atomic_float16_add" => self.extensions.contains("VK_EXT_shader_atomic_float2"),
+            "EXT_shader_atomic_float_min_max" | "EXT_shader_atomic_float16_add" => {
+                self.extensions.contains("VK_EXT_shader_atomic_float2")
+            }
             "KHR_shader_ballot" => self.has_capability(Capability::SubgroupBallotKHR),
             "KHR_subgroup_vote" => self.has_capability(Capability::SubgroupVoteKHR),
             "EXT_shader_stencil_export" => self.has_capability(Capability::StencilExportEXT),
@@ -156,7 +165,8 @@ impl Abilities {
         if let Some(extension) = module.extensions().find(|name| !self.has_extension(name)) {
             return unsupported(format!("the extension {extension}"));
         }
-        let mut needs = module.instructions.iter().filter_map(|it| feature_for(it, &interface.definitions));
+        let mut needs =
+            module.instructions.iter().filter_map(|it| feature_for(it, &interface.definitions));
         if let Some(feature) = needs.find(|feature| !self.has(feature)) {
             return unsupported(format!("the feature {feature}"));
         }

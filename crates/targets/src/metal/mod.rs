@@ -60,7 +60,8 @@ impl MetalCpu {
             name: "the processor".to_owned(),
             driver,
             is_software: true,
-            has_other_widths: false, has_one_subgroup_size: false,
+            has_other_widths: false,
+            has_one_subgroup_size: false,
         };
         Ok(Self {
             adapter,

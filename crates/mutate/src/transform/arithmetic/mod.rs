@@ -1,6 +1,5 @@
 //! Arithmetic at the edges, where constant folders and peephole rules break.
 
-pub mod through_width;
 pub mod biased_comparison;
 pub mod bit_field;
 pub mod bit_scan;
@@ -17,6 +16,7 @@ pub mod quotient_remainder;
 pub mod shift_and_restore;
 pub mod sign_and_magnitude;
 pub mod split_constant;
+pub mod through_width;
 pub mod weaken_strength;
 mod working;
 pub mod wrap_around;

@@ -22,7 +22,9 @@ impl Identity for Form {
     }
 
     fn draw(draw: &mut Draw, _: Site) -> Option<Self> {
-        Some(Self { bits: if draw.allows(Feature::ShortIntegers) { draw.one_of([64, 16, 8]) } else { 64 } })
+        Some(Self {
+            bits: if draw.allows(Feature::ShortIntegers) { draw.one_of([64, 16, 8]) } else { 64 },
+        })
     }
 
     fn holds(&self, _: &Draft, _: Site) -> bool {
@@ -53,7 +55,22 @@ mod tests {
 
     #[test]
     fn cuts_an_integer_in_two() {
-        assert_snapshot!(diff(&[r#"through-width {"operand": [%product, 0], "form": {"bits": 16}}"#]), @"");
+        assert_snapshot!(diff(&[r#"through-width {"operand": [%product, 0], "form": {"bits": 16}}"#]), @"
+        + OpCapability Int16
+          OpCapability Shader
+        ...
+        + %n1 = OpTypeInt 16 1
+        + %n2 = OpTypeVector %n1 2
+        ...
+          %b = OpIAdd %int %a %i3
+        - %product = OpIMul %int %a %b
+        + %n3 = OpBitcast %n2 %a
+        + %n4 = OpVectorShuffle %n2 %n3 %n3 1 0
+        + %n5 = OpVectorShuffle %n2 %n4 %n4 1 0
+        + %n6 = OpBitcast %int %n5
+        + %product = OpIMul %int %n6 %b
+          %index = OpBitwiseAnd %int %b %i3
+        ");
     }
 
     #[test]

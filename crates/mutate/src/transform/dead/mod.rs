@@ -1,6 +1,5 @@
 //! Code that never runs.
 
-pub mod unreachable_edge;
 pub mod dead_block;
 pub mod dead_break;
 pub mod dead_call;
@@ -10,3 +9,4 @@ pub mod dead_store;
 mod jump;
 pub mod scramble_operand;
 pub mod unreachable_code;
+pub mod unreachable_edge;

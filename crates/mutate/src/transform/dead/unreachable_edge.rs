@@ -21,10 +21,13 @@ impl Rewrite for UnreachableEdge {
     }
 
     fn plan(&self, draft: &Draft) -> Option<Self::Plan> {
-        let selection = draft.instruction(self.selection).filter(|&it| draft.op(it) == Op::SelectionMerge)?;
+        let selection =
+            draft.instruction(self.selection).filter(|&it| draft.op(it) == Op::SelectionMerge)?;
         let (header, merge) = (draft.block(selection)?, draft.target(selection, 0)?);
         let has_data = |&phi: &Node| draft.ty(phi).is_some_and(|it| draft.is_data(it));
-        let is_plain = draft.is_reachable(merge) && !draft.is_loop_header(merge) && !draft.is_continuing(merge);
+        let is_plain = draft.is_reachable(merge)
+            && !draft.is_loop_header(merge)
+            && !draft.is_continuing(merge);
         (is_plain && draft.phis(merge).iter().all(has_data)).then_some([header, merge])
     }
 
@@ -43,7 +46,19 @@ mod tests {
 
     #[test]
     fn gives_a_phi_a_third_value() {
-        assert_snapshot!(diff(&[r#"unreachable-edge {"selection": %above+1}"#]), @"");
+        assert_snapshot!(diff(&[r#"unreachable-edge {"selection": %less+1}"#]), @"
+        + %n1 = OpUndef %int
+        ...
+          OpBranchConditional %less %then %else
+        + %n2 = OpLabel
+        + OpBranch %join
+          %then = OpLabel
+        ...
+          %join = OpLabel
+        - %chosen = OpPhi %int %doubled %then %negated %else
+        + %chosen = OpPhi %int %doubled %then %negated %else %n1 %n2
+          OpBranch %header
+        ");
     }
 
     #[test]

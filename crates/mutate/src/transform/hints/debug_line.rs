@@ -43,7 +43,15 @@ mod tests {
 
     #[test]
     fn declares_its_file() {
-        assert_snapshot!(diff(&[r#"debug-line {"before": %product, "place": [0, 7]}"#]), @"");
+        assert_snapshot!(diff(&[r#"debug-line {"before": %product, "place": [0, 7]}"#]), @r#"
+          OpExecutionMode %main OriginUpperLeft
+        + %n1 = OpString "shader.glsl"
+          OpDecorate %color Location 0
+        ...
+          %b = OpIAdd %int %a %i3
+        + OpLine %n1 7 0
+          %product = OpIMul %int %a %b
+        "#);
     }
 
     #[test]

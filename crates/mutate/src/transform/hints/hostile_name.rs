@@ -41,9 +41,15 @@ impl Rewrite for HostileName {
 
     fn plan(&self, draft: &Draft) -> Option<Node> {
         let is_own = |&node: &Node| match draft.op(node) {
-            Op::Variable => matches!(draft.pointee(node), Some((StorageClass::Function | StorageClass::Private | StorageClass::Workgroup, _))),
+            Op::Variable => matches!(
+                draft.pointee(node),
+                Some((StorageClass::Function | StorageClass::Private | StorageClass::Workgroup, _))
+            ),
             Op::Function => draft.users(node).all(|it| draft.op(it) == Op::FunctionCall),
-            op => (op == Op::FunctionParameter || draft.block(node).is_some()) && draft.ty(node).is_some(),
+            op => {
+                (op == Op::FunctionParameter || draft.block(node).is_some())
+                    && draft.ty(node).is_some()
+            }
         };
         let is_string = self.name.len() <= LONGEST && !self.name.contains('\0');
         draft.find(self.subject).filter(is_own).filter(|&it| is_string && !draft.is_named(it))
@@ -60,7 +66,11 @@ mod tests {
 
     #[test]
     fn names_a_variable_as_a_type() {
-        assert_snapshot!(diff(&[r#"hostile-name {"subject": %local, "name": "float"}"#]), @"");
+        assert_snapshot!(diff(&[r#"hostile-name {"subject": %local, "name": "float"}"#]), @r#"
+          OpExecutionMode %main OriginUpperLeft
+        + OpName %local "float"
+          OpDecorate %color Location 0
+        "#);
     }
 
     #[test]

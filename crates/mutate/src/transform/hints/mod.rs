@@ -1,9 +1,9 @@
 //! Controls and decorations that steer a compiler and change no result.
 
-pub mod debug_line;
-pub mod hostile_name;
 pub mod branch_weights;
+pub mod debug_line;
 pub mod function_control;
+pub mod hostile_name;
 pub mod loop_control;
 pub mod memory_operands;
 pub mod no_contraction;

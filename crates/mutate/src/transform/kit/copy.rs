@@ -48,7 +48,19 @@ impl Copies {
         }
         // Only phis use what is written later.
         for phi in phis {
-            let args = self.args(draft, phi);
+            let is_entered = |label: &Arg| {
+                let from = label.node().and_then(|it| draft.labelled(it));
+                from.is_none_or(|it| {
+                    draft.entry(it) == it || draft.predecessors(it).next().is_some()
+                })
+            };
+            // A block that nothing branches to goes on branching to the original alone.
+            let pairs = draft.args(phi).chunks(2).filter(|it| {
+                is_entered(&it[1]) || it[1].node().is_some_and(|it| self.of(it) != it)
+            });
+            let args = Args::from_iter(
+                pairs.flatten().map(|arg| arg.node().map_or(*arg, |it| self.of(it).into())),
+            );
             draft.rewrite(self.of(phi), Op::Phi, &args);
         }
         after

@@ -44,7 +44,8 @@ impl Rewrite for AtomicAfterLoop {
         draft.branch_if(latch, again, header, tail);
         let word = draft.build(draft.end(body), |builder| builder.shared_word(site.ty, false));
         let same = draft.build(site.before, |builder| {
-            let [scope, relaxed] = [spirv::Scope::Workgroup as u32, 0].map(|it| builder.splat(Shape::UINT, it));
+            let [scope, relaxed] =
+                [spirv::Scope::Workgroup as u32, 0].map(|it| builder.splat(Shape::UINT, it));
             builder.statement(Op::AtomicStore, &args![word, scope, relaxed, site.value]);
             builder.emit(Op::AtomicLoad, site.ty, &args![word, scope, relaxed])
         });
@@ -58,7 +59,32 @@ mod tests {
 
     #[test]
     fn makes_the_pointer_inside_the_loop() {
-        assert_snapshot!(compute().diff(&[r#"atomic-after-loop {"operand": [%sum, 1], "guard": "constant"}"#]), @"");
+        assert_snapshot!(compute().diff(&[r#"atomic-after-loop {"operand": [%sum, 1], "guard": "constant"}"#]), @"
+        + %n1 = OpTypeBool
+        + %n2 = OpConstantFalse %n1
+        + %n3 = OpTypeArray %uint %u8
+        + %n4 = OpTypePointer Workgroup %n3
+        + %n5 = OpVariable %n4 Workgroup
+        + %n6 = OpTypePointer Workgroup %uint
+        ...
+          %old = OpLoad %uint %word
+        - %sum = OpIAdd %uint %index %old
+        + OpBranch %n7
+        + %n7 = OpLabel
+        + OpLoopMerge %n12 %n11 None
+        + OpBranch %n8
+        + %n8 = OpLabel
+        + %n9 = OpLoad %uint %id
+        + %n10 = OpAccessChain %n6 %n5 %n9
+        + OpBranch %n11
+        + %n11 = OpLabel
+        + OpBranchConditional %n2 %n7 %n12
+        + %n12 = OpLabel
+        + OpAtomicStore %n10 %u2 %u0 %old
+        + %n13 = OpAtomicLoad %uint %n10 %u2 %u0
+        + %sum = OpIAdd %uint %index %n13
+          OpStore %word %sum
+        ");
     }
 
     #[test]

@@ -1,8 +1,7 @@
 //! Pointers, loads and stores.
 
-pub mod atomic_after_loop;
-pub mod through_large_type;
 pub mod access_chain;
+pub mod atomic_after_loop;
 pub mod copy_memory;
 pub mod copy_pointer;
 pub mod dead_load;
@@ -16,6 +15,7 @@ pub mod split_access;
 pub mod split_variable;
 pub mod through_aggregate;
 pub mod through_atomic;
+pub mod through_large_type;
 pub mod through_variable;
 pub mod through_workgroup;
 pub mod wrap_variable;

@@ -41,9 +41,18 @@ impl Identity for Form {
             draft.facts.large_types += 1;
             match *self {
                 Self::Long(length) => (draft.array_type(element, length), vec![length - 1]),
-                Self::Wide(count) => (draft.declare_type(Op::TypeStruct, &vec![element.into(); count as usize]), vec![count - 1]),
+                Self::Wide(count) => (
+                    draft.declare_type(Op::TypeStruct, &vec![element.into(); count as usize]),
+                    vec![count - 1],
+                ),
                 Self::Deep(depth) => {
-                    let wrap = |inner, level| if level % 3 == 0 { draft.array_type(inner, 1) } else { draft.declare_type(Op::TypeStruct, &args![inner]) };
+                    let wrap = |inner, level| {
+                        if level % 3 == 0 {
+                            draft.array_type(inner, 1)
+                        } else {
+                            draft.declare_type(Op::TypeStruct, &args![inner])
+                        }
+                    };
                     ((0..depth).fold(element, wrap), vec![0; depth as usize])
                 }
             }
@@ -61,11 +70,27 @@ mod tests {
 
     #[test]
     fn uses_the_last_element() {
-        assert_snapshot!(diff(&[r#"through-large-type {"operand": [%product, 0], "form": {"long": 257}}"#]), @"");
+        assert_snapshot!(diff(&[r#"through-large-type {"operand": [%product, 0], "form": {"long": 257}}"#]), @"
+        + %n1 = OpConstant %uint 257
+        + %n2 = OpTypeArray %int %n1
+        + %n3 = OpConstant %uint 256
+        + %n4 = OpTypePointer Private %n2
+        + %n5 = OpVariable %n4 Private
+        ...
+          %b = OpIAdd %int %a %i3
+        - %product = OpIMul %int %a %b
+        + %n6 = OpAccessChain %ptr_private %n5 %n3
+        + OpStore %n6 %a
+        + %n7 = OpLoad %int %n6
+        + %product = OpIMul %int %n7 %b
+          %index = OpBitwiseAnd %int %b %i3
+        ");
     }
 
     #[test]
     fn refuses_an_empty_structure() {
-        assert!(refuses(&[r#"through-large-type {"operand": [%product, 0], "form": {"wide": 0}}"#]));
+        assert!(refuses(&[
+            r#"through-large-type {"operand": [%product, 0], "form": {"wide": 0}}"#
+        ]));
     }
 }

@@ -1,6 +1,5 @@
 //! Other names for the same value.
 
-pub mod through_subgroup;
 pub mod copy_value;
 pub mod duplicate_constant;
 pub mod equation;
@@ -11,4 +10,5 @@ pub mod reassemble;
 pub mod shuffle_twice;
 pub mod through_composite;
 pub mod through_phi;
+pub mod through_subgroup;
 pub mod use_synonym;

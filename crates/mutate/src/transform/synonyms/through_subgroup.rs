@@ -15,7 +15,8 @@ pub struct Form {
     helper: Helper,
 }
 
-const OPS: [Op; 3] = [Op::GroupNonUniformShuffleXor, Op::GroupNonUniformShuffleUp, Op::GroupNonUniformShuffleDown];
+const OPS: [Op; 3] =
+    [Op::GroupNonUniformShuffleXor, Op::GroupNonUniformShuffleUp, Op::GroupNonUniformShuffleDown];
 
 impl Identity for Form {
     const SUMMARY: &str = "Takes an integer through a shuffle that reads the invocation's own";
@@ -41,13 +42,21 @@ impl Identity for Form {
 
     fn build<'b>(&self, x: Term<'b>) -> Term<'b> {
         let is_xor = self.op == Op::GroupNonUniformShuffleXor;
-        let capability = if is_xor { Capability::GroupNonUniformShuffle } else { Capability::GroupNonUniformShuffleRelative };
+        let capability = if is_xor {
+            Capability::GroupNonUniformShuffle
+        } else {
+            Capability::GroupNonUniformShuffleRelative
+        };
         let builder = x.builder;
         builder.with(|draft| [Capability::GroupNonUniform, capability].map(|it| draft.require(it)));
         // The product of two neighbours is even.
         let any = self.helper.build(builder).fit(Shape::UINT);
         let zero = (any * (any + 1)) & 1;
-        builder.emit(self.op, x.ty(), &args![builder.splat(Shape::UINT, spirv::Scope::Subgroup as u32), x, zero])
+        builder.emit(
+            self.op,
+            x.ty(),
+            &args![builder.splat(Shape::UINT, spirv::Scope::Subgroup as u32), x, zero],
+        )
     }
 }
 
@@ -57,11 +66,30 @@ mod tests {
 
     #[test]
     fn declares_its_capabilities() {
-        assert_snapshot!(compute().diff(&[r#"through-subgroup {"operand": [%sum, 1], "form": {"op": "GroupNonUniformShuffleXor", "helper": {"shift": 0}}}"#]), @"");
+        assert_snapshot!(compute().diff(&[r#"through-subgroup {"operand": [%sum, 1], "form": {"op": "GroupNonUniformShuffleXor", "helper": {"shift": 0}}}"#]), @"
+        + OpCapability GroupNonUniform
+        + OpCapability GroupNonUniformShuffle
+          OpCapability Shader
+        ...
+        + %n1 = OpConstant %uint 1
+        + %n2 = OpConstant %uint 3
+        ...
+          %old = OpLoad %uint %word
+        - %sum = OpIAdd %uint %index %old
+        + %n3 = OpLoad %uint %id
+        + %n4 = OpIAdd %uint %n3 %n1
+        + %n5 = OpIMul %uint %n3 %n4
+        + %n6 = OpBitwiseAnd %uint %n5 %n1
+        + %n7 = OpGroupNonUniformShuffleXor %uint %n2 %old %n6
+        + %sum = OpIAdd %uint %index %n7
+          OpStore %word %sum
+        ");
     }
 
     #[test]
     fn refuses_a_fragment_shader() {
-        assert!(refuses(&[r#"through-subgroup {"operand": [%product, 0], "form": {"op": "GroupNonUniformShuffleXor", "helper": {"shift": 0}}}"#]));
+        assert!(refuses(&[
+            r#"through-subgroup {"operand": [%product, 0], "form": {"op": "GroupNonUniformShuffleXor", "helper": {"shift": 0}}}"#
+        ]));
     }
 }

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::resources::MAX_SIDE;
-use crate::Subgroups;
-use crate::amber::keywords::SWITCH;
 use super::{Named, Reader, state};
+use crate::Subgroups;
 use crate::amber::keywords::POLYGON_MODES;
+use crate::amber::keywords::SWITCH;
 use crate::load::Problem;
 use crate::reflect::partner;
 use crate::{

@@ -138,12 +138,19 @@ impl Reader<'_> {
         let target = self.buffer_name()?;
         self.words.expect("IN")?;
         let (holder, offset) = (self.buffer_name()?, self.words.keyed::<u32>("OFFSET")? as usize);
-        let is_buffer = |id| self.scene.resources.get(id).is_some_and(|it: &Resource| it.image().is_none() && !it.data.is_empty());
+        let is_buffer = |id| {
+            self.scene
+                .resources
+                .get(id)
+                .is_some_and(|it: &Resource| it.image().is_none() && !it.data.is_empty())
+        };
         if !is_buffer(target.0) || !is_buffer(holder.0) {
             return Err(self.words.error("an address needs two buffers that have a size"));
         }
         if offset + 8 > self.scene[holder].data.len() {
-            return Err(self.words.error(format!("`{}` ends before this address does", self.scene[holder].name)));
+            return Err(self
+                .words
+                .error(format!("`{}` ends before this address does", self.scene[holder].name)));
         }
         self.scene.addresses.push(crate::Address { holder, offset, target });
         Ok(())

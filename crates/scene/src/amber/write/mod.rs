@@ -13,7 +13,8 @@ use isoshade_spirv::text;
 const ABOUT_LAYERS: &str =
     "# Only isoshade reads DIM_2D_ARRAY and DIM_CUBE: Amber itself has no images with layers.";
 
-const ABOUT_ADDRESSES: &str = "# Only isoshade reads ADDRESS_OF, which writes a device address into a buffer.";
+const ABOUT_ADDRESSES: &str =
+    "# Only isoshade reads ADDRESS_OF, which writes a device address into a buffer.";
 
 const ABOUT_WGSL: &str = "# Only isoshade reads a shader in WGSL.";
 
@@ -22,7 +23,9 @@ pub fn write(scene: &Scene, comment: &str) -> Result<String, String> {
     let comment = comment.lines().map(|line| format!("# {line}").trim_end().to_owned());
     let mut paragraphs = vec!["#!amber".to_owned(), lines(comment)];
     let mut shapes = scene.resources.iter().filter_map(|resource| resource.image());
-    if shapes.any(|shape| matches!(shape.kind, ImageKind::D2Array | ImageKind::Cube | ImageKind::CubeArray)) {
+    if shapes.any(|shape| {
+        matches!(shape.kind, ImageKind::D2Array | ImageKind::Cube | ImageKind::CubeArray)
+    }) {
         paragraphs.push(ABOUT_LAYERS.to_owned());
     }
     if scene.shaders.iter().any(|it| it.source.is_some()) {
@@ -40,7 +43,10 @@ pub fn write(scene: &Scene, comment: &str) -> Result<String, String> {
         paragraphs.push(resources::resource(resource)?);
     }
     let address = |it: &crate::Address| {
-        format!("ADDRESS_OF {} IN {} OFFSET {}", scene[it.target].name, scene[it.holder].name, it.offset)
+        format!(
+            "ADDRESS_OF {} IN {} OFFSET {}",
+            scene[it.target].name, scene[it.holder].name, it.offset
+        )
     };
     let about = scene.addresses.first().map(|_| ABOUT_ADDRESSES.to_owned());
     paragraphs.push(lines(about.into_iter().chain(scene.addresses.iter().map(address))));

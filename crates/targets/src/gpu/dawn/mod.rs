@@ -137,7 +137,13 @@ impl DawnDevice {
             Answer::Opened { name, driver, is_software } => {
                 // Dawn writes the name in lower case, with dashes.
                 let name = name.replace('-', " ").trim().to_owned();
-                let adapter = Adapter { name, driver, is_software, has_other_widths: false, has_one_subgroup_size: false };
+                let adapter = Adapter {
+                    name,
+                    driver,
+                    is_software,
+                    has_other_widths: false,
+                    has_one_subgroup_size: false,
+                };
                 Ok(Self { adapter, version: version(&module), node, is_lost: false })
             }
             Answer::Lost(why) => {

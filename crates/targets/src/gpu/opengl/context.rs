@@ -107,7 +107,8 @@ fn enter(egl: &Egl, device: *mut c_void) -> Option<(glow::Context, Adapter)> {
                 name,
                 driver: format!("OpenGL {version}"),
                 is_software,
-                has_other_widths: false, has_one_subgroup_size: false,
+                has_other_widths: false,
+                has_one_subgroup_size: false,
             },
         ))
     }

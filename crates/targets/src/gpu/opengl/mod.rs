@@ -16,8 +16,8 @@ use rustc_hash::FxHashMap;
 
 use self::context::Context;
 use self::formats::{stored, target};
-pub use self::program::printed;
 use self::objects::{Object, Objects};
+pub use self::program::printed;
 use super::{Adapter, unsupported};
 use crate::declared::only;
 use crate::executor::Device;

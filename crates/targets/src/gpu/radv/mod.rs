@@ -102,7 +102,8 @@ fn adapter(physical: Physical) -> Option<Adapter> {
         name,
         driver: format!("radv {version}"),
         is_software: true,
-        has_other_widths: true, has_one_subgroup_size: false,
+        has_other_widths: true,
+        has_one_subgroup_size: false,
     };
     (driver.driver_id == vk::DriverId::MESA_RADV).then_some(adapter)
 }
