@@ -45,7 +45,7 @@ fn no_reference_sets_off_a_fault() {
 fn a_finding_of_each_fault_becomes_small() {
     let Some(_) = program("spirv-val") else { return };
     let study = Study::of_corpus();
-    let findings = Vec::from_iter((0..Study::FAULTS).map(|it| study.finding(it).unwrap()));
+    let findings = Vec::from_iter((0..3 * Study::FAULTS).map(|it| study.finding(it).unwrap()));
     let median = |value: fn(&_) -> usize| {
         let mut all = Vec::from_iter(findings.iter().map(value));
         all.sort_unstable();
@@ -54,7 +54,7 @@ fn a_finding_of_each_fault_becomes_small() {
     assert!(median(|it| it.distance) <= 4 && median(|it| it.recipe_runs) <= 35, "{findings:?}");
     assert!(median(|it| it.instructions) <= 40, "{findings:?}");
     assert!(findings.iter().all(|it| (200..=400).contains(&it.transformations)));
-    assert_eq!(findings.iter().filter(|it| it.verdict == "mismatch").count(), Study::FAULTS / 2);
+    assert_eq!(findings.iter().filter(|it| it.verdict == "mismatch").count(), findings.len() / 2);
     let of = |fault| findings.iter().find(|it| it.fault == fault).unwrap();
     let donated = of("fract-in-compute");
     assert!(donated.distance <= 20 && donated.operations.iter().eq(["Fract"]), "{donated:?}");

@@ -26,8 +26,10 @@ impl Rewrite for Outline {
             self.region.find(draft).filter(|it| !it.nodes.is_empty() && it.can_bypass(draft))?;
         let can_move = |&node: &Node| draft.is_solitary(node) || draft.op(node) == Op::FunctionCall;
         let can_return = |it: &Escape| draft.ty(it.value).is_some_and(|ty| draft.is_small(ty));
-        (region.nodes.iter().all(can_move) && region.escapes.iter().all(can_return))
-            .then_some(())?;
+        (region.is_closed(draft)
+            && region.nodes.iter().all(can_move)
+            && region.escapes.iter().all(can_return))
+        .then_some(())?;
         let inputs = region.inputs(draft);
         let can_pass = |&input: &Node| {
             !draft.is_decorated(input)
@@ -151,6 +153,13 @@ mod tests {
         + OpReturnValue %n15
         + OpFunctionEnd
         ");
+    }
+
+    #[test]
+    fn refuses_a_region_that_an_unreachable_block_enters() {
+        let outline = r#"outline {"region": [%less, %chosen+1]}"#;
+        assert!(!refuses(&[outline]));
+        assert!(refuses(&[r#"unreachable-edge {"selection": %less+1}"#, outline]));
     }
 
     #[test]

@@ -184,6 +184,12 @@ impl Region {
             && self.can_bypass(draft)
     }
 
+    /// Whether no block outside branches into it, not even one that cannot be reached.
+    pub fn is_closed(&self, draft: &Draft) -> bool {
+        let is_inside = |it| self.inner.contains(&it) || draft.block(self.first) == Some(it);
+        self.inner.iter().all(|&block| draft.predecessors(block).all(is_inside))
+    }
+
     /// The values of its function that it uses and does not define.
     pub fn inputs(&self, draft: &Draft) -> Vec<Node> {
         let mut inputs = Vec::new();

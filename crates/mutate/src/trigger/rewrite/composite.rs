@@ -21,6 +21,10 @@ impl Rewriter {
                 return Some(());
             }
             Op::CopyObject => self.hide(inputs[0]).unwrap_or(inputs[0]),
+            // A branch on an undefined condition would be undefined behaviour. Either side will do.
+            Op::Select if self.op(inputs[0]) == Op::Undef => {
+                self.hide(inputs[1]).unwrap_or(inputs[1])
+            }
             Op::Select => self.choose([inputs[0], inputs[1], inputs[2]])?,
             op if self.is_pure(node) && has_spelling(op) => {
                 for input in &mut inputs {
