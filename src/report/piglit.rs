@@ -117,7 +117,20 @@ mod tests {
             @group(0) @binding(5) var<storage, read_write> result: vec2f;
             @compute @workgroup_size(1) fn main() { result = vec2f(f32(given), 1.0) / 3.0; }";
         let test = test_for(text, Verdict::Mismatch).unwrap();
-        assert_eq!(test.split_once("[test]\n").unwrap().1, "");
+        let expected = "link success
+            block binding 0
+            block offset 0
+            uniform int word 6
+            ssbo 0 16
+            ssbo 0 subdata int 0 1015021568
+            ssbo 0 subdata int 4 1058013184
+            compute 1 1 1
+            probe ssbo float 0 0 >= 1.999999e0
+            probe ssbo float 0 0 <= 2.000001e0
+            probe ssbo float 0 4 >= 3.3333316e-1
+            probe ssbo float 0 4 <= 3.333335e-1";
+        let lines = test.split_once("[test]\n").unwrap().1.lines().take(12);
+        assert_eq!(Vec::from_iter(lines), Vec::from_iter(expected.lines().map(str::trim)));
     }
 
     #[test]

@@ -133,6 +133,6 @@ fn most_public_scripts_get_upstreams_verdict_and_none_gets_a_wrong_one() {
         }
     }
     // These are the figures of docs/amber.md. The system's lavapipe lacks some features.
-    assert_eq!((scripts.len(), right[1]), (166, 99), "on interp");
+    assert_eq!((scripts.len(), right[1]), (166, 102), "on interp");
     assert!(!is_recent || right[0] == 164, "{} on vulkan", right[0]);
 }

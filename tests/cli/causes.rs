@@ -191,7 +191,7 @@ fn each_fault_gets_one_report(set: &str, seeds: std::ops::Range<u32>, tests: &st
 #[test]
 fn with_all_faults_on_each_gets_one_report() {
     if has_tools() {
-        each_fault_gets_one_report("all", rounds(1..2, 1..6), rounds("100", "600"));
+        each_fault_gets_one_report("all", rounds(2..3, 1..6), rounds("150", "600"));
         each_fault_gets_one_report("second", rounds(1..1, 1..6), "1000");
     }
 }

@@ -173,7 +173,7 @@ fn check_says_what_a_reference_is_good_for() {
         )
     };
     sandbox.write("small.comp", shader("n[0] = n[n[1]] + n[n[2]] + n[n[3]];"));
-    sandbox.write("zero.comp", shader("n[0] /= n[1] / 16;"));
+    sandbox.write("zero.comp", shader("n[0] /= n[1] - n[1];"));
     let small = sandbox.run("check small.comp --json", &[]).ends_with(0).json();
     assert_eq!(
         (&small["fitness"], &small["valid"]),

@@ -106,12 +106,12 @@ fn check_on_a_folder_ends_with_counts_by_reason() {
     sandbox.write("f/deeper/race.wgsl", store("@compute @workgroup_size(2)"));
     sandbox.write("f/a.wgsl", "fn f() { one(); }");
     sandbox.write("f/b.wgsl", "\nfn f() { two(); }");
-    sandbox.write("f/c.geom", "#version 450");
+    sandbox.write("f/c.amber", "#!amber\nPIPELINE raytracing p");
     sandbox.write("f/notes.txt", "Not a shader.");
     let expected = "
      1 crash-only: undefined behaviour: a data race
      2 unusable: … is not declared
-     1 unusable: unsupported: a .geom shader
+     1 unusable: unsupported: Amber's … (line …)
 1 judged, 1 crash-only, 3 unusable
 ";
     let ran = sandbox.run("check f", &[]).ends_with(2);

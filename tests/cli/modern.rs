@@ -41,9 +41,15 @@ fn each_case_is_judged_and_constrained() {
 #[test]
 fn the_current_lavapipe_is_within_the_judge_at_each_size_of_subgroup() {
     if is_available("vulkan:lavapipe-current") && has_tools() {
-        for width in ["128", "256", "512"] {
+        for width in ["128", "256"] {
             assert_eq!(exceptions("vulkan:lavapipe-current", width), ["halves.frag: unsupported"]);
         }
+        // With subgroups of 16, lavapipe crashes on any draw.
+        let widest = exceptions("vulkan:lavapipe-current", "512");
+        assert!(
+            !widest.iter().any(|it| it.contains(".comp") || it.contains(".spvasm")),
+            "{widest:?}"
+        );
     }
 }
 
@@ -172,7 +178,7 @@ fn what_a_shader_may_not_count_on_is_not_judged() {
         check("addresses.comp", ("node.matrix[id % 2u].y", "float(uvec2(chosen).x >> 4 & 1u)"));
     assert_eq!(
         (&shown["components"]["written"], &shown["components"]["constrained"]),
-        (&51.into(), &41.into())
+        (&51.into(), &33.into())
     );
     for (edit, cause) in [
         (("int(32u + id)", "int(256u + id)"), "out of bounds"),

@@ -43,7 +43,8 @@ fn passes_the_scenes(sandbox: &Sandbox, target: &str) {
         "vk_layer_settings.txt",
         "khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG\n\
          khronos_validation.log_filename = layer.log\n\
-         khronos_validation.message_id_filter = VUID-VkPhysicalDeviceProperties2-pNext-pNext\n\
+         khronos_validation.message_id_filter = VUID-VkPhysicalDeviceProperties2-pNext-pNext,\
+         VUID-VkDeviceCreateInfo-pNext-pNext\n\
          khronos_validation.report_flags = error\n",
     );
     let mut command =

@@ -26,9 +26,9 @@ pub const LAYER: &str = "VK_LAYER_KHRONOS_validation";
 /// The file of the scratch folder in which that layer complains.
 const LAYER_LOG: &str = "layer.log";
 
-/// What a layer says when wgpu asks a newer driver about something that the layer has not heard of.
-const NEWER_THAN_THE_LAYER: &str =
-    "VUID-VkPhysicalDeviceProperties2-pNext-pNext,VUID-VkPhysicalDeviceFeatures2-pNext-pNext";
+/// What a layer says when a newer driver is asked about, or for, something that the layer has not heard of.
+const NEWER_THAN_THE_LAYER: &str = "VUID-VkPhysicalDeviceProperties2-pNext-pNext,\
+    VUID-VkPhysicalDeviceFeatures2-pNext-pNext,VUID-VkDeviceCreateInfo-pNext-pNext";
 
 /// What a layer says, by either name, of a module whose specialisation constants its own spirv-opt
 /// has folded wrongly. No pipeline is given values for them, so it has nothing else to find.

@@ -79,28 +79,30 @@ impl<'m> Flow<'m> {
             .unwrap_or(id)
     }
 
-    /// The conditions of the branches that run, and never go to one of their blocks that is not `covered`.
-    pub fn guards(&self, dead: &BTreeSet<Id>, covered: &BTreeSet<Id>) -> Vec<Id> {
-        let mut all = Vec::new();
-        for block in self
-            .module
-            .functions()
-            .flat_map(|it| it.blocks())
+    /// What decides each branch that runs, and never goes to one of its blocks that is not `covered`.
+    pub fn guards(
+        &self,
+        dead: &BTreeSet<Id>,
+        covered: &BTreeSet<Id>,
+        members: &[Member],
+    ) -> Vec<Sources> {
+        let is_wanted = |label: Id| dead.contains(&label) && !covered.contains(&label);
+        let blocks = self.module.functions().flat_map(|it| it.blocks());
+        let branches = blocks
             .filter(|it| !dead.contains(&it.label))
-        {
-            let branch = block
-                .instructions
-                .last()
-                .filter(|it| matches!(it.op, Op::BranchConditional | Op::Switch));
-            all.extend(
-                branch
-                    .filter(|it| {
-                        it.operand_ids().any(|it| dead.contains(&it) && !covered.contains(&it))
-                    })
-                    .and_then(|it| it.id_at(0)),
-            );
-        }
-        all
+            .filter_map(|it| it.instructions.last())
+            .filter(|it| matches!(it.op, Op::BranchConditional | Op::Switch))
+            .filter(|it| it.operand_ids().any(is_wanted));
+        let guard = |branch: &Instruction| {
+            let mut sources = self.sources(branch.id_at(0), members);
+            let case = |at: usize| {
+                branch.id_at(at + 1).filter(|&it| is_wanted(it))?;
+                branch.word_at(at).map(|it| f64::from(it.cast_signed()))
+            };
+            sources.integers.splice(..0, (2..branch.operands.len()).filter_map(case));
+            sources
+        };
+        branches.map(guard).collect()
     }
 
     /// Whether the module names a level of detail other than the first, and leaves none to the driver.

@@ -12,9 +12,9 @@ use std::collections::BTreeSet;
 use isoshade_scene::interface::Interface;
 use isoshade_scene::reflect::{self, Member};
 use isoshade_scene::{Channel, Scene, ShaderId};
-use isoshade_spirv::{Id, Instruction, Module, Op};
+use isoshade_spirv::{Id, Module, Op};
 
-use self::flow::Flow;
+use self::flow::{Flow, Sources};
 use self::moves::moves;
 use crate::machine::Fuel;
 use crate::{Case, Cause, Judgement, Options, Refusal};
@@ -227,8 +227,7 @@ impl Search<'_> {
         // Each round tries what bears on each thing that is amiss, until a round changes nothing.
         let (mut has_changed, mut mended) = (true, BTreeSet::new());
         while std::mem::take(&mut has_changed) {
-            for values in self.amiss(&best.case) {
-                let sources = self.flow.sources(values, &self.members);
+            for sources in self.amiss(&best.case) {
                 for change in moves(&sources, &self.members) {
                     let scene = change.applied(&best.case.scene, &self.members);
                     if scene == best.case.scene {
@@ -269,13 +268,11 @@ impl Search<'_> {
         Some(best.case)
     }
 
-    /// For each thing that is amiss in `case`, the values that decide it.
-    fn amiss(&self, case: &Case) -> Vec<Vec<Id>> {
+    /// For each thing that is amiss in `case`, what decides it.
+    fn amiss(&self, case: &Case) -> Vec<Sources> {
+        let sources = |values: Vec<Id>| self.flow.sources(values, &self.members);
         let branches = || {
-            let is_branch = |it: &&Instruction| it.op == Op::BranchConditional;
-            Vec::from_iter(
-                self.module.instructions.iter().filter(is_branch).filter_map(|it| it.id_at(0)),
-            )
+            sources(self.module.all(Op::BranchConditional).filter_map(|it| it.id_at(0)).collect())
         };
         match &case.standard {
             Ok(judgement) => {
@@ -283,15 +280,15 @@ impl Search<'_> {
                 let dead = BTreeSet::from_iter(
                     labels.filter(|&it| judgement.executed.binary_search(&(SUBJECT, it)).is_err()),
                 );
-                let mut all = Vec::from_iter(
-                    self.flow.guards(&dead, &self.covered).into_iter().map(|it| vec![it]),
-                );
+                let mut all = self.flow.guards(&dead, &self.covered, &self.members);
                 let (_, constrained, variety) = self.merits(judgement);
-                all.extend((constrained < ENOUGH.1 || variety == 0).then(|| self.flow.outputs()));
+                let is_dull = constrained < ENOUGH.1 || variety == 0;
+                all.extend(is_dull.then(|| sources(self.flow.outputs())));
                 all
             }
             Err(Refusal::Undefined(it)) if it.shader == SUBJECT => {
-                vec![self.module.instructions[it.instruction].operand_ids().collect(), branches()]
+                let operands = self.module.instructions[it.instruction].operand_ids();
+                vec![sources(operands.collect()), branches()]
             }
             Err(_) => vec![branches()],
         }

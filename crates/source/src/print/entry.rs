@@ -46,7 +46,8 @@ impl Printer<'_> {
             }
             let result = this.call_with(entry.function, vec![None; arguments.len()], arguments)?;
             if function.result.ty == Type::Void {
-                return Ok(this.line(result + ";"));
+                this.line(result + ";");
+                return Ok(());
             }
             let result = this.keep(&function.result.ty, result)?;
             for (at, (_, ty, port)) in function.result.ports().into_iter().enumerate() {

@@ -128,7 +128,10 @@ impl Printer<'_> {
         self.frame.text += &declarations;
         self.line("while (true) {");
         let (inside, ()) = self.apart(|this| {
-            let Some(flag) = flag else { return Ok(this.frame.text = first + &last) };
+            let Some(flag) = flag else {
+                this.frame.text = first + &last;
+                return Ok(());
+            };
             this.line(format!("if ({flag}) {{"));
             this.indented(&last);
             this.line(format!("}}\n{flag} = true;\n{first}"));

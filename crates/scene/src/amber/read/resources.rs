@@ -109,7 +109,7 @@ impl Reader<'_> {
             ImageKind::D1 => (shape.height, shape.depth) == (1, 1),
             ImageKind::D2 => shape.depth == 1,
             ImageKind::Cube => shape.depth == 6 && shape.width == shape.height,
-            ImageKind::CubeArray => shape.depth % 6 == 0 && shape.width == shape.height,
+            ImageKind::CubeArray => shape.depth.is_multiple_of(6) && shape.width == shape.height,
             ImageKind::D2Array | ImageKind::D3 => true,
         };
         if !has_its_sides || (shape.width == 0) != (shape.height == 0) {

@@ -79,8 +79,8 @@ impl Run<'_> {
                 Command::Draw { pipeline, vertices } => {
                     self.bind(pipeline).and_then(|()| self.draw(&scene[pipeline], vertices))?
                 }
-                // SAFETY: the context is current.
                 Command::Dispatch { pipeline, groups: [x, y, z] } => {
+                    // SAFETY: the context is current.
                     self.bind(pipeline).map(|()| unsafe { gl.dispatch_compute(x, y, z) })?
                 }
                 Command::Copy { .. } => return unsupported("COPY"),
