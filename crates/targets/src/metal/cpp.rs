@@ -144,10 +144,10 @@ pub fn refusal(log: String) -> Stop {
         )
     });
     static OWN_ARRAY: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"note: .* to 'const (?:shader::)?spvUnsafeArray<"));
+        LazyLock::new(|| pattern(r"note: .*from '.*' to 'const (?:shader::)?spvUnsafeArray<"));
     let line = log.lines().find(|it| it.contains("error: ")).unwrap_or_default();
     let (place, error) = line.split_once("error: ").unwrap_or(("", "it fails"));
-    // SPIRV-Cross's text defines that type and its assignment itself.
+    // SPIRV-Cross's text defines that type and its assignment itself. A list is converted by our rules.
     let is_of_own_array = error == "no viable overloaded '='" && OWN_ARRAY.is_match(&log);
     match place.starts_with(FILE) && (INDEPENDENT.is_match(error) || is_of_own_array) {
         true => Stop { fault: Fault::InvalidInput, message: format!("clang: {error}"), log },
@@ -173,6 +173,10 @@ mod tests {
             ),
             (
                 "input.metal:3:5: error: no viable overloaded '='\na: note: from 'bool3' to 'const short3'",
+                Fault::Unsupported,
+            ),
+            (
+                "input.metal:3:5: error: no viable overloaded '='\na: note: a list to 'const spvUnsafeArray<short3, 1>'",
                 Fault::Unsupported,
             ),
             ("runtime.cpp:3:5: error: expected ')'", Fault::Unsupported),

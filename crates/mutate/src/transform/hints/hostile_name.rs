@@ -40,6 +40,11 @@ impl Rewrite for HostileName {
     }
 
     fn plan(&self, draft: &Draft) -> Option<Node> {
+        // `spirv-val` takes a name for a use, which short numbers may not have if a module only stores them.
+        let is_only_stored = |ty: Ty| {
+            let is_numeric = matches!(draft.op(ty.node()), Op::TypeInt | Op::TypeFloat);
+            (is_numeric || draft.part_count(ty).is_some()) && !draft.is_data(ty)
+        };
         let is_own = |&node: &Node| match draft.op(node) {
             Op::Variable => matches!(
                 draft.pointee(node),
@@ -48,7 +53,7 @@ impl Rewrite for HostileName {
             Op::Function => draft.users(node).all(|it| draft.op(it) == Op::FunctionCall),
             op => {
                 (op == Op::FunctionParameter || draft.block(node).is_some())
-                    && draft.ty(node).is_some()
+                    && draft.ty(node).is_some_and(|it| !is_only_stored(it))
             }
         };
         let is_string = self.name.len() <= LONGEST && !self.name.contains('\0');
@@ -71,6 +76,20 @@ mod tests {
         + OpName %local "float"
           OpDecorate %color Location 0
         "#);
+    }
+
+    #[test]
+    fn refuses_a_half_that_may_only_be_stored() {
+        let fixture = Fixture::new(
+            "OpCapability Shader OpCapability StorageInputOutput16 OpMemoryModel Logical GLSL450
+            OpEntryPoint Fragment %main \"main\" %input OpExecutionMode %main OriginUpperLeft
+            OpDecorate %input Location 0 %void = OpTypeVoid %type = OpTypeFunction %void
+            %half = OpTypeFloat 16 %float = OpTypeFloat 32 %pointer = OpTypePointer Input %half
+            %input = OpVariable %pointer Input %main = OpFunction %void None %type %start = OpLabel
+            %short = OpLoad %half %input %long = OpFConvert %float %short OpReturn OpFunctionEnd",
+        );
+        assert!(fixture.refuses(&[r#"hostile-name {"subject": %short, "name": "a"}"#]));
+        assert!(!fixture.refuses(&[r#"hostile-name {"subject": %long, "name": "a"}"#]));
     }
 
     #[test]
