@@ -146,7 +146,7 @@ fn takes_most_of_a_campaign(sandbox: &Sandbox, target: &str, tests: usize) {
     let line = format!(
         "fuzz -t {target} --baseline {name} --tests {tests} --seed 1 --no-adapt --no-others --json"
     );
-    let summary = sandbox.run(&line, &[]).json();
+    let summary = sandbox.run(&format!("{line} --timeout 5s"), &[]).json();
     let count = |verdict: &str| summary["verdicts"][name][verdict].as_u64().unwrap_or(0) as usize;
     assert!(summary["tests"] == tests && summary["self_check_failures"] == 0, "{summary}");
     assert!(count("unsupported") * 5 <= tests && count("pass") * 4 >= tests, "{summary}");
