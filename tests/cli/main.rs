@@ -3,6 +3,7 @@
 mod amber;
 mod artefacts;
 mod bad_input;
+mod boundaries;
 mod campaigns;
 mod causes;
 mod collections;

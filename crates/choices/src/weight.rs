@@ -4,13 +4,16 @@ use serde::{Deserialize, Serialize};
 
 use super::Choices;
 
-/// From an eighth to four times the usual, in sixteenths.
+/// Never, or from an eighth to four times the usual, in sixteenths.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Weight(u8);
 
 impl Weight {
     /// That of everything of which nothing is known.
     pub const USUAL: Self = Self(16);
+
+    /// That of what is left out.
+    pub const NEVER: Self = Self(0);
 
     /// The nearest to `factor` times the usual.
     pub fn of(factor: f32) -> Self {

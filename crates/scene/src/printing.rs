@@ -49,6 +49,13 @@ impl Text {
         print(&program, entry.ok_or("a missing entry point")?, dialect, style)
     }
 
+    /// Whether it declares a `texture_external`.
+    pub fn has_external_texture(&self) -> bool {
+        let program = || self.program(&self.tree().ok()?).ok();
+        self.as_str().contains("texture_external")
+            && program().is_some_and(|it| it.has_external_texture())
+    }
+
     /// The text that a compiler gets, or what this one has that is not printed.
     pub fn delivered(&self, api: Api) -> Result<Self, String> {
         let Some(Printing { language, .. }) = self.printing else { return Ok(self.clone()) };

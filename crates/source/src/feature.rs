@@ -51,6 +51,13 @@ features! {
     PointerAccess "pointer_composite_access" "" "let p = &out; p[1] = 2u;",
     StandardUniformLayout "uniform_buffer_standard_layout"
         "@group(0) @binding(1) var<uniform> given: array<u32, 4>;" "out[1] = given[1];",
+    DepthTextures "depth textures and comparison"
+        "@group(0) @binding(1) var image: texture_depth_2d; @group(0) @binding(2) var compares: sampler_comparison;"
+        "out[1] = u32(textureSampleCompareLevel(image, compares, vec2<f32>(0.0625f), 0.5f));",
+    MultisampledTextures "multisampled textures" "@group(0) @binding(1) var image: texture_multisampled_2d<u32>;"
+        "out[1] = textureLoad(image, vec2<i32>(0i, 0i), 0i).x;",
+    TextureLevels "levels of detail" "@group(0) @binding(1) var image: texture_2d<u32>;"
+        "out[1] = textureLoad(image, vec2<i32>(0i, 0i), 1i).x;",
     SubgroupId "subgroup_id" "requires subgroup_id;" "",
     SubgroupUniformity "subgroup_uniformity" "requires subgroup_uniformity;" "",
     TextureLet "texture_and_sampler_let" "@group(0) @binding(1) var image: texture_2d<u32>;"

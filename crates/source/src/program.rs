@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::operation::{Builtin, TextureCall};
 use crate::syntax::{Binary, Handle, Name, Unary};
-use crate::types::{Type, View};
+use crate::types::{TextureClass, Type, View};
 use crate::{Error, Feature, Value};
 
 /// A valid program.
@@ -36,6 +36,12 @@ pub struct Program {
 }
 
 impl Program {
+    /// Whether it declares a `texture_external`.
+    pub fn has_external_texture(&self) -> bool {
+        let mut types = self.globals.iter().map(|it| &it.view.store);
+        types.any(|ty| matches!(ty, Type::Texture(it) if it.class == TextureClass::External))
+    }
+
     /// Has `discard` end the invocation, unless a helper is needed. More compilers of SPIR-V take that than
     /// a demotion. The outputs stay, and what no longer runs can no longer go wrong.
     pub fn end_at_discard(&mut self) {

@@ -48,6 +48,10 @@ impl Target {
     /// The text of `shader` that the first part gets, if it gets any; or what is not printed.
     pub fn delivered(&self, shader: &Shader) -> Option<Result<Text, String>> {
         let mut source = shader.source.clone().filter(|_| self.language != Language::Spv)?;
+        if source.has_external_texture() {
+            // A compiler binds it as several planes and a buffer, which no scene has.
+            return Some(Err("an external texture".to_owned()));
+        }
         let Some(Step { compiler, .. }) = self.steps.first() else {
             return Some(source.delivered(self.executor.api()));
         };

@@ -95,7 +95,7 @@ impl Lowerer<'_> {
         let is_mentioned = self.out.mentioned();
         for &index in &function.globals {
             let global = &self.program.globals[index];
-            let (store, mut place) = (&global.view.store, self.global(index, function.handle)?);
+            let (store, mut place) = (&global.view.store, self.global(index));
             match (global.view.space, &global.initial) {
                 (Space::Workgroup, _) => shared.push((place.variable, self.ty_with(store, false))),
                 (_, Some(term)) if !term.is_exact() => {

@@ -9,7 +9,7 @@ use super::function::Local;
 use crate::program::Operation;
 use crate::syntax::Handle;
 use crate::types::{Access, Space, TextureClass, Type};
-use crate::{ErrorKind, Result, Term};
+use crate::{Result, Term};
 
 /// What a reference or a pointer leads to, or where a texture or a sampler is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -54,15 +54,12 @@ fn is_wrapped(space: Space, store: &Type) -> bool {
 
 impl Lowerer<'_> {
     /// The place of a variable at module scope, which is declared at its first use.
-    pub(super) fn global(&mut self, index: usize, at: Handle) -> Result<Place> {
+    pub(super) fn global(&mut self, index: usize) -> Place {
         let view = &self.program.globals[index].view;
-        if matches!(view.store, Type::Texture(it) if it.class == TextureClass::External) {
-            return Err(ErrorKind::Unsupported.at(at, "an external texture"));
-        }
         let variable =
             self.globals.get(&index).copied().unwrap_or_else(|| self.declare_global(index));
         let path = Vec::from_iter(is_wrapped(view.space, &view.store).then_some(Link::Member(0)));
-        Ok(Place { variable, whole: variable, space: view.space, path })
+        Place { variable, whole: variable, space: view.space, path }
     }
 
     fn declare_global(&mut self, index: usize) -> Id {
@@ -121,7 +118,7 @@ impl Lowerer<'_> {
     pub(super) fn place(&mut self, term: &Term) -> Result<Place> {
         let link = match term.operation {
             Operation::Global(index) => {
-                let place = self.global(index, term.handle)?;
+                let place = self.global(index);
                 return Ok(match self.program.globals[index].view.store {
                     Type::Buffer(length) => self.whole_buffer(&place, length),
                     _ => place,

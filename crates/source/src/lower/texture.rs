@@ -57,7 +57,9 @@ impl Lowerer<'_> {
     fn size_with_layers(&mut self, texture: Texture, image: Id, level: Option<Id>) -> Id {
         self.capabilities.insert(Capability::ImageQuery);
         let ty = Scalar::U32.times(texture.dimension.extents() + u8::from(texture.is_arrayed));
-        match texture.has_levels().then(|| level.unwrap_or_else(|| self.uint(0))) {
+        // An external texture is lowered as a sampled one.
+        let is_sampled = texture.has_levels() || texture.class == TextureClass::External;
+        match is_sampled.then(|| level.unwrap_or_else(|| self.uint(0))) {
             Some(level) => self.op(Op::ImageQuerySizeLod, &ty, &[image, level]),
             None => self.op(Op::ImageQuerySize, &ty, &[image]),
         }

@@ -27,7 +27,9 @@ pub use self::style::{Idiom, Style};
 use crate::{EntryPoint, Feature, Program, Stage};
 
 /// The features of WGSL that are not printed.
-pub const LACKS: [Feature; 9] = [
+pub const LACKS: [Feature; 11] = [
+    Feature::DepthTextures,
+    Feature::MultisampledTextures,
     Feature::F16,
     Feature::Subgroups,
     Feature::SubgroupId,

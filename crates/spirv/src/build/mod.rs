@@ -31,6 +31,8 @@ pub fn ids_and_words(first: &[Id], words: &[u32]) -> impl Iterator<Item = Operan
 pub struct Builder {
     head: Module,
     glsl: Option<Id>,
+    /// Those beside `Shader`.
+    capabilities: Vec<Capability>,
     code: Vec<Instruction>,
     /// The variables of the open function.
     locals: Vec<Instruction>,
@@ -58,6 +60,7 @@ impl Builder {
         Self {
             head: Module::new(version),
             glsl: None,
+ capabilities: Vec::new(),
             code: Vec::new(),
             locals: Vec::new(),
             written: 0,
@@ -163,6 +166,13 @@ impl Builder {
         self.effect(Op::FunctionEnd, []);
     }
 
+    /// Has the module declare `capability`.
+    pub fn require(&mut self, capability: Capability) {
+        if !self.capabilities.contains(&capability) {
+            self.capabilities.push(capability);
+        }
+    }
+
     /// The module whose entry point is the function `main`. `mode` has its literals with it.
     pub fn finish(
         self,
@@ -192,7 +202,6 @@ impl Builder {
             .chain(interface.map(Operand::Id));
         let models = [AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32];
         let preamble = [
-            Some(Instruction::new(Op::Capability, [Operand::Word(Capability::Shader as u32)])),
             self.glsl.map(|id| {
                 Instruction::untyped(Op::ExtInstImport, id, Operand::string("GLSL.std.450"))
             }),
@@ -205,7 +214,10 @@ impl Builder {
                 )
             }),
         ];
-        module.instructions.splice(0..0, preamble.into_iter().flatten());
+        let capabilities = [Capability::Shader].into_iter().chain(self.capabilities);
+        let capabilities =
+            capabilities.map(|it| Instruction::new(Op::Capability, [Operand::Word(it as u32)]));
+        module.instructions.splice(0..0, capabilities.chain(preamble.into_iter().flatten()));
         module.instructions.extend(self.code);
         module
     }

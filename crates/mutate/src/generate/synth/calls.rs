@@ -116,6 +116,9 @@ impl Synth<'_, '_> {
             if is_together && self.sometimes(Motif::Workgroup, 1, 5) {
                 self.exchange();
             }
+            if is_together && self.sometimes(Motif::Subgroups, 2, 3) {
+                self.across_subgroup();
+            }
             self.statement(Nest::default(), Ending::MustArrive);
         }
         for at in (0..self.callees.len()).rev() {

@@ -20,9 +20,11 @@ mod sharing;
 mod stage;
 mod statement;
 mod style;
+mod subgroup;
 #[cfg(test)]
 mod tests;
 mod ty;
+mod widths;
 
 use std::collections::BTreeMap;
 

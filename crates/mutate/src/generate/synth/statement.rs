@@ -122,11 +122,13 @@ impl Synth<'_, '_> {
     /// Writes a statement that stays within the present block.
     pub(super) fn simple_statement(&mut self) {
         let is_compute = usize::from(self.ports.stage == Stage::Compute);
-        let forms: [(usize, Simple<Self>); 5] = [
+        let forms: [(usize, Simple<Self>); 7] = [
             (5, Self::observe),
             (7, Self::assign),
             (self.style.weigh(Motif::Aggregates, 1), Self::copy),
             (self.style.weigh(Motif::Atomics, 2 * is_compute), Self::atomic),
+            (self.style.weigh(Motif::LongIntegers, 3), Self::in_long_integers),
+            (self.style.weigh(Motif::ShortIntegers, 3), Self::in_short_integers),
             (self.callees.len().min(1) * 3, Self::call),
         ];
         weighted(self.choices, forms)(self);

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use isoshade_choices::{Choices, Weight};
+use isoshade_spirv::Feature;
 
 /// Something that a program may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -56,10 +57,38 @@ pub enum Motif {
     MixedSigns,
     Floats,
     SpecConstants,
+    /// Operations across a subgroup, in a compute shader.
+    Subgroups,
+    /// Arithmetic on integers of 64 bits.
+    LongIntegers,
+    /// Arithmetic on integers of 8 and 16 bits.
+    ShortIntegers,
+}
+
+impl Motif {
+    /// Every motif.
+    pub fn all() -> impl Iterator<Item = Self> {
+        ODDS.into_iter().map(|(motif, _)| motif)
+    }
+
+    /// What a target must take for this motif to be of use.
+    pub fn needs(self) -> &'static [Feature] {
+        match self {
+            Self::FallThrough => &[Feature::FallThrough],
+            Self::FarExits => &[Feature::BreakThroughSwitch],
+            Self::Wide => &[Feature::CarryArithmetic],
+            Self::MixedSigns => &[Feature::MixedSignedness],
+            Self::SpecConstants => &[Feature::SpecConstantOp],
+            Self::Subgroups => &[Feature::Subgroups],
+            Self::LongIntegers => &[Feature::OtherWidths],
+            Self::ShortIntegers => &[Feature::OtherWidths, Feature::ShortIntegers],
+            _ => &[],
+        }
+    }
 }
 
 /// In how many programs out of twelve each motif is on.
-const ODDS: [(Motif, usize); 29] = {
+const ODDS: [(Motif, usize); 32] = {
     use Motif::*;
     [
         (Phis, 7),
@@ -91,6 +120,9 @@ const ODDS: [(Motif, usize); 29] = {
         (MixedSigns, 2),
         (Floats, 4),
         (SpecConstants, 1),
+        (Subgroups, 4),
+        (LongIntegers, 2),
+        (ShortIntegers, 2),
     ]
 };
 

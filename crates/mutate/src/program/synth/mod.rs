@@ -38,6 +38,8 @@ use crate::generate::weighted;
 
 /// The size of a fragment shader's frame. Each pixel is an invocation that the judge must run.
 pub const FRAME: [u32; 2] = [4, 4];
+/// The invocations of a quad, which share a subgroup of any size.
+const QUAD: usize = 4;
 /// The range of the number of statements after which a program starts no new one.
 const SIZES: (usize, usize) = (8, 80);
 
@@ -57,7 +59,11 @@ pub fn synthesise(
 ) -> Synthesised {
     let stage = weighted(choices, [(6, Stage::Compute), (3, Stage::Fragment), (1, Stage::Vertex)]);
     let (style, size) = (Style::draw(weights, lacks, choices), choices.between(SIZES.0, SIZES.1));
-    let invocations = if stage == Stage::Compute { choices.one_of([1, 1, 1, 2, 4]) } else { 0 };
+    let invocations = match stage {
+        Stage::Compute if style.has(Motif::Subgroups) => QUAD,
+        Stage::Compute => choices.one_of([1, 1, 1, 2, 4]),
+        _ => 0,
+    };
     let mut synth = Synth {
         choices,
         style,

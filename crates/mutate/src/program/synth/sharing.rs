@@ -1,9 +1,12 @@
-//! What the invocations of a workgroup share: memory between barriers, and atomics.
+//! What the invocations of a workgroup share: memory between barriers, atomics, and a subgroup.
 
 use isoshade_scene::Stage;
-use isoshade_source::types::Type;
+use isoshade_source::operation::{Builtin, Callee};
+use isoshade_source::types::{Scalar, Type};
 
-use super::{Expr, Motif, Synth};
+use super::expression::listed;
+use super::literal::number;
+use super::{Expr, Motif, QUAD, Synth};
 
 impl Synth<'_, '_> {
     /// Each invocation writes a cell of its own, and then reads another's.
@@ -24,6 +27,32 @@ impl Synth<'_, '_> {
         };
         self.observe(Expr::run_time(&ty, other));
         Some(())
+    }
+
+    /// Observes an operation across the one quad of a compute shader.
+    pub(super) fn across_subgroup(&mut self) -> Option<()> {
+        (self.invocations == QUAD).then_some(())?;
+        let (function, call) = self.subgroup_call()?;
+        // These read an invocation beyond the quad.
+        let is_defined =
+            !matches!(function, Builtin::SubgroupShuffleUp | Builtin::SubgroupShuffleDown);
+        is_defined.then(|| self.observe(call))
+    }
+
+    /// A call of a function of subgroups, which names no invocation beyond the first quad.
+    pub(super) fn subgroup_call(&mut self) -> Option<(Builtin, Expr)> {
+        let all = Vec::from_iter(Builtin::ALL.iter().filter(|it| it.is_subgroup()));
+        let function = **self.choices.pick(&all)?;
+        let results = [self.numeric_type(), Type::U32, Type::BOOL, Scalar::U32.times(4)];
+        let (result, (_, parameters)) = results
+            .iter()
+            .find_map(|it| Some((it, self.overload(Callee::Builtin(function), it)?)))?;
+        let operands = parameters.iter().enumerate().map(|(at, ty)| match (at, self.want()) {
+            (0, want) => self.concrete(ty, want),
+            _ => number(ty, self.choices.below(QUAD) as f64),
+        });
+        let text = format!("{}({})", function.name(), listed(&Vec::from_iter(operands)));
+        Some((function, Expr::run_time(result, text)))
     }
 
     /// Works on a new atomic. Invocations that run together apply one operation, whose order is nothing.

@@ -56,7 +56,7 @@ impl Synth<'_, '_> {
         let (style, nests) = (&self.style, usize::from(self.frame.place.depth < MAX_DEPTH));
         let (top, is_fragment) =
             (usize::from(self.is_at_top()), usize::from(self.stage == Stage::Fragment));
-        let ways: [(usize, Way<Self>); 17] = [
+        let ways: [(usize, Way<Self>); 18] = [
             (6, Self::declaration),
             (7, Self::assignment),
             (3, Self::observation),
@@ -74,6 +74,7 @@ impl Synth<'_, '_> {
             (style.weigh(Motif::Textures, 4), Self::probe_texture),
             (style.weigh(Motif::Workgroup, 2 * top), Self::exchange),
             (style.weigh(Motif::Atomics, 2 * top), Self::atomics),
+            (style.weigh(Motif::Subgroups, 6 * top), Self::across_subgroup),
         ];
         if weighted(self.choices, ways)(self).is_none() {
             self.declaration();

@@ -63,10 +63,22 @@ motifs! {
     Discards 2,
     /// A function that nothing calls.
     Uncalled 3,
-    /// The operations of subgroups, in that function.
-    Subgroups 2,
+    /// The operations of subgroups: in a compute shader of one quad, and in that function.
+    Subgroups 3,
+    /// Depth textures, and comparison with them.
+    Depths 3,
+    Multisampling 2,
+    /// A texture's second level of detail.
+    Levels 2,
     /// A structure of a stage's inputs or outputs that nothing uses.
     Interfaces 1,
+}
+
+impl Motif {
+    /// Every motif.
+    pub fn all() -> impl Iterator<Item = Self> {
+        ODDS.iter().map(|&(motif, _)| motif)
+    }
 }
 
 /// What one program is like.
@@ -92,6 +104,9 @@ impl Style {
         let is_possible = |motif| match motif {
             Motif::Halves => !lacks.contains(&Feature::F16),
             Motif::Subgroups => !lacks.contains(&Feature::Subgroups),
+            Motif::Depths => !lacks.contains(&Feature::DepthTextures),
+            Motif::Multisampling => !lacks.contains(&Feature::MultisampledTextures),
+            Motif::Levels => !lacks.contains(&Feature::TextureLevels),
             Motif::Overrides => !lacks.contains(&Feature::Overrides),
             _ => true,
         };

@@ -1,22 +1,32 @@
-//! Textures, and the functions that take them. Those of a bare shader have one level, at least eight
-//! texels each way in a layer, and four layers.
+//! Textures, and the functions that take them. Those of a bare shader have at least eight texels each
+//! way in a layer, four layers, and each level that is named.
 
 use isoshade_scene::Stage;
 use isoshade_source::Feature;
 use isoshade_source::operation::{Argument, TextureFunction};
-use isoshade_source::types::{Access, Scalar, TexelFormat, Texture, TextureClass, Type};
+use isoshade_source::types::{Access, Dimension, Scalar, TexelFormat, Texture, TextureClass, Type};
 
 use super::expression::as_concrete;
 use super::literal::{Floats, number};
-use super::{Expr, Synth};
+use super::{Expr, Motif, Synth};
 
 impl Synth<'_, '_> {
     pub(super) fn declare_textures(&mut self) {
         let binding = self.binding();
         self.declare(format!("{binding} var nearest: sampler;"));
+        if self.style.has(Motif::Depths) {
+            let binding = self.binding();
+            self.declare(format!("{binding} var compares: sampler_comparison;"));
+        }
         for _ in 0..self.choices.between(1, 2) {
-            let shape = self.choices.one_of(["2d", "2d", "2d_array", "3d", "1d"]);
-            let class = if self.invocations == 1 && self.choices.chance(1, 3) {
+            let mut shape = self.choices.one_of(["2d", "2d", "2d_array", "3d", "1d"]);
+            let class = if self.sometimes(Motif::Depths, 1, 2) {
+                shape = self.choices.one_of(["2d", "2d_array"]);
+                TextureClass::Depth
+            } else if self.sometimes(Motif::Multisampling, 1, 2) {
+                shape = "multisampled_2d";
+                TextureClass::Sampled(self.choices.one_of([Scalar::U32, Scalar::I32]))
+            } else if self.invocations == 1 && self.choices.chance(1, 3) {
                 let is_read = !self.style.lacks(Feature::ReadableStorageTextures)
                     && self.choices.chance(1, 2);
                 let formats =
@@ -48,13 +58,22 @@ impl Synth<'_, '_> {
             (self.stage == Stage::Fragment && self.is_at_top(), self.choices.chance(1, 2));
         let functions =
             TextureFunction::ALL.into_iter().filter(|it| has_derivatives || !it.has_derivatives());
-        let call = self
-            .choices
-            .pick(&Vec::from_iter(functions.filter_map(|it| it.overload(texture, is_longer))))?
-            .clone();
+        let mut calls = Vec::from_iter(functions.filter_map(|it| it.overload(texture, is_longer)));
+        // OpenGL cannot both compare with a texture and sample it.
+        let plain = Type::Sampler { compares: false };
+        calls.retain(|call| {
+            texture.class != TextureClass::Depth || call.parameters.iter().all(|it| it.1 != plain)
+        });
+        let call = self.choices.pick(&calls)?.clone();
         let arguments = call.parameters.iter().map(|(argument, ty)| match argument {
             Argument::Texture => name.clone(),
-            Argument::Sampler => "nearest".to_owned(),
+            Argument::Sampler if *ty == plain => "nearest".to_owned(),
+            Argument::Sampler => "compares".to_owned(),
+            Argument::Level
+                if texture.dimension != Dimension::D1 && self.sometimes(Motif::Levels, 2, 3) =>
+            {
+                number(ty, 1.0).text
+            }
             _ => self.texture_argument(call.function, *argument, ty).text,
         });
         let text = format!("{}({})", call.function.name(), Vec::from_iter(arguments).join(", "));
@@ -81,7 +100,10 @@ impl Synth<'_, '_> {
         match argument {
             // The middle of a texel at each size; or for a gather, near the corner of four.
             Argument::Coordinates if is_float => {
-                let offset = if function == TextureFunction::Gather { 0.0 } else { 0.0625 };
+                let offset = match function {
+                    TextureFunction::Gather | TextureFunction::GatherCompare => 0.0,
+                    _ => 0.0625,
+                };
                 let point = number(ty, self.choices.one_of([0.125, 0.375, 0.625]) + offset);
                 if self.choices.chance(1, 2) { self.hidden(point) } else { point }
             }
@@ -93,6 +115,7 @@ impl Synth<'_, '_> {
             Argument::Texel => {
                 Expr::run_time(ty, format!("({} & {})", self.concrete(ty, want), number(ty, 127.0)))
             }
+            Argument::DepthReference => number(ty, self.choices.one_of([0.25, 0.5, 0.75])),
             Argument::Component => number(&integers, self.choices.below(4) as f64),
             Argument::Offset => number(ty, self.choices.one_of([-1.0, 0.0, 1.0])),
             _ => number(&integers, 0.0),

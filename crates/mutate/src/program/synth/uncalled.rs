@@ -1,15 +1,13 @@
-//! A function that nothing calls, and a structure that nothing uses. They hold what the judge cannot run,
-//! which a compiler must take all the same.
+//! A function that nothing calls, and a structure that nothing uses. They hold what is hard to run with
+//! a defined result, which a compiler must take all the same.
 
 use isoshade_source::Feature;
-use isoshade_source::operation::{Argument, Builtin, Callee, TextureFunction};
+use isoshade_source::operation::{Argument, TextureFunction};
 use isoshade_source::types::{Access, Scalar, TexelFormat, Texture, TextureClass, Type};
 
-use super::expression::listed;
-use super::literal::number;
 use super::{Frame, Motif, Synth};
 
-/// The textures that no bare shader's scene has, or that the judge does not sample.
+/// The textures that the entry point seldom or never uses.
 const TEXTURES: [&str; 11] = [
     "depth_2d",
     "depth_2d_array",
@@ -74,7 +72,7 @@ impl Synth<'_, '_> {
         self.frame = Frame::default();
         for _ in 0..self.choices.between(1, 3) {
             let call = if self.sometimes(Motif::Subgroups, 2, 3) {
-                self.subgroup_call()
+                self.subgroup_call().map(|(_, call)| format!("_ = {call};"))
             } else {
                 self.call_on_new_texture()
             };
@@ -82,20 +80,6 @@ impl Synth<'_, '_> {
         }
         let (name, body) = (self.name("uncalled"), std::mem::take(&mut self.frame).text);
         self.declare(format!("fn {name}() {{ {body} }}"));
-    }
-
-    fn subgroup_call(&mut self) -> Option<String> {
-        let function = **self
-            .choices
-            .pick(&Vec::from_iter(Builtin::ALL.iter().filter(|it| it.is_subgroup())))?;
-        let results = [self.numeric_type(), Type::U32, Type::BOOL, Scalar::U32.times(4)];
-        let (_, parameters) =
-            results.iter().find_map(|it| self.overload(Callee::Builtin(function), it))?;
-        let operands = parameters.iter().enumerate().map(|(at, ty)| match (at, self.want()) {
-            (0, want) => self.concrete(ty, want),
-            _ => number(ty, self.choices.below(4) as f64),
-        });
-        Some(format!("_ = {}({});", function.name(), listed(&Vec::from_iter(operands))))
     }
 
     fn call_on_new_texture(&mut self) -> Option<String> {
