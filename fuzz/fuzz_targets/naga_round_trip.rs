@@ -6,3 +6,7 @@ use libfuzzer_sys::{Corpus, fuzz_target};
 fuzz_target!(|bytes: &[u8]| -> Corpus {
     if isoshade::libfuzzer::naga_round_trip(bytes) { Corpus::Keep } else { Corpus::Reject }
 });
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    isoshade::libfuzzer::mutate(data, size, max_size, seed)
+});

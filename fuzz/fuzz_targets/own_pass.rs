@@ -18,3 +18,7 @@ fn commute(input: &[u32]) -> Vec<u32> {
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     isoshade::libfuzzer::pass(bytes, commute);
 });
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    isoshade::libfuzzer::mutate(data, size, max_size, seed)
+});

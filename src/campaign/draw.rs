@@ -1,23 +1,20 @@
-//! Drawing a reference, and retiring it on the targets that do not pass it.
+//! Drawing a reference.
 
 use std::sync::{Arc, LazyLock};
 
+use isoshade_choices::{Choices, Weight};
+use isoshade_mutate::generate::Motif;
+use isoshade_mutate::{Prepared, generate, program};
+use isoshade_scene::Language;
+use isoshade_scene::load::{Input, Loaded};
 use isoshade_spirv::Feature;
 
-use isoshade_choices::Choices;
-use isoshade_judge::Case;
-use isoshade_mutate::{Prepared, generate, program};
-use isoshade_scene::load::{Input, Loaded};
-use isoshade_scene::{Language, Outputs, ShaderId};
-use isoshade_targets::Setup;
-
 use super::Campaign;
-use super::job::{Job, Test};
-use super::pool::{Entry, Standing};
+use super::epoch::Epoch;
+use super::job::Job;
+use super::pool::Entry;
 use super::weights::{Ingredient, Weights};
-use crate::investigate::{Conclusion, Failure, Scrutiny};
-use crate::oracle::{Assessment, NoVerdict, Verdict};
-use crate::store::Activity;
+use crate::oracle::NoVerdict;
 
 /// One test in this many has a synthesised reference, in a campaign that has them.
 const SYNTHESIS_SHARE: usize = 4;
@@ -38,14 +35,16 @@ static CORPUS: LazyLock<Vec<Loaded>> =
     LazyLock::new(|| isoshade_scene::corpus::corpus().unwrap_or_default());
 
 impl Job<'_> {
-    /// A reference that can be transformed, and run on some target.
+    /// A reference that can be transformed, and run on some of `targets`.
     pub fn draw_reference(
         &mut self,
-        weights: &Weights,
+        epoch @ Epoch { weights, .. }: &Epoch,
+        targets: &[usize],
         choices: &mut Choices,
     ) -> Result<Option<Drawn>, NoVerdict> {
         let Campaign { plan, pool, progress, .. } = self.campaign;
-        let (count, languages) = (plan.references.len(), plan.languages_in_use());
+        let (count, mut languages) = (plan.references.len(), plan.languages_in_use());
+        languages.retain(|&it| !self.given(targets, it).is_empty());
         let has_modules = languages.contains(&Language::Spv);
         let (times, of) = PROGRAM_SHARES[usize::from(!has_modules)];
         let texts = &languages[usize::from(has_modules)..];
@@ -53,7 +52,7 @@ impl Job<'_> {
             && !texts.is_empty()
             && choices.chance(times, of)
             && let Some(entry) =
-                (0..DRAWS).find_map(|_| self.synthesise_program(texts, weights, choices))
+                (0..DRAWS).find_map(|_| self.synthesise_program((texts, targets), weights, choices))
         {
             return Ok(Some((Arc::clone(&entry), entry.targets.clone())));
         }
@@ -71,7 +70,7 @@ impl Job<'_> {
             draws.into_iter().chain((start..count).chain(0..start).map(Some)).enumerate()
         {
             let Some(source) = source else {
-                match self.synthesise(weights, choices) {
+                match self.synthesise(targets, weights, choices) {
                     Some(entry) => return Ok(Some((Arc::clone(&entry), entry.targets.clone()))),
                     None => continue,
                 }
@@ -84,12 +83,12 @@ impl Job<'_> {
             for entry in entries {
                 self.test.reference = entry.key();
                 let mut live = Vec::new();
-                for &target in &entry.targets {
+                for &target in entry.targets.iter().filter(|it| targets.contains(it)) {
                     if self.campaign.is_out_of_time() {
                         return Err(NoVerdict::Stopped);
                     }
                     self.test.is_reference = true;
-                    live.extend(self.is_live(&entry, source, target)?.then_some(target));
+                    live.extend(self.is_live(epoch, &entry, (source, target))?.then_some(target));
                     self.test.is_reference = false;
                 }
                 if !live.is_empty() && entry.prepared.untransformable().is_none() {
@@ -100,12 +99,26 @@ impl Job<'_> {
         Ok(None)
     }
 
-    fn synthesise(&mut self, weights: &Weights, choices: &mut Choices) -> Option<Arc<Entry>> {
-        let (shader, motifs) = generate::synthesise(&weights.motifs(), choices);
-        let (motifs, mut targets) =
-            (motifs.into_iter().map(Ingredient::Motif).collect(), self.given(Language::Spv));
-        let takes_layouts =
-            |&it: &usize| !self.campaign.avoided[it].always.contains(&Feature::FreeLayout);
+    /// A module for one of `targets`, which goes to all that have what it uses.
+    fn synthesise(
+        &mut self,
+        targets: &[usize],
+        weights: &Weights,
+        choices: &mut Choices,
+    ) -> Option<Arc<Entry>> {
+        let (Campaign { plan, avoided, .. }, mut targets) =
+            (self.campaign, self.given(targets, Language::Spv));
+        let lacking = |target: usize| Motif::needing(&avoided[target].always);
+        let mut odds = weights.motifs();
+        odds.extend(lacking(*choices.pick(&targets)?).map(|it| (it, Weight::NEVER)));
+        odds.extend(plan.exclusions.motifs());
+        let (shader, motifs) = generate::synthesise(&odds, choices);
+        targets.retain(|&it| lacking(it).all(|motif| !motifs.contains(&motif)));
+        let motifs = motifs.into_iter().map(Ingredient::Motif).collect();
+        let takes_layouts = |&it: &usize| {
+            let mut left_out = avoided[it].always.iter().copied().chain(plan.exclusions.features());
+            left_out.all(|it| it != Feature::FreeLayout)
+        };
         if targets.iter().any(takes_layouts) && choices.chance(1, RELAID) {
             targets.retain(takes_layouts);
             // The corpus has the structures and the matrices.
@@ -119,20 +132,22 @@ impl Job<'_> {
         self.entry(Input::Bare(shader), motifs, targets)
     }
 
-    /// A program in one of `languages` for one of the targets, which goes to all that have the features of that one.
+    /// A program in one of `languages` for one of `targets`, which goes to all that have the features of that one.
     fn synthesise_program(
         &mut self,
-        languages: &[Language],
+        (languages, targets): (&[Language], &[usize]),
         weights: &Weights,
         choices: &mut Choices,
     ) -> Option<Arc<Entry>> {
         let language = if let [only] = languages { *only } else { *choices.pick(languages)? };
         let (mut targets, lacks) =
-            (self.given(language), |target| self.campaign.lacks(target, language));
+            (self.given(targets, language), |target| self.campaign.lacks(target, language));
         let lead = lacks(*choices.pick(&targets)?);
         targets.retain(|&it| lacks(it).is_subset(&lead));
+        let (exclusions, mut odds) = (&self.campaign.plan.exclusions, weights.program_motifs());
+        odds.extend(exclusions.program_motifs());
         let program::Synthesised { mut scene, motifs } =
-            program::synthesise(&weights.program_motifs(), &lead, choices);
+            program::synthesise(&odds, &(&lead | &exclusions.source_features()), choices);
         scene.print_as(language);
         self.entry(
             Input::Script(scene),
@@ -141,9 +156,9 @@ impl Job<'_> {
         )
     }
 
-    fn given(&self, language: Language) -> Vec<usize> {
-        let plan = self.campaign.plan;
-        (0..plan.targets.len()).filter(|&it| plan.gives(it, language)).collect()
+    /// Those of `targets` that are given shaders in `language`.
+    fn given(&self, targets: &[usize], language: Language) -> Vec<usize> {
+        targets.iter().copied().filter(|&it| self.campaign.plan.gives(it, language)).collect()
     }
 
     fn entry(
@@ -158,73 +173,5 @@ impl Job<'_> {
         targets.retain(|&it| self.campaign.plan.targets[it].target.suits(&prepared.case.scene));
         (prepared.case.standard.is_ok() && !targets.is_empty())
             .then(|| Entry::synthesised(prepared, motifs, targets))
-    }
-
-    /// Runs a reference on a target, unless that has been done, and says whether it did well.
-    fn is_live(&mut self, entry: &Entry, source: usize, target: usize) -> Result<bool, NoVerdict> {
-        let (campaign, case, name) = (self.campaign, &entry.prepared.case, entry.key());
-        let pairing = |job: &Self| (name.clone(), job.name(target));
-        let mut first_run = None;
-        let standing = entry.standings[target].get_or_init(|| {
-            if campaign.state().ledger.retired.contains_key(&pairing(self)) {
-                return Standing::Retired;
-            }
-            self.spent_on(Activity::Preparing);
-            let mut choices = Choices::seeded("reference", &[campaign.plan.seed, source as u64]);
-            let setup = campaign.plan.targets[target].drawn(&mut choices);
-            // With undefined behaviour only the steps run, so there must be some.
-            let has_steps = !setup.target.steps.is_empty();
-            match self.run_reference(case, (target, &setup)) {
-                Ok((it, outputs))
-                    if it.verdict == Verdict::Pass
-                        || it.verdict == Verdict::Undefined && has_steps =>
-                {
-                    Standing::Live(outputs)
-                }
-                run => {
-                    first_run = Some((setup, run));
-                    Standing::Retired
-                }
-            }
-        });
-        let Some((setup, run)) = first_run else {
-            return Ok(matches!(standing, Standing::Live(_)));
-        };
-        let shader = case.scene.subjects().first().copied().unwrap_or(ShaderId(0));
-        let test = Test { entry, shader, recipe: &[] };
-        let result = run.and_then(|(assessment, _)| {
-            let (Assessment { verdict, detail, .. }, on) = (&assessment, self.name(target));
-            campaign.progress.say(&format!("retired {name} on {on}: {verdict}: {detail}"));
-            let test = Test { shader: assessment.failing_shader.unwrap_or(shader), ..test };
-            let failure =
-                verdict.is_failure().then(|| Failure::new(setup, case.clone(), assessment.clone()));
-            failure.map(|it| self.investigate(test, target, it)).transpose()
-        });
-        let conclusion = self.recording_self_check(test, result)?.flatten();
-        // Every shard and every run may meet the failure, and it is one finding all the same. One that
-        // did not come back is tried again by the next run.
-        if !matches!(conclusion, Some(Conclusion::Unconfirmed(_))) {
-            let (mut state, bucket) =
-                (campaign.state(), conclusion.as_ref().and_then(Conclusion::signature));
-            state.ledger.unfinished.retain(|(turn, _)| *turn != self.test.turn);
-            state.ledger.retired.insert(pairing(self), bucket.cloned());
-        }
-        Ok(false)
-    }
-
-    /// The verdict on a reference; and its outputs, if variants are to be held against them.
-    fn run_reference(
-        &mut self,
-        case: &Case,
-        target: (usize, &Arc<Setup>),
-    ) -> Result<(Assessment, Option<Outputs>), NoVerdict> {
-        let assessment = self.run_on(target, case, None, Scrutiny::Full)?;
-        let mut outputs = assessment.outputs.clone().filter(|_| case.needs_baseline());
-        if outputs.is_some()
-            && self.run_on(target, case, None, Scrutiny::OnFailure)?.outputs != outputs
-        {
-            outputs = None;
-        }
-        Ok((assessment, outputs))
     }
 }

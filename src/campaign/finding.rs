@@ -1,136 +1,159 @@
-//! A campaign's handling of a failure: investigate, count, report.
+//! A failure's way into a bucket or into the queue, and the writing of its report.
 
-use isoshade_judge::Case;
 use isoshade_mutate::reduce::Budget;
 use isoshade_scene::load::{FrontEndFailure, FrontEndFault};
 
 use super::Campaign;
-use super::job::{Job, MAX_SAVED, Test};
+use super::job::{Job, MAX_SAVED};
+use super::shares::Cost;
+use super::test::Test;
 use super::weights::Ingredient;
-use crate::investigate::text;
-use crate::investigate::{Conclusion, Failure, Finding, Investigator, Observer};
+use crate::investigate::{Adjustment, Conclusion, Failure, Finding, Goal, Investigator, text};
 use crate::logs::Signature;
 use crate::oracle::NoVerdict;
 use crate::report::{self, Report, TestNumber};
-use crate::store::{Activity, Count, Files, Shelf};
+use crate::store::{Activity, Count, Files, Shelf, Stage, Waiting};
 
-/// Keeps a finding's report on disk while it is reduced, in case the test is never finished.
-struct Draft<'d, 'c> {
-    job: &'d mut Job<'c>,
-    test: Test<'d>,
-    /// The bucket whose report has been written so far.
-    signature: Option<Signature>,
-}
+/// Of the matches of a trigger, the first whose number is a power of this is reduced, and each later one.
+const SAMPLE_BASE: u64 = 8;
 
-impl Observer for Draft<'_, '_> {
-    fn begins(&mut self, so_far: &Finding) -> Result<Option<Case>, NoVerdict> {
-        self.job.spent_on(Activity::Confirming);
-        let doing = format!("test {}, {}", self.job.index(), so_far.failure.symptom());
-        self.job.campaign.state().reducing.insert(self.job.test.turn, doing);
-        self.save(so_far).map(|()| None)
-    }
-}
+impl Job<'_> {
+    /// Finds the bucket of a failure, or confirms it and has it wait. Nothing is reduced. A failure of a
+    /// `reference` itself comes with the index of its source and its name.
+    pub fn admit(
+        &mut self,
+        (test, adjustment): (&Test, Option<Adjustment>),
+        target: usize,
+        failure: Failure,
+        reference: Option<(usize, String)>,
+    ) -> Result<Conclusion, NoVerdict> {
+        let (campaign, id) = (self.campaign, self.test.clone());
+        let investigator = Investigator { test: Some(&id), ..campaign.investigator() };
+        investigator
+            .run_described(&failure, (&campaign.plan.targets[target], &campaign.tried[target]))?;
+        self.spent_on(Activity::Known);
+        let investigator = Investigator {
+            goal: Goal::Confirmation,
+            expected: test.expected(target),
+            is_stopped: &|| campaign.is_out_of_time(),
+            is_crowded: &|symptom| campaign.is_crowded(symptom),
+            others: &|| campaign.others().to_vec(),
+            ..investigator
+        };
+        let conclusion = investigator.investigate(failure, Some(test.origin(adjustment)), &mut ());
+        let bucket = conclusion.as_ref().ok().and_then(Conclusion::signature);
+        let is_old = bucket.is_some_and(|it| campaign.is_known(it) || campaign.is_described(it));
+        self.spent_on(if is_old { Activity::Known } else { Activity::Confirming });
 
-impl Draft<'_, '_> {
-    fn save(&mut self, so_far: &Finding) -> Result<(), NoVerdict> {
-        let (campaign, signature) = (self.job.campaign, &so_far.signature);
-        if !campaign.store.has_report(signature) {
-            campaign.store.add_folder(&campaign.store.report(signature), &self.files(so_far))?;
-            campaign.state().ledger.unfinished.insert((self.job.test.turn, signature.clone()));
-            self.signature = Some(signature.clone());
-            campaign.save()?;
+        let (conclusion, seen) = (conclusion?, campaign.state().ledger.elapsed.as_secs_f64());
+        let is_variant = reference.is_none();
+        let waiting = |stage, signature: &Signature| {
+            let (turn, target) = (id.turn, campaign.names[target].clone());
+            Waiting { turn, target, reference, stage, signature: signature.clone(), seen }
+        };
+        match &conclusion {
+            Conclusion::Unreduced(finding) => {
+                self.write_report(test, finding)?;
+                let waiting = waiting(Stage::Reported, &finding.signature);
+                campaign.state().desk.keep(&waiting, (finding.failure.clone(), adjustment));
+                self.waiting.push(waiting);
+            }
+            Conclusion::Postponed(symptom) if campaign.has_room_for(symptom) => {
+                self.waiting.push(waiting(Stage::Unconfirmed, symptom));
+            }
+            Conclusion::Postponed(_) => self.count(Count::PassedOver),
+            Conclusion::Bucketed { signature, .. } if is_variant && campaign.samples(signature) => {
+                self.waiting.push(waiting(Stage::Sampled, signature));
+            }
+            _ => {}
         }
-        self.job.spent_on(Activity::Reporting);
+        self.conclude(test, target, &conclusion)?;
+        Ok(conclusion)
+    }
+
+    /// Writes and counts what is due once an investigation has ended, but for the finding itself.
+    pub fn conclude(
+        &mut self,
+        test: &Test,
+        target: usize,
+        conclusion: &Conclusion,
+    ) -> Result<(), NoVerdict> {
+        let campaign @ Campaign { store, progress, .. } = self.campaign;
+        let mut is_new = false;
+        match conclusion {
+            Conclusion::New(finding) => {
+                self.write_report(test, finding)?;
+                let signature = &finding.signature;
+                let news = match () {
+                    () if campaign.is_known(signature) => "known bug",
+                    () if finding.described.is_some() => "already described",
+                    () => "new report",
+                };
+                is_new = news == "new report";
+                progress.say(&format!("{news} {}: {signature}", store.report(signature).display()));
+            }
+            Conclusion::Unconfirmed(finding) => {
+                let folder = store.shelf(Shelf::Unconfirmed).join(finding.signature.id());
+                if !folder.exists() && store.folders(Shelf::Unconfirmed).len() < MAX_SAVED {
+                    store.add_folder(&folder, &self.files(test, finding))?;
+                }
+                self.count(Count::Unconfirmed);
+                return Ok(());
+            }
+            Conclusion::OnBaseline => self.count(Count::OnBaseline),
+            Conclusion::Unreduced(_) => return Ok(()),
+            Conclusion::Postponed(_) | Conclusion::Bucketed { .. } => {}
+        }
+        if let Some(bucket) = conclusion.signature().and_then(|it| campaign.buckets.get(it)) {
+            let kind = bucket.kind.filter(|&kind| test.recipe.iter().any(|it| it.kind() == kind));
+            let used = test.entry.ingredients().chain([Ingredient::Target(target)]);
+            let mut state = campaign.state();
+            state.yields.note_finding(used.chain(kind.map(Ingredient::Kind)), is_new);
+            state.costs.add(target, 0, Cost { new: is_new.into(), ..Cost::default() });
+        }
         Ok(())
     }
 
-    /// Removes the report so far, unless it is of the bucket `signature`.
-    fn discard_unless(&mut self, signature: Option<&Signature>) -> Result<(), NoVerdict> {
-        let campaign = self.job.campaign;
-        let Some(stale) = self.signature.take_if(|it| Some(&*it) != signature) else {
-            return Ok(());
-        };
-        campaign.state().ledger.unfinished.remove(&(self.job.test.turn, stale.clone()));
-        Ok(campaign.store.remove_folder(&campaign.store.report(&stale))?)
+    pub fn write_report(&mut self, test: &Test, finding: &Finding) -> Result<(), NoVerdict> {
+        let store = self.campaign.store;
+        // What is not reduced never takes the place of what is.
+        if !(finding.is_cut_short && store.has_report(&finding.signature)) {
+            store.add_folder(&store.report(&finding.signature), &self.files(test, finding))?;
+        }
+        let is_old = finding.described.is_some() || self.campaign.is_known(&finding.signature);
+        self.spent_on(if is_old { Activity::Known } else { Activity::Reporting });
+        Ok(())
     }
 
-    fn files(&self, finding: &Finding) -> Files {
-        let (plan, reference) = (self.job.campaign.plan, &self.test.entry.prepared);
+    fn files(&self, test: &Test, finding: &Finding) -> Files {
+        let (plan, reference) = (self.campaign.plan, &test.entry.prepared);
+        let origin = format!("an adjusted variant of {}", reference.name);
+        let report = match finding.is_adjusted {
+            // No recipe makes it, so it is its own reference.
+            true => Report::of_case(finding, &finding.variant, &origin, plan.limits),
+            false => Report {
+                recipe: reference.recipe(test.shader, finding.recipe.clone()),
+                unreduced_length: test.recipe.len(),
+                ..Report::of_case(finding, &reference.case, &reference.name, plan.limits)
+            },
+        };
         report::files(&Report {
-            finding,
-            limits: plan.limits,
             baseline: plan.baseline.as_deref().filter(|_| finding.failure.is_confirmed()),
-            origin: &reference.name,
-            reference: &reference.case,
-            recipe: reference.recipe(self.test.shader, finding.recipe.clone()),
-            unreduced_length: self.test.recipe.len(),
-            test: Some(TestNumber { seed: plan.seed, index: self.job.index() }),
+            test: Some(TestNumber { seed: plan.seed, index: self.index() }),
+            ..report
         })
     }
 }
 
-impl Job<'_> {
-    /// Investigates the failure of `test` on `target`, and writes what is due. A report that the end of
-    /// the campaign cuts short is written as far as it came, and the answer is then that it was stopped.
-    pub fn investigate(
-        &mut self,
-        test: Test,
-        target: usize,
-        failure: Failure,
-    ) -> Result<Conclusion, NoVerdict> {
-        let (campaign, id) = (self.campaign, self.test.clone());
-        let Campaign { store, progress, .. } = campaign;
-        let investigator = Investigator {
-            expected: test.expected(target),
-            test: Some(&id),
-            is_stopped: &|| campaign.is_out_of_time(),
-            others: &|| campaign.others().to_vec(),
-            ..campaign.investigator()
-        };
-        let mut draft = Draft { job: self, test, signature: None };
-        let mut result = investigator.investigate(failure, Some(test.origin()), &mut draft);
-        draft.job.spent_on(if draft.signature.is_some() {
-            Activity::Reducing
-        } else {
-            Activity::Confirming
-        });
-        campaign.state().reducing.remove(&id.turn);
-        // After any other error, the draft is all that there is of a confirmed failure.
-        if matches!(result, Ok(_) | Err(NoVerdict::Stopped)) {
-            draft.discard_unless(result.as_ref().ok().and_then(Conclusion::signature))?;
-        }
-
-        match &mut result {
-            Ok(Conclusion::New(finding)) if finding.is_cut_short && campaign.is_out_of_time() => {
-                draft.save(finding)?;
-                return Err(NoVerdict::Stopped);
-            }
-            Ok(Conclusion::New(finding)) => {
-                // A reduction that has had all its runs gets no more in the next run.
-                finding.is_cut_short = false;
-                let folder = store.report(&finding.signature);
-                store.add_folder(&folder, &draft.files(finding))?;
-                progress.say(&format!("new report {}: {}", folder.display(), finding.signature));
-                self.spent_on(Activity::Reporting);
-            }
-            Ok(Conclusion::Unconfirmed(finding)) => {
-                let folder = store.shelf(Shelf::Unconfirmed).join(finding.signature.id());
-                if !folder.exists() && store.folders(Shelf::Unconfirmed).len() < MAX_SAVED {
-                    store.add_folder(&folder, &draft.files(finding))?;
-                }
-                self.count(Count::Unconfirmed);
-            }
-            Ok(Conclusion::OnBaseline) => self.count(Count::OnBaseline),
-            Ok(Conclusion::Bucketed { .. }) | Err(_) => {}
-        }
-        let conclusion = result?;
-        if let Some(bucket) = conclusion.signature().and_then(|it| campaign.buckets.get(it)) {
-            let kind = bucket.kind.filter(|&kind| test.recipe.iter().any(|it| it.kind() == kind));
-            let used = test.entry.ingredients().chain([Ingredient::Target(target)]);
-            let is_new = matches!(conclusion, Conclusion::New(_));
-            campaign.state().yields.note_finding(used.chain(kind.map(Ingredient::Kind)), is_new);
-        }
-        Ok(conclusion)
+impl Campaign<'_> {
+    /// Whether the next match of a bucket is to be reduced, in case it is a neighbour of that bug. A message
+    /// tells more than a reduction would.
+    fn samples(&self, signature: &Signature) -> bool {
+        let findings = self.state().ledger.counts.get(&Count::Findings(signature.clone())).copied();
+        let is_due = |it: u64| it >= SAMPLE_BASE && SAMPLE_BASE.pow(it.ilog(SAMPLE_BASE)) == it;
+        self.plan.is_timed()
+            && findings.is_some_and(is_due)
+            && self.buckets.get(signature).is_some_and(|it| it.cause.is_by_experiment())
     }
 }
 

@@ -1,15 +1,22 @@
-//! A campaign: tests in parallel, each failure confirmed, reduced, bucketed and reported.
+//! A campaign: tests in parallel, and a queue of the failures that are yet to be reduced.
 
+mod budget;
 mod draw;
+mod epoch;
 mod finding;
 mod job;
 mod plan;
 mod pool;
 mod progress;
+mod queue;
 mod resume;
+mod running;
 mod searched;
+mod shares;
+mod standing;
 mod state;
 mod stored;
+mod test;
 mod weights;
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -24,9 +31,10 @@ pub use self::resume::OnChange;
 use self::job::Job;
 use self::progress::Progress;
 use self::state::State;
-use crate::investigate::{self, Buckets, Goal, Investigator, Testers};
+use crate::investigate::{self, Buckets, Goal, Investigator, Testers, Tried};
+use crate::logs::Signature;
 use crate::oracle::NoVerdict;
-use crate::store::{Database, Ledger, OpenError, Store};
+use crate::store::{Activity, Database, Ledger, OpenError, Store};
 use isoshade_mutate::generate::Avoid;
 use isoshade_scene::Language;
 use isoshade_source::Feature;
@@ -55,6 +63,10 @@ struct Campaign<'c> {
     pool: &'c Pool<'c>,
     testers: Testers,
     buckets: Buckets,
+    /// The name of each target.
+    names: Vec<String>,
+    /// The witnesses of described bugs that have been run on each.
+    tried: Vec<Tried>,
     /// What each target is known not to take.
     avoided: Vec<Avoid>,
     /// The features of WGSL that each target lacks, or that the baseline does.
@@ -102,6 +114,8 @@ pub fn run(plan: &Plan, pool: &Pool, store: &Store, on_change: OnChange) -> Resu
         key: key.clone(),
         pool,
         buckets: Buckets::default(),
+        names: plan.targets.iter().map(|it| it.target.to_string()).collect(),
+        tried: plan.targets.iter().map(|_| Tried::default()).collect(),
         avoided: plan.targets.iter().map(|it| investigate::avoid(it)).collect(),
         lacks: (0..plan.targets.len()).map(|it| lacks(plan, it)).collect(),
         free: plan.targets.iter().map(|it| it.is_free_of_limits()).collect(),
@@ -109,7 +123,7 @@ pub fn run(plan: &Plan, pool: &Pool, store: &Store, on_change: OnChange) -> Resu
         others: OnceLock::new(),
         duration,
         progress: Progress::new(plan, duration, &part.ledger),
-        state: Mutex::new(State::resume(&database, &key, part.ledger)),
+        state: Mutex::new(State::resume(plan, &database, &key, part.ledger)),
         database: Mutex::new(database),
     };
     let worked = std::thread::scope(|scope| {
@@ -161,15 +175,20 @@ impl Campaign<'_> {
 
     fn work(&self) -> Result<(), Unavailable> {
         self.report_front_ends()?;
-        match self.load_buckets() {
+        let mut start = Job::new(self, 0);
+        let loaded = self.load_buckets();
+        start.spent_on(Activity::Known);
+        start.enter_counts();
+        match loaded {
             Err(NoVerdict::Stopped) => return Ok(()),
             loaded => loaded.map_err(|error| Unavailable(error.to_string()))?,
         }
+        self.heed_known_bugs();
         let jobs = self.plan.jobs;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(8 << 20).build();
         let pool =
             pool.map_err(|error| Unavailable(format!("cannot start {jobs} jobs: {error}")))?;
-        pool.broadcast(|_| self.or_stop(Job::new(self).run())).into_iter().collect()
+        pool.broadcast(|_| self.or_stop(self.keep_working())).into_iter().collect()
     }
 
     /// Shows the progress and saves the state, until the jobs have `ended`.
@@ -204,6 +223,19 @@ impl Campaign<'_> {
             presumes,
             ..Investigator::new(&self.testers, &self.buckets, Goal::Report)
         }
+    }
+
+    /// Whether a turn is left to take.
+    fn has_tests(&self, state: &State) -> bool {
+        !state.ran_dry && self.plan.turns().is_none_or(|turns| state.next_turn() < turns)
+    }
+
+    fn is_known(&self, signature: &Signature) -> bool {
+        self.buckets.known(signature, self.plan.known).is_some()
+    }
+
+    fn is_described(&self, signature: &Signature) -> bool {
+        self.buckets.get(signature).is_some_and(|it| it.described.is_some())
     }
 
     fn database(&self) -> MutexGuard<'_, Database> {

@@ -6,10 +6,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Source;
+use super::weights::Ingredient;
 use crate::investigate::Known;
 use crate::language::{self, LANGUAGES};
 use crate::store::{self, Identity, Shard};
-use isoshade_mutate::generate;
+use isoshade_mutate::transform::Kind;
+use isoshade_mutate::{generate, program};
 use isoshade_scene::Language;
 use isoshade_targets::Setup;
 use isoshade_tools::Limits;
@@ -47,6 +49,8 @@ pub struct Plan<'p> {
     pub jobs: usize,
     /// How variants are made.
     pub generator: generate::Settings,
+    /// What is left out of them, and of synthesised references.
+    pub exclusions: generate::Exclusions,
     /// What one hop or one run may take.
     pub limits: Limits,
     /// How often a device may be reset in one run.
@@ -76,6 +80,7 @@ impl Plan<'_> {
             ("--memory", Some((self.limits.memory >> 20).to_string())),
             ("--language", listed(self.languages.iter().map(|it| it.key().to_owned()).collect())),
             ("--only", listed(kinds.collect())),
+            ("--exclude", listed(self.exclusions.names().map(str::to_owned).collect())),
             (
                 "--no-search",
                 (self.inputs == isoshade_judge::Inputs::Reflected).then(|| "given".to_owned()),
@@ -130,6 +135,38 @@ impl Plan<'_> {
             .into_iter()
             .filter(|&it| (0..self.targets.len()).any(|target| self.gives(target, it)))
             .collect()
+    }
+
+    /// Whether time is what it shares out. One that only `--tests` ends gives the same tests on a machine of
+    /// any speed, and reduces each failure at once.
+    pub fn is_timed(&self) -> bool {
+        self.adapts && (self.duration.is_some() || self.tests.is_none())
+    }
+
+    /// The kinds and the constructs that its tests may have.
+    pub(super) fn ingredients(&self) -> impl Iterator<Item = Ingredient> {
+        let forms = Vec::from_iter(self.languages_in_use().into_iter().map(Language::edited_as));
+        let (excluded, only) = (Vec::from_iter(self.exclusions.kinds()), &self.generator.only);
+        let is_used = |kind: &Kind| {
+            forms.contains(&kind.language())
+                && !excluded.contains(kind)
+                && only.as_ref().is_none_or(|it| it.contains(kind))
+        };
+        let mut all = Vec::from_iter(Kind::all().filter(is_used).map(Ingredient::Kind));
+        if self.synthesises && forms.contains(&Language::Spv) {
+            let excluded = self.exclusions.motifs();
+            all.extend(
+                generate::Motif::all()
+                    .filter(|it| !excluded.contains_key(it))
+                    .map(Ingredient::Motif),
+            );
+        }
+        if self.synthesises && forms.contains(&Language::Wgsl) {
+            let excluded = self.exclusions.program_motifs();
+            let motifs = program::Motif::all().filter(|it| !excluded.contains_key(it));
+            all.extend(motifs.map(Ingredient::ProgramMotif));
+        }
+        all.into_iter()
     }
 
     /// The number of tests of this shard, unless there is no limit.

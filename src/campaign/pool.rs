@@ -1,17 +1,18 @@
 //! The references of a campaign, each read and prepared when it is first drawn.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::Plan;
 use super::weights::Ingredient;
 use crate::language::{LANGUAGES, in_language};
-use crate::store;
+use crate::libfuzzer::Harness;
+use crate::store::{self, Remark, RemarkKind};
 use isoshade_choices::Weight;
 use isoshade_judge::{Inputs, Sensitivity};
 use isoshade_mutate::Prepared;
-use isoshade_scene::load::{self, FrontEndFailure, LoadError, Loaded, Problem};
+use isoshade_scene::load::{self, FrontEndFailure, Input, LoadError, Loaded, Problem};
 use isoshade_scene::{Language, Outputs};
 
 /// The most sources that stay prepared.
@@ -36,6 +37,8 @@ pub struct Source {
 #[derive(Debug)]
 enum Origin {
     File(PathBuf),
+    /// A file of a fuzz target's, whose bytes spell out a shader.
+    Spelt(Harness, PathBuf),
     BuiltIn(Box<Loaded>),
 }
 
@@ -45,6 +48,12 @@ impl Source {
         let hash =
             load::provenance(&path).map_or("unreadable".to_owned(), |bytes| store::hash(&bytes));
         Self { name: path.display().to_string(), hash, origin: Origin::File(path) }
+    }
+
+    /// A file that libFuzzer has saved for `harness`.
+    pub fn spelt(harness: Harness, path: PathBuf) -> Self {
+        let hash = store::hash_file(&path).unwrap_or("unreadable".to_owned());
+        Self { name: path.display().to_string(), hash, origin: Origin::Spelt(harness, path) }
     }
 
     /// A reference of the corpus.
@@ -60,11 +69,18 @@ impl Source {
     /// Its references, in each form in which `plan` gives them to a target.
     fn prepare(&self, plan: &Plan) -> Vec<Result<(Prepared, Vec<usize>), LoadError>> {
         let all = match &self.origin {
-            Origin::BuiltIn(loaded) => vec![Loaded::clone(loaded)],
-            Origin::File(path) => match load::file(path) {
-                Ok(all) => all,
-                Err(error) => return vec![Err(error)],
-            },
+            Origin::BuiltIn(loaded) => Ok(vec![Loaded::clone(loaded)]),
+            Origin::File(path) => load::file(path),
+            Origin::Spelt(harness, path) => load::read(path).map(|bytes| {
+                vec![Loaded {
+                    name: self.name.clone(),
+                    input: Input::Script(harness.scene(&bytes)),
+                }]
+            }),
+        };
+        let all = match all {
+            Ok(all) => all,
+            Err(error) => return vec![Err(error)],
         };
         let inputs = if self.is_file() { plan.inputs } else { Inputs::Reflected };
         let prepare = |loaded: &Loaded, language| {
@@ -106,8 +122,10 @@ impl Source {
             [Language::Spv, loaded.input.language().edited_as()].contains(&language.edited_as())
         };
         match self.origin {
-            Origin::File(_) if !plan.languages.is_empty() => plan.gives(target, language),
-            Origin::File(_)
+            Origin::File(_) | Origin::Spelt(..) if !plan.languages.is_empty() => {
+                plan.gives(target, language)
+            }
+            Origin::File(_) | Origin::Spelt(..)
                 if !LANGUAGES.into_iter().any(|it| has(it) && plan.gives(target, it)) =>
             {
                 language == Language::Spv
@@ -139,6 +157,8 @@ pub struct Entry {
     /// The targets that are given it.
     pub targets: Vec<usize>,
     pub standings: Vec<OnceLock<Standing>>,
+    /// Whether it does well on each once triggers are rewritten, by the hash of those and of the result.
+    pub rewrites: Vec<Mutex<BTreeMap<u64, bool>>>,
 }
 
 impl Entry {
@@ -157,6 +177,7 @@ impl Entry {
             sensitivity,
             targets,
             standings,
+            rewrites: plan.targets.iter().map(|_| Mutex::default()).collect(),
         })
     }
 
@@ -173,6 +194,7 @@ impl Entry {
             sensitivity: None,
             targets,
             standings: Vec::new(),
+            rewrites: Vec::new(),
         })
     }
 
@@ -226,6 +248,8 @@ pub struct Pool<'p> {
     kept: Mutex<VecDeque<usize>>,
     /// The files on which a front end has failed, until they are reported.
     front_end_failures: Mutex<Vec<(String, Box<FrontEndFailure>)>>,
+    /// What is amiss with references, until that is stored.
+    remarks: Mutex<Vec<(String, Remark)>>,
 }
 
 impl<'p> Pool<'p> {
@@ -234,8 +258,8 @@ impl<'p> Pool<'p> {
     pub fn open(plan: &'p Plan<'p>, warn: impl Fn(&str)) -> Result<Self, LoadError> {
         let sources = &plan.references;
         let slots = sources.iter().map(|_| Mutex::default()).collect();
-        let (kept, front_end_failures) = Default::default();
-        let pool = Self { plan, slots, kept, front_end_failures };
+        let (kept, front_end_failures, remarks) = Default::default();
+        let pool = Self { plan, slots, kept, front_end_failures, remarks };
         let mut has_any = false;
         for (index, source) in sources.iter().enumerate() {
             if has_any && index >= READ_AT_ONCE || matches!(source.origin, Origin::BuiltIn(_)) {
@@ -262,6 +286,22 @@ impl<'p> Pool<'p> {
         std::mem::take(&mut self.front_end_failures())
     }
 
+    /// What has been found amiss since the last call, by the name of the reference.
+    pub fn take_remarks(&self) -> Vec<(String, Remark)> {
+        std::mem::take(&mut self.remarks.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn remark(&self, (name, remark): (String, Remark), warn: &impl Fn(&str)) {
+        let reason = &remark.reason;
+        warn(&match remark.kind {
+            RemarkKind::OnlyRun => format!("{name} is only run: {reason}"),
+            RemarkKind::NotJudged => format!("{name} is not judged: {reason}"),
+            RemarkKind::Blind => format!("{name} is blind: {reason}"),
+            _ => format!("skipped {reason}"),
+        });
+        self.remarks.lock().unwrap_or_else(PoisonError::into_inner).push((name, remark));
+    }
+
     fn front_end_failures(&self) -> MutexGuard<'_, Vec<(String, Box<FrontEndFailure>)>> {
         self.front_end_failures.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -280,11 +320,11 @@ impl<'p> Pool<'p> {
         let prepared = prepare();
         let is_first = !std::mem::replace(&mut this.was_read, true);
         if is_first {
-            let mut lines = Vec::from_iter(
-                prepared.iter().filter_map(|it| warning(it.as_ref().map(|it| &it.0))),
+            let mut remarks = Vec::from_iter(
+                prepared.iter().filter_map(|it| remark_on(it.as_ref().map(|it| &it.0))),
             );
-            lines.dedup();
-            lines.iter().for_each(|line| warn(line));
+            remarks.dedup();
+            remarks.into_iter().for_each(|it| self.remark(it, warn));
             for LoadError { file, problem } in prepared.iter().filter_map(|it| it.as_ref().err()) {
                 if let Problem::FrontEnd(failure) = problem {
                     self.front_end_failures().push((file.clone(), failure.clone()));
@@ -298,10 +338,8 @@ impl<'p> Pool<'p> {
         for entry in
             entries.iter().filter(|it: &&Arc<Entry>| is_first && it.shown_share() == Some(0.0))
         {
-            warn(&format!(
-                "{} is blind: its outputs show no change to its arithmetic",
-                entry.key()
-            ));
+            let reason = "its outputs show no change to its arithmetic".to_owned();
+            self.remark((entry.key(), Remark { kind: RemarkKind::Blind, reason }), warn);
         }
         if !entries.is_empty() {
             let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
@@ -314,14 +352,15 @@ impl<'p> Pool<'p> {
     }
 }
 
-fn warning(prepared: Result<&Prepared, &LoadError>) -> Option<String> {
-    match prepared {
-        Err(LoadError { problem: Problem::Stopped, .. }) => None,
-        Err(error) => Some(format!("skipped {error}")),
+fn remark_on(prepared: Result<&Prepared, &LoadError>) -> Option<(String, Remark)> {
+    let (name, kind, reason) = match prepared {
+        Err(LoadError { problem: Problem::Stopped, .. }) => return None,
+        Err(error) => (&error.file, RemarkKind::Skipped, error.to_string()),
         Ok(it) => match (it.untransformable(), &it.case.standard) {
-            (Some(why), _) => Some(format!("{} is only run: {why}", it.name)),
-            (_, Err(why)) => Some(format!("{} is not judged: {why}", it.name)),
-            _ => None,
+            (Some(why), _) => (&it.name, RemarkKind::OnlyRun, why.to_owned()),
+            (_, Err(why)) => (&it.name, RemarkKind::NotJudged, why.to_string()),
+            _ => return None,
         },
-    }
+    };
+    Some((name.clone(), Remark { kind, reason }))
 }

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
+use isoshade_tools::counted;
+
 use super::{Plan, State};
 use crate::store::{Ledger, Total};
 
@@ -50,11 +52,12 @@ impl Progress {
         let left =
             by_tests.into_iter().chain(by_time).min().map(|it| format!(", {} left", span(it)));
         let mut lines = vec![format!(
-            "{}{goal} tests, {rate:.1}/s{}, {} findings, {} reports",
-            total.tests,
+            "{}{goal}, {rate:.1}/s{}, {}, {}, {} to reduce",
+            counted(total.tests, "test"),
             left.unwrap_or_default(),
-            total.findings(),
-            total.buckets.len()
+            counted(total.findings(), "finding"),
+            counted(total.buckets.len(), "report"),
+            total.waiting
         )];
         for (target, counts) in total.verdicts() {
             let each = counts.iter().map(|(verdict, count)| format!("{count} {verdict}"));
@@ -64,8 +67,8 @@ impl Progress {
         let seen = |signature| state.ledger.first_seen.get(signature).copied().unwrap_or(f64::MAX);
         newest.sort_by(|a, b| seen(b.0).total_cmp(&seen(a.0)));
         lines.extend(newest.iter().take(MAX_LISTED).map(|(it, count)| format!("{count:>7}  {it}")));
-        let reducing = state.reducing.values().take(MAX_LISTED);
-        lines.extend(reducing.map(|what| format!("  reducing {what}")));
+        let reducing = state.desk.taken.iter().take(MAX_LISTED);
+        lines.extend(reducing.map(|it| format!("  reducing {}", it.signature)));
         lines
     }
 

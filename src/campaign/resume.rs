@@ -47,18 +47,18 @@ pub fn part(
         if flight.test.is_reference {
             part.ledger.retired.insert((flight.test.reference, flight.target), None);
         }
-        if !part.ledger.done.contains(&flight.test.turn) {
-            // What it had found keeps the report that it has.
-            let found = part.ledger.unfinished.iter().filter(|(turn, _)| *turn == flight.test.turn);
-            let counts = found.map(|(_, it)| Count::Findings(it.clone())).chain([Count::Suspects]);
-            part.ledger.enter(flight.test.turn, counts.map(|it| (it, 1)).collect());
+        // What it had found keeps the report that it has.
+        for waiting in part.ledger.queue.clone().iter().filter(|it| it.turn == flight.test.turn) {
+            part.ledger.resolve(waiting, None);
         }
+        part.ledger.enter(flight.test.turn, [(Count::Suspects, 1)].into());
         database.update(&flight.test.part, &part.ledger, &Notes::new())?;
         let _ = std::fs::remove_file(file);
     }
     let part = parts.into_iter().find(|it| it.identity == identity);
     if let Some(part) = &part {
-        isoshade_tools::note(&format!("resuming after {} tests", Total::of([&part.ledger]).tests));
+        let tests = isoshade_tools::counted(Total::of([&part.ledger]).tests, "test");
+        isoshade_tools::note(&format!("resuming after {tests}"));
     }
     let part = part.unwrap_or(Part { identity, ledger: Ledger::default() });
     database.put(&part, &Notes::new())?;

@@ -1,14 +1,20 @@
 //! What the jobs of a campaign change, and its saving.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
 
-use super::Campaign;
-use super::weights::{EPOCH, Weights, Yields};
-use crate::store::{Count, Counts, Database, Ledger, Notes};
+use super::budget::Budget;
+use super::epoch::{self, Epoch};
+use super::queue::Desk;
+use super::shares::Costs;
+use super::weights::{Ingredient, Yields};
+use super::{Campaign, Plan};
+use crate::logs::Signature;
+use crate::store::{Count, Counts, Database, Journal, Ledger, Notes, Run, Waiting};
 use isoshade_tools::Unavailable;
 
 /// The most reasons for which a target is counted as not taking a test. Others count as one.
@@ -16,37 +22,69 @@ const MAX_REASONS: usize = 40;
 
 pub struct State {
     pub ledger: Ledger,
+    /// Its remarks are those that are not yet saved.
+    pub journal: Journal,
     pub yields: Yields,
+    pub costs: Costs,
+    pub budget: Budget,
+    pub desk: Desk,
     /// The targets that have failed something in this run.
     pub failed_targets: BTreeSet<String>,
-    /// What is being reduced, by turn.
-    pub reducing: BTreeMap<u64, String>,
     /// Whether a job has found no reference left to transform.
     pub ran_dry: bool,
+    /// The turns of each epoch that is stored, in their order.
+    pub epochs: Vec<Range<u64>>,
+    /// The last of those.
+    pub epoch: Option<(Range<u64>, Arc<Epoch>)>,
+    /// The time that jobs have spent since it began.
+    pub epoch_time: Duration,
+    /// What no test has had that a target took, with the names that the journal has.
+    unreached: BTreeMap<Ingredient, String>,
     /// No turn before this one is left to take.
     next_turn: u64,
-    epoch: Option<(u64, Arc<Weights>)>,
     /// The time up to which this run has been entered in the ledger.
     clock: Duration,
 }
 
 impl State {
     /// Goes on with the part `key`, which has `ledger`.
-    pub fn resume(database: &Database, key: &str, ledger: Ledger) -> Self {
+    pub fn resume(plan: &Plan, database: &Database, key: &str, ledger: Ledger) -> Self {
+        let mut journal = Journal { remarks: BTreeMap::new(), ..Journal::read(database, key) };
+        journal.runs.push(Run::starting(ledger.elapsed));
+        let named = plan.ingredients().filter_map(|it| Some((it, it.name()?)));
+        let is_unreached =
+            |name: &String| journal.unreached.as_ref().is_none_or(|it| it.contains(name));
         Self {
             ledger,
+            unreached: named.filter(|(_, name)| is_unreached(name)).collect(),
+            journal,
             yields: database.note(key, "yields").unwrap_or_default(),
+            costs: database.note(key, "costs").unwrap_or_default(),
+            budget: Budget::default(),
+            desk: Desk::default(),
             failed_targets: BTreeSet::new(),
-            reducing: BTreeMap::new(),
             ran_dry: false,
-            next_turn: 0,
+            epochs: database.note(key, epoch::INDEX).unwrap_or_default(),
             epoch: None,
+            epoch_time: Duration::ZERO,
+            next_turn: 0,
             clock: Duration::ZERO,
         }
     }
 
-    /// Enters a test that is done.
-    pub fn enter(&mut self, turn: u64, counts: Counts) {
+    /// The first turn that is neither done nor taken.
+    pub fn next_turn(&self) -> u64 {
+        self.ledger.done.get(&self.next_turn).map_or(self.next_turn, |done| done.end)
+    }
+
+    /// Takes that turn.
+    pub fn take_turn(&mut self) -> u64 {
+        self.next_turn = self.next_turn() + 1;
+        self.next_turn - 1
+    }
+
+    /// Enters a test that is done, and those of its failures that are to wait.
+    pub fn enter(&mut self, turn: u64, counts: Counts, waiting: Vec<Waiting>) {
         let known = &self.ledger.counts;
         let capped = |(what, count): (Count, u64)| match &what {
             Count::Unsupported { target, .. } if !known.contains_key(&what) => {
@@ -62,6 +100,20 @@ impl State {
         };
         let counts = counts.into_iter().map(capped).collect();
         self.ledger.enter(turn, counts);
+        self.ledger.queue.extend(waiting);
+    }
+
+    /// Enters that a target has taken a test that has these.
+    pub fn reach(&mut self, ingredients: impl IntoIterator<Item = Ingredient>) {
+        ingredients.into_iter().for_each(|it| _ = self.unreached.remove(&it));
+    }
+
+    /// Dates `bucket` by a finding that was `seen` after so many seconds, unless it has an earlier date.
+    /// A bucket that gets its name in this run is of this run.
+    pub fn date(&mut self, bucket: &Signature, seen: f64) {
+        let seen = self.journal.runs.last().map_or(seen, |run| seen.max(run.after));
+        let first = self.ledger.first_seen.entry(bucket.clone()).or_insert(seen);
+        *first = first.min(seen);
     }
 
     /// Enters that this run has lasted `elapsed`.
@@ -73,41 +125,24 @@ impl State {
 }
 
 impl Campaign<'_> {
-    /// A turn that is neither done nor taken, with its weights; unless the plan has no more.
-    pub(super) fn take_turn(&self) -> Result<Option<(u64, Arc<Weights>)>, Unavailable> {
-        let mut state = self.state();
-        let turn = state.ledger.done.get(&state.next_turn).map_or(state.next_turn, |done| done.end);
-        if self.plan.turns().is_some_and(|turns| turn >= turns) {
-            return Ok(None);
-        }
-        state.next_turn = turn + 1;
-        let epoch = if self.plan.adapts { turn / EPOCH } else { 0 };
-        if let Some((_, weights)) = state.epoch.as_ref().filter(|(number, _)| *number == epoch) {
-            return Ok(Some((turn, Arc::clone(weights))));
-        }
-        drop(state);
-        let (database, name) = (self.database(), format!("epoch {epoch}"));
-        let weights = Arc::new(match database.note(&self.key, &name) {
-            Some(weights) => weights,
-            None => {
-                let weights = self.state().yields.end_epoch();
-                self.save_to(&database, Notes::from([(name, json!(weights).to_string())]))?;
-                weights
-            }
-        });
-        self.state().epoch = Some((epoch, Arc::clone(&weights)));
-        Ok(Some((turn, weights)))
-    }
-
     /// Writes the state to the store. Jobs go on meanwhile.
     pub(super) fn save(&self) -> Result<(), Unavailable> {
         self.save_to(&self.database(), Notes::new())
     }
 
-    fn save_to(&self, database: &Database, mut notes: Notes) -> Result<(), Unavailable> {
-        let mut state = self.state();
+    /// The same, with further `notes`.
+    pub(super) fn save_to(&self, database: &Database, mut notes: Notes) -> Result<(), Unavailable> {
+        let (remarks, mut state) = (self.pool.take_remarks(), self.state());
         state.ledger.mark_time();
-        notes.insert("yields".to_owned(), json!(state.yields).to_string());
+        state.journal.unreached = Some(state.unreached.values().cloned().collect());
+        state.journal.remarks.extend(remarks);
+        notes.extend(state.journal.take_notes());
+        let learnt = [
+            ("yields", json!(state.yields)),
+            ("costs", json!(state.costs)),
+            (epoch::INDEX, json!(state.epochs)),
+        ];
+        notes.extend(learnt.map(|(name, it)| (name.to_owned(), it.to_string())));
         let ledger = state.ledger.clone();
         drop(state);
         database.update(&self.key, &ledger, &notes)

@@ -8,12 +8,15 @@ use super::Campaign;
 use crate::investigate::{Bucket, Finding, Investigator, passing_over};
 use crate::oracle::NoVerdict;
 use crate::report::{self, Report};
-use crate::store::{self, REPORT_JSON, Shelf, StoredReport, Total};
+use crate::store::{self, REPORT_JSON, Shelf, Stage, StoredReport, Total};
 
 impl Campaign<'_> {
     /// Adds a bucket for each report, and for each known bug whose witness still fails.
     pub(super) fn load_buckets(&self) -> Result<(), NoVerdict> {
         let found = Total::of([&self.state().ledger]).buckets;
+        let queue = self.state().ledger.queue.clone().into_iter();
+        let waiting =
+            Vec::from_iter(queue.filter(|it| it.stage == Stage::Reported).map(|it| it.signature));
         for folder in self.store.folders(Shelf::Reports) {
             if self.store.is_damaged(&folder) {
                 self.mend(&folder)?;
@@ -35,6 +38,8 @@ impl Campaign<'_> {
             self.buckets.add(Bucket {
                 kind: last.and_then(|it| it.parse().ok()),
                 has_report: !report.cut_short,
+                is_waiting: waiting.contains(&report.signature),
+                described: report.json["described"].as_str().map(str::to_owned),
                 is_confirmed: found.contains_key(&report.signature),
                 signature: report.signature,
                 ..Bucket::of(cause)

@@ -9,12 +9,6 @@ use isoshade_mutate::generate::Motif;
 use isoshade_mutate::program;
 use isoshade_mutate::transform::Kind;
 
-/// The number of a shard's tests that have the same weights.
-pub const EPOCH: u64 = 500;
-
-/// What is left of a score after an epoch.
-const DECAY: f32 = 0.75;
-
 /// A score below this is forgotten.
 const FAINT: f32 = 0.05;
 
@@ -99,8 +93,8 @@ impl Yields {
         }
     }
 
-    /// The weights of the next epoch.
-    pub fn end_epoch(&mut self) -> Weights {
+    /// The weights of the next epoch. Each score then fades to `decay` of itself.
+    pub fn end_epoch(&mut self, decay: f32) -> Weights {
         let [synthesis, programs] = [Ingredient::Synthesis, Ingredient::Programs]
             .map(|it| self.0.get(&it).copied().unwrap_or_default());
         let weight = |ingredient, score: Score| {
@@ -116,7 +110,7 @@ impl Yields {
         let weights = self.0.iter().map(|(&it, &score)| (it, weight(it, score)));
         let weights = Weights(weights.filter(|(_, it)| *it != Weight::USUAL).collect());
         self.0.retain(|_, Score { tests, new, repeats }| {
-            (*tests, *new, *repeats) = (*tests * DECAY, *new * DECAY, *repeats * DECAY);
+            (*tests, *new, *repeats) = (*tests * decay, *new * decay, *repeats * decay);
             *new + *repeats > FAINT || *tests > 1.0
         });
         weights
@@ -176,6 +170,17 @@ impl Weights {
 }
 
 impl Ingredient {
+    /// What the pages call it, if it is a kind or a construct.
+    pub fn name(self) -> Option<String> {
+        let word = |motif: serde_json::Value| motif.as_str().unwrap_or_default().to_owned();
+        match self {
+            Self::Kind(kind) => Some(kind.name().to_owned()),
+            Self::Motif(it) => Some(format!("{} in SPIR-V", word(serde_json::json!(it)))),
+            Self::ProgramMotif(it) => Some(format!("{} in programs", word(serde_json::json!(it)))),
+            _ => None,
+        }
+    }
+
     /// That of a reference from this source, or of a synthesised one.
     pub fn of(source: Option<usize>) -> Self {
         source.map_or(Self::Synthesis, Self::Source)
@@ -207,7 +212,7 @@ mod tests {
             yields.note_finding(both(2), false);
         }
         yields.note_finding(both(0), true);
-        let (weights, mut choices) = (yields.end_epoch(), Choices::seeded("weights", &[]));
+        let (weights, mut choices) = (yields.end_epoch(0.75), Choices::seeded("weights", &[]));
         let (mut drawn, mut run) = ([0; 3], [0; 3]);
         for _ in 0..2500 {
             drawn[weights.draw_source(3, (0, 1), &mut choices).unwrap()] += 1;
@@ -222,8 +227,8 @@ mod tests {
             is_near(drawn, [1600, 800, 100]) && is_near(run, [2500, 1250, 156]),
             "{drawn:?} {run:?}"
         );
-        (0..40).for_each(|_| _ = yields.end_epoch());
-        assert!(yields.0.is_empty() && yields.end_epoch().0.is_empty());
+        (0..40).for_each(|_| _ = yields.end_epoch(0.75));
+        assert!(yields.0.is_empty() && yields.end_epoch(0.75).0.is_empty());
     }
 
     #[test]
@@ -238,6 +243,6 @@ mod tests {
                 yields.note_finding(used, false);
             }
         }
-        assert_eq!(yields.end_epoch().motifs(), [(Motif::Kills, Weight::of(0.125))].into());
+        assert_eq!(yields.end_epoch(0.75).motifs(), [(Motif::Kills, Weight::of(0.125))].into());
     }
 }

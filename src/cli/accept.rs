@@ -67,7 +67,8 @@ pub fn accept<'a>(
     Ok(status)
 }
 
-/// The files of a bug's witness. A bug that has a message of its own needs none.
+/// The files of a bug's witness. A bug that has a message of its own needs none, but a campaign steers
+/// off its trigger if it has one.
 fn witness(
     evidence: &Evidence,
     investigator: &Investigator,
@@ -88,9 +89,12 @@ fn witness(
             (report.json, isoshade_scene::load::read(&folder.join(SCRIPT)).ok(), cause)
         }
     };
-    match cause.is_by_experiment() {
-        true => Ok(witness_files(json, script.ok_or_else(no_script)?, &cause)),
-        false => Ok(Files::new()),
+    match script {
+        None if cause.is_by_experiment() => Err(no_script()),
+        Some(script) if cause.is_by_experiment() || cause.trigger.is_some() => {
+            Ok(witness_files(json, script, &cause))
+        }
+        _ => Ok(Files::new()),
     }
 }
 

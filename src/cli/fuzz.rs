@@ -8,11 +8,13 @@ use super::status::{Error, Status};
 use super::{Output, config, interrupt, options, shard, summary};
 use crate::campaign::{self, OnChange, Plan, Pool, Source};
 use crate::language::LANGUAGES;
+use crate::libfuzzer::Harness;
 use crate::store::{self, Database, Shard, Store, Total};
+use isoshade_mutate::generate::{Excluded, Exclusions};
 use isoshade_scene::{Language, corpus};
 use isoshade_targets::Step;
 use isoshade_targets::compiler::naga;
-use isoshade_tools::Program;
+use isoshade_tools::{Program, counted};
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -42,9 +44,16 @@ pub struct Arguments {
     /// The number of tests that run at once [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Let no finding steer later tests, and presume no bucket
+    /// Let no finding or known bug steer the tests, presume no bucket, and run each test on every target
     #[arg(long)]
     no_adapt: bool,
+    /// Leave these kinds, families or constructs out of the variants and the synthesised shaders
+    #[arg(long, value_name = "KIND,...", value_delimiter = ',')]
+    exclude: Vec<Excluded>,
+    /// Each file is an input of this cargo-fuzz target, and spells out a reference [default: as the
+    /// name of a folder in cargo-fuzz's `corpus` or `artifacts` says]
+    #[arg(long, value_name = "TARGET")]
+    artefact: Option<Harness>,
     /// Count only the failures of cases that pass on this target
     #[arg(long, value_name = "T")]
     baseline: Option<String>,
@@ -76,7 +85,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     arguments.variants.check(&arguments.languages)?;
     let plan = Plan {
         languages: LANGUAGES.into_iter().filter(|it| arguments.languages.contains(it)).collect(),
-        references: references(&arguments.paths)?,
+        references: references(&arguments.paths, arguments.artefact)?,
         inputs: super::inputs::source(),
         folder: &arguments.out,
         synthesises: arguments.paths.is_empty(),
@@ -90,6 +99,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
         duration: arguments.duration,
         jobs: options::jobs(arguments.jobs),
         generator: arguments.variants.settings(),
+        exclusions: Exclusions(arguments.exclude.clone()),
         limits: arguments.targets.limits(),
         max_resets: arguments.max_resets,
         known: &config().known,
@@ -110,8 +120,10 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     let languages =
         Vec::from_iter(plan.languages_in_use().iter().map(ToString::to_string)).join(" and ");
     isoshade_tools::note(&format!(
-        "fuzzing {} in {languages} with {count} references, seed {seed}{part}, {jobs} jobs",
-        targets.join(", ")
+        "fuzzing {} in {languages} with {}, seed {seed}{part}, {}",
+        targets.join(", "),
+        counted(count, "reference"),
+        counted(*jobs, "job")
     ));
 
     let on_change = if arguments.accept_changes { OnChange::Accept } else { OnChange::Refuse };
@@ -176,7 +188,7 @@ fn seed(arguments: &Arguments, shard: Shard) -> Result<u64, Error> {
 }
 
 /// The files of references, by name. None is parsed yet.
-fn references(paths: &[PathBuf]) -> Result<Vec<Source>, Error> {
+fn references(paths: &[PathBuf], harness: Option<Harness>) -> Result<Vec<Source>, Error> {
     if paths.is_empty() {
         return Ok(corpus::with_sources()?.into_iter().map(Source::built_in).collect());
     }
@@ -186,13 +198,33 @@ fn references(paths: &[PathBuf]) -> Result<Vec<Source>, Error> {
             missing.display()
         )));
     }
-    let (mut files, mut bad) = (Vec::new(), Vec::new());
-    super::inputs::files(paths)
+    let (mut files, mut bad, mut plain, mut spelt) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for path in paths {
+        let folder = if path.is_dir() { Some(&**path) } else { path.parent() };
+        let Some(harness) = harness.or_else(|| Harness::of_folder(folder?)) else {
+            plain.push(path.clone());
+            continue;
+        };
+        for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
+            let entry = entry.map_err(|error| Error::Usage(error.to_string()))?;
+            spelt.extend(entry.path().is_file().then(|| Source::spelt(harness, entry.into_path())));
+        }
+    }
+    if plain.is_empty() && spelt.is_empty() {
+        return Err(Error::Usage(format!(
+            "{}: libFuzzer has saved no input there",
+            paths[0].display()
+        )));
+    }
+    super::inputs::files(&plain)
         .into_iter()
         .for_each(|file| file.map_or_else(|it| bad.push(it), |it| files.push(it)));
-    let fatal = if files.is_empty() { bad.pop() } else { None };
+    let fatal = if files.is_empty() && spelt.is_empty() { bad.pop() } else { None };
     bad.iter().for_each(|error| isoshade_tools::note(&format!("skipped {error}")));
     files.sort();
     files.dedup();
-    fatal.map_or(Ok(files.into_iter().map(Source::file).collect()), |error| Err(error.into()))
+    fatal.map_or(Ok(files.into_iter().map(Source::file).chain(spelt).collect()), |error| {
+        Err(error.into())
+    })
 }

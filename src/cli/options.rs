@@ -26,8 +26,8 @@ pub const MAX_RESETS: u32 = 20;
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Targets")]
 pub struct Targets {
-    /// Steps and an executor, such as spirv-opt+vulkan; may be repeated [default: the interpreter,
-    /// and each software adapter]
+    /// Steps and an executor, such as spirv-opt+vulkan; may be repeated [default: each software
+    /// adapter, and `interp`, which for `fuzz` is `naga+interp`]
     #[arg(long = "target", short = 't', value_name = "T")]
     names: Vec<String>,
     /// Your compiler, which is the step `cmd`: 'PROGRAM ARGS {in} {out}'. No shell runs it

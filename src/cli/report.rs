@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::Output;
 use super::status::{Error, Status};
+use crate::report::overview::Overview;
 use crate::report::site;
 use crate::store::{Shelf, Store};
 
@@ -24,14 +25,7 @@ pub fn run(Arguments { folder }: &Arguments, output: Output) -> Result<Status, E
             "{folder}: it is no campaign: it has no folder `reports`"
         )));
     }
-    let index = site::write(&store, &super::config().known)?.display().to_string();
+    let overview = Overview::read(&store, &|it| super::config().known.matching(it).cloned());
+    let index = site::write(&store, &overview)?.display().to_string();
     output.result(&index, &json!({ "file": index })).map(|()| Status::Fine)
-}
-
-/// Writes the pages at the end of a campaign, whose outcome does not depend on them.
-pub fn write_pages(store: &Store) {
-    isoshade_tools::note(&match site::write(store, &super::config().known) {
-        Ok(index) => format!("the campaign's pages: {}", index.display()),
-        Err(error) => format!("warning: {error}"),
-    });
 }

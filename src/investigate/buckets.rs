@@ -1,7 +1,8 @@
 //! The bugs that have been met, which all the jobs share.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use isoshade_judge::Case;
 use isoshade_mutate::transform::Kind;
 
 use super::{Cause, Finding, Known, KnownBug};
@@ -23,10 +24,16 @@ pub struct Bucket {
     pub kind: Option<Kind>,
     /// Whether its report is written, or is being worked on.
     pub has_report: bool,
+    /// Whether a finding of it waits in a campaign's queue, with a report that is not reduced.
+    pub is_waiting: bool,
     /// Whether a fresh process has shown it with today's compilers.
     pub is_confirmed: bool,
     /// The entry of the known bugs whose witness still fails with this cause.
     pub witnessed: Option<Signature>,
+    /// The name of the folder in isoshade's own `reports/` that describes it.
+    pub described: Option<String>,
+    /// The smallest case of a known or described bug, which has failed in this run.
+    pub witness: Option<Arc<Case>>,
 }
 
 impl Bucket {
@@ -38,8 +45,11 @@ impl Bucket {
             cause,
             kind: None,
             has_report: false,
+            is_waiting: false,
             is_confirmed: false,
             witnessed: None,
+            described: None,
+            witness: None,
         }
     }
 }
@@ -63,6 +73,11 @@ impl Buckets {
             Some(old) => {
                 old.is_confirmed |= new.is_confirmed;
                 old.witnessed = old.witnessed.take().or(new.witnessed);
+                old.described = old.described.take().or(new.described);
+                old.witness = old.witness.take().or(new.witness);
+                if old.cause.trigger.is_none() && new.cause.trigger.is_some() {
+                    (old.cause.trigger, old.cause.pass) = (new.cause.trigger, new.cause.pass);
+                }
             }
             None => all.push(new),
         }
@@ -85,6 +100,26 @@ impl Buckets {
             Some(bucket) if bucket.cause.is_by_experiment() => known.matching(&bucket.witnessed?),
             _ => known.matching(signature),
         }
+    }
+
+    /// Marks a confirmed failure's bucket as waiting; or gives its signature, if it needs no such finding.
+    pub(super) fn reserve(&self, new: Bucket) -> Result<Bucket, Signature> {
+        let mut all = self.lock();
+        let bucket = match all.iter().position(|it| it.cause.is_same(&new.cause)) {
+            Some(at) => &mut all[at],
+            None => all.push_mut(new),
+        };
+        bucket.is_confirmed = true;
+        if bucket.has_report || std::mem::replace(&mut bucket.is_waiting, true) {
+            return Err(bucket.signature.clone());
+        }
+        Ok(bucket.clone())
+    }
+
+    /// Says that no finding of the bucket of `signature` waits any more.
+    pub fn release(&self, signature: &Signature) {
+        let mut all = self.lock();
+        all.iter_mut().filter(|it| it.signature == *signature).for_each(|it| it.is_waiting = false);
     }
 
     /// Takes on the report of a confirmed failure's bucket; or gives the signature of the one that it has.
@@ -130,7 +165,8 @@ impl Drop for Claim<'_> {
         for bucket in
             self.buckets.lock().iter_mut().filter(|it| it.signature == self.bucket.signature)
         {
-            *bucket = Bucket { has_report: self.is_kept, ..self.bucket.clone() };
+            (bucket.has_report, bucket.kind) = (self.is_kept, self.bucket.kind);
+            bucket.cause.clone_from(&self.bucket.cause);
         }
     }
 }

@@ -28,8 +28,14 @@ pub struct Finding {
     pub variant: Case,
     /// What other targets make of the smallest case.
     pub others: Vec<Opinion>,
-    /// The smallest case's shader in a language that people read.
-    pub translation: Option<Text>,
+    /// The smallest case's module as source text, if what is compiled from that fails too.
+    pub written: Option<Text>,
+    /// The name of the folder in isoshade's own `reports/` that describes its bug.
+    pub described: Option<String>,
+    /// Whether the smallest case is the witness of its bucket, and not what is left of the variant.
+    pub is_witness: bool,
+    /// Whether the variant is more than its recipe makes, since it was [adjusted](super::Adjustment).
+    pub is_adjusted: bool,
     /// The number of runs that reducing the case has taken.
     pub runs: usize,
     /// Whether work on it has stopped before it was done.
@@ -51,10 +57,19 @@ impl Finding {
             variant: failure.case.clone(),
             failure,
             others: Vec::new(),
-            translation: None,
+            written: None,
+            described: None,
+            is_witness: false,
+            is_adjusted: origin.is_some_and(|it| it.adjustment.is_some()),
             runs: 0,
             is_cut_short: true,
         }
+    }
+
+    /// Takes on what is known of `bucket`.
+    pub(super) fn join(&mut self, Bucket { signature, cause, described, .. }: &Bucket) {
+        (self.signature, self.cause) = (signature.clone(), cause.clone());
+        self.described.clone_from(described);
     }
 
     /// The failing shader of the smallest case, if `transformed` was transformed.
@@ -92,10 +107,12 @@ impl Investigator<'_> {
         recognition: Recognition,
         observer: &mut dyn Observer,
     ) -> Result<Conclusion, NoVerdict> {
-        if let Some(Bucket { signature, cause, .. }) = claim.as_ref().map(Claim::bucket) {
-            (finding.signature, finding.cause) = (signature.clone(), cause.clone());
+        if let Some(bucket) = claim.as_ref().map(Claim::bucket) {
+            finding.join(bucket);
+            self.take_witness(&mut finding, bucket)?;
         }
         let result = match claim {
+            Some(_) if finding.is_witness => Ok(()),
             Some(_) => self.reduce_and_explain(
                 &mut finding,
                 origin,
@@ -123,20 +140,34 @@ impl Investigator<'_> {
             Err(signature) => return Ok(Conclusion::Bucketed { signature, is_presumed: false }),
         };
         finding.signature.clone_from(&claim.bucket().signature);
+        finding.described.clone_from(&claim.bucket().described);
         claim.keep(&finding);
         if self.goal != Goal::Report {
             return Ok(Conclusion::Bucketed { signature: finding.signature, is_presumed: false });
         }
-        let shader = &finding.failure.case.scene[finding.shader(origin.map(|it| it.shader))];
-        // naga makes the translation, and would spend the time limit once more.
-        let failure = &finding.failure;
-        let is_stuck =
-            (failure.is_hang() || failure.is_slow) && failure.assessment.blamed() == "naga";
-        if shader.source.is_none() && !is_stuck {
-            finding.translation = isoshade_targets::translation(shader, self.testers.limits);
+        // A report that lacks these is whole all the same.
+        let written = self.as_written(&finding, finding.shader(origin.map(|it| it.shader)));
+        finding.written = written.ok().flatten();
+        if !finding.is_witness {
+            finding.others = self.opinions(&finding.failure);
         }
-        finding.others = self.opinions(&finding.failure);
         Ok(Conclusion::New(finding.into()))
+    }
+
+    /// Spares a finding its reduction, if the witness of its bucket fails in the same way on its target.
+    fn take_witness(&self, finding: &mut Finding, bucket: &Bucket) -> Result<(), NoVerdict> {
+        let language = finding.failure.case.scene.language();
+        let Some(witness) = bucket.witness.as_deref().filter(|it| it.scene.language() == language)
+        else {
+            return Ok(());
+        };
+        if let Some(mut failure) = self.confirm_on(&finding.failure, witness.clone())?
+            && self.passes_on_baseline(&failure)?
+        {
+            self.isolate_passes(&mut failure)?;
+            (finding.failure, finding.is_witness, finding.is_cut_short) = (failure, true, false);
+        }
+        Ok(())
     }
 
     /// Finds the cause of a failure that has no bucket yet. If its reduction slips to another bug, it is

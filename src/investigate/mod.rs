@@ -3,11 +3,13 @@
 //! A [`Tester`] runs a case on a target and asks the oracle. Whatever fails is given to
 //! [`Investigator::investigate`], by every command.
 
+mod adjustment;
 mod buckets;
 mod canary;
 mod cause;
 mod confirm;
 mod deferred;
+mod described;
 mod failure;
 mod finding;
 mod known;
@@ -27,6 +29,7 @@ pub mod text;
 mod triggers;
 mod validation;
 mod witnesses;
+mod written;
 
 use std::sync::Arc;
 
@@ -37,9 +40,11 @@ use isoshade_scene::{Outputs, ShaderId};
 use isoshade_targets::Setup;
 use isoshade_tools::{Unavailable, stop};
 
+pub use self::adjustment::Adjustment;
 pub use self::buckets::{Bucket, Buckets};
 pub use self::cause::Cause;
 pub use self::deferred::Deferred;
+pub use self::described::Tried;
 pub use self::failure::Failure;
 pub use self::finding::{Finding, survivor};
 pub use self::known::{Known, KnownBug};
@@ -48,6 +53,7 @@ pub use self::recheck::State;
 pub use self::source::lacks;
 pub use self::tester::{Layer, Scrutiny, Tester};
 pub use self::testers::Testers;
+use self::triggers::Recognition;
 pub use self::witnesses::{WITNESSES, witness_files};
 use crate::logs::Signature;
 use crate::oracle::{Assessment, NoVerdict};
@@ -58,6 +64,8 @@ use crate::store::TestId;
 pub enum Goal {
     /// To the compiler at fault, and the bucket if that is known already. Nothing is confirmed.
     Blame,
+    /// To a confirmed failure, which can then wait in a campaign's queue. Nothing is reduced.
+    Confirmation,
     /// To the signature. A failure is reduced only if it says nothing of its cause.
     Signature,
     /// To all that a report needs.
@@ -75,6 +83,12 @@ pub struct Investigator<'i> {
     pub goal: Goal,
     /// Whether a failure joins a confirmed bucket without a fresh process.
     pub presumes: bool,
+    /// Whether a failure is reduced before it joins a bucket, though it matches one.
+    pub doubts: bool,
+    /// Whether so many failures with this symptom wait that another is not worth confirming yet.
+    pub is_crowded: &'i (dyn Fn(&Signature) -> bool + Sync),
+    /// Is called before each run of a reduction or an experiment, so that a campaign can go on testing.
+    pub between_runs: &'i (dyn Fn() -> Result<(), NoVerdict> + Sync),
     /// The most runs that reduce a case.
     pub runs: usize,
     /// The number of candidates that are tried at once.
@@ -100,6 +114,8 @@ pub struct Origin<'o> {
     pub shader: ShaderId,
     /// What was done to that shader.
     pub recipe: &'o [Transformation],
+    /// What was done after that, if anything.
+    pub adjustment: Option<Adjustment<'o>>,
 }
 
 /// Keeps a reduction's work so far, in case the process is killed.
@@ -130,6 +146,10 @@ pub enum Conclusion {
         /// Whether it was spared a fresh process.
         is_presumed: bool,
     },
+    /// It is confirmed and may be new, and the goal was no more than that.
+    Unreduced(Box<Finding>),
+    /// It has this symptom, and is left for later without being confirmed.
+    Postponed(Signature),
     /// It never came back.
     Unconfirmed(Box<Finding>),
     /// The baseline does not pass it either.
@@ -140,9 +160,9 @@ impl Conclusion {
     /// The signature of the failure's bucket, if it has one.
     pub fn signature(&self) -> Option<&Signature> {
         match self {
-            Self::New(finding) => Some(&finding.signature),
+            Self::New(finding) | Self::Unreduced(finding) => Some(&finding.signature),
             Self::Bucketed { signature, .. } => Some(signature),
-            Self::Unconfirmed(_) | Self::OnBaseline => None,
+            Self::Postponed(_) | Self::Unconfirmed(_) | Self::OnBaseline => None,
         }
     }
 }
@@ -155,6 +175,9 @@ impl<'i> Investigator<'i> {
             buckets,
             goal,
             presumes: false,
+            doubts: false,
+            is_crowded: &|_| false,
+            between_runs: &|| Ok(()),
             runs: 1500,
             jobs: 1,
             is_stopped: &stop::is_due,
@@ -190,8 +213,15 @@ impl<'i> Investigator<'i> {
     ) -> Result<Conclusion, NoVerdict> {
         // Each run of it resets a device, so a second one waits until the first has a bucket.
         let reset_turn = failure.resets_hardware().then(|| self.testers.reset_turn());
-        if self.presumes || self.goal == Goal::Blame {
-            let bucket = self.recognise(&failure)?.bucket;
+        if self.presumes && !self.doubts || self.goal == Goal::Blame {
+            let Recognition { bucket, is_suspected, .. } = self.recognise(&failure)?;
+            if self.goal == Goal::Confirmation
+                && bucket.is_none()
+                && failure.needs_experiment()
+                && (is_suspected || (self.is_crowded)(&failure.symptom()))
+            {
+                return Ok(Conclusion::Postponed(failure.symptom()));
+            }
             let bucket = bucket.filter(|it| it.is_confirmed && self.needs_no_report(it));
             if bucket.is_some() || self.goal == Goal::Blame {
                 let signature = bucket.map_or_else(|| failure.symptom(), |it| it.signature);
@@ -213,15 +243,20 @@ impl<'i> Investigator<'i> {
             }
         }
 
-        let mut recognition = self.recognise(&failure)?;
+        let mut recognition =
+            if self.doubts { Recognition::default() } else { self.recognise(&failure)? };
         if recognition.bucket.as_ref().is_none_or(|it| !self.needs_no_report(it)) {
-            if self.goal == Goal::Report {
+            if self.goal != Goal::Signature {
                 self.testers.ensure_target_works(&failure.setup)?;
             }
             self.measure(&mut failure)?;
         }
         if recognition.bucket.is_none() && !failure.needs_experiment() {
             recognition.bucket = Some(Bucket::of(Cause::of(&failure)));
+        }
+        // A failure that resets a device is not reduced, so it has nothing to wait for.
+        if self.goal == Goal::Confirmation && !failure.resets_hardware() {
+            return Ok(self.reserve(Finding::unreduced(failure, origin), recognition));
         }
         let claim = match recognition.bucket.take().map(|bucket| self.buckets.claim(bucket)) {
             Some(Err(signature)) => {
@@ -232,11 +267,29 @@ impl<'i> Investigator<'i> {
         };
         drop(reset_turn);
         let finding = Finding::unreduced(failure, origin);
-        self.reduce_and_bucket(finding, origin, claim, recognition, observer)
+        let goal = if self.goal == Goal::Confirmation { Goal::Report } else { self.goal };
+        Self { goal, ..*self }.reduce_and_bucket(finding, origin, claim, recognition, observer)
+    }
+
+    /// What a confirmed failure is before its reduction.
+    fn reserve(&self, mut finding: Finding, recognition: Recognition) -> Conclusion {
+        match recognition.bucket.map(|it| self.buckets.reserve(it)) {
+            Some(Err(signature)) => return Conclusion::Bucketed { signature, is_presumed: false },
+            Some(Ok(bucket)) => finding.join(&bucket),
+            None if recognition.is_suspected => {
+                return Conclusion::Postponed(finding.failure.symptom());
+            }
+            None => {}
+        }
+        Conclusion::Unreduced(finding.into())
     }
 
     fn needs_no_report(&self, bucket: &Bucket) -> bool {
-        bucket.has_report || self.goal != Goal::Report
+        match self.goal {
+            Goal::Blame | Goal::Signature => true,
+            Goal::Confirmation => bucket.has_report || bucket.is_waiting,
+            Goal::Report => bucket.has_report,
+        }
     }
 
     /// Runs `case` on `setup`, in a worker that may have run others.

@@ -6,11 +6,12 @@ use std::time::Duration;
 use isoshade_judge::Case;
 use isoshade_mutate::reduce::{self, Budget, Reproducer, Vetting};
 use isoshade_mutate::trigger::{self, Trigger};
+use isoshade_scene::Shader;
 use isoshade_targets::Setup;
 use isoshade_tools::{Limits, stop};
 
 use super::failure::fails_alike_ignoring_frame;
-use super::{Failure, Finding, Investigator, Observer, Origin, Scrutiny, passing_over};
+use super::{Adjustment, Failure, Finding, Investigator, Observer, Origin, Scrutiny, passing_over};
 use crate::oracle::{Assessment, NoVerdict, Verdict};
 
 /// The most runs that reduce a recipe.
@@ -58,6 +59,7 @@ impl Reproducer for SameFailure<'_> {
     type Error = NoVerdict;
 
     fn fails(&mut self, case: &Case) -> Result<bool, NoVerdict> {
+        (self.investigator.between_runs)()?;
         let Some(run) = passing_over(self.failing_run(case))? else { return Ok(false) };
         let mut smallest = self.smallest.lock().unwrap_or_else(PoisonError::into_inner);
         let size =
@@ -142,10 +144,18 @@ impl Investigator<'_> {
     fn reduce_recipe(
         &self,
         finding: &mut Finding,
-        Origin { reference, shader, .. }: Origin,
+        Origin { reference, shader, adjustment, .. }: Origin,
         masks: &[Trigger],
     ) -> Result<(), NoVerdict> {
         let Some(mutator) = reference.mutator(shader) else { return Ok(()) };
+        // The case of a variant, if it is fit to be run, and whether it is adjusted.
+        let case_of = |variant: Shader| {
+            let scene = || reference.case.scene.with_shader(shader, variant.clone());
+            Ok::<_, NoVerdict>(match adjustment.and_then(|it| it.apply(&scene())) {
+                Some(scene) => Adjustment::judged(scene, &reference.case).map(|it| (it, true)),
+                None => Some((reference.case.variant(shader, variant)?, false)),
+            })
+        };
         for attempt in self.attempts(&finding.failure) {
             let (failure, smallest, error) =
                 (&finding.failure, &Mutex::default(), Mutex::new(None));
@@ -154,16 +164,17 @@ impl Investigator<'_> {
             let is_over = || (self.is_stopped)() || lock().is_some();
             let budget = self.budget(failure, RECIPE_RUNS / attempt.thrift).until(&is_over);
             let kept = mutator.shrink(&finding.recipe, budget, &mut |variant| {
-                let Ok(case) = reference.case.variant(shader, variant) else { return false };
+                let Ok(Some((case, _))) = case_of(variant) else { return false };
                 test.fails(&case).map_err(|it| *lock() = Some(it)).unwrap_or(false)
             });
             lock().take().map_or(Ok(()), Err)?;
             if kept == finding.recipe {
                 break;
             }
-            let variant = reference.case.variant(shader, mutator.replay(&kept).0)?;
+            let Some((variant, is_adjusted)) = case_of(mutator.replay(&kept).0)? else { break };
             if let Some(failure) = self.confirm_as_steady_on(failure, variant.clone())? {
                 (finding.failure, finding.variant, finding.recipe) = (failure, variant, kept);
+                finding.is_adjusted = is_adjusted;
                 break;
             }
         }

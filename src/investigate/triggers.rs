@@ -155,6 +155,7 @@ impl Investigator<'_> {
     }
 
     fn trial(&self, failure: &Failure, case: &Case, limits: Limits) -> Result<Trial, NoVerdict> {
+        (self.between_runs)()?;
         let request = self.request(case, Scrutiny::Seeking(&failure.assessment));
         Ok(
             match super::passing_over(

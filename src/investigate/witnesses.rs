@@ -4,6 +4,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use isoshade_judge::Case;
 use isoshade_targets::Setup;
 use isoshade_tools::note;
 use serde_json::Value;
@@ -72,31 +73,47 @@ impl Investigator<'_> {
                 return Ok(());
             }
         };
+        let Some(cause) = report.cause() else { return Ok(()) };
+        let bucket = Bucket {
+            signature: signature.clone(),
+            witnessed: Some(signature.clone()),
+            ..Bucket::of(cause)
+        };
         let mut states = Vec::new();
         for setup in targets {
-            // A random list of passes would not be the one that fails.
-            let setup = &Arc::new(setup.with_options_of(&report.target));
-            let state = super::passing_over(self.recheck(&report, &case, setup).map(Some))?;
-            states.extend(state.map(|(state, _)| state));
-            if let (Some(State::StillFailing), Some(cause)) = (states.last(), report.cause()) {
-                let (witnessed, signature) = (Some(signature.clone()), signature.clone());
-                self.buckets.add(Bucket {
-                    signature,
-                    is_confirmed: true,
-                    witnessed,
-                    ..Bucket::of(cause)
-                });
+            states.extend(self.add_if_failing(bucket.clone(), (&report, case.clone()), setup)?);
+            if states.last() == Some(&State::StillFailing) {
                 return Ok(());
             }
         }
         let why = match () {
+            () if states.contains(&State::Fixed) && !states.contains(&State::FailingOtherwise) => {
+                "looks fixed, since its witness passes"
+            }
+            // A bug that has a message of its own is known by that.
+            () if !bucket.cause.is_by_experiment() => return Ok(()),
             () if states.contains(&State::FailingOtherwise) => {
                 "is off, since its witness fails in another way"
             }
-            () if states.contains(&State::Fixed) => "looks fixed, since its witness passes",
             () => "is off, since its witness was not tested",
         };
         note(&format!("this known bug {why}: {signature}\n  {}", folder.display()));
         Ok(())
+    }
+
+    /// Adds `bucket` if `case`, which is the script of `report`, still fails on `target`.
+    pub(super) fn add_if_failing(
+        &self,
+        bucket: Bucket,
+        (report, case): (&StoredReport, Case),
+        target: &Arc<Setup>,
+    ) -> Result<Option<State>, NoVerdict> {
+        // A random list of passes would not be the one that fails.
+        let setup = &Arc::new(target.with_options_of(&report.target));
+        let state = super::passing_over(self.recheck(report, &case, setup).map(|it| Some(it.0)))?;
+        if state == Some(State::StillFailing) {
+            self.buckets.add(Bucket { is_confirmed: true, witness: Some(case.into()), ..bucket });
+        }
+        Ok(state)
     }
 }

@@ -1,8 +1,10 @@
 //! From a fuzzer's bytes to a test.
 
 use std::hash::BuildHasher;
+use std::path::Path;
 use std::sync::{LazyLock, OnceLock};
 
+use clap::ValueEnum;
 use rustc_hash::FxBuildHasher;
 
 use super::check::{Candidate, Check};
@@ -13,7 +15,7 @@ use isoshade_mutate::Prepared;
 use isoshade_mutate::generate::{self, Variant};
 use isoshade_mutate::transform::{Feature, Recipe, Reference, Transformation};
 use isoshade_scene::load::Loaded;
-use isoshade_scene::{ShaderId, corpus::corpus};
+use isoshade_scene::{Scene, ShaderId, corpus::corpus};
 use isoshade_targets::quirks::avoided_by_naga;
 
 /// Bytes beyond these are not read, so that a variant has at most about 100 transformations.
@@ -42,7 +44,7 @@ pub(super) fn known() -> &'static Known {
 }
 
 /// One of the functions that a fuzz target calls.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 #[value(rename_all = "snake_case")]
 pub enum Harness {
     /// naga's reader and all its writers
@@ -86,6 +88,21 @@ impl Harness {
         let variant = generate::spelt(reference, &self.avoids(), rest);
         let is_sampled = FxBuildHasher.hash_one(bytes).is_multiple_of(VALIDATION_SAMPLE);
         Test { prepared, shader, reference, variant, is_sampled }
+    }
+
+    /// The scene of the variant or the program that `bytes` spell out.
+    pub fn scene(self, bytes: &[u8]) -> Scene {
+        if self == Self::NagaWgsl {
+            return super::program::scene(bytes);
+        }
+        let Test { prepared, shader, variant, .. } = self.test(bytes);
+        prepared.case.scene.with_binary(shader, variant.module.encode())
+    }
+
+    /// The fuzz target whose files cargo-fuzz keeps in `folder`, if it does.
+    pub fn of_folder(folder: &Path) -> Option<Self> {
+        folder.parent().filter(|it| it.ends_with("artifacts") || it.ends_with("corpus"))?;
+        Self::from_str(folder.file_name()?.to_str()?, false).ok()
     }
 
     fn avoids(self) -> Vec<Feature> {

@@ -19,8 +19,27 @@ mod tests;
 pub(crate) use check::Candidate;
 pub(crate) use harness::{Harness, Test};
 
+use isoshade_choices::{Choices, strands};
 use isoshade_scene::Language;
 use isoshade_targets::compiler::naga;
+
+/// Mutates the first `size` bytes of `data` by whole statements or transformations, and gives the new size.
+/// It suits every target of this module.
+///
+/// ```
+/// let mut data = [0; 400];
+/// let size = isoshade::libfuzzer::mutate(&mut data, 0, 400, 7);
+/// assert!(size > 0 && isoshade::libfuzzer::transformations(&data[..size]));
+/// ```
+///
+/// Give it to libfuzzer-sys's `fuzz_mutator!`.
+pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
+    let choices = &mut Choices::seeded("mutation", &[seed.into()]);
+    let mutated = strands::mutate(&data[..size.min(data.len())], choices);
+    let size = mutated.len().min(max_size).min(data.len());
+    data[..size].copy_from_slice(&mutated[..size]);
+    size
+}
 
 /// Tests a compiler pass from SPIR-V to SPIR-V.
 ///

@@ -1,7 +1,9 @@
 //! From a fuzzer's bytes to a synthesised program, and what naga is held to on that.
 
 use isoshade_choices::Choices;
-use isoshade_mutate::program::synthesise;
+use isoshade_mutate::Mutator;
+use isoshade_mutate::generate::Settings;
+use isoshade_mutate::program::{Reference, synthesise};
 use isoshade_scene::{Language, Scene, ShaderId};
 use isoshade_source::Feature;
 use isoshade_targets::compiler::naga;
@@ -14,9 +16,19 @@ use crate::investigate::Known;
 const LACKING: [Feature; 3] =
     [Feature::Subgroups, Feature::SwizzleAssignment, Feature::StandardUniformLayout];
 
+/// The bound of a variant. A program gets a twelfth of it.
+const TRANSFORMATIONS: usize = 36;
+
 /// The scene of the program that `bytes` spell out.
 pub fn scene(bytes: &[u8]) -> Scene {
-    synthesise(&Default::default(), &LACKING.into(), &mut Choices::from_bytes(bytes)).scene
+    let (lacks, choices) = (LACKING.into(), &mut Choices::in_strands(bytes));
+    let scene = synthesise(&Default::default(), &lacks, choices).scene;
+    // The strands that the program has left over transform it.
+    choices.next_strand();
+    let reference = (!choices.is_exhausted()).then(|| Reference::new(&scene[ShaderId(0)]).ok());
+    let Some(reference) = reference.flatten() else { return scene };
+    let settings = Settings { transformations: TRANSFORMATIONS, lacks, ..Settings::default() };
+    scene.with_shader(ShaderId(0), reference.make(&settings, choices).0)
 }
 
 /// The last bytes choose naga's options too.

@@ -4,8 +4,8 @@ use isoshade_reducer::Reduced;
 use isoshade_scene::load::FrontEndFailure;
 use serde_json::json;
 
-use super::markdown::{block, code};
-use super::{json, portable, readme};
+use super::markdown::{block, code, prose};
+use super::{json, portable, readme, wording};
 use crate::investigate::Cause;
 use crate::logs::Signature;
 use crate::oracle::Assessment;
@@ -24,10 +24,8 @@ pub fn files(
     let assessment = Assessment::from(failure);
     let signature = Signature::placed(&assessment);
     let versions = json::versions(version.iter().map(|it| (name.clone(), it.clone())).collect());
-    let mut paragraphs = vec![
-        format!("# {} {} a shader", code(name), readme::misdeed(assessment.verdict)),
-        block("text", message),
-    ];
+    let title = wording::title(&signature, None, assessment.verdict);
+    let mut paragraphs = vec![format!("# {}", prose(&title)), block("text", message)];
     if failure.input == first.input {
         paragraphs.push(format!("{} is {}, which is not reduced.", code(input), code(file)));
     } else {
@@ -54,6 +52,9 @@ pub fn files(
         "failure": assessment.verdict,
         "signature": signature,
         "cause": Cause::bare(signature.clone()),
+        "title": title,
+        "commands": Vec::from_iter(command),
+        "written": true,
         "weak": signature.is_weak(),
         "detail": message,
         "target": name,

@@ -4,21 +4,23 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Report, instructions, size};
+use super::{Report, instructions, markdown, size};
 use crate::investigate::{Failure, Finding};
 use crate::store::{Files, REPORT_JSON, REPORT_VERSION};
 use isoshade_scene::Shader;
 use isoshade_targets::Setup;
 use isoshade_tools::Program;
 
-pub fn report(report: &Report) -> Value {
+/// `reproduction` has the paragraphs of the README's section.
+pub fn report(report: &Report, reproduction: &[String]) -> Value {
     let Report { finding, limits, recipe, .. } = report;
     let Finding { signature, failure, .. } = finding;
     let Failure { setup, assessment, case, .. } = failure;
     let [reference, variant, minimal] = report.shaders().map(|it| instructions(&it.binary));
     let kinds: Vec<_> = recipe.transformations.iter().map(|it| it.kind().name()).collect();
     let baseline = |it: &Setup| json!({ "target": it.target.to_string(), "verdict": "pass" });
-    json!({
+    let commands = Vec::from_iter(reproduction.iter().filter_map(|it| markdown::contents(it)));
+    let mut json = json!({
         "verdict": failure.verdict(),
         "failure": assessment.verdict,
         "signature": signature,
@@ -52,7 +54,14 @@ pub fn report(report: &Report) -> Value {
         "seed": report.test.map(|it| it.seed.to_string()),
         "test": report.test.map(|it| it.index),
         "duplicates": 0,
-    })
+    });
+    json["title"] = report.title().into();
+    json["explanation"] = report.explanation().into();
+    json["commands"] = json!(commands);
+    json["wrong_values"] = json!(report.wrong_values());
+    json["written"] = (report.minimal().source.is_some() || finding.written.is_some()).into();
+    json["described"] = json!(finding.described);
+    json
 }
 
 /// The number of lines in the source of the reference, of the variant and of the smallest case.

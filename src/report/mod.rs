@@ -7,6 +7,7 @@ pub mod interesting;
 mod json;
 pub mod junit;
 mod markdown;
+pub mod overview;
 mod piglit;
 pub mod portable;
 mod readme;
@@ -15,12 +16,13 @@ mod reproduce;
 mod scripts;
 pub mod site;
 mod values;
+mod wording;
 
 use crate::investigate::{Failure, Finding};
 use crate::store::{Files, Flight};
 use isoshade_judge::Case;
 use isoshade_mutate::transform::Recipe;
-use isoshade_scene::{Api, Scene, Shader, ShaderId, Text, amber};
+use isoshade_scene::{Api, Channel, Scene, Shader, ShaderId, Text, amber};
 use isoshade_spirv::{Binary, text};
 use isoshade_targets::{Setup, gpu};
 use isoshade_tools::Limits;
@@ -87,6 +89,34 @@ impl<'f> Report<'f> {
     fn minimal_text(&self) -> Option<(String, Text)> {
         let text = self.finding.failure.setup.target.delivered(self.minimal())?.ok()?;
         Some((text.language.file_name("minimal", self.minimal().stage), text))
+    }
+
+    /// The name and the text of the smallest module as source, if what is compiled from that fails too.
+    fn written(&self) -> Option<(String, &Text)> {
+        self.finding.written.as_ref().map(|it| (format!("minimal.{}", it.language.key()), it))
+    }
+
+    fn title(&self) -> String {
+        let Finding { signature, cause, failure, .. } = self.finding;
+        wording::title(signature, Some(cause), failure.assessment.verdict)
+    }
+
+    fn explanation(&self) -> String {
+        let Finding { cause, failure, .. } = self.finding;
+        let is_float = self.wrong_values().iter().any(|it| matches!(it.channel, Channel::Float(_)));
+        wording::explanation(
+            cause,
+            failure.assessment.verdict,
+            failure.setup.target.language,
+            is_float,
+        )
+    }
+
+    /// The first few values of a wrong output, if any is certain.
+    fn wrong_values(&self) -> Vec<values::WrongValue> {
+        let Failure { case, assessment, .. } = &self.finding.failure;
+        let difference = assessment.difference.as_ref().filter(|_| !assessment.is_undefined);
+        difference.map(|it| values::wrong(case, it)).unwrap_or_default()
     }
 
     /// What was changed in the smallest scene, for a device to run it.
@@ -166,8 +196,7 @@ pub fn files(report: &Report) -> Files {
         files.extend(module("compiled", &product[report.minimal_id()].binary));
     }
     let (scripts, no_script) = scripts::all(report);
-    let text = report.finding.translation.as_ref();
-    let text = text.map(|it| (format!("minimal.{}", it.language.key()), it.as_str().into_owned()));
+    let text = report.written().map(|(name, it)| (name, it.as_str().into_owned()));
     let log = Some(("log.txt".to_owned(), assessment.log.clone())).filter(|(_, it)| !it.is_empty());
     let texts = scripts
         .into_iter()
@@ -181,11 +210,10 @@ pub fn files(report: &Report) -> Files {
     if let Some(difference) = &assessment.difference {
         files.extend(image::comparison(&case.scene[difference.resource], difference));
     }
-    files.push((
-        "README.md".to_owned(),
-        readme::readme(report, &files, no_script.as_deref()).into(),
-    ));
-    json::add_to(&mut files, json::report(report));
+    let reproduction = reproduce::reproduction(report, no_script.as_deref());
+    let json = json::report(report, &reproduction);
+    files.push(("README.md".to_owned(), readme::readme(report, &files, reproduction).into()));
+    json::add_to(&mut files, json);
     portable::make(&mut files);
     files
 }

@@ -1,14 +1,14 @@
 //! A report's `README.md`, ready to paste into a tracker.
 
-use super::markdown::{block, cell, code};
-use super::reproduce::reproduction;
-use super::{Report, assembly, instructions, json, values};
+use super::markdown::{block, cell, code, prose};
+use super::values::WrongValue;
+use super::{Report, assembly, instructions, json};
 use crate::investigate::{Failure, Finding};
 use crate::oracle::{Assessment, TOLERANCE, Verdict};
 use crate::store::Files;
 use isoshade_mutate::trigger::Trigger;
-use isoshade_scene::Shader;
-use isoshade_tools::Program;
+use isoshade_scene::{Language, Shader};
+use isoshade_tools::{Program, counted};
 
 /// The most lines of a shader, a diff or a log that are quoted.
 const MAX_LINES: usize = 80;
@@ -16,16 +16,16 @@ const MAX_LINES: usize = 80;
 /// The most characters of a message that a table shows.
 const MAX_CELL: usize = 120;
 
-/// `files` are the report's other files; `no_script` is what Amber lacks, if they have no script.
-pub fn readme(report: &Report, files: &Files, no_script: Option<&str>) -> String {
+/// `files` are the report's other files, and `reproduction` has the paragraphs of that section.
+pub fn readme(report: &Report, files: &Files, reproduction: Vec<String>) -> String {
     let assessment = &report.finding.failure.assessment;
-    let mut paragraphs = vec![format!("# {}", headline(report))];
+    let mut paragraphs = vec![format!("# {}", prose(&report.title())), report.explanation()];
     let text = report.minimal_text();
     let source = text.as_ref();
     paragraphs
         .extend(source.map(|(name, it)| block(it.language.key(), &excerpt(&it.as_str(), name))));
     paragraphs.push(block("text", &assessment.detail));
-    paragraphs.extend(source.and_then(|_| table_of_values(&report.finding.failure)));
+    paragraphs.extend(table_of_values(report));
     if files.iter().any(|(name, _)| name == "diff.png") {
         let images = "| ![expected](expected.png) | ![actual](actual.png) | ![wrong pixels in red](diff.png) |";
         paragraphs.push(format!("| Expected | Actual | Wrong pixels |\n|---|---|---|\n{images}"));
@@ -35,11 +35,8 @@ pub fn readme(report: &Report, files: &Files, no_script: Option<&str>) -> String
     let log = (!log.is_empty() && log != assessment.detail)
         .then(|| block("text", &excerpt(log, "log.txt")));
     let sections = [
-        (
-            if source.is_some() { "What the compilers wrote" } else { "The shader" },
-            shader(report, files),
-        ),
-        ("To reproduce", reproduction(report, no_script)),
+        (if source.is_some() { "What the compilers wrote" } else { "The shader" }, shader(report)),
+        ("To reproduce", reproduction),
         ("Other targets", Vec::from_iter(others(report.finding))),
         ("Log", Vec::from_iter(log)),
         ("How it was found", origin(report)),
@@ -53,37 +50,15 @@ pub fn readme(report: &Report, files: &Files, no_script: Option<&str>) -> String
     paragraphs.join("\n\n") + "\n"
 }
 
-fn headline(report: &Report) -> String {
-    let failure = &report.finding.failure;
-    let what = misdeed(failure.assessment.verdict);
-    let when = if failure.rate().is_some() { "sometimes " } else { "" };
-    let who = failure.assessment.blamed();
-    format!("{} {when}{what} a {} shader", code(who), report.minimal().stage)
-}
-
-/// What a compiler does that earns `verdict`.
-pub fn misdeed(verdict: Verdict) -> &'static str {
-    match verdict {
-        Verdict::Crash => "crashes on",
-        Verdict::Hang => "hangs on",
-        Verdict::InvalidOutput => "writes invalid output for",
-        Verdict::Rejected => "refuses",
-        Verdict::AcceptedInvalid => "fails to refuse",
-        Verdict::DeviceLost => "loses the device on",
-        _ => "miscompiles",
-    }
-}
-
 /// The expected and the actual values of a wrong output.
-fn table_of_values(Failure { case, assessment, .. }: &Failure) -> Option<String> {
-    let difference = assessment.difference.as_ref().filter(|_| !assessment.is_undefined)?;
-    let rows = values::wrong(case, difference)
-        .into_iter()
-        .map(|it| format!("\n| {} | {} | {} |", it.offset, it.expected, it.actual));
-    let rows = Some(String::from_iter(rows)).filter(|it| !it.is_empty())?;
+fn table_of_values(report: &Report) -> Option<String> {
+    let Failure { case, assessment, .. } = &report.finding.failure;
+    let output = cell(&case.scene[assessment.difference.as_ref()?.resource].name);
+    let row = |it: WrongValue| format!("\n| {} | {} | {} |", it.offset, it.expected, it.actual);
+    let rows = Some(String::from_iter(report.wrong_values().into_iter().map(row)));
     Some(format!(
-        "| Byte of {} | Expected | Actual |\n|---|---|---|{rows}",
-        cell(&case.scene[difference.resource].name)
+        "| Byte of {output} | Expected | Actual |\n|---|---|---|{}",
+        rows.filter(|it| !it.is_empty())?
     ))
 }
 
@@ -95,24 +70,20 @@ fn circumstances(report: &Report) -> String {
     let sentences = [
         (failure.assessment.product.is_some()).then(|| match &failure.assessment.output_text {
             Some((name, _)) => {
-                format!("That is said of `compiled.spvasm`, which is `{name}` read back.")
+                format!("The message is about `compiled.spvasm`, which is `{name}` read back.")
             }
-            None => {
-                "That is said of `compiled.spvasm`, which is what the compiler wrote.".to_owned()
-            }
+            None => "The message is about `compiled.spvasm`, which the compiler wrote.".to_owned(),
         }),
-        failure
-            .assessment
-            .blamed()
-            .contains('+')
-            .then(|| "Nothing tells which of those is at fault.".to_owned()),
+        failure.assessment.blamed().contains('+').then(|| {
+            "No experiment tells which of the compilers in the title is at fault.".to_owned()
+        }),
         report.finding.cause.trigger.as_ref().map(|it| match it {
             Trigger::OfModule(_) => {
-                format!("It goes away once this is written in another way: {it}.")
+                format!("The failure goes away once this is written in another way: {it}.")
             }
-            Trigger::OfProgram(_) => format!("It needs this: {it}."),
+            Trigger::OfProgram(_) => format!("The failure needs this: {it}."),
         }),
-        passes.map(|passes| format!("Of its passes, {passes} alone will do it.")),
+        passes.map(|passes| format!("These passes are enough to show it: {passes}.")),
         failure.rate().map(|rate| match failure.is_confirmed() {
             true => format!("It failed in {rate}."),
             false => format!("**It was seen once, and is not confirmed:** it failed in {rate}."),
@@ -128,8 +99,20 @@ fn circumstances(report: &Report) -> String {
             .filter(|_| failure.failing_step().is_none())
             .map(str::to_owned),
         report.baseline.map(|it| format!("It passes on {}.", code(&it.target.to_string()))),
-        (*is_cut_short && failure.is_confirmed())
-            .then(|| "The reduction was stopped before its end.".to_owned()),
+        (*is_cut_short && failure.is_confirmed()).then(|| {
+            "**It is not fully reduced yet.** A campaign goes on with it in its next run."
+                .to_owned()
+        }),
+        report.finding.described.as_ref().map(|it| {
+            format!(
+                "**It is already described,** in {} of isoshade's source.",
+                code(&format!("reports/{it}"))
+            )
+        }),
+        report.finding.is_witness.then(|| {
+            "The smallest shader is that bug's witness; the variant below was not reduced."
+                .to_owned()
+        }),
     ];
     Vec::from_iter(sentences.into_iter().flatten()).join(" ")
 }
@@ -183,14 +166,14 @@ fn grounds(report: &Report) -> String {
     format!("{validity} {meaning}{layer}")
 }
 
-fn shader(report: &Report, files: &Files) -> Vec<String> {
+fn shader(report: &Report) -> Vec<String> {
     let (Shader { binary, source, .. }, mut paragraphs) = (report.minimal(), Vec::new());
     if source.is_none() {
         let text = assembly(binary);
         let body = Vec::from_iter(text.lines().filter(|line| !line.starts_with("; "))).join("\n");
         paragraphs.push(format!(
-            "`minimal.spvasm` has {} instructions:",
-            instructions(binary).unwrap_or(0)
+            "`minimal.spvasm` has {}:",
+            counted(instructions(binary).unwrap_or(0), "instruction")
         ));
         paragraphs.push(block("spirv", &excerpt(&body, "minimal.spvasm")));
     }
@@ -208,13 +191,13 @@ fn shader(report: &Report, files: &Files) -> Vec<String> {
     if let Some((name, text)) = output_text {
         quote(format!("The compiler has written `{name}`:"), name, text);
     }
-    let translation =
-        files.iter().find(|(name, _)| matches!(&**name, "minimal.wgsl" | "minimal.glsl"));
-    if let (Some((name, text)), None, None) =
-        (translation.filter(|_| source.is_none()), input_text, output_text)
-    {
-        let introduction = format!("`{name}` is naga's translation, for reading. It may not fail.");
-        quote(introduction, name, &String::from_utf8_lossy(text));
+    if let Some((name, text)) = report.written() {
+        let reader =
+            if text.language == Language::Wgsl { "isoshade's own reader" } else { "glslang" };
+        let introduction = format!(
+            "A written shader reaches it too. What {reader} makes of `{name}` fails in the same way:"
+        );
+        quote(introduction, &name, &text.as_str());
     }
     paragraphs
 }
@@ -287,7 +270,11 @@ pub fn excerpt(text: &str, whole: &str) -> String {
     let lines: Vec<&str> = text.lines().collect();
     match lines.len().checked_sub(MAX_LINES) {
         Some(more @ 1..) => {
-            format!("{}\n... and {more} more lines; see {whole}", lines[..MAX_LINES].join("\n"))
+            format!(
+                "{}\n... and {}; see {whole}",
+                lines[..MAX_LINES].join("\n"),
+                counted(more, "more line")
+            )
         }
         _ => text.to_owned(),
     }

@@ -9,9 +9,11 @@ use crate::oracle::Difference;
 const MAX_LISTED: usize = 8;
 
 /// One component that is wrong.
+#[derive(serde::Serialize)]
 pub struct WrongValue {
     /// Its offset in bytes.
     pub offset: usize,
+    #[serde(skip)]
     pub channel: Channel,
     /// What it may be, in words.
     pub expected: String,

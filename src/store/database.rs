@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
 use super::history::Moment;
-use super::{Identity, Ledger, OpenError};
+use super::{Identity, Ledger, OpenError, Waiting};
 use isoshade_tools::Unavailable;
 use isoshade_tools::system;
 
@@ -20,14 +20,13 @@ use isoshade_tools::system;
 pub const FILE_NAME: &str = "campaign.sqlite";
 
 /// The version of the format, which is SQLite's `user_version`.
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 
 /// SQLite's way to use files without locking them.
 const WITHOUT_LOCKS: &str = if cfg!(windows) { "win32-none" } else { "unix-none" };
 
 /// The tables in which a part's ledger is kept.
-const LEDGER_TABLES: [&str; 6] =
-    ["done", "tally", "retired", "unfinished", "history", "first_seen"];
+const LEDGER_TABLES: [&str; 6] = ["done", "tally", "retired", "queue", "history", "first_seen"];
 
 /// The work done under one identity: one shard of one campaign.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,14 +45,15 @@ pub type Notes = BTreeMap<String, String>;
 pub struct Database {
     path: PathBuf,
     connection: Connection,
-    /// The folder of the copy that is read in the store's place, where there are no locks.
+    version: u32,
+    /// The folder of the copy that is read in the store's place, where there are no locks or its format is old.
     _copy: Option<TempDir>,
 }
 
 impl Database {
     /// Opens the store in `folder`, or makes it. The caller has the folder to itself.
     pub fn create(folder: &Path) -> Result<Self, OpenError> {
-        Self::open_with(folder, OpenFlags::default(), has_locks(folder), None)
+        Self::open_with(folder, OpenFlags::default(), has_locks(folder), None)?.migrated()
     }
 
     /// Opens the store that `folder` has, to read it.
@@ -67,13 +67,28 @@ impl Database {
         // Not read-only, since SQLite must undo what a killed process left half done.
         let flags = OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE;
         if has_locks(folder) {
-            return Self::open_with(folder, flags, true, None);
+            let this = Self::open_with(folder, flags, true, None)?;
+            if this.version == FORMAT_VERSION {
+                return Ok(this);
+            }
         }
         // Without locks, SQLite would take a running campaign's journal for a killed one's, and undo it.
+        // And reading a store must not migrate it.
         let copy = steady_copy(folder).map_err(|error| {
             Unavailable(format!("cannot copy {}: {error}", folder.join(FILE_NAME).display()))
         })?;
-        Self::open_with(folder, flags, false, Some(copy))
+        Self::open_with(folder, flags, false, Some(copy))?.migrated()
+    }
+
+    /// This store in today's format.
+    fn migrated(self) -> Result<Self, OpenError> {
+        if self.version == 1 {
+            self.write(|| {
+                self.connection.execute_batch(include_str!("from_1.sql"))?;
+                self.connection.pragma_update(None, "user_version", 2)
+            })?;
+        }
+        Ok(Self { version: FORMAT_VERSION, ..self })
     }
 
     fn open_with(
@@ -112,7 +127,7 @@ impl Database {
                 path.display()
             )));
         }
-        Ok(Self { path, connection, _copy: copy })
+        Ok(Self { path, connection, version, _copy: copy })
     }
 
     /// The parts. The one that was opened last comes last.
@@ -155,9 +170,12 @@ impl Database {
                     Ok(((row.get(0)?, row.get(1)?), signature.transpose()?))
                 },
             )?,
-            unfinished: self.rows(&select("turn, signature FROM unfinished"), [&key], |row| {
-                Ok((row.get(0)?, parsed(row, 1)?))
-            })?,
+            queue: self.rows(
+                &(select("turn, signature, target, stage, seconds, source, reference FROM queue")
+                    + " ORDER BY rowid"),
+                [&key],
+                waiting,
+            )?,
             elapsed: seconds(3)?,
             interrupted: seconds(4)?,
             history: self.rows(
@@ -197,6 +215,12 @@ impl Database {
         let pair = |row: &Row| Ok((row.get(0)?, row.get(1)?));
         let notes = self.rows("SELECT name, value FROM note WHERE part = ?", [key], pair);
         notes.map_err(|error| unreadable(&self.path, error))
+    }
+
+    /// Removes these notes of the part `key`.
+    pub fn remove_notes(&self, key: &str, names: &[String]) -> Result<(), Unavailable> {
+        let sql = "DELETE FROM note WHERE part = ? AND name = ?";
+        self.write(|| names.iter().try_for_each(|name| self.execute(sql, [key, name])))
     }
 
     /// Adds a part or replaces its ledger, and makes it the last.
@@ -240,9 +264,19 @@ impl Database {
             let row = params![key, reference, target, signature.as_ref().map(ToString::to_string)];
             self.execute("INSERT INTO retired VALUES (?, ?, ?, ?)", row)?;
         }
-        for (turn, signature) in &ledger.unfinished {
-            let row = params![key, turn, signature.to_string()];
-            self.execute("INSERT INTO unfinished VALUES (?, ?, ?)", row)?;
+        for Waiting { turn, target, reference, stage, signature, seen } in &ledger.queue {
+            let ((source, name), stage) = (reference.clone().unzip(), serde_json::json!(stage));
+            let row = params![
+                key,
+                turn,
+                signature.to_string(),
+                target,
+                stage.as_str(),
+                seen,
+                source,
+                name
+            ];
+            self.execute("INSERT INTO queue VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)?;
         }
         for Moment { seconds, tests, findings } in &ledger.history {
             self.execute(
@@ -300,6 +334,18 @@ fn steady_copy(folder: &Path) -> io::Result<TempDir> {
     Err(io::Error::other("it keeps changing"))
 }
 
+fn waiting(row: &Row) -> rusqlite::Result<Waiting> {
+    let stage = serde_json::from_value(row.get::<_, String>(3)?.into());
+    Ok(Waiting {
+        turn: row.get(0)?,
+        signature: parsed(row, 1)?,
+        target: row.get(2)?,
+        stage: stage.map_err(|error| malformed(3, &error))?,
+        seen: row.get(4)?,
+        reference: row.get::<_, Option<_>>(5)?.zip(row.get(6)?),
+    })
+}
+
 fn parsed<T: std::str::FromStr<Err: ToString>>(row: &Row, at: usize) -> rusqlite::Result<T> {
     row.get::<_, String>(at)?.parse().map_err(|error| malformed(at, &error))
 }
@@ -322,7 +368,7 @@ fn unreadable(path: &Path, error: rusqlite::Error) -> OpenError {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::{Activity, Count, Shard};
+    use crate::store::{Activity, Count, Shard, Stage, Total};
 
     fn part(seed: u64) -> Part {
         let signature: crate::logs::Signature =
@@ -335,7 +381,11 @@ mod tests {
             .for_each(|turn| ledger.enter(turn, counts.clone().map(|it| (it, 2)).into()));
         ledger.retired.insert(("a.frag".into(), "cmd".into()), Some(signature.clone()));
         ledger.retired.insert(("b.frag".into(), "cmd".into()), None);
-        ledger.unfinished.insert((3, signature));
+        for (stage, reference) in [(Stage::Reported, None), (Stage::Sampled, Some((4, "é".into())))]
+        {
+            let (signature, target) = (signature.clone(), "cmd".to_owned());
+            ledger.queue.push(Waiting { turn: 5, target, reference, stage, signature, seen: 1.5 });
+        }
         ledger.mark_time();
         let texts = Notes::from([("é".to_owned(), "\"".to_owned())]);
         let shard = Shard::new(1, 2).unwrap();
@@ -353,12 +403,28 @@ mod tests {
     }
 
     #[test]
+    fn what_format_1_left_unfinished_is_still_counted_and_only_a_campaign_migrates_it() {
+        let (folder, part) = (tempfile::tempdir().unwrap(), part(1));
+        let database = Database::create(folder.path()).unwrap();
+        database.put(&Part { ledger: Ledger::default(), ..part }, &Notes::new()).unwrap();
+        let back = "DROP TABLE queue; PRAGMA user_version = 1;
+            CREATE TABLE unfinished (part TEXT NOT NULL, turn INTEGER NOT NULL, signature TEXT NOT NULL);
+            INSERT INTO unfinished SELECT key, 3, 'hang in cmd' FROM part;";
+        database.connection.execute_batch(back).unwrap();
+        let before = fs::read(&database.path).unwrap();
+        let findings = |it: Database| Total::of([&it.parts().unwrap()[0].ledger]).findings();
+        assert_eq!(findings(Database::open(folder.path()).unwrap()), 1);
+        assert!(fs::read(&database.path).unwrap() == before);
+        (0..2).for_each(|_| assert_eq!(findings(Database::create(folder.path()).unwrap()), 1));
+    }
+
+    #[test]
     fn a_later_format_and_another_file_are_refused_and_left_alone() {
         let folder = tempfile::tempdir().unwrap();
         let database = Database::create(folder.path()).unwrap();
-        database.connection.pragma_update(None, "user_version", 2).unwrap();
+        database.connection.pragma_update(None, "user_version", 3).unwrap();
         let refusal = || Database::create(folder.path()).unwrap_err().to_string();
-        assert!(refusal().ends_with("its format version is 2; this isoshade reads 1"));
+        assert!(refusal().ends_with("its format version is 3; this isoshade reads 2"));
         let notes = "my own notes, ".repeat(20);
         std::fs::write(&database.path, &notes).unwrap();
         assert!(refusal().ends_with("campaign.sqlite: file is not a database"));

@@ -7,6 +7,7 @@ use rangemap::RangeSet;
 use serde::{Deserialize, Serialize};
 
 use super::history::Moment;
+use super::{Stage, Waiting};
 use crate::logs::Signature;
 use crate::oracle::Verdict;
 
@@ -18,7 +19,13 @@ pub enum Count {
     Verdict { target: String, verdict: Verdict },
     /// Variants that a target could not take for this reason.
     Unsupported { target: String, reason: String },
-    /// The findings in a bucket, but for references that are retired.
+    /// The instructions in the variants that a target has compiled.
+    Instructions(String),
+    /// Runs of a compiled variant on further inputs.
+    OtherInputs,
+    /// Failures that were not looked into, since too many like them were waiting.
+    PassedOver,
+    /// The findings in a bucket, but for references that are retired and those that wait.
     Findings(Signature),
     /// Findings that were put in their bucket by their likeness to earlier ones.
     Presumed,
@@ -54,6 +61,15 @@ pub enum Activity {
     Reducing,
     /// Blame, other targets' verdicts, and the files of reports.
     Reporting,
+    /// Running witnesses, and all that is done about failures that are known or already described.
+    Known,
+}
+
+impl Activity {
+    /// Whether it is a part of making and running tests, and not of looking into failures.
+    pub fn is_testing(&self) -> bool {
+        matches!(self, Self::Preparing | Self::Generating | Self::Judging | Self::Running(_))
+    }
 }
 
 /// The counts of something.
@@ -69,10 +85,10 @@ pub struct Ledger {
     pub done: RangeSet<u64>,
     /// Their counts.
     pub counts: Counts,
-    /// The references whose variants are not tried on a target, each with its bucket if it has one.
+    /// The references that a target fails or does not take as they are, each with its bucket if it has one.
     pub retired: BTreeMap<Pairing, Option<Signature>>,
-    /// The findings of turns that are not done, each of which has a report that is cut short.
-    pub unfinished: BTreeSet<(u64, Signature)>,
+    /// The failures that wait to be reduced, the oldest first.
+    pub queue: Vec<Waiting>,
     /// How long all the runs have taken.
     pub elapsed: Duration,
     /// How long those have taken that were stopped before their time was up.
@@ -94,6 +110,8 @@ pub struct Total {
     pub buckets: BTreeMap<Signature, u64>,
     /// The number of pairs of a reference and a target on which it is retired.
     pub retired: usize,
+    /// The number of failures that wait to be reduced.
+    pub waiting: usize,
     /// How long all the runs have taken.
     pub elapsed: Duration,
 }
@@ -102,13 +120,30 @@ impl Ledger {
     /// Enters a test.
     pub fn enter(&mut self, turn: u64, counts: Counts) {
         self.done.insert(turn..turn + 1);
-        self.unfinished.retain(|(its_turn, _)| *its_turn != turn);
         self.add(counts);
     }
 
     /// Enters counts that belong to no test.
     pub fn add(&mut self, counts: Counts) {
         add(&mut self.counts, counts);
+    }
+
+    /// Takes a failure out of the queue. It has turned out to be a finding of `bucket`, if any is given.
+    pub fn resolve(&mut self, waiting: &Waiting, bucket: Option<&Signature>) {
+        self.queue.retain(|it| !it.is_same(waiting));
+        let own = &waiting.signature;
+        let bucket = match waiting.stage {
+            // A finding that does not come back keeps the report that it has.
+            Stage::Reported => bucket.or(Some(own)),
+            Stage::Unconfirmed => bucket,
+            Stage::Sampled => bucket.filter(|it| *it != own),
+        };
+        let Some(bucket) = bucket else { return };
+        let pairing = waiting.reference.clone().map(|(_, name)| (name, waiting.target.clone()));
+        match pairing.and_then(|it| self.retired.get_mut(&it)) {
+            Some(place @ None) => *place = Some(bucket.clone()),
+            _ => self.add([(Count::Findings(bucket.clone()), 1)].into()),
+        }
     }
 }
 
@@ -124,7 +159,9 @@ impl Total {
             total.elapsed += ledger.elapsed;
             add(&mut total.counts, ledger.counts.clone());
             retired.extend(&ledger.retired);
-            ledger.unfinished.iter().for_each(|(_, signature)| find(signature, 1));
+            total.waiting += ledger.queue.iter().filter(|it| it.stage != Stage::Sampled).count();
+            let reported = ledger.queue.iter().filter(|it| it.stage == Stage::Reported);
+            reported.for_each(|it| find(&it.signature, 1));
         }
         for (what, &count) in &total.counts {
             if let Count::Findings(signature) = what {

@@ -6,10 +6,12 @@ mod flight;
 mod folders;
 mod history;
 mod identity;
+mod journal;
 mod ledger;
 mod lock;
 mod merge;
 mod out_folder;
+mod queue;
 mod reports;
 pub mod snapshot;
 
@@ -21,10 +23,14 @@ pub use self::file::write_file;
 pub use self::flight::{Flight, TestId};
 pub use self::history::{Sample, history};
 pub use self::identity::{Identity, Shard, hash, hash_file};
+pub use self::journal::{Journal, Remark, RemarkKind, Run};
 pub use self::ledger::{Activity, Count, Counts, Ledger, Total};
 pub use self::lock::Lock;
 pub use self::out_folder::OutFolder;
-pub use self::reports::{REPORT_JSON, REPORT_VERSION, SCRIPT, StoredReport, script};
+pub use self::queue::{Stage, Waiting};
+pub use self::reports::{
+    REPORT_JSON, REPORT_VERSION, SCRIPT, StoredReport, case_of_script, script,
+};
 use crate::logs::Signature;
 use isoshade_tools::Unavailable;
 

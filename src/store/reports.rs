@@ -64,23 +64,25 @@ impl StoredReport {
             let bytes = load::read_start(&folder.join("log.txt"), MAX_LOG).unwrap_or_default();
             load::decode(&bytes).into_owned()
         };
-        let read = || {
-            let json = json(&path)?;
-            match json["format_version"].as_u64() {
-                Some(version) if version > REPORT_VERSION.into() => Err(format!(
-                    "its format_version is {version}; this isoshade reads {REPORT_VERSION}"
-                )),
-                // serde would take an array too.
-                _ if !json.is_object() => Err("it is not a JSON object".to_owned()),
-                _ if json["interesting"].is_string() => {
-                    Err("it has no target, since a command said what was interesting".to_owned())
-                }
-                _ => Self::deserialize(&json)
-                    .map(|it| Self { json, log: log(), ..it })
-                    .map_err(|error| error.to_string()),
+        let read = json(&path).and_then(Self::of_json).map(|it| Self { log: log(), ..it });
+        read.map_err(|cause| format!("{}: {cause}", path.display()))
+    }
+
+    /// The report that has these keys, and no log.
+    pub fn of_json(json: Value) -> Result<Self, String> {
+        match json["format_version"].as_u64() {
+            Some(version) if version > REPORT_VERSION.into() => Err(format!(
+                "its format_version is {version}; this isoshade reads {REPORT_VERSION}"
+            )),
+            // serde would take an array too.
+            _ if !json.is_object() => Err("it is not a JSON object".to_owned()),
+            _ if json["interesting"].is_string() => {
+                Err("it has no target, since a command said what was interesting".to_owned())
             }
-        };
-        read().map_err(|cause| format!("{}: {cause}", path.display()))
+            _ => Self::deserialize(&json)
+                .map(|it| Self { json, ..it })
+                .map_err(|error| error.to_string()),
+        }
     }
 
     /// Writes its keys, as they are now, into `folder`.
@@ -91,9 +93,13 @@ impl StoredReport {
 
 /// The case of the report in `folder`, or which file is at fault and why.
 pub fn script(folder: &Path) -> Result<Case, String> {
-    let all = load::file(&folder.join(SCRIPT)).map_err(|error| error.to_string())?;
-    let loaded =
-        all.first().ok_or(format!("{}: it has no scene", folder.join(SCRIPT).display()))?;
+    let path = folder.join(SCRIPT);
+    case_of_script(&path, &load::file(&path).map_err(|error| error.to_string())?)
+}
+
+/// The same for the script `path`, which has been read as `all`.
+pub fn case_of_script(path: &Path, all: &[load::Loaded]) -> Result<Case, String> {
+    let loaded = all.first().ok_or(format!("{}: it has no scene", path.display()))?;
     match &loaded.input {
         Input::Script(scene) => Ok(Case::new(with_fitting_attachments(scene.clone()))),
         Input::Bare(_) => Err(format!("{}: it is no script", loaded.name)),

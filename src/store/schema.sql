@@ -45,13 +45,21 @@ CREATE TABLE retired (
     signature TEXT
 );
 
-CREATE TABLE unfinished (
+-- The failures that wait to be reduced. `source` and `reference` are there if a reference itself fails.
+CREATE TABLE queue (
     part TEXT NOT NULL,
     turn INTEGER NOT NULL,
-    signature TEXT NOT NULL
+    signature TEXT NOT NULL,
+    target TEXT NOT NULL,
+    -- reported, unconfirmed or sampled
+    stage TEXT NOT NULL,
+    seconds REAL NOT NULL,
+    source INTEGER,
+    reference TEXT
 );
 
--- What the scheduler has learnt, and the weights of each epoch, as JSON.
+-- What the scheduler has learnt, the epochs that are still needed, the dates of the runs, and
+-- remarks on references, as JSON.
 CREATE TABLE note (
     part TEXT NOT NULL,
     name TEXT NOT NULL,

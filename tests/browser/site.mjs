@@ -10,6 +10,7 @@ import puppeteer from "puppeteer-core";
 const [executablePath = "", folder = "", hostile = ""] = process.argv.slice(2);
 const root = pathToFileURL(folder).href + "/";
 const index = root + "index.html";
+const empty = new URL("../empty/", root).href;
 
 /**
  * The text of each visible element that a selector finds.
@@ -22,6 +23,13 @@ function texts(page, selector) {
     all.filter((it) => it.checkVisibility()).map((it) => it.textContent.trim()),
   );
 }
+
+const [wrong, weak, phi, loops] = [
+  `${hostile}: wrong result: ${hostile.slice(0, 90)}${hostile.length > 90 ? "…" : ""}`,
+  "spirv-opt: crash: SIGSEGV",
+  "naga: crash: bad phi",
+  "naga: valid shader rejected: no loops",
+];
 
 /** @param {Page} page */
 const causes = (page) => texts(page, "#buckets tbody th");
@@ -41,50 +49,96 @@ async function checkSound(page) {
 
 /** @param {Page} page */
 async function sortsByKeyboard(page) {
-  assert.deepEqual(await causes(page), ["SIGSEGV", hostile, "bad phi", "no loops"]);
+  assert.deepEqual(await causes(page), [wrong, weak, phi, loops]);
   await page.focus("#buckets th:nth-child(3) button");
   await page.keyboard.press("Tab");
   await page.keyboard.press("Enter");
   assert.deepEqual(await texts(page, "#buckets [data-label=Findings]"), ["100", "10", "9", "1"]);
   await page.keyboard.press("Enter");
-  assert.deepEqual(await causes(page), ["no loops", hostile, "SIGSEGV", "bad phi"]);
+  assert.deepEqual(await causes(page), [loops, wrong, weak, phi]);
   assert.deepEqual(await texts(page, "[aria-sort=ascending]"), ["Findings"]);
   await page.keyboard.press("Tab");
   await page.keyboard.press("Space");
-  assert.deepEqual(await causes(page), ["SIGSEGV", "bad phi", "no loops", hostile]);
+  assert.deepEqual(await causes(page), [weak, phi, loops, wrong]);
 }
 
 /** @param {Page} page */
 async function filters(page) {
   await page.select("[name=verdict]", "crash");
-  assert.deepEqual(await causes(page), ["SIGSEGV", "bad phi"]);
+  assert.deepEqual(await causes(page), [weak, phi]);
   await page.select("[name=status]", "new");
-  assert.deepEqual(await causes(page), ["SIGSEGV"]);
+  assert.deepEqual(await causes(page), [weak]);
+  await page.goto(index);
+  await page.type("[name=text]", "wrong output");
+  assert.deepEqual(await causes(page), [wrong]);
+  await page.goto(`${index}#text=miscompile`);
+  await page.reload();
+  assert.deepEqual(await causes(page), [wrong]);
   await page.goto(index);
   await page.type("[name=text]", "PHI naga\n");
-  assert.deepEqual(await causes(page), ["bad phi"]);
+  assert.deepEqual(await causes(page), [phi]);
   assert.deepEqual(await texts(page, "#shown"), ["1 of 4 shown"]);
   await page.goto(index);
   await page.select("[name=blame]", hostile);
-  assert.deepEqual(await causes(page), [hostile]);
+  assert.deepEqual(await causes(page), [wrong]);
 }
 
 /** @param {Page} page */
 async function listsApart(page) {
-  assert.deepEqual(await texts(page, "#unconfirmed tbody th"), ["only once"]);
+  assert.deepEqual(await texts(page, "#unconfirmed tbody th"), ["naga: crash: only once"]);
   assert.deepEqual(await texts(page, "#damaged code"), ["torn"]);
   const links = await page.$$eval("a.known", (all) => all.map((it) => it.href));
   assert.deepEqual(links, ["https://tracker.example/1"]);
   assert.equal((await page.$$(".chart polyline")).length, 3);
+  assert.deepEqual(await texts(page, "#buckets th code"), ["loops"]);
+  assert.ok((await texts(page, "#buckets .badge")).includes("weak"));
+  assert.match((await texts(page, "#verdicts")).join(), /mismatch\s*A wrong output/);
+}
+
+/** @param {Page} page */
+async function keepsItsView(page) {
+  await page.goto(index);
+  await page.select("[name=verdict]", "crash");
+  await page.click("#buckets th:nth-child(4) button");
+  const isKept = async () => {
+    assert.deepEqual(await causes(page), [phi, weak]);
+  };
+  await isKept();
+  await page.reload();
+  await isKept();
+  for (const goBack of [() => page.goBack(), () => Promise.all([page.waitForNavigation(), page.click("#back")])]) {
+    await Promise.all([page.waitForNavigation(), page.click("#buckets tr:not([hidden]) th a")]);
+    await goBack();
+    await isKept();
+  }
+}
+
+/** @param {Page} page */
+async function saysWhatWasTested(page) {
+  await page.goto(`${empty}index.html`);
+  assert.deepEqual(await texts(page, ".empty"), ["No failure has been confirmed."]);
+  assert.match((await texts(page, "#run")).join(), /^The last run started on \d{4}-\d\d-\d\d \d\d:\d\d UTC/);
+  assert.deepEqual(await texts(page, "#seeds"), ["77"]);
+  assert.match((await texts(page, "#tested dl")).join(), /^interp\s*2 tests:\s+2\spass/);
+  assert.match((await texts(page, "#references li")).join(), /^skipped missing\.wgsl: /);
+  assert.equal((await texts(page, "#unreached")).length, 1);
+  await checkSound(page);
 }
 
 /** @param {Page} page */
 async function showsTheBucket(page) {
   await Promise.all([page.waitForNavigation(), page.click("#buckets tr:not([hidden]) th a")]);
-  for (const selector of ["h1", "#log pre", "#shader pre", "#others .blame"]) {
+  assert.deepEqual(await texts(page, "h1"), [wrong]);
+  for (const selector of ["#explanation", "#log pre", "#shader pre", "#others .blame"]) {
     assert.deepEqual(await texts(page, selector), [hostile], selector);
   }
   assert.ok((await texts(page, "dd")).includes("2 of 5 runs failed"));
+  assert.deepEqual(await texts(page, "#values td"), ["4", "6", "8"]);
+  const [id = "", path = ""] = await texts(page, "#id, #folder");
+  assert.equal(path, `${folder}/reports/${id}`);
+  await page.click("#commands button");
+  const selected = await page.evaluate(() => getSelection()?.toString());
+  assert.ok(selected?.startsWith("cd '") && selected.endsWith(hostile), selected);
   const loaded = await page.$$eval("img", (all) => all.map((it) => it.naturalWidth > 0));
   assert.deepEqual(loaded, [true, true, true]);
   assert.match((await texts(page, "#diff .added .keyword"))[0] ?? "", /^Op/);
@@ -111,7 +165,7 @@ try {
   const problems = [];
   page.on("request", (request) => {
     const url = request.url();
-    if (!url.startsWith(root) && !url.startsWith("data:")) problems.push(`it asks for ${url}`);
+    if (![root, empty, "data:"].some((it) => url.startsWith(it))) problems.push(`it asks for ${url}`);
   });
   page.on("requestfailed", (request) => problems.push(`${request.url()} does not load`));
   page.on("console", (message) => problems.push(message.text()));
@@ -129,6 +183,8 @@ try {
   await sortsByKeyboard(page);
   await filters(page);
   await showsTheBucket(page);
+  await keepsItsView(page);
+  await saysWhatWasTested(page);
   assert.deepEqual(problems, []);
 } finally {
   await browser.close();

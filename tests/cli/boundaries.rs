@@ -93,13 +93,15 @@ fn script(ty: &str, prelude: &str, expressions: &str, choices: &mut Choices) -> 
 fn write_cases(sandbox: &Sandbox) -> usize {
     let (mut count, choices) = (0, &mut Choices::seeded("boundaries", &[]));
     let mut write = |ty: &str, group: &str, prelude: &str, expressions: &str| {
-        sandbox.write(&format!("cases/{group}-{ty}.amber"), script(ty, prelude, expressions, choices));
+        sandbox
+            .write(&format!("cases/{group}-{ty}.amber"), script(ty, prelude, expressions, choices));
         count += 1;
     };
     for ty in INTEGERS.into_iter().chain(FLOATS) {
         let names = ["Add", "Mul", "Min", "Max", "And", "Or", "Xor"];
         let names = &names[..if FLOATS.contains(&ty) { 4 } else { 7 }];
-        let each = |form: &str| Vec::from_iter(names.iter().map(|it| form.replace('@', it))).join(";");
+        let each =
+            |form: &str| Vec::from_iter(names.iter().map(|it| form.replace('@', it))).join(";");
         write(ty, "scans", "", &each("subgroup@(a); subgroupInclusive@(a); subgroupExclusive@(a)"));
         write(ty, "clusters", "", &each("subgroupClustered@(a, 2u); subgroupClustered@(a, 4u)"));
         let prelude = "uint own = gl_SubgroupInvocationID; \
@@ -114,7 +116,8 @@ fn write_cases(sandbox: &Sandbox) -> usize {
         ("uint64_t", &["Add", "Min", "Max", "And", "Or", "Xor", "Exchange"]),
         ("int64_t", &["Min", "Max"]),
     ] {
-        let one = |it| format!("(operands[0][id] = a, atomic{it}(operands[0][id], b), operands[0][id])");
+        let one =
+            |it| format!("(operands[0][id] = a, atomic{it}(operands[0][id], b), operands[0][id])");
         write(ty, "atomics", "", &Vec::from_iter(names.iter().map(one)).join(";"));
     }
     count
@@ -124,11 +127,15 @@ fn write_cases(sandbox: &Sandbox) -> usize {
 fn outcome(target: &str, width: &str) -> (Vec<String>, usize) {
     let sandbox = Sandbox::equipped();
     let count = write_cases(&sandbox);
-    let mut command = sandbox.command("run cases --json --timeout 2m --runs 0 --exit-zero -t {}", &[&target]);
+    let mut command =
+        sandbox.command("run cases --json --timeout 2m --runs 0 --exit-zero -t {}", &[&target]);
     let lines = Ran::of(command.env("LP_NATIVE_VECTOR_WIDTH", width)).ends_with(0).lines();
     assert_eq!(lines.len(), count);
-    let others = lines.iter().filter(|it| it["verdict"] != "pass" && it["verdict"] != "unsupported");
-    let others = others.map(|it| format!("{}: {}: {}", it["file"].as_str().unwrap(), verdict_and_blame(it), it["detail"]));
+    let others =
+        lines.iter().filter(|it| it["verdict"] != "pass" && it["verdict"] != "unsupported");
+    let others = others.map(|it| {
+        format!("{}: {}: {}", it["file"].as_str().unwrap(), verdict_and_blame(it), it["detail"])
+    });
     (others.collect(), lines.iter().filter(|it| it["verdict"] == "pass").count())
 }
 

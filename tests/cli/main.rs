@@ -18,6 +18,7 @@ mod judge;
 mod libraries;
 mod limits;
 mod modern;
+mod night;
 mod own_builds;
 mod package;
 mod printed;

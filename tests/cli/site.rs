@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Ran, Sandbox, ours};
+use crate::harness::{Ran, Sandbox, faulty_compiler, has_tools, ours};
 use isoshade_testing as testing;
 
 /// It would run, or fetch something, wherever it was not kept as text.
@@ -17,7 +17,8 @@ fn fuzz(sandbox: &Sandbox, tests: &str) -> Ran {
 }
 
 fn add_report(sandbox: &Sandbox, folder: &str, keys: &Value) {
-    let mut report = json!({ "failure": "crash", "detail": "", "target": "", "reference": "", "cut_short": false, "duplicates": 0 });
+    let verdict = keys["signature"].as_str().unwrap().split(' ').next();
+    let mut report = json!({ "failure": verdict, "detail": "", "target": "", "reference": "", "cut_short": false, "duplicates": 0 });
     keys.as_object().unwrap().iter().for_each(|(key, value)| report[key] = value.clone());
     sandbox.write(&format!("out/{folder}/report.json"), report.to_string());
 }
@@ -29,6 +30,22 @@ fn a_campaign_writes_its_pages_and_counts_across_runs() {
     assert!(sandbox.text("out/index.html").contains("Tests: from 0 to 3 in"));
     fuzz(&sandbox, "6");
     assert!(sandbox.text("out/index.html").contains("Tests: from 0 to 6 in"));
+}
+
+#[test]
+fn what_the_last_run_has_found_comes_first() {
+    if !has_tools() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let line = "fuzz {} --compiler {} --only {} --tests 12 --seed 1 --accept-changes --no-others --out out";
+    for kind in ["invert-comparison", "access-chain"] {
+        let compiler = faulty_compiler("drop-not abort-on-in-bounds");
+        sandbox.run(line, &[&ours("tests/data/stripes.frag"), &compiler, &kind]).ends_with(1);
+    }
+    let index = sandbox.text("out/index.html");
+    assert!(index.contains("2 buckets: 1 new, 1 from earlier runs."), "{index}");
+    assert!(index.find("cmd: crash").unwrap() < index.find("cmd: wrong result").unwrap());
 }
 
 #[test]
@@ -64,6 +81,10 @@ fn the_pages_work_in_a_browser() {
     }
     let (sandbox, shader) = (Sandbox::new(), ours("tests/data/corner.wgsl"));
     fuzz(&sandbox, "3");
+    // This one stays without a bucket.
+    let line = "fuzz {} missing.wgsl --target interp --tests 2 --seed 77 --only dead-block --language spv --out empty";
+    sandbox.write("missing.wgsl", "fn `");
+    sandbox.run(line, &[&shader]).ends_with(0);
 
     let odd = "reports/a #%20&'é";
     let hostile = json!({
@@ -73,6 +94,10 @@ fn the_pages_work_in_a_browser() {
         "detail": HOSTILE,
         "target": HOSTILE,
         "passes": [HOSTILE],
+        "commands": [HOSTILE],
+        "explanation": HOSTILE,
+        "written": true,
+        "wrong_values": [{ "offset": 4, "expected": "6", "actual": "8" }],
         "rate": { "failed": 2, "runs": 5 },
         "baseline": null,
         "versions": { HOSTILE: HOSTILE },
@@ -96,7 +121,7 @@ fn the_pages_work_in_a_browser() {
     for (folder, signature, duplicates, size) in [
         ("reports/b", "crash in naga: bad phi", 99, 200),
         ("reports/c", "crash in spirv-opt: SIGSEGV", 9, 1000),
-        ("reports/d", "rejected in naga: no loops", 0, 40),
+        ("reports/d", "rejected in naga: no `loops`", 0, 40),
         ("unconfirmed/e", "crash in naga: only once", 0, 50),
     ] {
         let sizes = json!({ "variant": size });
@@ -107,7 +132,7 @@ fn the_pages_work_in_a_browser() {
     sandbox.write("out/reports/torn/report.json", "{");
     let known = r#"known = [
         { signature = "crash in naga: bad phi", link = "https://tracker.example/1" },
-        { signature = "rejected in naga: no loops", link = "javascript:hacked=1" },
+        { signature = "rejected in naga: no `loops`", link = "javascript:hacked=1" },
     ]"#;
     sandbox.write("isoshade.toml", known);
     sandbox.run("report out", &[]).ends_with(0);

@@ -14,6 +14,7 @@ pub mod interface;
 pub mod layout;
 pub mod load;
 mod model;
+mod other_inputs;
 mod printing;
 pub mod reflect;
 mod renumber;

@@ -82,6 +82,12 @@ impl Binary {
         })
     }
 
+    /// The number of its instructions, as their lengths tell.
+    pub fn instruction_count(&self) -> usize {
+        let next = |&at: &usize| Some(at + (*self.0.get(at)? as usize >> 16).max(1));
+        std::iter::successors(Some(HEADER_WORDS), next).take_while(|&at| at < self.0.len()).count()
+    }
+
     /// Decodes the words, and checks their structure.
     pub fn decode(&self) -> Result<Module, BinaryError> {
         let words = self.words();

@@ -1,7 +1,8 @@
 //! The features of SPIR-V that some compilers lack or get wrong.
 
 /// Something valid that a compiler is known not to take.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Feature {
     /// `OpIAddCarry` and the other instructions that yield a pair.
     CarryArithmetic,

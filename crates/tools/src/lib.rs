@@ -30,7 +30,7 @@ pub use output::{Finished, Log, PATIENCE, RunError, ask, run, run_within};
 pub use pattern::pattern;
 pub use program::{Program, Tools, first_line, is_older, tint_formats};
 pub use quietly::{Panic, catch, quietly, sheltered};
-pub use terminal::{note, printable};
+pub use terminal::{counted, note, printable};
 pub use trust::is_trusted;
 pub use unavailable::Unavailable;
 pub use validate::{Validity, validate, validate_with};

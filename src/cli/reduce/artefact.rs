@@ -3,8 +3,6 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use clap::ValueEnum;
-
 use super::Arguments;
 use crate::cli::config;
 use crate::cli::status::Error;
@@ -31,13 +29,6 @@ pub struct Artefact {
     pub variant: Case,
     /// The reference, the shader and the recipe of the variant, unless that is synthesised.
     pub origin: Option<(&'static Prepared, isoshade_scene::ShaderId, Vec<Transformation>)>,
-}
-
-/// The fuzz target in whose folder cargo-fuzz has put `file`, if it has.
-pub fn harness_of(file: &Path) -> Option<Harness> {
-    let folder =
-        file.parent().filter(|it| it.parent().is_some_and(|it| it.ends_with("artifacts")))?;
-    Harness::from_str(folder.file_name()?.to_str()?, false).ok()
 }
 
 /// Finds the failure that has ended a fuzz target's run, in a worker.

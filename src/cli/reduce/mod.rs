@@ -83,7 +83,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     arguments.duration.inspect(|it| stop::after(it.saturating_add(crate::campaign::LAST_CALL)));
     let is_stopped =
         &|| stop::is_due() || arguments.duration.is_some_and(|it| started.elapsed() >= it);
-    let harness = arguments.artefact.or_else(|| artefact::harness_of(&arguments.file));
+    let harness = arguments.artefact.or_else(|| Harness::of_folder(arguments.file.parent()?));
     if harness.is_none()
         && arguments.interesting.is_none()
         && !inputs::is_script(&arguments.file)

@@ -65,8 +65,12 @@ pub fn reduce(task: &Task) -> Result<(Files, usize), Error> {
         return Err(nothing);
     }
     let origin = artefact.iter().flat_map(|it| &it.origin).next();
-    let origin =
-        origin.map(|(reference, shader, recipe)| Origin { reference, shader: *shader, recipe });
+    let origin = origin.map(|(reference, shader, recipe)| Origin {
+        reference,
+        shader: *shader,
+        recipe,
+        adjustment: None,
+    });
     let mut progress = Progress { task, folder: Ok(None) };
     let conclusion = investigator.investigate(failure, origin, &mut progress);
     let (Some(folder), Conclusion::New(finding)) = (progress.folder?, conclusion?) else {
@@ -74,7 +78,7 @@ pub fn reduce(task: &Task) -> Result<(Files, usize), Error> {
     };
 
     let mut report = Report::of_case(&finding, start, name, targets.limits());
-    if let Some(Origin { reference, shader, recipe }) = origin {
+    if let Some(Origin { reference, shader, recipe, .. }) = origin {
         (report.reference, report.unreduced_length) = (&reference.case, recipe.len());
         report.recipe = reference.recipe(shader, finding.recipe.clone());
     }

@@ -8,9 +8,10 @@ use minijinja::{Value, context};
 use serde::Serialize;
 
 use super::listing::{Listing, Syntax};
-use super::{entries, name_of, start_of};
-use crate::investigate::Known;
+use super::{date, entries, name_of, start_of};
 use crate::oracle::Verdict;
+use crate::report::overview::{Entry, Status};
+use crate::report::wording::meaning;
 use crate::store::StoredReport;
 use isoshade_spirv::Binary;
 
@@ -25,17 +26,23 @@ pub struct Row {
     /// Its folder is `group/id`.
     group: String,
     id: String,
+    title: String,
     signature: String,
     verdict: Verdict,
+    /// Further words by which it is found.
+    synonyms: &'static str,
     blame: String,
-    cause: String,
     detail: String,
     target: String,
-    pub findings: u64,
+    findings: u64,
     /// The size of the smallest module that fails.
     instructions: Option<u64>,
+    status: Status,
+    found: Option<String>,
     is_weak: bool,
-    pub known: Option<Tracker>,
+    is_written: bool,
+    is_cut_short: bool,
+    known: Option<Tracker>,
 }
 
 /// Where a known bug is filed.
@@ -46,26 +53,31 @@ pub struct Tracker {
     is_web_address: bool,
 }
 
-/// The row of the report in `folder`, and what else its page shows; or what is wrong with it.
-pub fn read(folder: &Path, known: &Known) -> Result<(Row, Value), String> {
-    let StoredReport { signature, detail, target, duplicates, json, .. } =
-        StoredReport::read(folder)?;
+/// The row of a report, and what else its page shows.
+pub fn read(entry: &Entry) -> (Row, Value) {
+    let Entry { folder, report, .. } = entry;
+    let StoredReport { signature, json, .. } = report;
     let group = folder.parent().map(name_of).unwrap_or_default();
     let (id, sizes) = (name_of(folder), &json["instructions"]);
     let row = Row {
         page: if group == "reports" { format!("{id}.html") } else { format!("{group}.{id}.html") },
         group,
         id,
+        title: entry.title.clone(),
         signature: signature.to_string(),
         verdict: signature.verdict(),
+        synonyms: meaning(report.failure).1,
         blame: signature.blame().unwrap_or_default().to_owned(),
-        cause: signature.cause().to_owned(),
-        detail,
-        target,
-        findings: duplicates.saturating_add(1),
+        detail: report.detail.clone(),
+        target: report.target.clone(),
+        findings: report.duplicates.saturating_add(1),
         instructions: sizes["minimal"].as_u64().or(sizes["variant"].as_u64()),
+        status: entry.status,
+        found: entry.found.map(date),
         is_weak: signature.is_weak(),
-        known: known.matching(&signature).map(|bug| {
+        is_written: entry.is_written,
+        is_cut_short: report.cut_short,
+        known: entry.known.as_ref().map(|bug| {
             let link = bug.link().unwrap_or_default().to_owned();
             let is_web_address = link.starts_with("https://") || link.starts_with("http://");
             Tracker { link, is_web_address }
@@ -84,10 +96,15 @@ pub fn read(folder: &Path, known: &Known) -> Result<(Row, Value), String> {
     if !is_minimal {
         shaders = named("variant.");
     }
-    // The languages that people write come before SPIR-V.
-    shaders.sort_by_key(|listing| listing.name.ends_with(".spvasm"));
+    // What the compiler was given comes first. Beside a module, text is shown only if it fails too.
+    let has_module = shaders.iter().any(|it| it.name.ends_with(".spvasm"));
+    shaders.retain(|it| it.name.ends_with(".spvasm") || !has_module || entry.is_written);
+    shaders.sort_by_key(|it| (!it.name.ends_with(".spvasm"), it.name.ends_with(".wgsl")));
+    let path = std::path::absolute(folder).unwrap_or(folder.clone()).display().to_string();
     let details = context!(
-        report => Serde(&json),
+        report => Serde(json),
+        quoted_path => shell_words::quote(&path),
+        path => &path,
         diff => Serde(diff(folder)),
         shaders => Serde(shaders),
         is_minimal,
@@ -95,7 +112,7 @@ pub fn read(folder: &Path, known: &Known) -> Result<(Row, Value), String> {
         log => Serde(listing("log.txt", Syntax::Plain)),
         files,
     );
-    Ok((row, details))
+    (row, details)
 }
 
 /// How the variant differs from the reference, if it does.

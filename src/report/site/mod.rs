@@ -8,19 +8,24 @@ mod listing;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use self::bucket::Row;
-use crate::investigate::Known;
-use crate::store::{self, Database, Shelf, Store, write_file};
+use super::overview::{Entry, Overview};
+use super::{markdown, wording};
+use crate::store::{self, Store, write_file};
 use isoshade_scene::load;
 use isoshade_tools::Unavailable;
 
 /// The folder of all but the index.
 const PAGES: &str = "pages";
+
+/// The most remarks on references that the index lists.
+const MAX_REMARKS: usize = 1000;
 
 /// Near the top of every page, so that no file of the user's is taken for one.
 const MARK: &str = r#"<meta name="generator" content="isoshade">"#;
@@ -32,7 +37,7 @@ const ASSETS: [(&str, &str, &str); 2] = [
 ];
 
 /// Writes the pages anew, and gives the path of the index.
-pub fn write(store: &Store, known: &Known) -> Result<PathBuf, Unavailable> {
+pub fn write(store: &Store, overview: &Overview) -> Result<PathBuf, Unavailable> {
     let (index, pages) = (store.root().join("index.html"), store.root().join(PAGES));
     check(&index)?;
     for (name, _, unmarked) in ASSETS {
@@ -44,43 +49,47 @@ pub fn write(store: &Store, known: &Known) -> Result<PathBuf, Unavailable> {
     let templates = templates();
     let campaign = std::path::absolute(store.root())?;
     let campaign = campaign.file_name().unwrap_or_default().to_string_lossy();
-    let (mut written, mut damaged) = (BTreeSet::new(), Vec::new());
-    let mut rows_of = |shelf| -> Result<Vec<Row>, Unavailable> {
+    let mut written = BTreeSet::new();
+    let damage = |folder: &Path, why: &str| context!(name => name_of(folder), why);
+    let mut damaged =
+        Vec::from_iter(overview.damaged.iter().map(|(folder, why)| damage(folder, why)));
+    let mut rows_of = |entries: &[Entry]| -> Result<Vec<Row>, Unavailable> {
         let mut rows = Vec::new();
-        for folder in store.folders(shelf) {
-            let page = bucket::read(&folder, known).and_then(|(row, details)| {
-                let values = context!(campaign => &*campaign, row => Serde(&row), ..details);
-                Ok((row, render(&templates, "bucket.html", values)?))
-            });
-            match page {
-                Ok((row, html)) => {
+        for entry in entries {
+            let (row, details) = bucket::read(entry);
+            let values = context!(campaign => &*campaign, row => Serde(&row), ..details);
+            match render(&templates, "bucket.html", values) {
+                Ok(html) => {
                     check(&pages.join(&row.page))?;
                     write_file(&pages.join(&row.page), html.as_bytes())?;
                     written.insert(pages.join(&row.page));
                     rows.push(row);
                 }
-                Err(why) => damaged.push(context!(name => name_of(&folder), why)),
+                Err(why) => damaged.push(damage(&entry.folder, &why)),
             }
         }
-        rows.sort_by_key(|row| (row.known.is_some(), std::cmp::Reverse(row.findings)));
         Ok(rows)
     };
-    let (buckets, unconfirmed) = (rows_of(Shelf::Reports)?, rows_of(Shelf::Unconfirmed)?);
-    // The reports are worth showing even without their counts.
-    let parts = Database::open(store.root()).and_then(|it| it.parts()).unwrap_or_else(|error| {
-        if store::is_campaign(store.root()) {
-            isoshade_tools::note(&format!("warning: the pages have no charts: {error}"));
-        }
-        Vec::new()
-    });
-    let history = store::history(&parts);
+    let (buckets, unconfirmed) = (rows_of(&overview.buckets)?, rows_of(&overview.unconfirmed)?);
+    let mut remarks = Vec::from_iter(&overview.remarks);
+    remarks.sort_by_key(|(_, it)| it.kind);
+    let verdicts = overview.targets.iter().flat_map(|it| it.verdicts.keys().copied());
+    let verdicts = verdicts.chain(overview.buckets.iter().map(|it| it.report.signature.verdict()));
     let values = context!(
         campaign => &*campaign,
         buckets => Serde(&buckets),
         unconfirmed => Serde(&unconfirmed),
         damaged,
-        charts => Serde(chart::all(&history)),
-        duration => chart::duration(&history),
+        charts => Serde(chart::all(&overview.history)),
+        duration => chart::duration(&overview.history),
+        last_run => overview.last_run.map(date),
+        waiting => overview.total.waiting,
+        seeds => Vec::from_iter(overview.seeds.iter().map(u64::to_string)),
+        targets => Serde(&overview.targets),
+        verdicts => Serde(BTreeSet::from_iter(verdicts)),
+        remarks => Serde(&remarks[..remarks.len().min(MAX_REMARKS)]),
+        more_remarks => remarks.len().saturating_sub(MAX_REMARKS),
+        unreached => Serde(&overview.unreached),
     );
     for (name, text, _) in ASSETS {
         write_file(&pages.join(name), format!("/* {MARK} */\n{text}").as_bytes())?;
@@ -107,6 +116,13 @@ fn check(page: &Path) -> Result<(), Unavailable> {
     )))
 }
 
+/// A time to the minute, as in `2026-01-31 23:59 UTC`.
+fn date(time: SystemTime) -> String {
+    let latest = SystemTime::UNIX_EPOCH + std::time::Duration::from_secs(u32::MAX.into());
+    let text = humantime::format_rfc3339_seconds(time.min(latest)).to_string();
+    format!("{} {} UTC", &text[..10], &text[11..16])
+}
+
 /// `name` as one segment of an address.
 fn segment(name: &str) -> String {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
@@ -120,6 +136,11 @@ fn templates() -> Environment<'static> {
     all.set_undefined_behavior(UndefinedBehavior::Chainable);
     all.add_global("mark", Value::from_safe_string(MARK.to_owned()));
     all.add_filter("segment", segment);
+    all.add_filter("counted", |count: u64, noun: &str| isoshade_tools::counted(count, noun));
+    all.add_filter("spans", |text: &str| Value::from(Serde(markdown::spans(text))));
+    all.add_filter("meaning", |verdict: &str| {
+        serde_json::from_value(verdict.into()).map_or("", |it| wording::meaning(it).0)
+    });
     for (name, source) in [
         ("base.html", include_str!("base.html")),
         ("parts.html", include_str!("parts.html")),

@@ -78,6 +78,22 @@ fn float_expressions() {
 }
 
 #[test]
+fn a_compiled_pipeline_runs_on_other_inputs() {
+    let scene = wgsl(
+        "@group(0) @binding(0) var<storage, read_write> words: array<u32, 16>;
+         @group(0) @binding(1) var<uniform> factors: vec4u;
+         @compute @workgroup_size(16) fn main(@builtin(local_invocation_index) i: u32) { words[i] *= factors[i % 4]; }",
+    );
+    assert_eq!(hold(&scene, "its own inputs"), 0);
+    for seed in 0..3 {
+        let other = scene.with_other_inputs(&mut Choices::seeded("inputs", &[seed])).unwrap();
+        assert!(other.differs_only_in_contents(&scene) && !scene.differs_only_in_contents(&scene));
+        assert_ne!(judged(&other).witness(), judged(&scene).witness());
+        assert_eq!(hold(&other, "other inputs"), 0);
+    }
+}
+
+#[test]
 fn triangles() {
     let source = "struct Varyings {
              @builtin(position) place: vec4f,

@@ -1,5 +1,6 @@
 //! Choosing transformations, and synthesising references.
 
+mod exclusion;
 mod layout;
 #[cfg(test)]
 mod soak;
@@ -13,6 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock};
 
 use crate::transform::{Donors, Feature, Kind, Palette, Reference, Transformation};
+pub use exclusion::{Excluded, Exclusions};
 use isoshade_choices::{Choices, Weight};
 use isoshade_scene::corpus::corpus;
 use isoshade_scene::load::Input;
@@ -58,10 +60,18 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// These, with all of the bound, or a half, a quarter or an eighth of it. A compiler stops at its
-    /// first fault, so small variants show what large ones hide, and they are cheaper to reduce.
+    /// The number of sizes of a variant. A compiler stops at its first fault, so small variants show
+    /// what large ones hide, and they are cheaper to reduce.
+    pub const SIZES: usize = 4;
+
+    /// These, with all of the bound, or a half, a quarter or an eighth of it.
     pub fn sized(self, choices: &mut Choices) -> Self {
-        Self { transformations: self.transformations.div_ceil(1 << choices.below(4)), ..self }
+        self.halved(choices.below(Self::SIZES))
+    }
+
+    /// These, with the bound halved so many `times`.
+    pub fn halved(self, times: usize) -> Self {
+        Self { transformations: self.transformations.div_ceil(1 << times), ..self }
     }
 }
 

@@ -5,15 +5,12 @@
 //! all that follow. So the bytes are cut into *strands*. Each is drawn on the reference alone, and
 //! then replayed by its handles after the strands before it.
 //!
-//! A strand ends at a byte's value and not at a length, so a byte that is put in or taken out shifts
-//! nothing beyond its own strand. In a strand, one byte picks a kind and two seed its choices.
+//! In a strand, one byte picks a kind and two seed its choices.
 
 use super::{CORPUS_DONORS, Variant};
 use crate::transform::{Feature, Kind, Palette, Reference};
 use isoshade_choices::Choices;
-
-/// A byte from this one up ends a strand.
-const FIRST_SEPARATOR: u8 = 0xf0;
+use isoshade_choices::strands::{self, FIRST_SEPARATOR};
 
 const _: () =
     assert!(Kind::OF_MODULES.len() <= FIRST_SEPARATOR as usize, "a byte must name any kind");
@@ -24,7 +21,7 @@ const TRIES: usize = 4;
 /// The variant of `reference` that `bytes` spell out, which has none of the features in `avoid`.
 pub fn spelt(reference: &Reference, avoid: &[Feature], bytes: &[u8]) -> Variant {
     let (mut whole, mut transformations, mut serial) = (reference.draft(), Vec::new(), 0);
-    for strand in bytes.split(|&byte| byte >= FIRST_SEPARATOR).filter(|it| !it.is_empty()) {
+    for strand in strands::of(bytes) {
         let (mut spelling, mut alone) = (Choices::from_bytes(strand), reference.draft_from(serial));
         while !spelling.is_exhausted() {
             let kind = Kind::OF_MODULES[spelling.below(Kind::OF_MODULES.len())];

@@ -4,7 +4,7 @@
 
 use super::Settings;
 use crate::transform::{Feature, Kind};
-use isoshade_choices::Choices;
+use isoshade_choices::{Choices, Weight};
 
 /// The kinds of one variant.
 pub struct Swarm {
@@ -26,6 +26,7 @@ impl Swarm {
         let mut kinds = only.unwrap_or(among).to_vec();
         kinds.retain(|kind| only.is_none() || among.contains(kind));
         kinds.retain(|kind| kind.needs().is_none_or(|it| !avoid.contains(&it)));
+        kinds.retain(|kind| settings.weights.get(kind) != Some(&Weight::NEVER));
         if only.is_none() {
             choices.shuffle(&mut kinds);
             let most = kinds.len() >> choices.below(3);

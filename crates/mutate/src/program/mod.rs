@@ -84,6 +84,7 @@ impl Mutator for Reference {
             let (mut swarm, end) =
                 (Swarm::draw(kinds, settings, &[], choices), recipe.len() + count);
             for _ in 0..(count + 2) * PATIENCE {
+                choices.next_strand();
                 if recipe.len() == end || choices.is_exhausted() {
                     break;
                 }

@@ -259,6 +259,11 @@ fn constructs(draft: &Draft) -> Vec<(Site<'_>, Construct)> {
 }
 
 impl ProgramTrigger {
+    /// What its most telling construct is called.
+    pub fn name(&self) -> &str {
+        self.constructs.first().map_or("", |it| &it.name)
+    }
+
     pub fn is_in(&self, scene: &Scene) -> bool {
         drafts(scene).any(|(_, draft)| self.is_among(&constructs(&draft)))
     }

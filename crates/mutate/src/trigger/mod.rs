@@ -10,6 +10,7 @@ mod operands;
 mod operation;
 mod property;
 mod rewrite;
+mod rule;
 mod search;
 #[cfg(test)]
 mod tests;
@@ -36,6 +37,24 @@ pub enum Trigger {
 }
 
 impl Trigger {
+    /// The trigger that every instruction matches whose opcode, or function of `GLSL.std.450`, has `name`.
+    pub fn of_operation(name: &str) -> Option<Self> {
+        let operation = name.to_owned().try_into().ok()?;
+        Some(Self::OfModule(ModuleTrigger {
+            operation,
+            with: Default::default(),
+            is_family: false,
+        }))
+    }
+
+    /// The place in a specification that says what the construct must do.
+    pub fn rule(&self) -> String {
+        match self {
+            Self::OfModule(it) => rule::of_module(it),
+            Self::OfProgram(it) => rule::of_program(it.name()),
+        }
+    }
+
     /// Whether a shader under test has a matching site.
     pub fn is_in(&self, scene: &Scene) -> bool {
         match self {

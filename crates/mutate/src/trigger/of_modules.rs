@@ -78,7 +78,7 @@ impl ModuleTrigger {
     }
 
     /// Whether the types must have another signedness than the operation reads them with.
-    fn has_odd_sign(&self) -> bool {
+    pub(super) fn has_odd_sign(&self) -> bool {
         let odd = |is_signed| if is_signed { Property::Unsigned } else { Property::Signed };
         self.with.contains(&Property::MixedSigns)
             || self.operation.reads_signed().is_some_and(|it| self.with.contains(&odd(it)))

@@ -60,7 +60,7 @@ impl Builder {
         Self {
             head: Module::new(version),
             glsl: None,
- capabilities: Vec::new(),
+            capabilities: Vec::new(),
             code: Vec::new(),
             locals: Vec::new(),
             written: 0,

@@ -7,7 +7,7 @@ mod hlsl;
 pub mod naga;
 mod opengl;
 mod program;
-mod spirv_cross;
+pub mod spirv_cross;
 mod spirv_opt;
 mod tint;
 mod wgsl_reader;

@@ -14,8 +14,13 @@ use super::opengl::Writer;
 use super::{BuiltIn, Code, Compiler, Job, Patterns, program, reader_of};
 use crate::{Fault, StepSettings, Stop};
 
-pub const STEP: BuiltIn =
+pub(super) const STEP: BuiltIn =
     BuiltIn { plain: || Arc::new(SpirvCross::Vulkan), options: &["es", "opengl", "hlsl", "msl"] };
+
+/// The writer of GLSL for Vulkan.
+pub fn writer() -> Arc<dyn Compiler> {
+    (STEP.plain)()
+}
 
 /// The ways in which it names something that a language cannot express.
 const ADMISSION: &str = r"(?i)threw an exception: .*(?:cannot (?:be |)(?:express|represent|pack|support)|requires?|only support|does not support)";

@@ -6,6 +6,7 @@ use pollster::block_on;
 use serde::{Deserialize, Serialize};
 use wgpu::{Backends, Features, InstanceFlags};
 
+use super::run::LastRun;
 use super::support::{self, Abilities};
 use super::vulkan;
 use crate::compiler::naga;
@@ -114,6 +115,7 @@ pub fn adapters() -> Vec<Adapter> {
 pub struct Gpu {
     /// What it is.
     pub adapter: Adapter,
+    pub(super) last_run: LastRun,
     pub(super) device: wgpu::Device,
     pub(super) queue: wgpu::Queue,
     /// Whether the driver gets our words, and not naga's.
@@ -182,6 +184,7 @@ impl Gpu {
 
         Ok(Self {
             adapter: Adapter::of(&adapter),
+            last_run: LastRun::default(),
             device,
             queue,
             is_passthrough,

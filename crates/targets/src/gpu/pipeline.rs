@@ -17,10 +17,8 @@ use isoshade_scene::{Command, Pipeline, Scene, Slot, Vertices};
 use isoshade_spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 
 /// The shaders of a pipeline, handed to wgpu.
-pub struct Compiled<'s> {
-    gpu: &'s Gpu,
-    scene: &'s Scene,
-    pipeline: &'s Pipeline,
+pub struct Compiled {
+    pipeline: Pipeline,
     bindings: Bindings,
     stages: Vec<Stage>,
     /// The locations at which the first stage's inputs start.
@@ -50,8 +48,8 @@ fn options<'c>(constants: &'c [(&'c str, f64)]) -> wgpu::PipelineCompilationOpti
     wgpu::PipelineCompilationOptions { constants, ..Default::default() }
 }
 
-impl<'s> Compiled<'s> {
-    pub fn new(gpu: &'s Gpu, scene: &'s Scene, pipeline: &'s Pipeline) -> Result<Self, Stop> {
+impl Compiled {
+    pub fn new(gpu: &Gpu, scene: &Scene, pipeline: &Pipeline) -> Result<Self, Stop> {
         let shaders: Vec<_> = pipeline.shaders().into_iter().map(|id| &scene[id]).collect();
         let modules = shaders.iter().map(|shader| shader.binary.decode());
         let modules = (modules.collect::<Result<Vec<_>, _>>())
@@ -79,9 +77,7 @@ impl<'s> Compiled<'s> {
         let writes = (0..by_location(pipeline).len() as u32).map(|at| declared(last, at)).collect();
         let (compute, render) = Default::default();
         gpu.check_compiled().map(|()| Self {
-            gpu,
-            scene,
-            pipeline,
+            pipeline: pipeline.clone(),
             bindings,
             stages,
             inputs,
@@ -92,18 +88,28 @@ impl<'s> Compiled<'s> {
     }
 
     /// Records a draw or a dispatch.
-    pub fn run(&mut self, resources: &mut Resources, command: Command) -> Result<(), Stop> {
+    pub fn run(
+        &mut self,
+        gpu: &Gpu,
+        resources: &mut Resources,
+        command: Command,
+    ) -> Result<(), Stop> {
         match command {
-            Command::Draw { vertices, .. } => self.draw(resources, vertices),
-            Command::Dispatch { groups, .. } => self.dispatch(resources, groups),
+            Command::Draw { vertices, .. } => self.draw(gpu, resources, vertices),
+            Command::Dispatch { groups, .. } => self.dispatch(gpu, resources, groups),
             Command::Clear { .. } | Command::Copy { .. } => Ok(()),
         }
     }
 
-    fn dispatch(&mut self, resources: &mut Resources, [x, y, z]: [u32; 3]) -> Result<(), Stop> {
+    fn dispatch(
+        &mut self,
+        gpu: &Gpu,
+        resources: &mut Resources,
+        [x, y, z]: [u32; 3],
+    ) -> Result<(), Stop> {
         let stage @ Stage { module, entry, .. } = &self.stages[0];
         let pipeline = self.compute.get_or_insert_with(|| {
-            self.gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: None,
                 layout: Some(&self.bindings.layout),
                 module,
@@ -112,8 +118,8 @@ impl<'s> Compiled<'s> {
                 cache: None,
             })
         });
-        self.gpu.check_compiled()?;
-        let groups = self.bindings.groups(self.gpu, resources)?;
+        gpu.check_compiled()?;
+        let groups = self.bindings.groups(gpu, resources)?;
         self.bindings.write(resources);
         let mut pass = resources.encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(pipeline);
@@ -125,13 +131,19 @@ impl<'s> Compiled<'s> {
         Ok(())
     }
 
-    fn draw(&mut self, resources: &mut Resources, vertices: Vertices) -> Result<(), Stop> {
-        let draw = Draw::new(self.gpu, resources, self.pipeline, vertices)?;
+    fn draw(
+        &mut self,
+        gpu: &Gpu,
+        resources: &mut Resources,
+        vertices: Vertices,
+    ) -> Result<(), Stop> {
+        let draw = Draw::new(gpu, resources, &self.pipeline, vertices)?;
         if !self.render.contains_key(&draw.assembly) {
-            self.render.insert(draw.assembly.clone(), self.render_pipeline(&draw.assembly)?);
+            let compiled = self.render_pipeline(gpu, resources.scene, &draw.assembly)?;
+            self.render.insert(draw.assembly.clone(), compiled);
         }
-        let groups = self.bindings.groups(self.gpu, resources)?;
-        let mut pass = resources.begin_pass(self.pipeline, None)?;
+        let groups = self.bindings.groups(gpu, resources)?;
+        let mut pass = resources.begin_pass(&self.pipeline, None)?;
         pass.set_pipeline(&self.render[&draw.assembly]);
         (0..).zip(&groups.sets).for_each(|(set, group)| pass.set_bind_group(set, group, &[]));
         if !groups.immediates.is_empty() {
@@ -149,7 +161,12 @@ impl<'s> Compiled<'s> {
         Ok(())
     }
 
-    fn render_pipeline(&self, assembly: &Assembly) -> Result<wgpu::RenderPipeline, Stop> {
+    fn render_pipeline(
+        &self,
+        gpu: &Gpu,
+        scene: &Scene,
+        assembly: &Assembly,
+    ) -> Result<wgpu::RenderPipeline, Stop> {
         let is_given =
             |at: &&u32| assembly.inputs.iter().any(|it| it.attribute.shader_location == **at);
         if let Some(at) = self.inputs.iter().find(|at| !is_given(at)) {
@@ -164,9 +181,9 @@ impl<'s> Compiled<'s> {
                 })
             })
             .collect();
-        let (scene, state, topology) = (self.scene, self.pipeline.state(), assembly.topology);
+        let (state, topology) = (self.pipeline.state(), assembly.topology);
         let mut targets = Vec::new();
-        for (attachment, &write_mask) in by_location(self.pipeline).into_iter().zip(&self.writes) {
+        for (attachment, &write_mask) in by_location(&self.pipeline).into_iter().zip(&self.writes) {
             let format =
                 attachment.map(|it| formats::texture(scene[it.image].format)).transpose()?;
             let blend = state.blend.map(state::blend);
@@ -178,7 +195,7 @@ impl<'s> Compiled<'s> {
         let samples =
             self.pipeline.drawn().find_map(|id| scene[id].image()).map_or(1, |it| it.samples);
         let (vertex, fragment) = (&self.stages[0], &self.stages[1]);
-        let pipeline = self.gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        let pipeline = gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: None,
             layout: Some(&self.bindings.layout),
             vertex: wgpu::VertexState {
@@ -206,7 +223,7 @@ impl<'s> Compiled<'s> {
             multiview_mask: None,
             cache: None,
         });
-        self.gpu.check_compiled().map(|()| pipeline)
+        gpu.check_compiled().map(|()| pipeline)
     }
 }
 

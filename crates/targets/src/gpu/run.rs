@@ -1,6 +1,8 @@
 //! A scene's commands on a device.
 
 use std::collections::hash_map::Entry;
+use std::fmt;
+use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
@@ -11,10 +13,20 @@ use super::{Adapter, Gpu, support, upright};
 use crate::compiler::naga;
 use crate::executor::Device;
 use crate::{Fault, Stop};
-use isoshade_scene::{Command, Outputs, Scene, Shader};
+use isoshade_scene::{Command, Outputs, PipelineId, Scene, Shader};
 
 /// The most commands that wait to be submitted.
 const BATCH: usize = 256;
+
+/// The last scene that has run to its end, and its pipelines. They serve again if only the inputs change.
+#[derive(Default)]
+pub struct LastRun(Mutex<Option<(Scene, FxHashMap<PipelineId, Compiled>)>>);
+
+impl fmt::Debug for LastRun {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LastRun").finish_non_exhaustive()
+    }
+}
 
 impl Device for Gpu {
     fn adapter(&self) -> &Adapter {
@@ -44,7 +56,10 @@ impl Gpu {
             (!scene.addresses.is_empty()).then(|| Addressed::new(self, scene)).transpose()?;
         let scene = addressed.as_ref().map_or(scene, |it| &it.1);
         let mut resources = Resources::new(self, scene);
-        let mut pipelines = FxHashMap::default();
+        let mut last = self.last_run.0.lock().unwrap_or_else(PoisonError::into_inner);
+        // A scene that is run again is compiled again, since a compiler's fault may come and go.
+        let kept = last.take().filter(|(earlier, _)| scene.differs_only_in_contents(earlier));
+        let mut pipelines = kept.map(|(_, pipelines)| pipelines).unwrap_or_default();
         for (done, &command) in (1usize..).zip(&scene.commands) {
             match command {
                 Command::Copy { from, to } => resources.copy(from, to)?,
@@ -61,9 +76,9 @@ impl Gpu {
                     };
                     match &addressed {
                         Some((all, _)) => {
-                            all.around(&mut resources, |it| compiled.run(it, command))?
+                            all.around(&mut resources, |it| compiled.run(self, it, command))?
                         }
-                        None => compiled.run(&mut resources, command)?,
+                        None => compiled.run(self, &mut resources, command)?,
                     }
                 }
             }
@@ -71,6 +86,8 @@ impl Gpu {
                 resources.submit()?;
             }
         }
-        resources.into_outputs()
+        let outputs = resources.into_outputs()?;
+        *last = Some((scene.clone(), pipelines));
+        Ok(outputs)
     }
 }

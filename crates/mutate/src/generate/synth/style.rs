@@ -71,6 +71,11 @@ impl Motif {
         ODDS.into_iter().map(|(motif, _)| motif)
     }
 
+    /// Those that bring in any of `features`.
+    pub fn needing(features: &[Feature]) -> impl Iterator<Item = Self> {
+        Self::all().filter(|motif| motif.needs().iter().any(|it| features.contains(it)))
+    }
+
     /// What a target must take for this motif to be of use.
     pub fn needs(self) -> &'static [Feature] {
         match self {

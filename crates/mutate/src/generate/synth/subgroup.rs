@@ -10,8 +10,8 @@ use isoshade_spirv::{Capability, Id, Lane, Op, Operand, Shape, Version};
 impl Synth<'_, '_> {
     /// Folds in the result of one. Every invocation must come here.
     pub(super) fn across_subgroup(&mut self) {
-        use isoshade_spirv::Capability as C;
         use Op::*;
+        use isoshade_spirv::Capability as C;
         if self.out.version < Version::V1_3 {
             return;
         }
@@ -53,14 +53,16 @@ impl Synth<'_, '_> {
             }
             5 => {
                 let (ballot, vote) = (Lane::Uint.times(4), self.condition().into());
-                let all = self.across((GroupNonUniformBallot, C::GroupNonUniformBallot), ballot, &[vote]);
+                let all =
+                    self.across((GroupNonUniformBallot, C::GroupNonUniformBallot), ballot, &[vote]);
                 let first = self.out.extract(UINT, all, &[0]);
                 return self.fold(&UINT.into(), first);
             }
             _ => {
                 let op = self.choices.one_of([GroupNonUniformAll, GroupNonUniformAny]);
                 let vote = self.condition().into();
-                let result = self.across((op, C::GroupNonUniformVote), Lane::Bool.times(1), &[vote]);
+                let result =
+                    self.across((op, C::GroupNonUniformVote), Lane::Bool.times(1), &[vote]);
                 let other = self.expression(ty, 0);
                 self.out.op(Select, ty, &[result, value, other])
             }
@@ -68,7 +70,12 @@ impl Synth<'_, '_> {
         self.fold(&ty.into(), result);
     }
 
-    fn across(&mut self, (op, capability): (Op, Capability), ty: Shape, operands: &[Operand]) -> Id {
+    fn across(
+        &mut self,
+        (op, capability): (Op, Capability),
+        ty: Shape,
+        operands: &[Operand],
+    ) -> Id {
         self.out.require(Capability::GroupNonUniform);
         self.out.require(capability);
         let (ty, scope) = (self.out.ty(ty), self.out.constant(UINT, Scope::Subgroup as u32));

@@ -78,7 +78,18 @@ fn programs_use_many_instructions() {
         ops.extend(binary.decode().unwrap().instructions.iter().map(|inst| inst.op as u32));
     }
     use Op::*;
-    for op in [Phi, Switch, Kill, Unreachable, ControlBarrier, AtomicExchange, SMod, Dot, UConvert, GroupNonUniformBallot] {
+    for op in [
+        Phi,
+        Switch,
+        Kill,
+        Unreachable,
+        ControlBarrier,
+        AtomicExchange,
+        SMod,
+        Dot,
+        UConvert,
+        GroupNonUniformBallot,
+    ] {
         assert!(ops.contains(&(op as u32)), "no {op:?}");
     }
     assert!(ops.len() >= 120, "{} opcodes", ops.len());

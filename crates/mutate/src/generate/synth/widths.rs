@@ -11,7 +11,8 @@ impl Synth<'_, '_> {
     }
 
     pub(super) fn in_short_integers(&mut self) {
-        let (bits, capability) = self.choices.one_of([(16, Capability::Int16), (8, Capability::Int8)]);
+        let (bits, capability) =
+            self.choices.one_of([(16, Capability::Int16), (8, Capability::Int8)]);
         self.in_width(bits, capability);
     }
 

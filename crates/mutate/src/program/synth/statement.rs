@@ -17,6 +17,7 @@ impl Synth<'_, '_> {
     pub(super) fn statements(&mut self, most: usize) {
         let outer = self.module.variables.clone();
         for _ in 0..most {
+            self.choices.next_strand();
             if self.frame.budget == 0 || self.choices.is_exhausted() {
                 break;
             }
