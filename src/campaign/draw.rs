@@ -70,7 +70,7 @@ impl Job<'_> {
             draws.into_iter().chain((start..count).chain(0..start).map(Some)).enumerate()
         {
             let Some(source) = source else {
-                match self.synthesise(targets, weights, choices) {
+                match self.synthesise(targets, epoch, choices) {
                     Some(entry) => return Ok(Some((Arc::clone(&entry), entry.targets.clone()))),
                     None => continue,
                 }
@@ -103,13 +103,15 @@ impl Job<'_> {
     fn synthesise(
         &mut self,
         targets: &[usize],
-        weights: &Weights,
+        epoch: &Epoch,
         choices: &mut Choices,
     ) -> Option<Arc<Entry>> {
         let (Campaign { plan, avoided, .. }, mut targets) =
             (self.campaign, self.given(targets, Language::Spv));
         let lacking = |target: usize| Motif::needing(&avoided[target].always);
-        let mut odds = weights.motifs();
+        let (mut odds, steered_off) =
+            (epoch.weights.motifs(), epoch.steered_features(self.steered(&targets)));
+        odds.extend(Motif::needing(&steered_off).map(|it| (it, Weight::NEVER)));
         odds.extend(lacking(*choices.pick(&targets)?).map(|it| (it, Weight::NEVER)));
         odds.extend(plan.exclusions.motifs());
         let (shader, motifs) = generate::synthesise(&odds, choices);

@@ -6,17 +6,21 @@ use std::sync::Arc;
 
 use isoshade_choices::Choices;
 use isoshade_mutate::trigger::Trigger;
+use isoshade_spirv::Feature;
+use isoshade_targets::Setup;
 use isoshade_tools::Unavailable;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Campaign;
+use super::job::Job;
 use super::shares::Shares;
 use super::state::State;
 use super::weights::Weights;
 use crate::investigate::Bucket;
 use crate::logs::Signature;
-use crate::store::{Database, Notes, Total};
+use crate::oracle::Verdict;
+use crate::store::{Database, Ledger, Notes, Total};
 
 /// The turns of an epoch where tests are counted, and not timed.
 const COUNTED_LENGTH: u64 = 500;
@@ -35,6 +39,10 @@ const HALF_LIFE: f64 = 300.0;
 
 /// A bucket that is not a known bug is steered off once it has this many findings.
 const REPEATS: u64 = 3;
+
+/// A bug that comes less than once in this many tests of a target costs less than steering off it, which also
+/// keeps its neighbours out of the tests.
+const RARITY: u64 = 2000;
 
 /// One variant in this many is not steered.
 const UNSTEERED: usize = 32;
@@ -60,9 +68,18 @@ impl Epoch {
         Vec::from_iter(BTreeSet::from_iter(all).into_iter().cloned())
     }
 
-    /// Whether a test is steered.
-    pub fn steers(choices: &mut Choices) -> bool {
-        !choices.chance(1, UNSTEERED)
+    /// The features of SPIR-V that would bring those in.
+    pub fn steered_features(&self, targets: &[usize]) -> Vec<Feature> {
+        let all = targets.iter().filter_map(|&it| self.steering.get(it)).flatten();
+        all.filter_map(Trigger::feature).collect()
+    }
+}
+
+impl Job<'_> {
+    /// Those of `targets` for which the job's test is steered: all, or none.
+    pub fn steered<'t>(&self, targets: &'t [usize]) -> &'t [usize] {
+        let choices = &mut Choices::seeded("steering", &[self.campaign.plan.seed, self.index()]);
+        if choices.chance(1, UNSTEERED) { &[] } else { targets }
     }
 }
 
@@ -118,6 +135,28 @@ impl Campaign<'_> {
         all.into_iter().map(|it| it.signature).filter(|it| self.is_known(it)).collect()
     }
 
+    /// For each target, the triggers of the bugs that would cost it the most.
+    fn steering(&self, ledger: &Ledger, known: &BTreeSet<Signature>) -> Vec<Vec<Trigger>> {
+        let (total, failing) =
+            (Total::of([ledger]), BTreeSet::from_iter(ledger.retired.values().flatten()));
+        let (verdicts, buckets) = (total.verdicts(), self.buckets.filtered(|_| self.plan.adapts));
+        let of_target = |(target, name): (&Arc<Setup>, &String)| {
+            let tests: u64 = verdicts.get(&**name).into_iter().flat_map(|it| it.values()).sum();
+            let is_costly = |Bucket { signature, .. }: &&Bucket| {
+                let findings = total.buckets.get(signature).copied().unwrap_or(0);
+                let is_slow = [Verdict::Hang, Verdict::DeviceLost].contains(&signature.verdict());
+                let is_common = (known.contains(signature) || findings >= REPEATS)
+                    && (findings + 1) * RARITY > tests;
+                (is_slow || is_common || failing.contains(signature))
+                    && signature.blame().is_some_and(|it| target.has_any_of(it))
+            };
+            let triggers =
+                buckets.iter().filter(is_costly).filter_map(|it| it.cause.trigger.clone());
+            triggers.filter(Trigger::can_be_taken_out).collect()
+        };
+        self.plan.targets.iter().zip(&self.names).map(of_target).collect()
+    }
+
     fn begin_epoch(
         &self,
         turn: u64,
@@ -126,18 +165,7 @@ impl Campaign<'_> {
         let (plan, known, mut state) = (self.plan, self.known_bugs(), self.state());
         // Another job may have taken an earlier turn, and not yet have asked for its epoch.
         let start = state.epochs.last().map_or(0, |it| it.end).min(turn);
-        let findings = Total::of([&state.ledger]).buckets;
-        let is_costly = |it: &Bucket| {
-            known.contains(&it.signature) || findings.get(&it.signature) >= Some(&REPEATS)
-        };
-        let costly = self.buckets.filtered(|it| plan.adapts && is_costly(it));
-        let steering = plan.targets.iter().map(|target| {
-            let is_its =
-                |it: &&Bucket| it.signature.blame().is_some_and(|it| target.has_any_of(it));
-            let triggers = costly.iter().filter(is_its).filter_map(|it| it.cause.trigger.clone());
-            triggers.filter(Trigger::can_be_taken_out).collect()
-        });
-
+        let steering = self.steering(&state.ledger, &known);
         let shares = plan.is_timed().then(|| state.costs.shares(&plan.targets)).flatten();
         let length = match &shares {
             _ if !plan.adapts => u64::MAX,
@@ -152,7 +180,7 @@ impl Campaign<'_> {
             if plan.is_timed() { 0.5f64.powf(seconds / HALF_LIFE) as f32 } else { COUNTED_DECAY };
         state.costs.fade(decay);
         let weights = state.yields.end_epoch(decay);
-        let epoch = Epoch { weights, shares, steering: steering.collect(), known };
+        let epoch = Epoch { weights, shares, steering, known };
         let turns = start..start.saturating_add(length).max(turn + 1);
 
         let State { epochs, ledger, .. } = &mut *state;

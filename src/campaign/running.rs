@@ -125,7 +125,8 @@ impl Job<'_> {
             setup.target.steps.is_empty() && setup.target.executor.work() == Work::Nothing;
         let is_invalid = variant.provisional.scene.invalid_shader().is_some();
         let (case, scrutiny) = match made.is_sampled || checks_only_us || is_invalid {
-            true => (variant.judged()?, Scrutiny::Full),
+            true if checks_only_us => (variant.judged()?, Scrutiny::Full),
+            true => (variant.judged()?, Scrutiny::Sampling),
             // A mistake of ours must not hang a device.
             false if setup.hardware().is_some() => (variant.judged()?, Scrutiny::Screening(None)),
             false => (&variant.provisional, Scrutiny::Screening(Some(variant))),

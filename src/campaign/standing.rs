@@ -35,7 +35,7 @@ impl Test {
 impl Entry {
     /// What the ledger knows it by once triggers are rewritten.
     pub fn rewritten_key(&self) -> String {
-        format!("{}, rewritten", self.key())
+        format!("{} (rewritten)", self.key())
     }
 }
 
@@ -76,7 +76,7 @@ impl Job<'_> {
             let key = if is_rewritten { entry.rewritten_key() } else { entry.key() };
             let result = failure.and_then(|failure| {
                 let Assessment { verdict, detail, .. } = &failure.assessment;
-                if !is_live {
+                if !is_live && (!is_rewritten || verdict.is_failure()) {
                     campaign.progress.say(&format!(
                         "retired {key} on {}: {verdict}: {detail}",
                         self.name(target)

@@ -73,8 +73,9 @@ impl Job<'_> {
         if is_module && choices.chance(1, 2) && self.index() > 0 && targets.iter().any(is_free) {
             targets.retain(is_free);
         }
+        let steered_off = Avoid::without(&epoch.steered_features(self.steered(&targets)));
         let settings = plan.exclusions.applied_to(Settings {
-            avoid: targets.iter().fold(Avoid::default(), |all, &it| all.with(&avoided[it])),
+            avoid: targets.iter().fold(steered_off, |all, &it| all.with(&avoided[it])),
             weights: epoch.weights.kinds(),
             lacks: targets.iter().flat_map(|&it| campaign.lacks(it, entry.language())).collect(),
             plants_errors: entry.language() == Language::Wgsl
@@ -92,8 +93,7 @@ impl Job<'_> {
         let Some((shader, mutator)) = entry.prepared.draw_shader(choices) else { return Ok(None) };
         let (variant, recipe) = mutator.make(&settings, choices);
         let is_sampled = choices.chance(1, VALIDATION_SAMPLE);
-        let steered = if Epoch::steers(choices) { &targets[..] } else { &[] };
-        let triggers = campaign.triggers(epoch, steered, &entry);
+        let triggers = campaign.triggers(epoch, self.steered(&targets), &entry);
         let seconds = preparing + self.spent_on(Activity::Generating);
         let test = Test { entry, shader, recipe, triggers };
         Ok(Some(Made { test, variant, targets, size, is_sampled, seconds }))

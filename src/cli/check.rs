@@ -120,7 +120,11 @@ fn describe(prepared: &Prepared) -> Line {
                 }
                 None => "writes nothing".to_owned(),
             });
-            notes.push(format!("{} of {} blocks executed", blocks.executed, blocks.total));
+            notes.push(format!(
+                "{} of {} executed",
+                blocks.executed,
+                isoshade_tools::counted(blocks.total, "block")
+            ));
             json["components"] =
                 json!({ "written": share.written, "constrained": share.constrained });
             json["blocks"] = json!({ "total": blocks.total, "executed": blocks.executed });

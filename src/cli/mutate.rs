@@ -89,7 +89,10 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
         folder.write(&[written, (recipe_name, recipe.to_json().into())])?;
         let shader = &scene[shader].name;
         let json = json!({ "file": file, "shader": shader, "transformations": length });
-        output.result(&format!("{file}: {length} transformations of {shader}"), &json)?;
+        output.result(
+            &format!("{file}: {} of {shader}", isoshade_tools::counted(length, "transformation")),
+            &json,
+        )?;
     }
     Ok(Status::Fine)
 }

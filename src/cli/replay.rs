@@ -62,7 +62,10 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
 
     let file = arguments.out.display().to_string();
     let skipped = recipe.transformations.len() - applied;
-    let text = format!("{file}: {applied} transformations applied, {skipped} skipped");
+    let text = format!(
+        "{file}: {} applied, {skipped} skipped",
+        isoshade_tools::counted(applied, "transformation")
+    );
     output.result(&text, &json!({ "file": file, "applied": applied, "skipped": skipped }))?;
     Ok(Status::Fine)
 }

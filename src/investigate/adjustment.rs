@@ -21,7 +21,7 @@ impl Adjustment<'_> {
     /// What becomes of `scene`, unless it stays as it is.
     pub fn apply(self, scene: &Scene) -> Option<Scene> {
         let rewritten = (!self.triggers.is_empty() && scene.invalid_shader().is_none())
-            .then(|| trigger::without(&Vec::from_iter(self.triggers), scene))
+            .then(|| trigger::mostly_without(&Vec::from_iter(self.triggers), scene))
             .flatten();
         let Some(seed) = self.inputs else { return rewritten };
         let choices = &mut Choices::seeded("inputs", &[seed]);

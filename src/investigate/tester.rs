@@ -15,6 +15,8 @@ use crate::oracle::{Assessment, Interim, NoVerdict, Oracle, Verdict};
 pub enum Scrutiny<'s> {
     /// The validator sees the case and each product, whatever the verdict.
     Full,
+    /// The same for a test whose failure is yet to be confirmed, so the validator's library will do.
+    Sampling,
     /// The validator sees them before a compiler is blamed.
     OnFailure,
     /// A failure is yet to be confirmed, so the validator sees only its products, and a product that
@@ -35,6 +37,7 @@ impl Scrutiny<'_> {
         match self {
             // Whether a misuse of memory crashes depends on the process.
             Self::Seeking(it) if it.verdict == Verdict::Crash => Means::LibraryIfSlow,
+            Self::Sampling => Means::Library,
             _ if self.is_provisional() => Means::Library,
             // A worker's first scene is left to programs, so those are what confirms a failure.
             _ => Means::LibraryIfSlow,

@@ -182,10 +182,8 @@ impl Testers {
             return Ok(());
         };
         if resets >= self.max_resets {
-            let times = resets + 1;
-            return Err(
-                Unavailable(format!("{name} was lost {times} times; see --max-resets")).into()
-            );
+            let times = isoshade_tools::counted(resets + 1, "time");
+            return Err(Unavailable(format!("{name} was lost {times}; see --max-resets")).into());
         }
         while let Some(why) = self.canary_failure(setup)? {
             if start.elapsed() > self.limits.time.saturating_mul(RECOVERY_PATIENCE) {

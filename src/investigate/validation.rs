@@ -26,7 +26,7 @@ impl Tester {
         scrutiny: Scrutiny,
     ) -> Result<Assessment, NoVerdict> {
         let is_due = match (scrutiny, assessment.verdict) {
-            (Scrutiny::Full, _) => true,
+            (Scrutiny::Full | Scrutiny::Sampling, _) => true,
             (Scrutiny::Seeking(sought), _) => {
                 sought.verdict == Verdict::InvalidOutput
                     || fails_alike_ignoring_frame(sought, &assessment)
@@ -158,7 +158,8 @@ impl Tester {
             matches!(scrutiny, Scrutiny::Seeking(it) if it.verdict == Verdict::InvalidOutput);
         for id in scene.subjects() {
             let (binary, source) = (&scene[id].binary, &source[id].binary);
-            let quick = scrutiny.is_provisional().then(|| self.runner.validate(binary)).flatten();
+            let is_hasty = scrutiny.is_provisional() || matches!(scrutiny, Scrutiny::Sampling);
+            let quick = is_hasty.then(|| self.runner.validate(binary)).flatten();
             let quick = quick.filter(|it| {
                 *it == Validity::Valid || !needs_words && !load::has_scalar_layout(source)
             });

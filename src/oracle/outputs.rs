@@ -93,7 +93,10 @@ impl Oracle<'_> {
             return Assessment::new(Verdict::Pass, format!("not judged: {refusal}"));
         };
         let (count, name) = (difference.wrong.len(), &scene[difference.resource].name);
-        let detail = format!("{count} components of {name} differ from the reference's; {refusal}");
+        let detail = format!(
+            "{name} differs from the reference's in {}; {refusal}",
+            isoshade_tools::counted(count, "component")
+        );
         let is_long = matches!(refusal, Refusal::OutOfFuel | Refusal::OverLimit(_));
         Assessment {
             blame: Some(self.whole_target(outcome)),

@@ -111,7 +111,9 @@ impl Identity {
         });
         let mut changes: Vec<_> = facts.chain(files.by_ref().take(MAX_NAMED)).collect();
         let more = files.count();
-        changes.extend((more > 0).then(|| format!("and {more} more references differ")));
+        changes.extend((more > 0).then(|| {
+            format!("and {} with changes", isoshade_tools::counted(more, "more reference"))
+        }));
         changes
     }
 }

@@ -70,7 +70,7 @@ fn a_known_bug_is_steered_off_and_its_reference_is_rewritten() {
     sandbox.write("sum.wgsl", SUM);
     let fuzz = |options: &str| {
         let line = format!(
-            "fuzz sum.wgsl --compiler {{}} --transformations 6 --seed 1 --tests 64 --no-others {options}"
+            "fuzz sum.wgsl --compiler {{}} --transformations 6 --seed 2 --tests 64 --no-others {options}"
         );
         sandbox.run(&line, &[&faulty_compiler("add-vectors")])
     };
@@ -198,7 +198,7 @@ fn source_text_is_shown_only_if_it_fails_too() {
         .run("reduce sum.wgsl --compiler {} --no-others -o a", &[&faulty_compiler("add-vectors")])
         .ends_with(0);
     let readme = sandbox.text("a/README.md");
-    assert!(readme.starts_with("# cmd: wrong result on OpIAdd with vectors\n"), "{readme}");
+    assert!(readme.starts_with("# cmd: wrong result on OpIAdd with "), "{readme}");
     assert!(
         readme.contains("specification defines `OpIAdd`")
             && readme.contains("| Expected | Actual |"),

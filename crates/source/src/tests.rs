@@ -118,7 +118,14 @@ fn each_witness_has_its_feature() {
     for &feature in Feature::ALL {
         let program = read(&Feature::witness(Some(feature)))
             .unwrap_or_else(|error| panic!("{feature:?}: {error}"));
-        assert!(program.features.contains(&feature), "{feature:?}");
+        // What only a device lacks excuses no reader, so no program is said to have it.
+        let of_devices =
+            [Feature::DepthTextures, Feature::MultisampledTextures, Feature::TextureLevels];
+        assert_eq!(
+            program.features.contains(&feature),
+            !of_devices.contains(&feature),
+            "{feature:?}"
+        );
     }
 }
 

@@ -136,7 +136,12 @@ fn print(arguments: &Arguments, files: &Files, runs: usize, output: Output) -> R
         report.and_then(|(_, it)| serde_json::from_slice(it).ok()).unwrap_or_default();
     let unit = if report["lines"].is_object() { "lines" } else { "instructions" };
     let (sizes, folder) = (&report[unit], arguments.out.display().to_string());
-    let mut text = format!("{} {unit} to {} in {runs} runs", sizes["variant"], sizes["minimal"]);
+    let mut text = format!(
+        "{} {unit} to {} in {}",
+        sizes["variant"],
+        sizes["minimal"],
+        isoshade_tools::counted(runs, "run")
+    );
     text.extend(report["signature"].as_str().map(|it| format!(": {it}")));
     text.extend(
         (report["cut_short"] == true).then_some("\n  It was stopped; the same command goes on."),

@@ -112,6 +112,10 @@ fn compute_any(
         Function::Elementary(Elementary::InverseSqrt, p) => {
             floats!(p, |a, _, _| Bounds::of(p).inverse_sqrt(a))
         }
+        Function::Elementary(Elementary::Pow, p) => {
+            let bounds = Bounds::of(p);
+            floats!(p, |a, b, _| bounds.pow(a, b))
+        }
         Function::Elementary(function, p) => floats!(p, |a, b, _| match function.apply(a, b, p) {
             Value::Float(result) => result,
             _ => a.bounded_if(false),

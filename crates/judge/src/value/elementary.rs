@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, PI};
 
 use super::float::power_of_two;
-use super::{Float, Precision, Value};
+use super::{Float, Limits, Precision, Value, powers};
 
 /// A function of one float; for `Pow` and `Atan2`, of two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +43,7 @@ impl Elementary {
             Self::Log2 => (x.lo >= bounds.tiny).then(|| bounds.log(x, libm::log2, LOG2_E)),
             Self::Sin => bounds.wave(x, libm::sin, FRAC_PI_2),
             Self::Cos => bounds.wave(x, libm::cos, 0.0),
-            Self::Pow => bounds.pow(x, y, precision),
+            Self::Pow => Some(bounds.pow(x, y)),
             Self::Atan2 => bounds.atan2(x, y),
         };
         result.map_or(Value::Unknown, |result| Value::finite(result, precision))
@@ -55,6 +55,8 @@ pub struct Bounds {
     is_half: bool,
     ulp: f64,
     tiny: f64,
+    /// Those of the product within `pow`.
+    limits: Limits,
 }
 
 /// Over a range this narrow, a bound from the slope at one end is as good as a second evaluation.
@@ -66,7 +68,7 @@ impl Bounds {
     pub fn of(precision: Precision) -> Self {
         let is_half = matches!(precision, Precision::Half | Precision::Relaxed);
         let limits = if is_half { Precision::Half } else { Precision::Single }.limits();
-        Self { is_half, ulp: limits.ulp, tiny: limits.tiny }
+        Self { is_half, ulp: limits.ulp, tiny: limits.tiny, limits: *limits }
     }
 
     /// Inherited from `1 / inversesqrt(x)`. Infinite if `x` may be negative.
@@ -85,20 +87,16 @@ impl Bounds {
 
     /// An exponential, whose slope at 0 is `slope`.
     fn exp(&self, x: Float, function: fn(f64) -> f64, slope: f64) -> Float {
-        let ulps = if self.is_half { 1.0 } else { 3.0 } + 2.0 * x.magnitude();
         let (lo, step) = (function(x.lo), (x.hi - x.lo) * slope);
         let hi = if step < NARROW { lo * (1.0 + step + step * step) } else { function(x.hi) };
-        let result = Float::around(lo, hi, ulps * self.ulp, self.tiny);
-        Float { lo: result.lo.max(0.0), ..result }
+        self.around_exp((lo, hi), x)
     }
 
     /// A logarithm, whose slope at 1 is `slope`.
     fn log(&self, x: Float, function: fn(f64) -> f64, slope: f64) -> Float {
-        let near_one = power_of_two(if self.is_half { -7 } else { -21 });
         let (lo, step) = (function(x.lo), (x.hi - x.lo) / x.lo);
         let hi = if step < NARROW { lo + step * slope } else { function(x.hi) };
-        let is_near_one = x.hi >= 0.5 && x.lo <= 2.0;
-        Float::around(lo, hi, 3.0 * self.ulp, if is_near_one { near_one } else { 0.0 })
+        self.around_log((lo, hi), (x.lo, x.hi))
     }
 
     /// A sine or a cosine, whose crest is at `crest`.
@@ -113,17 +111,35 @@ impl Bounds {
         Some(Float::around(lo, hi, 0.0, power_of_two(if self.is_half { -7 } else { -11 })))
     }
 
-    /// Inherited from `exp2(y * log2(x))`, where the logarithm of zero is at most that of `tiny`.
-    fn pow(&self, x: Float, y: Float, precision: Precision) -> Option<Float> {
-        let may_be_zero = x.lo < self.tiny;
-        if x.lo < 0.0 || (may_be_zero && y.lo <= 0.0) {
-            return None;
-        }
-        let log =
-            self.log(Float::between(x.lo.max(self.tiny), x.hi.max(self.tiny)), libm::log2, LOG2_E);
-        let precision = if self.is_half { precision } else { Precision::Single };
-        let result = self.exp(y.times(log, precision.limits()), libm::exp2, LN_2);
-        Some(if may_be_zero { Float { lo: 0.0, ..result } } else { result })
+    /// Inherited from `exp2(y * log2(x))`, where the logarithm of zero is at most that of `tiny`. Infinite if
+    /// the operands may be outside its domain.
+    #[inline(always)]
+    pub fn pow(&self, x: Float, y: Float) -> Float {
+        let (may_be_zero, normal) =
+            (x.lo < self.tiny, |it: f64| if it > self.tiny { it } else { self.tiny });
+        let (least, most) = (normal(x.lo), normal(x.hi));
+        let log = self.around_log((powers::log2(least), powers::log2(most)), (least, most));
+        let exponent = y.times(log, &self.limits);
+        let result =
+            self.around_exp((powers::exp2(exponent.lo), powers::exp2(exponent.hi)), exponent);
+        let is_defined = (x.lo >= 0.0) & !(may_be_zero & (y.lo <= 0.0));
+        Float { lo: if may_be_zero { 0.0 } else { result.lo }, ..result }.bounded_if(is_defined)
+    }
+
+    /// What an exponential of `x` may give, whose true values are from `lo` to `hi`.
+    #[inline(always)]
+    fn around_exp(&self, (lo, hi): (f64, f64), x: Float) -> Float {
+        let ulps = if self.is_half { 1.0 } else { 3.0 } + 2.0 * x.magnitude();
+        let result = Float::around(lo, hi, ulps * self.ulp, self.tiny);
+        Float { lo: if result.lo > 0.0 { result.lo } else { 0.0 }, ..result }
+    }
+
+    /// The same for a logarithm of the numbers from `least` to `most`.
+    #[inline(always)]
+    fn around_log(&self, (lo, hi): (f64, f64), (least, most): (f64, f64)) -> Float {
+        let near_one = power_of_two(if self.is_half { -7 } else { -21 });
+        let is_near_one = (most >= 0.5) & (least <= 2.0);
+        Float::around(lo, hi, 3.0 * self.ulp, if is_near_one { near_one } else { 0.0 })
     }
 
     fn atan2(&self, y: Float, x: Float) -> Option<Float> {

@@ -5,6 +5,7 @@ mod elementary;
 mod float;
 mod function;
 mod integer;
+mod powers;
 
 use half::f16;
 

@@ -1,9 +1,9 @@
-//! Unusual forms of branches, switches, loops and pointers.
+//! Unusual forms of branches, switches, loops, variables and pointers.
 
 use std::fmt;
 
-use isoshade_spirv::Op;
 use isoshade_spirv::edit::{Block, Editor, Node};
+use isoshade_spirv::{Op, StorageClass};
 use serde::{Deserialize, Serialize};
 
 /// Forms are tried in this order. Those whose rewrite changes least come first.
@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "kebab-case")]
 pub enum Form {
     Initialiser,
+    SharedComposite,
     NoIndex,
     ChainedBase,
     Unreached,
@@ -33,7 +34,7 @@ impl Form {
     pub fn of(op: Op) -> &'static [Self] {
         use Form::*;
         match op {
-            Op::Variable => &[Initialiser],
+            Op::Variable => &[Initialiser, SharedComposite],
             Op::AccessChain | Op::InBoundsAccessChain => &[NoIndex, ChainedBase],
             Op::Label => &[Unreached],
             Op::BranchConditional => &[EmptyArm, Continue, Break, SameTargets],
@@ -65,6 +66,11 @@ impl Form {
         let arms = Vec::from_iter(editor.inputs(node).filter_map(|it| editor.labelled(it)));
         Some(match self {
             Self::Initialiser => editor.arg(node, 1).is_some(),
+            Self::SharedComposite => {
+                let (class, ty) = editor.pointee(node)?;
+                class == StorageClass::Workgroup
+                    && matches!(editor.op(ty.node()), Op::TypeArray | Op::TypeStruct)
+            }
             Self::NoIndex => editor.args(node).len() == 1,
             Self::ChainedBase => Self::of(editor.op(editor.arg(node, 0)?)).contains(&self),
             Self::Unreached => {
@@ -144,6 +150,7 @@ impl fmt::Display for Form {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Initialiser => "an initialiser",
+            Self::SharedComposite => "an array or a structure in workgroup memory",
             Self::NoIndex => "no index",
             Self::WorkInContinue => "work in its continue block",
             Self::ChainedBase => "an access chain as its base",

@@ -47,6 +47,11 @@ impl Trigger {
         }))
     }
 
+    /// The feature of SPIR-V without which generation seldom makes a site.
+    pub fn feature(&self) -> Option<isoshade_spirv::Feature> {
+        if let Self::OfModule(it) = self { it.feature() } else { None }
+    }
+
     /// The place in a specification that says what the construct must do.
     pub fn rule(&self) -> String {
         match self {
@@ -116,6 +121,19 @@ pub fn find<E>(
 
 /// The scene with every site that matches any of `triggers` taken out. `None` if no such site can be.
 pub fn without(triggers: &[&Trigger], scene: &Scene) -> Option<Scene> {
+    taken_out(triggers, scene, of_modules::without)
+}
+
+/// The same at less cost, for a test. A few of the sites that the rewrites bring in may be left.
+pub fn mostly_without(triggers: &[&Trigger], scene: &Scene) -> Option<Scene> {
+    taken_out(triggers, scene, of_modules::mostly_without)
+}
+
+fn taken_out(
+    triggers: &[&Trigger],
+    scene: &Scene,
+    of_module: fn(&[&ModuleTrigger], &Scene) -> Option<Scene>,
+) -> Option<Scene> {
     let (mut modules, mut programs) = (Vec::new(), Vec::new());
     for trigger in triggers {
         match trigger {
@@ -124,7 +142,8 @@ pub fn without(triggers: &[&Trigger], scene: &Scene) -> Option<Scene> {
         }
     }
     match scene.language() {
-        Language::Spv => of_modules::without(&modules, scene),
-        _ => of_programs::without(&programs, scene),
+        Language::Spv if !modules.is_empty() => of_module(&modules, scene),
+        _ if !programs.is_empty() => of_programs::without(&programs, scene),
+        _ => None,
     }
 }

@@ -5,9 +5,12 @@ use std::fmt;
 
 use isoshade_scene::{Scene, ShaderId};
 use isoshade_spirv::edit::{Editor, Node};
+use isoshade_spirv::{Feature, Op};
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::family::Family;
+use super::forms::Form;
 use super::operands;
 use super::operation::Operation;
 use super::property::Property;
@@ -99,7 +102,31 @@ impl ModuleTrigger {
     }
 
     pub(super) fn sites(&self, editor: &Editor) -> Vec<Node> {
-        nodes(editor).filter(|&node| self.matches(editor, node)).collect()
+        let family = self.family().map(|it| it.members);
+        let is_its = |it| it == self.operation || family.is_some_and(|all| all.contains(&it));
+        let holds = |node| self.with.iter().all(|property| property.holds(editor, node));
+        nodes(editor).filter(|&node| is_its(Operation::of(editor, node)) && holds(node)).collect()
+    }
+
+    /// The feature without which transformations and synthesis seldom make a site.
+    pub(super) fn feature(&self) -> Option<Feature> {
+        let has = |property| self.with.contains(&property);
+        Some(match self.operation {
+            Operation::Core(Op::SNegate) if has(Property::Unsigned) => Feature::UnsignedNegation,
+            _ if self.has_odd_sign() => Feature::MixedSignedness,
+            _ if has(Property::Hint("Aligned".to_owned())) => Feature::Alignment,
+            _ if has(Property::Form(Form::FallThrough)) => Feature::FallThrough,
+            _ if has(Property::Form(Form::Unreached)) => Feature::UnreachableCode,
+            _ if has(Property::Width(8)) || has(Property::Width(16)) => Feature::ShortIntegers,
+            Operation::Core(Op::Switch) if has(Property::Form(Form::Break)) => {
+                Feature::BreakThroughSwitch
+            }
+            Operation::Core(Op::CopyLogical) => Feature::CopyLogical,
+            Operation::Core(Op::SpecConstantOp) => Feature::SpecConstantOp,
+            Operation::Core(Op::IsNan | Op::IsInf) => Feature::FloatClasses,
+            it if it.is_between(Op::IAddCarry, Op::SMulExtended) => Feature::CarryArithmetic,
+            _ => return None,
+        })
     }
 }
 
@@ -132,11 +159,18 @@ pub fn without(triggers: &[&ModuleTrigger], scene: &Scene) -> Option<Scene> {
     })
 }
 
+/// The same at less cost, for a test. A few of the sites that the rewrites bring in may be left.
+pub fn mostly_without(triggers: &[&ModuleTrigger], scene: &Scene) -> Option<Scene> {
+    rewritten(scene, |editor| take_out(triggers, Rewriter::new(editor, Hiding::Indexed)))
+}
+
 pub(super) fn take_out(triggers: &[&ModuleTrigger], mut rewriter: Rewriter) -> Option<Rewriter> {
     let mut is_changed = false;
     for round in 0..ROUNDS {
         let size = rewriter.node_count();
-        for trigger in triggers {
+        let present = FxHashSet::from_iter(nodes(&rewriter).map(|it| Operation::of(&rewriter, it)));
+        for trigger in triggers.iter().filter(|it| it.is_family || present.contains(&it.operation))
+        {
             for node in trigger.sites(&rewriter) {
                 if trigger.matches(&rewriter, node) {
                     let done = rewriter.take_out(node, &trigger.with);

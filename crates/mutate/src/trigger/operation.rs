@@ -19,8 +19,9 @@ pub enum Operation {
 
 impl Operation {
     pub fn of(editor: &Editor, node: Node) -> Self {
-        let function = editor.word(node, 1).filter(|_| editor.is_glsl(node));
-        function.and_then(Glsl::from_u32).map_or(Core(editor.op(node)), Extended)
+        let op = editor.op(node);
+        let function = (op == Op::ExtInst && editor.is_glsl(node)).then(|| editor.word(node, 1));
+        function.flatten().and_then(Glsl::from_u32).map_or(Core(op), Extended)
     }
 
     /// The operation with this name, which has no `Op` in front.

@@ -386,3 +386,18 @@ fn triggers_resemble_those_of_their_group_alone() {
         assert_eq!(a.1.resembles(&b.1), a.0 == b.0, "{} and {}", a.1, b.1);
     }
 }
+
+#[test]
+fn arrays_in_workgroup_memory_become_plain_variables() {
+    let Some(_) = isoshade_testing::program("spirv-val") else { return };
+    let with = [Property::Form(super::forms::Form::SharedComposite)].into();
+    let trigger =
+        ModuleTrigger { operation: Operation::Core(Op::Variable), with, is_family: false };
+    let having = Vec::from_iter(REFERENCES.iter().filter(|(case, _)| trigger.is_in(&case.scene)));
+    assert!(having.len() >= 4, "{}", having.len());
+    for (at, (case, _)) in having.into_iter().enumerate() {
+        let rewritten = without(&[&trigger], &case.scene).unwrap();
+        assert!(!trigger.is_in(&rewritten), "{at}");
+        assert_equivalent(case, &rewritten, &format!("reference {at}"));
+    }
+}

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
-use super::synthesise;
-use isoshade_choices::Choices;
+use super::{Motif, synthesise};
+use isoshade_choices::{Choices, Weight};
 use isoshade_judge::{Allowed, Judgement, Options, Refusal};
 use isoshade_scene::{Scene, Shader, ShaderId, reflect};
 use isoshade_spirv::{Definitions, Instruction, Op, Scalar};
@@ -97,7 +97,10 @@ fn programs_use_many_instructions() {
 
 /// Miscompiles one integer instruction that runs, by inverting its result. Says whether that shows.
 fn shows_a_fault(seed: u64) -> bool {
-    let mut scene = reflect(&program(seed), 0).unwrap();
+    // A shader that has subgroups has no profile.
+    let weights = [(Motif::Subgroups, Weight::NEVER)].into();
+    let shader = synthesise(&weights, &mut Choices::seeded("synthesis", &[seed])).0;
+    let mut scene = reflect(&shader, 0).unwrap();
     let right = judge(&scene).unwrap();
     let mut module = scene.shaders[0].binary.decode().unwrap();
     let definitions = Definitions::of(&module);

@@ -11,6 +11,7 @@ impl Rewriter {
     pub(super) fn drop_form(&mut self, node: Node, form: Form) -> Option<()> {
         match (form, self.block(node)) {
             (Form::Initialiser, _) => self.store_initialiser(node),
+            (Form::SharedComposite, _) => self.split_shared(node),
             (Form::NoIndex, _) => self.arg(node, 0).map(|base| self.supplant(node, base, 0)),
             (Form::ChainedBase, _) => self.join_chains(node),
             (Form::Unreached, block) => self.remove_unreached(block?),

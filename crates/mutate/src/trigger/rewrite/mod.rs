@@ -8,6 +8,7 @@ mod constants;
 mod flow;
 mod formula;
 mod recast;
+mod shared;
 mod switch;
 
 use std::collections::BTreeSet;
