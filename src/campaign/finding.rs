@@ -131,6 +131,9 @@ impl Job<'_> {
         let report = match finding.is_adjusted {
             // No recipe makes it, so it is its own reference.
             true => Report::of_case(finding, &finding.variant, &origin, plan.limits),
+            false if self.test.is_reference => {
+                Report::of_case(finding, &reference.case, &reference.name, plan.limits)
+            }
             false => Report {
                 recipe: reference.recipe(test.shader, finding.recipe.clone()),
                 unreduced_length: test.recipe.len(),

@@ -14,8 +14,9 @@ const MAX_BONUS: f32 = 3.0;
 /// A target whose every test repeats a bucket gets this many times less time.
 const AVERSION: f32 = 2.0;
 
-/// Where sizes are compared, a failure that may be new is worth compiling this many instructions.
-const INSTRUCTIONS_PER_FINDING: f32 = 50_000.0;
+/// Where sizes are compared, each test counts as so many failures for the root of its instructions. A compiler
+/// stops at its first fault, so a variant of twice the size is not worth twice as much.
+const FAILURES_PER_ROOT: f32 = 1.0 / 1500.0;
 
 /// The worst size is drawn this often, beside the best.
 const LEAST_SIZE_ODDS: f32 = 0.125;
@@ -83,7 +84,8 @@ impl Cost {
     }
 
     fn yield_per_second(self) -> f32 {
-        (self.unmatched + self.instructions / INSTRUCTIONS_PER_FINDING) / self.seconds
+        let expected = (self.tests * self.instructions).sqrt() * FAILURES_PER_ROOT;
+        (self.unmatched + expected) / self.seconds
     }
 }
 
@@ -208,7 +210,7 @@ mod tests {
             .into_iter()
             .enumerate()
             .for_each(|(size, it)| costs.add(0, size, tests(100.0, it)));
-        costs.add(0, 2, Cost { unmatched: 1.0, ..Cost::default() });
+        costs.add(0, 2, Cost { unmatched: 1.5, ..Cost::default() });
         let odds = costs.odds_of_sizes(0).map(|it| (8.0 * it as f32 / TICKETS).round());
         assert_eq!(odds, [1.0, 2.0, 8.0, 2.0]);
         assert!(costs.odds_of_sizes(1).iter().all(|&it| it > 0));

@@ -134,9 +134,8 @@ impl Job<'_> {
         key: &str,
         failure: Failure,
     ) -> Result<(), NoVerdict> {
-        let shader = failure.assessment.failing_shader.unwrap_or(test.shader);
-        let (test, before) = (Test { shader, ..test.clone() }, self.waiting.len());
-        let subject = (&test, is_rewritten.then(|| test.adjustment(None)));
+        let (subject, before) =
+            ((test, is_rewritten.then(|| test.adjustment(None))), self.waiting.len());
         let conclusion = (failure.assessment.verdict.is_failure())
             .then(|| self.admit(subject, target, failure, Some((source, key.to_owned()))));
         // Every shard and every run may meet the failure, and it is one finding all the same. One that

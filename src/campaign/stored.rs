@@ -34,9 +34,8 @@ impl Campaign<'_> {
             else {
                 continue;
             };
-            let last = report.json["transformations"].as_array().and_then(|it| it.last()?.as_str());
             self.buckets.add(Bucket {
-                kind: last.and_then(|it| it.parse().ok()),
+                kind: report.last_kind(),
                 has_report: !report.cut_short,
                 is_waiting: waiting.contains(&report.signature),
                 described: report.json["described"].as_str().map(str::to_owned),

@@ -27,7 +27,6 @@ const VALIDATION_SAMPLE: usize = 15;
 const PROGRAM_THRIFT: usize = 3;
 
 /// A reference, or a variant of it.
-#[derive(Clone)]
 pub struct Test {
     pub entry: Arc<Entry>,
     pub shader: ShaderId,

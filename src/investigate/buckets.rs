@@ -74,6 +74,7 @@ impl Buckets {
                 old.is_confirmed |= new.is_confirmed;
                 old.witnessed = old.witnessed.take().or(new.witnessed);
                 old.described = old.described.take().or(new.described);
+                old.kind = new.kind.filter(|_| new.witness.is_some()).or(old.kind);
                 old.witness = old.witness.take().or(new.witness);
                 if old.cause.trigger.is_none() && new.cause.trigger.is_some() {
                     (old.cause.trigger, old.cause.pass) = (new.cause.trigger, new.cause.pass);
@@ -155,7 +156,9 @@ impl Claim<'_> {
     /// Gives the bucket what its first finding has shown.
     pub fn keep(mut self, finding: &Finding) {
         self.bucket.cause.clone_from(&finding.cause);
-        self.bucket.kind = finding.recipe.last().map(|it| it.kind());
+        if !finding.is_witness {
+            self.bucket.kind = finding.recipe.last().map(|it| it.kind());
+        }
         self.is_kept = true;
     }
 }

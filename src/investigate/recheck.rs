@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use isoshade_judge::Case;
+use isoshade_mutate::transform::Kind;
 use isoshade_targets::Setup;
 use isoshade_tools::{Program, pattern};
 use regex::Captures;
@@ -40,6 +41,18 @@ impl StoredReport {
                 self.signature.verdict() == Verdict::Flaky || !Signature::placed(&said).is_weak();
             is_told.then(|| Cause::bare(self.signature.clone()))
         })
+    }
+
+    /// The kind of transformation that its recipe ends with, if that was reduced.
+    pub fn last_kind(&self) -> Option<Kind> {
+        let is_reduced = !self.cut_short && self.json["minimal_is_witness"] != true;
+        self.json["transformations"]
+            .as_array()
+            .filter(|_| is_reduced)?
+            .last()?
+            .as_str()?
+            .parse()
+            .ok()
     }
 
     /// What it means that the report passes, on `setup` or in its front end.

@@ -112,7 +112,8 @@ impl Investigator<'_> {
         let setup = &Arc::new(target.with_options_of(&report.target));
         let state = super::passing_over(self.recheck(report, &case, setup).map(|it| Some(it.0)))?;
         if state == Some(State::StillFailing) {
-            self.buckets.add(Bucket { is_confirmed: true, witness: Some(case.into()), ..bucket });
+            let (witness, kind) = (Some(case.into()), report.last_kind());
+            self.buckets.add(Bucket { is_confirmed: true, witness, kind, ..bucket });
         }
         Ok(state)
     }

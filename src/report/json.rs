@@ -60,6 +60,7 @@ pub fn report(report: &Report, reproduction: &[String]) -> Value {
     json["commands"] = json!(commands);
     json["wrong_values"] = json!(report.wrong_values());
     json["written"] = (report.minimal().source.is_some() || finding.written.is_some()).into();
+    json["minimal_is_witness"] = finding.is_witness.into();
     json["described"] = json!(finding.described);
     json
 }

@@ -200,3 +200,32 @@ impl Total {
 fn add(sum: &mut Counts, counts: Counts) {
     counts.into_iter().for_each(|(what, count)| *sum.entry(what).or_default() += count);
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_finding_is_lost_on_its_way_out_of_the_queue() {
+        let [own, found] = ["mismatch in a", "mismatch in a: on OpIAdd"]
+            .map(|it| it.parse::<Signature>().unwrap());
+        for (stage, bucket, before, after) in [
+            (Stage::Reported, Some(&found), 1, Some(&found)),
+            (Stage::Reported, None, 1, Some(&own)),
+            (Stage::Unconfirmed, Some(&found), 0, Some(&found)),
+            (Stage::Unconfirmed, None, 0, None),
+            (Stage::Sampled, Some(&own), 0, None),
+            (Stage::Sampled, Some(&found), 0, Some(&found)),
+        ] {
+            let (target, signature) = ("a".to_owned(), own.clone());
+            let waiting = Waiting { turn: 1, target, reference: None, stage, signature, seen: 0.0 };
+            let mut ledger = Ledger { queue: vec![waiting.clone()], ..Ledger::default() };
+            assert_eq!(Total::of([&ledger]).findings(), before);
+            ledger.resolve(&waiting, bucket);
+            assert_eq!(
+                Total::of([&ledger]).buckets,
+                after.map(|it| (it.clone(), 1)).into_iter().collect()
+            );
+        }
+    }
+}
