@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use isoshade_choices::Choices;
+use crate::investigate;
+use isoshade_choices::{Choices, Weight};
 use isoshade_mutate::{generate, program};
 use isoshade_scene::{Language, Scene, Stage, amber};
 use isoshade_source::Feature;
+use isoshade_targets::Setup;
 use serde_json::json;
 
 use super::status::{Error, Status};
@@ -47,18 +49,28 @@ pub fn run(
     Arguments { language, out, seed, count, target }: &Arguments,
     output: Output,
 ) -> Result<Status, Error> {
-    let lacks = match target {
+    let probed = |name: &String| Ok::<_, Error>(Setup::probe(options::parse(name, None)?)?);
+    let setup = target
+        .as_ref()
+        .filter(|_| !Language::PRINTED.contains(language))
+        .map(probed)
+        .transpose()?;
+    let lacking = setup
+        .as_ref()
+        .filter(|_| *language == Language::Spv)
+        .map(investigate::avoid)
+        .unwrap_or_default();
+    let weights = generate::Motif::needing(&lacking.always).map(|it| (it, Weight::NEVER)).collect();
+    let lacks = match &setup {
         _ if Language::PRINTED.contains(language) => isoshade_source::print::LACKS.into(),
-        Some(name) => crate::investigate::lacks(&isoshade_targets::Setup::probe(options::parse(
-            name, None,
-        )?)?)?,
+        Some(setup) => investigate::lacks(setup)?,
         None => Default::default(),
     };
     let mut folder = OutFolder::open(out, Vec::new);
     for index in 0..*count {
         let choices = &mut Choices::seeded("generate", &[*seed, index]);
         let shader = match language {
-            Language::Spv => generate::synthesise(&Default::default(), choices).0,
+            Language::Spv => generate::synthesise(&weights, choices).0,
             _ => {
                 let mut scene = program(*language, &lacks, choices);
                 if *language != Language::Wgsl {

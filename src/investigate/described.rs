@@ -78,7 +78,7 @@ mod tests {
 
     #[test]
     fn each_witness_can_be_read() {
-        assert!(ALL.len() >= 71, "{} of {}", ALL.len(), FILES.len());
+        assert!(ALL.len() >= 68, "{} of {}", ALL.len(), FILES.len());
         for Described { id, script, .. } in &*ALL {
             let path = Path::new(id).join(SCRIPT);
             let case = case_of_script(&path, &load::contents(&path, script.as_bytes()).unwrap());

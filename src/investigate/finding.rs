@@ -3,12 +3,13 @@
 use isoshade_judge::Case;
 use isoshade_mutate::transform::Transformation;
 use isoshade_mutate::trigger::Trigger;
-use isoshade_scene::{Scene, ShaderId, Text};
+use isoshade_scene::{Scene, ShaderId};
 use isoshade_tools::stop;
 
 use super::buckets::Claim;
 use super::opinions::Opinion;
 use super::triggers::Recognition;
+use super::written::Written;
 use super::{Bucket, Cause, Conclusion, Failure, Goal, Investigator, Observer, Origin};
 use crate::logs::Signature;
 use crate::oracle::NoVerdict;
@@ -28,8 +29,8 @@ pub struct Finding {
     pub variant: Case,
     /// What other targets make of the smallest case.
     pub others: Vec<Opinion>,
-    /// The smallest case's module as source text, if what is compiled from that fails too.
-    pub written: Option<Text>,
+    /// Its module as source text, if what is compiled from that fails too.
+    pub written: Option<Written>,
     /// The name of the folder in isoshade's own `reports/` that describes its bug.
     pub described: Option<String>,
     /// Whether the smallest case is the witness of its bucket, and not what is left of the variant.
@@ -146,7 +147,7 @@ impl Investigator<'_> {
             return Ok(Conclusion::Bucketed { signature: finding.signature, is_presumed: false });
         }
         // A report that lacks these is whole all the same.
-        let written = self.as_written(&finding, finding.shader(origin.map(|it| it.shader)));
+        let written = self.as_written(&finding, origin.map(|it| it.shader));
         finding.written = written.ok().flatten();
         if !finding.is_witness {
             finding.others = self.opinions(&finding.failure);

@@ -91,9 +91,11 @@ impl<'f> Report<'f> {
         Some((text.language.file_name("minimal", self.minimal().stage), text))
     }
 
-    /// The name and the text of the smallest module as source, if what is compiled from that fails too.
+    /// The name and the text of the failing module as source, if what is compiled from that fails too.
     fn written(&self) -> Option<(String, &Text)> {
-        self.finding.written.as_ref().map(|it| (format!("minimal.{}", it.language.key()), it))
+        let written = self.finding.written.as_ref()?;
+        let stem = if written.is_minimal { "minimal" } else { "written" };
+        Some((format!("{stem}.{}", written.text.language.key()), &written.text))
     }
 
     fn title(&self) -> String {

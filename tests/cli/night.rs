@@ -204,11 +204,15 @@ fn source_text_is_shown_only_if_it_fails_too() {
             && readme.contains("| Expected | Actual |"),
         "{readme}"
     );
-    assert!(sandbox.report("a")["written"] == true && sandbox.text("a/minimal.wgsl").contains('+'));
+    assert!(sandbox.report("a")["written"] == true && sandbox.text("a/written.wgsl").contains('+'));
 
     // No source language has a block that nothing reaches.
     let case = ours("tests/data/unreachable_return.spvasm");
     sandbox.run("reduce {} -t naga+interp --no-others -o b", &[&case]).ends_with(0);
     assert_eq!(sandbox.report("b")["written"], false);
-    assert!(["b/minimal.wgsl", "b/minimal.glsl"].iter().all(|it| !sandbox.path(it).exists()));
+    assert!(
+        ["b/minimal.wgsl", "b/minimal.glsl", "b/written.wgsl", "b/written.glsl"]
+            .iter()
+            .all(|it| !sandbox.path(it).exists())
+    );
 }

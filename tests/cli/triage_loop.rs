@@ -48,7 +48,7 @@ fn a_miscompilation_is_reduced_and_other_targets_are_asked() {
         "{report}"
     );
     assert!(sandbox.text("r/README.md").contains("| `naga+interp` | pass |"));
-    assert!(sandbox.text("r/minimal.wgsl").contains('!'));
+    assert!(sandbox.text("r/written.wgsl").contains('!'));
     let expect = |faults| {
         sandbox.run("run r/test.amber --expect-only --compiler {}", &[&faulty_compiler(faults)])
     };

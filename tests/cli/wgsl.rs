@@ -201,7 +201,7 @@ fn a_wrong_output_is_reduced_to_a_few_lines_that_lead_the_report() {
     );
     let readme = sandbox.text(format!("{folder}/README.md"));
     assert!(
-        readme.split_once("\n\n").unwrap().1.starts_with(&format!("```wgsl\n{input}```")),
+        readme.splitn(3, "\n\n").last().unwrap().starts_with(&format!("```wgsl\n{input}```")),
         "{readme}"
     );
     let line = sandbox.run("verify {} --json", &[&folder]).ends_with(1).json();

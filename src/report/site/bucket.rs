@@ -100,6 +100,7 @@ pub fn read(entry: &Entry) -> (Row, Value) {
     let has_module = shaders.iter().any(|it| it.name.ends_with(".spvasm"));
     shaders.retain(|it| it.name.ends_with(".spvasm") || !has_module || entry.is_written);
     shaders.sort_by_key(|it| (!it.name.ends_with(".spvasm"), it.name.ends_with(".wgsl")));
+    shaders.extend(named("written."));
     let path = std::path::absolute(folder).unwrap_or(folder.clone()).display().to_string();
     let details = context!(
         report => Serde(json),

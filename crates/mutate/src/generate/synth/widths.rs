@@ -33,17 +33,22 @@ impl Synth<'_, '_> {
                 UDiv,
                 UMod,
             ]);
-            let mut other = self.converted(ty);
+            let other = self.converted(ty);
             let bound = match op {
                 ShiftLeftLogical | ShiftRightLogical => Some((BitwiseAnd, bits - 1)),
                 UDiv | UMod => Some((BitwiseOr, 1)),
                 _ => None,
             };
-            if let Some((op, mask)) = bound {
-                let mask = self.out.splat(scalar, 1, mask.into());
-                other = self.out.value(op, ty, ids(&[other, mask]));
-            }
-            value = self.out.value(op, ty, ids(&[value, other]));
+            let Some((bounding, mask)) = bound else {
+                value = self.out.value(op, ty, ids(&[value, other]));
+                continue;
+            };
+            let mask = self.out.splat(scalar, 1, mask.into());
+            let bounded = self.out.value(bounding, ty, ids(&[other, mask]));
+            let result = self.out.value(op, ty, ids(&[value, bounded]));
+            // These operations lose bits of their operands, which must show all the same.
+            let operands = self.out.value(BitwiseXor, ty, ids(&[value, other]));
+            value = self.out.value(IAdd, ty, ids(&[result, operands]));
         }
         let high = (bits == 64).then(|| {
             let half = self.out.splat(scalar, 1, 32);

@@ -18,6 +18,9 @@ pub const STEP: BuiltIn = BuiltIn { plain: || Arc::new(Slang(Purpose::Step)), op
 /// Its errors from 99,990 on are failures of its own.
 const CRASH: &str = r"error(?:\[E| )9999\d.*";
 
+/// A name that nothing declares. As an `out` argument, it brings one of the errors below with it.
+const UNDECLARED: &str = r"error(?:\[E| )30015\b.*";
+
 /// The errors that it gives for valid HLSL too: a conversion that it does not make, such as to a shorter vector
 /// or for an `out` parameter; two modifiers of interpolation; a constant that it cannot fold; and its limit on nesting.
 const STRICTER_THAN_HLSL: &str =
@@ -32,8 +35,12 @@ pub struct Slang(pub(super) Purpose);
 
 impl Slang {
     fn patterns(&self) -> Patterns {
-        let all = [(Fault::Crash, CRASH), (Fault::Unsupported, STRICTER_THAN_HLSL)];
-        Patterns::of(&all[..if self.0 == Purpose::WayBack { 2 } else { 1 }])
+        let all = [
+            (Fault::Crash, CRASH),
+            (Fault::RefusedText, UNDECLARED),
+            (Fault::Unsupported, STRICTER_THAN_HLSL),
+        ];
+        Patterns::of(&all[..if self.0 == Purpose::WayBack { 3 } else { 1 }])
     }
 
     fn text(&self, job: &Job) -> Result<Text, Stop> {
