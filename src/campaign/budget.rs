@@ -16,6 +16,9 @@ const HEAD_START: f64 = 2.0;
 /// For each second of testing, reduction gets at least so many, however costly the failures that repeat.
 const LEAST_SHARE: f64 = 0.1;
 
+/// The part of that share and allowance which may go to failures before they wait.
+const FIRST_LOOK: f64 = 0.4;
+
 /// For each second of testing, so many may go to known bugs before no more of their matches are reduced.
 const KNOWN_SHARE: f64 = 0.05;
 
@@ -44,6 +47,11 @@ impl Budget {
     pub fn may_reduce(self) -> bool {
         let allowed = (SHARE * self.testing + ALLOWANCE).min(self.testing + HEAD_START);
         self.investigating < allowed || self.reducing < LEAST_SHARE * self.testing
+    }
+
+    /// Whether a failure may have experiments and a fresh process before it waits.
+    pub fn may_look(self) -> bool {
+        self.investigating - self.reducing < FIRST_LOOK * (SHARE * self.testing + ALLOWANCE)
     }
 
     /// Whether a match of a bucket may be reduced.

@@ -28,6 +28,9 @@ const MAX_KEPT: usize = 16;
 /// One job in this many may reduce while there are tests to run.
 const JOBS_PER_REDUCTION: usize = 3;
 
+/// A reduction is expected to cost as much as this many tests of its target.
+const TESTS_PER_REDUCTION: f32 = 50.0;
+
 /// The runs that a test from the queue gets to fail in again, and those that a flaky one gets.
 const CHANCES: [usize; 2] = [2, 12];
 
@@ -39,6 +42,8 @@ pub struct Desk {
     kept: VecDeque<Kept>,
     /// By verdict and blame: how many failures without a cause were reduced, and how many of those were new.
     record: BTreeMap<Signature, (f32, f32)>,
+    /// The seconds that the failures of each target have had.
+    seconds: BTreeMap<String, f32>,
 }
 
 struct Kept {
@@ -92,9 +97,15 @@ impl Observer for Earlier {
 }
 
 impl Campaign<'_> {
-    /// Whether enough failures like `symptom` wait with reports of their own.
+    /// Whether a failure that says nothing of its cause must wait before anything is done about it. The
+    /// first of its verdict and blame never must.
     pub(super) fn is_crowded(&self, symptom: &Signature) -> bool {
-        self.plan.is_timed() && self.count_waiting(Stage::Reported, symptom) >= MAX_REPORTED
+        let reported = self.count_waiting(Stage::Reported, symptom);
+        let has_bucket =
+            || !self.buckets.filtered(|it| class(&it.signature) == class(symptom)).is_empty();
+        let may_look = self.state().budget.may_look();
+        self.plan.is_timed()
+            && (reported >= MAX_REPORTED || !may_look && (reported > 0 || has_bucket()))
     }
 
     pub(super) fn has_room_for(&self, symptom: &Signature) -> bool {
@@ -136,7 +147,8 @@ impl Campaign<'_> {
         ranked.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, it)| it)
     }
 
-    /// The chance that reducing a failure shows a new cause, for each second that a test of its target takes.
+    /// The chance that reducing a failure shows a new cause, for each second that its target's failures will
+    /// then have had. So a target that is quick to fail keeps no other waiting.
     fn promise(&self, Waiting { stage, signature, target, .. }: &Waiting, state: &State) -> f32 {
         let (reduced, new) = state.desk.record.get(&class(signature)).copied().unwrap_or_default();
         let lately = (new + 1.0) / (reduced + 1.0);
@@ -146,12 +158,17 @@ impl Campaign<'_> {
             (_, Some(bucket)) if bucket.witness.is_some() => return f32::MAX,
             (Stage::Reported, Some(_)) if self.is_known(signature) => 0.1,
             // Its message is new, so only its small case and its trigger are still to come.
-            (Stage::Reported, Some(_)) => 0.5,
+            (Stage::Reported, Some(_)) => 0.25,
             (Stage::Reported, None) => lately,
             (Stage::Unconfirmed, _) => lately / 4.0,
         };
         let seconds = self.target_named(target).and_then(|it| state.costs.seconds_per_test(it));
-        chance / seconds.filter(|_| self.plan.is_timed()).unwrap_or(1.0)
+        let had = state.desk.seconds.get(target).copied().unwrap_or(0.0);
+        let worth = if signature.verdict() == Verdict::Mismatch { 2.0 } else { 1.0 };
+        worth * chance
+            / seconds
+                .filter(|_| self.plan.is_timed())
+                .map_or(1.0, |it| had + TESTS_PER_REDUCTION * it)
     }
 
     fn target_named(&self, name: &str) -> Option<usize> {
@@ -246,6 +263,11 @@ impl Job<'_> {
         Ok(self.recording_self_check(test, result)?.flatten().flatten())
     }
 
+    fn spent_on_failure_of(&mut self, target: &str, activity: Activity) {
+        let seconds = self.spent_on(activity);
+        *self.campaign.state().desk.seconds.entry(target.to_owned()).or_default() += seconds;
+    }
+
     fn investigate(
         &mut self,
         (test, target): (&Test, usize),
@@ -269,7 +291,7 @@ impl Job<'_> {
         let (id, job) = (self.test.clone(), Mutex::new(&mut *self));
         let between_runs = || {
             let mut job = job.lock().unwrap_or_else(PoisonError::into_inner);
-            job.spent_on(activity.clone());
+            job.spent_on_failure_of(&waiting.target, activity.clone());
             job.enter_counts();
             let result = campaign.catch_up();
             job.clock = Instant::now();
@@ -286,7 +308,7 @@ impl Job<'_> {
         };
         let conclusion =
             investigator.investigate(failure, Some(test.origin(adjustment)), &mut earlier);
-        self.spent_on(activity);
+        self.spent_on_failure_of(&waiting.target, activity);
 
         let mut conclusion = conclusion?;
         if let Conclusion::New(finding) = &mut conclusion {

@@ -85,7 +85,7 @@ pub struct Investigator<'i> {
     pub presumes: bool,
     /// Whether a failure is reduced before it joins a bucket, though it matches one.
     pub doubts: bool,
-    /// Whether so many failures with this symptom wait that another is not worth confirming yet.
+    /// Whether a failure with this symptom, which says nothing of its cause, must wait as it is.
     pub is_crowded: &'i (dyn Fn(&Signature) -> bool + Sync),
     /// Is called before each run of a reduction or an experiment, so that a campaign can go on testing.
     pub between_runs: &'i (dyn Fn() -> Result<(), NoVerdict> + Sync),
@@ -213,13 +213,14 @@ impl<'i> Investigator<'i> {
     ) -> Result<Conclusion, NoVerdict> {
         // Each run of it resets a device, so a second one waits until the first has a bucket.
         let reset_turn = failure.resets_hardware().then(|| self.testers.reset_turn());
+        let may_wait =
+            self.goal == Goal::Confirmation && self.presumes && failure.needs_experiment();
+        if may_wait && (self.is_crowded)(&failure.symptom()) {
+            return Ok(Conclusion::Postponed(failure.symptom()));
+        }
         if self.presumes && !self.doubts || self.goal == Goal::Blame {
             let Recognition { bucket, is_suspected, .. } = self.recognise(&failure)?;
-            if self.goal == Goal::Confirmation
-                && bucket.is_none()
-                && failure.needs_experiment()
-                && (is_suspected || (self.is_crowded)(&failure.symptom()))
-            {
+            if may_wait && is_suspected {
                 return Ok(Conclusion::Postponed(failure.symptom()));
             }
             let bucket = bucket.filter(|it| it.is_confirmed && self.needs_no_report(it));

@@ -229,6 +229,15 @@ fn origin(report: &Report) -> Vec<String> {
             names[1]
         )];
     }
+    if report.finding.is_cut_short && transformations.len() == report.unreduced_length
+        || report.finding.is_witness
+    {
+        let count = counted(transformations.len(), "transformation");
+        return vec![format!(
+            "`{}` fails. It is `{}` ({origin}) after the {count} of `recipe.json`.",
+            names[1], names[0]
+        )];
+    }
     let kinds =
         transformations.iter().map(|it| format!("- `{}`: {}", it.kind(), it.kind().summary()));
     let diff = match reference.source.as_ref() {

@@ -106,7 +106,7 @@ pub fn read(entry: &Entry) -> (Row, Value) {
         report => Serde(json),
         quoted_path => shell_words::quote(&path),
         path => &path,
-        diff => Serde(diff(folder)),
+        diff => Serde((!report.cut_short && json["minimal_is_witness"] != true).then(|| diff(folder)).flatten()),
         shaders => Serde(shaders),
         is_minimal,
         inputs => Serde(if json["language"] == "wgsl" { Vec::new() } else { named("input.") }),

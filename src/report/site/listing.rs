@@ -6,7 +6,7 @@ use regex::Regex;
 use serde::Serialize;
 
 /// The most lines of a listing that a page shows.
-const MAX_LINES: usize = 1500;
+const MAX_LINES: usize = 300;
 
 /// How a text is coloured.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

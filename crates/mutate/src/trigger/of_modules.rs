@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::family::Family;
 use super::forms::Form;
-use super::operands;
+use super::operands::{self, Source};
 use super::operation::Operation;
 use super::property::Property;
 use super::rewrite::{Hiding, Rewriter};
@@ -120,6 +120,13 @@ impl ModuleTrigger {
             _ if has(Property::Width(8)) || has(Property::Width(16)) => Feature::ShortIntegers,
             Operation::Core(Op::Switch) if has(Property::Form(Form::Break)) => {
                 Feature::BreakThroughSwitch
+            }
+            _ if self
+                .with
+                .iter()
+                .any(|it| matches!(it, Property::Operand(_, Source::Specialised))) =>
+            {
+                Feature::SpecConstantOp
             }
             Operation::Core(Op::CopyLogical) => Feature::CopyLogical,
             Operation::Core(Op::SpecConstantOp) => Feature::SpecConstantOp,

@@ -270,7 +270,11 @@ fn counts_workgroups(module: &naga::Module) -> bool {
 
 /// The sampler of each image that `shader` samples.
 pub fn samplers(shader: &Shader) -> Result<BTreeMap<Slot, Slot>, Stop> {
-    let (module, info) = read(&shader.binary)?;
+    let read =
+        shader.source.as_ref().map_or_else(|| read(&shader.binary), |it| read_wgsl(&it.as_str()));
+    // Whoever asks is not to blame for what naga refuses.
+    let (module, info) =
+        read.map_err(|_| Fault::Unsupported.because("samplers that naga cannot list"))?;
     let slot = |variable| slot(module.global_variables.try_get(variable).ok()?);
     let entries = module.entry_points.iter().enumerate().filter(|(_, it)| it.name == shader.entry);
     let pairs = entries.flat_map(|(at, _)| &info.get_entry_point(at).sampling_set);
