@@ -1,6 +1,6 @@
 //! Choosing the next failure from the queue, and reducing it while the tests go on.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -30,6 +30,18 @@ const JOBS_PER_REDUCTION: usize = 3;
 
 /// A reduction is expected to cost as much as this many tests of its target.
 const TESTS_PER_REDUCTION: f32 = 50.0;
+
+/// A hang's is expected to cost this many times more.
+const HANG_COST: f32 = 20.0;
+
+/// A reduction gives way to that of another target's failure which is this many times more promising.
+const PRECEDENCE: f32 = 4.0;
+
+/// The most reductions of one job that have given way at once.
+const MAX_PAUSED: usize = 4;
+
+/// A reduction goes on for this long before it asks whose turn it is.
+const SLICE: Duration = Duration::from_millis(200);
 
 /// The runs that a test from the queue gets to fail in again, and those that a flaky one gets.
 const CHANCES: [usize; 2] = [2, 12];
@@ -132,19 +144,33 @@ impl Campaign<'_> {
     }
 
     fn next_waiting<'s>(&self, state: &'s State) -> Option<&'s Waiting> {
-        let State { ledger, desk, budget, .. } = state;
+        let State { desk, budget, .. } = state;
         let is_shared = self.plan.is_timed() && self.has_tests(state);
         let has_place = desk.taken.len() < self.plan.jobs.div_ceil(JOBS_PER_REDUCTION);
         if is_shared && !(has_place && budget.may_reduce()) {
             return None;
         }
-        let is_open = |it: &&Waiting| {
+        let is_open = |it: &Waiting| {
             (it.stage != Stage::Sampled || budget.may_sample() || !is_shared)
                 && desk.taken.iter().all(|taken| !taken.is_same(it))
         };
-        let ranked =
-            ledger.queue.iter().rev().filter(is_open).map(|it| (self.promise(it, state), it));
-        ranked.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, it)| it)
+        self.most_promising(state, is_open).map(|(_, it)| it)
+    }
+
+    /// Of those that are as promising, the oldest is taken.
+    fn most_promising<'s>(
+        &self,
+        state: &'s State,
+        is_open: impl Fn(&Waiting) -> bool,
+    ) -> Option<(f32, &'s Waiting)> {
+        // Failures of one stage, signature and target are all as promising.
+        let mut seen = BTreeSet::new();
+        let open = state.ledger.queue.iter().filter(|it| is_open(it));
+        let firsts = Vec::from_iter(
+            open.filter(|it| seen.insert((it.stage as u8, &it.signature, &it.target))),
+        );
+        let ranked = firsts.into_iter().rev().map(|it| (self.promise(it, state), it));
+        ranked.max_by(|a, b| a.0.total_cmp(&b.0))
     }
 
     /// The chance that reducing a failure shows a new cause, for each second that its target's failures will
@@ -165,10 +191,9 @@ impl Campaign<'_> {
         let seconds = self.target_named(target).and_then(|it| state.costs.seconds_per_test(it));
         let had = state.desk.seconds.get(target).copied().unwrap_or(0.0);
         let worth = if signature.verdict() == Verdict::Mismatch { 2.0 } else { 1.0 };
-        worth * chance
-            / seconds
-                .filter(|_| self.plan.is_timed())
-                .map_or(1.0, |it| had + TESTS_PER_REDUCTION * it)
+        let tests = TESTS_PER_REDUCTION
+            * if signature.verdict() == Verdict::Hang { HANG_COST } else { 1.0 };
+        worth * chance / seconds.filter(|_| self.plan.is_timed()).map_or(1.0, |it| had + tests * it)
     }
 
     fn target_named(&self, name: &str) -> Option<usize> {
@@ -201,14 +226,31 @@ impl Campaign<'_> {
         Ok(())
     }
 
-    /// Runs tests until it is reduction's turn again.
-    fn catch_up(&self) -> Result<(), NoVerdict> {
-        while self.plan.is_timed()
-            && !self.state().budget.may_reduce()
-            && !self.is_over_by(Duration::ZERO)
-            && self.run_next_test()?
-        {}
+    /// Runs tests and more promising reductions, until it is the turn of `paused` again.
+    fn give_way(&self, paused: &Waiting) -> Result<(), NoVerdict> {
+        while self.plan.is_timed() && !self.is_over_by(Duration::ZERO) {
+            let may_reduce = self.state().budget.may_reduce();
+            if !may_reduce && self.run_next_test()? {
+                continue;
+            }
+            let Some(next) = self.take_before(paused) else { break };
+            self.reduce(&next)?;
+        }
         Ok(())
+    }
+
+    /// Takes a failure from the queue that should not wait for the end of the reduction of `paused`.
+    fn take_before(&self, paused: &Waiting) -> Option<Waiting> {
+        let mut state = self.state();
+        let taken = &state.desk.taken;
+        (taken.len() <= MAX_PAUSED * self.plan.jobs.div_ceil(JOBS_PER_REDUCTION)).then_some(())?;
+        let is_other = |it: &Waiting| {
+            it.stage != Stage::Sampled && taken.iter().all(|own| own.target != it.target)
+        };
+        let (promise, next) = self.most_promising(&state, is_other)?;
+        let next = (promise / PRECEDENCE > self.promise(paused, &state)).then(|| next.clone())?;
+        state.desk.taken.push(next.clone());
+        Some(next)
     }
 }
 
@@ -291,9 +333,12 @@ impl Job<'_> {
         let (id, job) = (self.test.clone(), Mutex::new(&mut *self));
         let between_runs = || {
             let mut job = job.lock().unwrap_or_else(PoisonError::into_inner);
+            if job.clock.elapsed() < SLICE {
+                return Ok(());
+            }
             job.spent_on_failure_of(&waiting.target, activity.clone());
             job.enter_counts();
-            let result = campaign.catch_up();
+            let result = campaign.give_way(waiting);
             job.clock = Instant::now();
             result
         };

@@ -17,6 +17,8 @@ pub fn relaid(shader: &Shader, choices: &mut Choices) -> Option<Shader> {
     let defs = Definitions::of(&old);
     let (is_scalar, is_row_major, matrix_gap) =
         (choices.chance(1, 3), choices.chance(1, 2), choices.below(2) as u32);
+    // Vulkan 1.0 would need an extension for some of those offsets.
+    let is_scalar = is_scalar && old.version >= isoshade_spirv::Version::V1_3;
     // Uniform buffers have the strictest rules, and a type may be in buffers of both kinds.
     let aggregate = |align: u32| if is_scalar { align } else { align.max(16) };
     let vector = |bytes: u32, count: u32| {
