@@ -70,8 +70,7 @@ impl Epoch {
 
     /// The features of SPIR-V that would bring those in.
     pub fn steered_features(&self, targets: &[usize]) -> Vec<Feature> {
-        let all = targets.iter().filter_map(|&it| self.steering.get(it)).flatten();
-        all.filter_map(Trigger::feature).collect()
+        self.steering(targets).iter().filter_map(Trigger::feature).collect()
     }
 }
 

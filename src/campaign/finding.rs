@@ -42,7 +42,7 @@ impl Job<'_> {
         };
         let conclusion = investigator.investigate(failure, Some(test.origin(adjustment)), &mut ());
         let bucket = conclusion.as_ref().ok().and_then(Conclusion::signature);
-        let is_old = bucket.is_some_and(|it| campaign.is_known(it) || campaign.is_described(it));
+        let is_old = bucket.is_some_and(|it| campaign.is_old(it));
         self.spent_on(if is_old { Activity::Known } else { Activity::Confirming });
 
         let (conclusion, seen) = (conclusion?, campaign.state().ledger.elapsed.as_secs_f64());
@@ -84,12 +84,13 @@ impl Job<'_> {
             Conclusion::New(finding) => {
                 self.write_report(test, finding)?;
                 let signature = &finding.signature;
+                let is_known = campaign.is_known(signature);
+                is_new = !is_known && finding.described.is_none();
                 let news = match () {
-                    () if campaign.is_known(signature) => "known bug",
-                    () if finding.described.is_some() => "already described",
-                    () => "new report",
+                    () if is_new => "new report",
+                    () if is_known => "known bug",
+                    () => "already described",
                 };
-                is_new = news == "new report";
                 progress.say(&format!("{news} {}: {signature}", store.report(signature).display()));
             }
             Conclusion::Unconfirmed(finding) => {

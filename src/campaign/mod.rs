@@ -234,8 +234,10 @@ impl Campaign<'_> {
         self.buckets.known(signature, self.plan.known).is_some()
     }
 
-    fn is_described(&self, signature: &Signature) -> bool {
-        self.buckets.get(signature).is_some_and(|it| it.described.is_some())
+    /// Whether a bug is known or already described, so that time spent on it is counted apart.
+    fn is_old(&self, signature: &Signature) -> bool {
+        self.is_known(signature)
+            || self.buckets.get(signature).is_some_and(|it| it.described.is_some())
     }
 
     fn database(&self) -> MutexGuard<'_, Database> {

@@ -1,7 +1,7 @@
 //! What a campaign does.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -9,7 +9,7 @@ use super::Source;
 use super::weights::Ingredient;
 use crate::investigate::Known;
 use crate::language::{self, LANGUAGES};
-use crate::store::{self, Identity, Shard};
+use crate::store::{Identity, Shard};
 use isoshade_mutate::transform::Kind;
 use isoshade_mutate::{generate, program};
 use isoshade_scene::Language;
@@ -101,9 +101,8 @@ impl Plan<'_> {
                 .chain(&setup.settings)
                 .map(|(name, it)| (format!("{name} for {target}"), it.clone()));
             facts.extend(versions.chain(conditions));
-            let hashed =
-                |file: PathBuf| Some((format!("the hash of {}", file.display()), hash(&file)?));
-            facts.extend(setup.files().into_iter().filter_map(hashed));
+            let hashes = setup.hashes().into_iter();
+            facts.extend(hashes.map(|(file, it)| (format!("the hash of {}", file.display()), it)));
         }
         let corpus = self.references.iter().map(|it| (it.name.clone(), it.hash.clone())).collect();
         Identity { seed: self.seed, shard: self.shard, facts, corpus }
@@ -173,14 +172,4 @@ impl Plan<'_> {
     pub fn turns(&self) -> Option<u64> {
         self.tests.map(|tests| self.shard.turns(tests))
     }
-}
-
-/// What changes when a program or a library is rebuilt. The system's own are many and large, and their
-/// packages give them the same time on every machine.
-fn hash(file: &Path) -> Option<String> {
-    if !file.starts_with("/usr/lib") {
-        return store::hash_file(file);
-    }
-    let found = file.metadata().ok()?;
-    Some(store::hash(format!("{} {:?}", found.len(), found.modified().ok()?).as_bytes()))
 }

@@ -8,12 +8,13 @@ use super::Plan;
 use super::weights::Ingredient;
 use crate::language::{LANGUAGES, in_language};
 use crate::libfuzzer::Harness;
-use crate::store::{self, Remark, RemarkKind};
+use crate::store::{Remark, RemarkKind};
 use isoshade_choices::Weight;
 use isoshade_judge::{Inputs, Sensitivity};
 use isoshade_mutate::Prepared;
 use isoshade_scene::load::{self, FrontEndFailure, Input, LoadError, Loaded, Problem};
 use isoshade_scene::{Language, Outputs};
+use isoshade_tools::hashes;
 
 /// The most sources that stay prepared.
 const MAX_KEPT: usize = 1000;
@@ -46,13 +47,13 @@ impl Source {
     /// A file, which is not yet parsed.
     pub fn file(path: PathBuf) -> Self {
         let hash =
-            load::provenance(&path).map_or("unreadable".to_owned(), |bytes| store::hash(&bytes));
+            load::provenance(&path).map_or("unreadable".to_owned(), |bytes| hashes::hash(&bytes));
         Self { name: path.display().to_string(), hash, origin: Origin::File(path) }
     }
 
     /// A file that libFuzzer has saved for `harness`.
     pub fn spelt(harness: Harness, path: PathBuf) -> Self {
-        let hash = store::hash_file(&path).unwrap_or("unreadable".to_owned());
+        let hash = hashes::hash_file(&path).unwrap_or("unreadable".to_owned());
         Self { name: path.display().to_string(), hash, origin: Origin::Spelt(harness, path) }
     }
 

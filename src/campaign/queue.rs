@@ -317,8 +317,7 @@ impl Job<'_> {
         (failure, adjustment): (Failure, Option<Adjustment>),
     ) -> Result<Option<Signature>, NoVerdict> {
         let (campaign, own) = (self.campaign, &waiting.signature);
-        let is_old =
-            waiting.stage == Stage::Sampled || campaign.is_known(own) || campaign.is_described(own);
+        let is_old = waiting.stage == Stage::Sampled || campaign.is_old(own);
         let activity = if is_old { Activity::Known } else { Activity::Reducing };
         let is_resumed =
             campaign.state().journal.runs.last().is_some_and(|it| waiting.seen < it.after);

@@ -2,7 +2,7 @@
 
 use super::Plan;
 use crate::report;
-use crate::store::{Count, Database, Ledger, Notes, OpenError, Part, Shelf, Store, Total};
+use crate::store::{Count, Database, Ledger, Notes, OpenError, Part, Store, Total};
 
 /// What to do in a folder whose campaign had other references, settings or tools.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,8 +38,8 @@ pub fn part(
             continue;
         };
         let (seed, test) = (part.identity.seed, part.identity.shard.test(flight.test.turn));
-        let folder = store.shelf(Shelf::Suspects).join(format!("{seed}-{test}"));
-        store.add_folder(&folder, &report::suspect(&flight))?;
+        let folder = store.suspect(seed, test);
+        store.add_folder(&folder, &report::suspect(&flight, "The machine went down"))?;
         isoshade_tools::note(&format!(
             "the machine went down in test {test}, which is not run again: {}",
             folder.display()

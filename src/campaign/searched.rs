@@ -6,6 +6,7 @@ use isoshade_judge::{Case, Inputs};
 use isoshade_scene::load::Input;
 
 use crate::store::{self, snapshot};
+use isoshade_tools::hashes;
 
 const FOLDER: &str = "searched";
 
@@ -15,7 +16,7 @@ pub fn case(campaign: &Path, input: &Input, inputs: Inputs) -> Result<Case, Stri
         return Case::with(input, inputs);
     };
     let key = snapshot::encode(shader).map_err(|error| error.to_string())?;
-    let file = campaign.join(FOLDER).join(store::hash(&key));
+    let file = campaign.join(FOLDER).join(hashes::hash(&key));
     if let Ok(Some(scene)) = snapshot::read(&file) {
         return Ok(Case::new(scene));
     }

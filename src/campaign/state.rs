@@ -14,6 +14,7 @@ use super::shares::Costs;
 use super::weights::{Ingredient, Yields};
 use super::{Campaign, Plan};
 use crate::logs::Signature;
+use crate::report;
 use crate::store::{Count, Counts, Database, Journal, Ledger, Notes, Run, Waiting};
 use isoshade_tools::Unavailable;
 
@@ -127,7 +128,24 @@ impl State {
 impl Campaign<'_> {
     /// Writes the state to the store. Jobs go on meanwhile.
     pub(super) fn save(&self) -> Result<(), Unavailable> {
+        self.keep_suspects()?;
         self.save_to(&self.database(), Notes::new())
+    }
+
+    /// Keeps the first scene of each test during which a connection has dropped.
+    fn keep_suspects(&self) -> Result<(), Unavailable> {
+        for flight in self.testers.take_suspects() {
+            let test = self.plan.shard.test(flight.test.turn);
+            let folder = self.store.suspect(self.plan.seed, test);
+            if !folder.exists() {
+                self.store
+                    .add_folder(&folder, &report::suspect(&flight, "The connection dropped"))?;
+                self.state().ledger.add([(Count::Suspects, 1)].into());
+                self.progress
+                    .say(&format!("a connection dropped in test {test}: {}", folder.display()));
+            }
+        }
+        Ok(())
     }
 
     /// The same, with further `notes`.

@@ -82,6 +82,14 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
         .inspect(|it| isoshade_tools::stop::after(it.saturating_add(campaign::LAST_CALL)));
     let shard = arguments.shards.shard(|name| std::env::var(name).ok()).map_err(Error::Usage)?;
     let baseline = arguments.baseline.as_ref().map(|name| arguments.targets.named(name));
+    let baseline = baseline.transpose()?;
+    if let Some(blind) = baseline.as_ref().filter(|it| !it.target.executor.work().checks_outputs())
+    {
+        let name = &blind.target;
+        isoshade_tools::note(&format!(
+            "the baseline {name} gives no outputs, so wrong outputs are only counted"
+        ));
+    }
     arguments.variants.check(&arguments.languages)?;
     let plan = Plan {
         languages: LANGUAGES.into_iter().filter(|it| arguments.languages.contains(it)).collect(),
@@ -90,7 +98,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
         folder: &arguments.out,
         synthesises: arguments.paths.is_empty(),
         targets: arguments.targets.probe(&[Step::new(naga::writer(Language::Spv))])?,
-        baseline: baseline.transpose()?,
+        baseline,
         others: &|| if arguments.no_others { Vec::new() } else { arguments.targets.available() },
         seed: seed(arguments, shard)?,
         shard,

@@ -106,6 +106,8 @@ enum Command {
     Transformations,
     #[command(name = worker::SUBCOMMAND, hide = true)]
     Worker,
+    #[command(name = worker::AGENT, hide = true)]
+    Agent,
 }
 
 static CONFIG: OnceLock<Config> = OnceLock::new();
@@ -135,7 +137,7 @@ fn run(
     Arguments { command, config, timeout, memory, no_search, json, .. }: Arguments,
 ) -> Result<Status, Error> {
     // A child is told all that it needs, and is held to the limits from outside.
-    if !matches!(command, Command::Worker) {
+    if !matches!(command, Command::Worker | Command::Agent) {
         let given = GivenLimits { time: timeout, memory: memory.map(|it| u64::from(it) << 20) };
         given.install();
         given.or(Limits::default()).install();
@@ -162,9 +164,11 @@ fn run(
         Command::Diff(arguments) => diff::run(&arguments, output),
         Command::Targets => targets::run(output),
         Command::Transformations => transformations::run(output),
-        Command::Worker => match system::go_on_under_keeper().and_then(|()| worker::serve()) {
-            Ok(()) => Ok(Status::Fine),
-            Err(error) => Err(Unavailable::from(error).into()),
-        },
+        Command::Worker => served(worker::serve()),
+        Command::Agent => served(worker::act_as_agent()),
     }
+}
+
+fn served(result: std::io::Result<()>) -> Result<Status, Error> {
+    result.map(|()| Status::Fine).map_err(|error| Unavailable::from(error).into())
 }

@@ -186,7 +186,7 @@ fn remarks(store: &Store, total: &Total) -> Option<String> {
         (
             total.count(&Count::Suspects),
             "test",
-            at("in flight when the machine went down", Shelf::Suspects),
+            at("in flight when a machine or a connection went down", Shelf::Suspects),
         ),
     ];
     let phrases =

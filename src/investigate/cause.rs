@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Failure;
 use crate::logs::Signature;
 use crate::oracle::Verdict;
+use isoshade_tools::hashes;
 
 /// The cause of a failure. Where the symptom has a telling message or a stack frame, that is all of
 /// it. Otherwise the trigger and the pass are.
@@ -31,7 +32,7 @@ impl Cause {
     pub(super) fn of(failure: &Failure) -> Self {
         let symptom = failure.symptom();
         let symptom = if failure.verdict() == Verdict::Flaky { symptom.flaky() } else { symptom };
-        let hash = || crate::store::hash(failure.case.scene.fingerprint().to_string().as_bytes());
+        let hash = || hashes::hash(failure.case.scene.fingerprint().to_string().as_bytes());
         Self {
             case: failure.needs_experiment().then(|| hash()[..8].to_owned()),
             ..Self::bare(symptom)

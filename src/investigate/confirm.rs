@@ -122,6 +122,9 @@ impl Investigator<'_> {
     /// Whether the baseline, if there is one, passes the case.
     pub(super) fn passes_on_baseline(&self, failure: &Failure) -> Result<bool, NoVerdict> {
         let Some(baseline) = self.baseline else { return Ok(true) };
+        if failure.is_unseen_on(baseline) {
+            return Ok(false);
+        }
         let verdict = self.run(baseline, &failure.case, Scrutiny::Full)?.verdict;
         if verdict.is_failure() {
             // A baseline that is broken would let everything through.

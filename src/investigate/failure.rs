@@ -61,6 +61,12 @@ impl Failure {
         Self { setup, case, assessment, passes: None, is_slow, fresh: Rate::default() }
     }
 
+    /// Whether it is a wrong output, and `setup` gives no outputs.
+    pub fn is_unseen_on(&self, setup: &Setup) -> bool {
+        self.assessment.verdict == Verdict::Mismatch
+            && !setup.target.executor.work().checks_outputs()
+    }
+
     /// Whether a fresh process has shown it.
     pub fn is_confirmed(&self) -> bool {
         self.fresh.failed > 0

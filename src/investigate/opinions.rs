@@ -22,8 +22,8 @@ pub struct Opinion {
 }
 
 impl Investigator<'_> {
-    /// The verdicts of the other targets on the case of `failure`. One that cannot run, or does not read its
-    /// source, is left out.
+    /// The verdicts of the other targets on the case of `failure`. One that cannot run, does not read its
+    /// source or could not show the failure is left out.
     pub(super) fn opinions(&self, failure: &Failure) -> Vec<Opinion> {
         // One driver goes by several names.
         let identity = |Setup { target, versions, .. }: &Setup| {
@@ -33,7 +33,9 @@ impl Investigator<'_> {
         let (mut asked, mut opinions) = (vec![identity(&failure.setup)], Vec::new());
         for setup in (self.others)().into_iter().take_while(|_| !(self.is_stopped)()) {
             let setup = setup.for_scene(&failure.case.scene);
-            if setup.target.language != failure.setup.target.language {
+            if setup.target.language != failure.setup.target.language
+                || failure.is_unseen_on(&setup)
+            {
                 continue;
             }
             // What holds up one target may reset another's hardware.

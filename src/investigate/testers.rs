@@ -28,6 +28,8 @@ pub struct Testers {
     max_resets: u32,
     /// Where runs on hardware are recorded while they last.
     flights: Option<PathBuf>,
+    /// The runs of a campaign during which a connection has dropped, until they are taken.
+    suspects: Mutex<Vec<Flight>>,
     /// The testers that are not at work, each with the number of its device's resets when it was made.
     idle: Mutex<Vec<(Tester, u32)>>,
     /// A run that must be alone holds this for writing, and any other for reading.
@@ -57,6 +59,14 @@ pub struct Request<'r> {
     pub test: Option<&'r TestId>,
 }
 
+impl Request<'_> {
+    /// This run on `setup`, if it is for a campaign's test.
+    fn flight(&self, setup: &Setup) -> Option<Flight> {
+        let (test, scene) = (self.test?.clone(), self.case.scene.clone());
+        Some(Flight { test, target: setup.target.to_string(), scene })
+    }
+}
+
 /// Whether a run with this result has left hardware in need of a reset.
 pub fn resets_hardware(setup: &Setup, assessment: &Assessment) -> bool {
     setup.hardware().is_some()
@@ -67,8 +77,8 @@ pub fn resets_hardware(setup: &Setup, assessment: &Assessment) -> bool {
 impl Testers {
     /// Testers under which each device may be reset `max_resets` times.
     pub fn new(limits: Limits, max_resets: u32, flights: Option<PathBuf>) -> Self {
-        let (idle, turn, reset_turn, devices) = Default::default();
-        Self { limits, max_resets, flights, idle, turn, reset_turn, devices }
+        let (suspects, idle, turn, reset_turn, devices) = Default::default();
+        Self { limits, max_resets, flights, suspects, idle, turn, reset_turn, devices }
     }
 
     /// Runs a case beside whatever else is running, in a worker that is there already if one suits.
@@ -85,7 +95,7 @@ impl Testers {
             drop(idle);
             let mut tester = used.map_or_else(|| Tester::new(Arc::clone(setup), limits), |it| it.0);
             tester.switch(Arc::clone(setup), limits);
-            let assessment = tester.test(request.case, request.expected, request.scrutiny);
+            let assessment = self.test(&mut tester, request);
             lock(&self.idle).push((tester, device.resets));
             assessment
         })
@@ -103,8 +113,21 @@ impl Testers {
         let layer = if request.scrutiny.is_provisional() { Layer::Never } else { Layer::OnFailure };
         self.guarded(setup, is_alone, request, |_| {
             let mut tester = Tester { layer, ..Tester::new(Arc::clone(setup), limits) };
-            tester.test(request.case, request.expected, request.scrutiny)
+            self.test(&mut tester, request)
         })
+    }
+
+    fn test(&self, tester: &mut Tester, request: Request) -> Result<Assessment, NoVerdict> {
+        let assessment = tester.test(request.case, request.expected, request.scrutiny);
+        if tester.runner.take_dropped() {
+            lock(&self.suspects).extend(request.flight(&tester.setup));
+        }
+        assessment
+    }
+
+    /// The runs during which a connection has dropped, since the last call.
+    pub fn take_suspects(&self) -> Vec<Flight> {
+        std::mem::take(&mut lock(&self.suspects))
     }
 
     /// Waits until no other job is confirming a failure that resets a device.
@@ -149,13 +172,9 @@ impl Testers {
             if device.is_lost {
                 continue;
             }
-            let recorded =
-                self.flights.as_ref().zip(request.test).filter(|_| setup.hardware().is_some());
-            let flight = recorded.map(|(folder, test)| {
-                let (test, scene) = (test.clone(), request.case.scene.clone());
-                Flight { test, target: setup.target.to_string(), scene }.record(folder)
-            });
-            let _flight = flight.transpose()?;
+            let folder = self.flights.as_ref().filter(|_| setup.hardware().is_some());
+            let _flight =
+                folder.and_then(|it| Some(request.flight(setup)?.record(it))).transpose()?;
             match test(device) {
                 // Another run may just have taken the device down, and must not do so again.
                 Err(NoVerdict::Unavailable(_)) if std::mem::take(&mut may_retry) => {

@@ -221,11 +221,9 @@ pub fn files(report: &Report) -> Files {
 }
 
 /// The files of a test that was in flight when the machine went down.
-pub fn suspect(Flight { test, target, scene }: &Flight) -> Files {
-    let why = format!(
-        "The machine went down while {target} ran this scene, which was made from {}.",
-        test.reference
-    );
+pub fn suspect(Flight { test, target, scene }: &Flight, event: &str) -> Files {
+    let why =
+        format!("{event} while {target} ran this scene, which was made from {}.", test.reference);
     let mut files = vec![("why.txt".to_owned(), format!("{why}\n").into())];
     files.extend(
         scene.subjects().into_iter().flat_map(|id| shader(&format!("shader{}", id.0), &scene[id])),

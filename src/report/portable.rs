@@ -8,7 +8,7 @@ use isoshade_tools::{Kit, Tools};
 /// Writes the set-up script's folder as its variable, and isoshade's own path as its name.
 pub fn make(files: &mut Files) {
     let kit = kit_folder();
-    let program = std::env::current_exe().map(|it| it.display().to_string());
+    let program = isoshade_tools::system::own_path().map(|it| it.display().to_string());
     let texts =
         files.iter_mut().filter(|it| ["README.md", "log.txt", REPORT_JSON].contains(&&*it.0));
     for (_, bytes) in texts {

@@ -97,12 +97,20 @@ fn without_isoshade(report: &Report, has_script: bool) -> Vec<String> {
     let own = executor.command("test.amber".as_ref(), minor);
     let needs_running = needs_running && shader.source.is_none();
     let own = own.filter(|_| needs_running && product == MODULE);
+    let own = own.map(|it| match setup.target.launcher_of_executor() {
+        Some(launcher) => launcher.before(&it),
+        None => it,
+    });
     let runs_as_it_is = own.is_some();
     commands.extend(own.filter(|_| has_script).map(|mut it| typed(it.envs(&setup.environment))));
 
+    let place = match setup.target.is_far() {
+        true => "In this folder, where the target's launcher leads:",
+        false => "In this folder:",
+    };
     let mut paragraphs = Vec::new();
     if !commands.is_empty() {
-        paragraphs.extend(["In this folder:".to_owned(), block("sh", &commands.join("\n"))]);
+        paragraphs.extend([place.to_owned(), block("sh", &commands.join("\n"))]);
     }
     if needs_running && !runs_as_it_is {
         let route =
@@ -190,7 +198,7 @@ fn run_command(setup: &Setup, limits: Limits, file: &str) -> Command {
     let (target, usual) = (&setup.target.anchored(), Limits::default());
     let mut command = Command::new("isoshade");
     command.args(["run", file, "--target", &target.to_string()]).envs(&setup.environment);
-    if target.driver.manifest().is_some() {
+    if target.driver.manifest().is_some() || target.launcher_of_executor().is_some() {
         command.env_remove("VK_DRIVER_FILES");
     }
     if let Some(compiler) = target.compiler() {

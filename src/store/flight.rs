@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use super::{Store, failed, snapshot};
+use super::{Shelf, Store, failed, snapshot};
 use isoshade_scene::Scene;
 use isoshade_tools::Unavailable;
 
@@ -59,6 +59,11 @@ impl Store {
     /// The folder of the runs that are in flight.
     pub fn flights(&self) -> PathBuf {
         self.root.join("in-flight")
+    }
+
+    /// The folder of a scene that a machine or a connection has gone down in.
+    pub fn suspect(&self, seed: u64, test: u64) -> PathBuf {
+        self.shelf(Shelf::Suspects).join(format!("{seed}-{test}"))
     }
 
     /// The runs that were in flight when the machine last went down, each with its file. Those that

@@ -2,12 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::fs::File;
-use std::io::{BufRead, BufReader};
-use std::path::Path;
 use std::str::FromStr;
 
-use sha2::{Digest, Sha256};
+use isoshade_tools::hashes::hash;
 
 /// The most changed references that are named.
 const MAX_NAMED: usize = 5;
@@ -116,22 +113,6 @@ impl Identity {
         }));
         changes
     }
-}
-
-/// A hash that is long enough to tell a change.
-pub fn hash(bytes: &[u8]) -> String {
-    Sha256::digest(bytes)[..10].iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-/// The same for a file of any size, if it can be read.
-pub fn hash_file(path: &Path) -> Option<String> {
-    let (mut file, mut hasher) = (BufReader::new(File::open(path).ok()?), Sha256::new());
-    while let piece @ [_, ..] = file.fill_buf().ok()? {
-        hasher.update(piece);
-        let length = piece.len();
-        file.consume(length);
-    }
-    Some(hash(&hasher.finalize()))
 }
 
 fn differences<'m>(

@@ -22,7 +22,7 @@ pub use self::database::{Database, Notes, Part};
 pub use self::file::write_file;
 pub use self::flight::{Flight, TestId};
 pub use self::history::{Sample, history};
-pub use self::identity::{Identity, Shard, hash, hash_file};
+pub use self::identity::{Identity, Shard};
 pub use self::journal::{Journal, Remark, RemarkKind, Run};
 pub use self::ledger::{Activity, Count, Counts, Ledger, Total};
 pub use self::lock::Lock;

@@ -5,7 +5,8 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::{OpenError, failed, hash, write_file};
+use super::{OpenError, failed, write_file};
+use isoshade_tools::hashes::hash;
 
 /// The list of what isoshade has written in the folder: a hash and a name on each line.
 const LIST: &str = ".isoshade-files";

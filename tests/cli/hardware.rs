@@ -14,17 +14,25 @@ use crate::harness::{Ran, Sandbox, build_as, has_tools, ours, swiftshader};
 static LIBRARY: LazyLock<PathBuf> =
     LazyLock::new(|| build_as("unsteady_driver", "libunsteady.so", &["--crate-type=cdylib"]));
 
-fn fuzz(sandbox: &Sandbox, fault: &str, options: &str) -> Option<Command> {
+/// Writes the manifest `icd.json`, and gives the variables with which that driver has `fault`.
+pub fn unsteady_driver(sandbox: &Sandbox, fault: &str) -> Option<[(&'static str, String); 3]> {
     let manifest = PathBuf::from(swiftshader().filter(|_| has_tools())?);
     let driver = json!({ "library_path": *LIBRARY, "api_version": "1.3.0" });
     sandbox.write("icd.json", json!({ "file_format_version": "1.0.0", "ICD": driver }).to_string());
+    Some([
+        ("UNSTEADY_DRIVER", manifest.with_file_name("libvk_swiftshader.so").display().to_string()),
+        ("UNSTEADY_FAULT", fault.to_owned()),
+        ("UNSTEADY_LOG", sandbox.path("log").display().to_string()),
+    ])
+}
+
+fn fuzz(sandbox: &Sandbox, fault: &str, options: &str) -> Option<Command> {
     let line = format!(
         "fuzz {{}} -t vulkan:icd.json --only access-chain --transformations 1 --seed 1 --tests 12 \
          --no-others --json {options}"
     );
     let mut command = sandbox.command(&line, &[&ours("tests/data/stripes.frag")]);
-    command.env("UNSTEADY_DRIVER", manifest.with_file_name("libvk_swiftshader.so"));
-    command.env("UNSTEADY_FAULT", fault).env("UNSTEADY_LOG", sandbox.path("log"));
+    command.envs(unsteady_driver(sandbox, fault)?);
     Some(command)
 }
 

@@ -64,6 +64,22 @@ impl Sandbox {
         std::fs::write(self.path(name), contents).unwrap();
     }
 
+    /// Writes an executable script. A child writes it, since a file that this process holds open for
+    /// writing while another test starts a program could not be run.
+    #[cfg(target_os = "linux")]
+    pub fn write_script(&self, name: &str, text: &str) {
+        let line = r#"printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0""#;
+        Ran::of(Command::new("sh").args(["-c", line]).arg(self.path(name)).arg(text)).ends_with(0);
+    }
+
+    /// Has the example under `heading` in a page of the manual be its isoshade.toml.
+    pub fn use_example(&self, page: &str, heading: &str) {
+        let manual = std::fs::read_to_string(ours("docs").join(page)).unwrap();
+        let (_, rest) = manual.split_once(&format!("## {heading}\n")).unwrap();
+        let (_, rest) = rest.split_once("```toml\n").unwrap();
+        self.write("isoshade.toml", rest.split_once("```").unwrap().0);
+    }
+
     pub fn read(&self, name: impl AsRef<Path>) -> Vec<u8> {
         std::fs::read(self.path(&name))
             .unwrap_or_else(|it| panic!("{}: {it}", name.as_ref().display()))
@@ -126,6 +142,20 @@ impl Ran {
 pub fn verdict_and_blame(line: &Value) -> String {
     let blame = line["blame"].as_str().map(|it| format!(" in {it}")).unwrap_or_default();
     format!("{}{blame}", line["verdict"].as_str().unwrap())
+}
+
+/// Waits for `condition`, for far longer than it should take.
+pub fn comes_true(mut condition: impl FnMut() -> bool) -> bool {
+    (0..6000).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        condition()
+    })
+}
+
+/// Sends a signal to a process that the test has started, unless that has ended.
+#[cfg(target_os = "linux")]
+pub fn send(signal: &str, process: u32) {
+    Ran::of(Command::new("sh").args(["-c", &format!("kill -{signal} {process}")]));
 }
 
 /// A path in the checkout.

@@ -11,11 +11,8 @@ use crate::harness::{
 
 /// A sandbox whose isoshade.toml is the example under `heading` in the manual.
 fn example(heading: &str) -> Sandbox {
-    let manual = std::fs::read_to_string(ours("docs/configuration.md")).unwrap();
-    let (_, rest) = manual.split_once(&format!("## {heading}\n")).unwrap();
-    let (_, rest) = rest.split_once("```toml\n").unwrap();
     let sandbox = Sandbox::equipped();
-    sandbox.write("isoshade.toml", rest.split_once("```").unwrap().0);
+    sandbox.use_example("configuration.md", heading);
     sandbox
 }
 

@@ -3,10 +3,10 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use crate::harness::{Ran, Sandbox, ours};
+use crate::harness::{Sandbox, comes_true, ours, send};
 
 /// A helper that hangs. It leaves behind an orphan with a session and an environment of its own, and
 /// both hold the lock on the file `held` until they die.
@@ -17,18 +17,6 @@ flock -s 9
 touch "${0%/*}/started"
 exec sleep 100
 "#;
-
-fn comes_true(mut condition: impl FnMut() -> bool) -> bool {
-    (0..3000).any(|_| {
-        std::thread::sleep(Duration::from_millis(10));
-        condition()
-    })
-}
-
-fn send(signal: &str, child: &Child) {
-    let line = format!("kill -{signal} {}", child.id());
-    Ran::of(Command::new("sh").args(["-c", &line])).ends_with(0);
-}
 
 fn sandbox_with_helper(config: &str) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -62,7 +50,7 @@ fn no_helper_outlives_a_signal() {
             command.env("TMPDIR", sandbox.path("")).stdout(Stdio::null()).stderr(Stdio::null());
             let mut child = command.spawn().unwrap();
             assert!(comes_true(|| sandbox.path("started").exists()), "{line}");
-            send(signal, &child);
+            send(signal, child.id());
             assert!(comes_true(|| child.try_wait().unwrap().is_some()), "{line}, {signal}");
             assert!(has_no_helper(&sandbox), "{line}, {signal}");
         }
@@ -87,7 +75,7 @@ fn a_signal_that_was_ignored_stays_ignored() {
     let child = shell.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
     assert!(comes_true(|| sandbox.path("isoshade-out/campaign.sqlite").exists()));
     for signal in ["HUP", "INT", "TERM"] {
-        send(signal, &child);
+        send(signal, child.id());
         std::thread::sleep(Duration::from_millis(100));
     }
     let said = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();

@@ -61,7 +61,9 @@ fn passes_the_scenes(sandbox: &Sandbox, target: &str) {
         assert_eq!(line["verdict"], due, "{line}");
     }
 
-    if executor != "none" && !executor.starts_with("radv") && scenes[0] == SCENES[0] {
+    let only_compiles =
+        ["radv", "nvk", "turnip", "honeykrisp"].iter().any(|it| executor.starts_with(it));
+    if executor != "none" && !only_compiles && scenes[0] == SCENES[0] {
         // The first row is lit, and the last is not: the image is the right way up.
         let image = sandbox.read("o/0/output_0.bin");
         assert_eq!((image[0], image[image.len() - 4]), (255, 0));
@@ -137,6 +139,10 @@ suite! {
     dawn_spirv: "dawn+interp", FOR_NAGA, 4;
     dawn: "dawn", FOR_NAGA, 2;
     radv: "radv:navi21", FREE, 4;
+    system_radv: "radv:navi21:radv", FREE, 8;
+    nvk: "nvk", FREE, 4;
+    turnip: "turnip", FREE, 4;
+    honeykrisp: "honeykrisp", FREE, 4;
 }
 
 /// Of the tests that a campaign makes for `target`, at most one in five is `unsupported`.

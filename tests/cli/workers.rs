@@ -2,9 +2,8 @@
 
 use std::fs::File;
 use std::process::Stdio;
-use std::time::Duration;
 
-use crate::harness::{Ran, Sandbox, faulty_compiler, has_tools, ours, swiftshader};
+use crate::harness::{Ran, Sandbox, comes_true, faulty_compiler, has_tools, ours, swiftshader};
 
 fn verdict_on(faults: &str, options: &str) -> (String, String) {
     let (shader, compiler) = (ours("tests/data/stripes.frag"), faulty_compiler(faults));
@@ -59,12 +58,7 @@ fn a_compiler_does_not_outlive_a_killed_campaign() {
     let sandbox = Sandbox::new();
     let lock = File::create(sandbox.path("lock")).unwrap();
     let is_held = || lock.try_lock().map(|()| lock.unlock().unwrap()).is_err();
-    let becomes = |wanted: bool| {
-        (0..6000).any(|_| {
-            std::thread::sleep(Duration::from_millis(10));
-            is_held() == wanted
-        })
-    };
+    let becomes = |wanted: bool| comes_true(|| is_held() == wanted);
     let mut command =
         sandbox.command("fuzz -j 1 --timeout 1h --compiler {}", &[&faulty_compiler("hang")]);
     command.env("FAULTY_LOCK", sandbox.path("lock")).env("TMPDIR", sandbox.path(""));

@@ -5,6 +5,7 @@
 //! - `lose-for-good`: none works again;
 //! - `hang`: the call never returns;
 //! - `segfault`: it dies without a word;
+//! - `complain`: it prints what RADV does when its own validation fails, on both streams, and goes on;
 //! - `refuse`: no pipeline can be made of the module.
 //!
 //! It tells of what happens in the file that `UNSTEADY_LOG` names, and is down while that file's
@@ -158,6 +159,12 @@ unsafe extern "C" fn create_shader_module(
         match FAULT.as_str() {
             "segfault" => lower_access_chain(std::hint::black_box(std::ptr::dangling_mut())),
             "refuse" => IS_REFUSED.store(true, Ordering::Relaxed),
+            "complain" => {
+                println!("a driver that prints");
+                eprintln!(
+                    "ACO ERROR:\n    In file aco_validate.cpp:9\n    Operand must be a VGPR: v1: %{at}"
+                );
+            }
             "hang" => loop {
                 thread::park();
             },

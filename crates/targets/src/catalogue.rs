@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use isoshade_tools::{CommandLine, Kit};
 
-use crate::sections::{DriverSection, StepSection, TargetSection};
+use crate::sections::{DriverSection, OwnTarget, StepSection, TargetSection};
 use crate::step::CMD;
-use crate::{Conditions, Driver, OwnDriver, Step, Target, compiler, executor};
+use crate::{Conditions, Driver, OwnDriver, Step, Target, Work, compiler, executor};
 
 /// The names that no step or target may take. Every other is the user's, so a new executor is not added here.
 const RESERVED: [&str; 6] = ["none", "interp", "vulkan", "wgpu", "dawn", "radv"];
@@ -18,8 +18,7 @@ const RESERVED: [&str; 6] = ["none", "interp", "vulkan", "wgpu", "dawn", "radv"]
 pub struct Catalogue {
     pub(super) steps: BTreeMap<String, Step>,
     pub(super) drivers: BTreeMap<String, Arc<OwnDriver>>,
-    /// Each target's pipeline, and what it runs under.
-    pub(super) targets: BTreeMap<String, (String, Conditions)>,
+    pub(super) targets: BTreeMap<String, OwnTarget>,
 }
 
 impl Catalogue {
@@ -45,11 +44,11 @@ impl Catalogue {
         }
         let any_compiler = "cc {in} {out}".parse().ok();
         for (name, section) in targets {
-            let conditions = check_name(name, &RESERVED)
-                .and_then(|()| this.pipeline(&section.pipeline, any_compiler.as_ref()))
-                .and_then(|_| section.conditions(folder))
+            let own = check_name(name, &RESERVED)
+                .and_then(|()| section.resolve(name, folder))
+                .and_then(|own| this.pipeline(&own.pipeline, any_compiler.as_ref()).map(|_| own))
                 .map_err(|why| format!("[targets.{name}]: {why}"))?;
-            this.targets.insert(name.clone(), (section.pipeline.clone(), conditions));
+            this.targets.insert(name.clone(), own);
         }
         Ok(this)
     }
@@ -64,6 +63,8 @@ impl Catalogue {
                 dawn: None,
                 is_from_kit: true,
                 has_robust_access: true,
+                is_compile_only: false,
+                launcher: None,
                 conditions: Conditions::default(),
             }));
         }
@@ -76,11 +77,15 @@ impl Catalogue {
 
     /// Reads a target's name. `compiler` is what the step `cmd` stands for.
     pub fn target(&self, name: &str, compiler: Option<&CommandLine>) -> Result<Target, String> {
-        let Some((pipeline, conditions)) = self.targets.get(name) else {
+        let borrowed = name.rsplit_once('@').and_then(|(pipeline, name)| {
+            Some((pipeline, None, self.targets.get(name).filter(|it| it.launcher.is_some())?))
+        });
+        let whole = self.targets.get(name).map(|it| (&*it.pipeline, Some(name.to_owned()), it));
+        let Some((pipeline, alias, own)) = whole.or(borrowed) else {
             return self.pipeline(name, compiler);
         };
-        let (alias, conditions) = (Some(name.to_owned()), conditions.clone());
-        Ok(Target { alias, conditions, ..self.pipeline(pipeline, compiler)? })
+        let OwnTarget { conditions, launcher, .. } = own.clone();
+        Ok(Target { alias, conditions, launcher, ..self.pipeline(pipeline, compiler)? })
     }
 
     fn pipeline(&self, name: &str, compiler: Option<&CommandLine>) -> Result<Target, String> {
@@ -113,6 +118,12 @@ impl Catalogue {
             rest = later;
         };
         target.steps = steps;
+        if let Some(own) = target.driver.own().filter(|it| it.is_compile_only)
+            && target.executor.work() != Work::Compiling
+        {
+            let refusal = || format!("the driver {0} only compiles, as in `vulkan:{0}`", own.name);
+            target.executor = target.executor.compile_only().ok_or_else(refusal)?;
+        }
         match target.compiler() {
             Some(line) if !line.mentions("{in}") => {
                 Err("--compiler does not mention {in}".to_owned())
@@ -218,6 +229,9 @@ mod tests {
             "wgpu:llvmpipe",
             "dawn:swiftshader",
             "radv:vega10:build/icd.json",
+            "nvk:162:mine",
+            "turnip:mine",
+            "honeykrisp",
         ] {
             assert_eq!(parse(name, "cc {in} {out}").unwrap().to_string(), name);
         }

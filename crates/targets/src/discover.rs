@@ -1,13 +1,11 @@
 //! What can be tested on this machine.
 
-use std::collections::BTreeMap;
-
 use rayon::prelude::*;
 
 use isoshade_tools::{Limits, system};
 
 use crate::gpu::Adapter;
-use crate::worker::{Local, Reply, Request, Worker};
+use crate::worker::{Launch, Local, Reply, Request, Transport};
 use crate::{Catalogue, Driver, Setup, Target, Work, compiler, executor};
 
 /// Whether one step, executor or configured target can be used.
@@ -23,7 +21,7 @@ pub struct Availability {
 
 /// The system's Vulkan adapters. A driver that fails while they are listed hides them all.
 fn adapters() -> Vec<Adapter> {
-    let worker = Worker::start(&Local, &BTreeMap::new());
+    let worker = Local.start(Launch::default());
     match worker.map(|mut worker| worker.ask(&Request::Adapters, Limits::default())) {
         Ok(Ok(Reply::Adapters(adapters))) => adapters,
         _ => Vec::new(),

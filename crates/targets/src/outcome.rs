@@ -118,6 +118,11 @@ impl Fault {
 }
 
 impl Stop {
+    /// The stop of work that isoshade was told to end.
+    pub fn stopped() -> Self {
+        Fault::Stopped.because(isoshade_tools::Excess::Stopped.to_string())
+    }
+
     /// This stop; and if it names a limit, without the ids and places in which that differs from
     /// one shader to the next.
     pub fn generalised(self) -> Self {

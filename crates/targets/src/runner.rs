@@ -1,6 +1,6 @@
-//! Putting scenes through one target, in a worker that is replaced when it dies.
+//! Putting scenes through one target, in workers that are replaced when they die.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,6 +9,7 @@ use isoshade_spirv::Binary;
 use isoshade_tools::{Limits, Validity};
 
 use crate::compiler::{Code, TRACING, naga};
+use crate::place::Place;
 use crate::session::{Means, Session};
 use crate::{
     Conditions, Fault, Outcome, Part, Product, Role, Setup, Step, Stop, Target, Written, executor,
@@ -22,13 +23,14 @@ const TRANSLATION_TIME: Duration = Duration::from_secs(2);
 pub struct Runner {
     setup: Arc<Setup>,
     limits: Limits,
-    session: Option<Session>,
+    sessions: BTreeMap<Place, Session>,
+    has_dropped: bool,
 }
 
 impl Runner {
     /// A runner that starts its first worker when it needs one.
     pub fn new(setup: Arc<Setup>, limits: Limits) -> Self {
-        Self { setup, limits, session: None }
+        Self { setup, limits, sessions: BTreeMap::new(), has_dropped: false }
     }
 
     /// Whether its worker can run `setup` too.
@@ -37,6 +39,7 @@ impl Runner {
             (
                 target.executor.work().has_device().then(|| target.executor_name()),
                 target.conditions.environment.clone(),
+                target.launcher.as_ref().map(|it| it.name.clone()),
             )
         };
         needs(&self.setup) == needs(setup)
@@ -50,7 +53,7 @@ impl Runner {
     /// Goes on with another target and other limits, in the same worker if that suits them.
     pub fn switch(&mut self, setup: Arc<Setup>, limits: Limits) {
         if !Arc::ptr_eq(&self.setup, &setup) && !self.suits(&setup) {
-            self.session = None;
+            self.sessions.clear();
         }
         (self.setup, self.limits) = (setup, limits);
     }
@@ -71,7 +74,7 @@ impl Runner {
                 return Outcome { stop: Some((0, Fault::Unsupported.because(what))), ..outcome };
             }
         };
-        self.session.take_if(|session| !session.begin_scene());
+        self.sessions.retain(|_, session| session.begin_scene());
         for at in 0..outcome.route.len() {
             if let Err(stop) = self.run_hop(at, means, scene, &mut texts, &mut outcome) {
                 outcome.stop = Some((at, stop.generalised()));
@@ -98,13 +101,14 @@ impl Runner {
             outcome.stop = Some((outcome.route.len(), Fault::Unsupported.because(what)));
             return;
         }
-        match self.session().and_then(|it| it.execute(&setup.target, &scene, limits)) {
+        let place = setup.target.place_of_executor();
+        match self.at(place, |it| it.execute(&setup.target, &scene, limits)) {
             Ok(outputs) => outcome.outputs = outputs,
             Err(stop) => {
                 // wgpu and Dawn give up a device that has failed to make a pipeline.
                 if !matches!(stop.fault, Fault::Unsupported | Fault::InvalidInput | Fault::Accepted)
                 {
-                    self.session = None;
+                    self.sessions.remove(&place);
                 }
                 outcome.stop = Some((outcome.route.len(), stop.generalised()));
             }
@@ -113,12 +117,30 @@ impl Runner {
 
     /// What the library of `spirv-val` says of `module`, if the worker of the last run can ask it.
     pub fn validate(&mut self, module: &Binary) -> Option<Validity> {
-        self.session.as_mut().filter(|it| it.is_alive())?.validate(module, self.limits)
+        self.sessions
+            .get_mut(&Place::Host)
+            .filter(|it| it.is_alive())?
+            .validate(module, self.limits)
     }
 
-    fn session(&mut self) -> Result<&mut Session, Stop> {
-        let session = self.session.take().map_or_else(|| Session::start(&self.setup.target), Ok)?;
-        Ok(self.session.insert(session))
+    /// Whether a connection has dropped during a scene, since the last call. The scene was then sent again.
+    pub fn take_dropped(&mut self) -> bool {
+        std::mem::take(&mut self.has_dropped)
+    }
+
+    /// Has the session at `place` do `work`.
+    fn at<T>(
+        &mut self,
+        place: Place,
+        work: impl FnOnce(&mut Session) -> Result<T, Stop>,
+    ) -> Result<T, Stop> {
+        let session = match self.sessions.entry(place) {
+            Entry::Occupied(it) => it.into_mut(),
+            Entry::Vacant(it) => it.insert(Session::start(&self.setup.target, place)?),
+        };
+        let result = work(session);
+        self.has_dropped |= session.take_dropped();
+        result
     }
 
     /// Puts each shader through one hop. `texts` has what each was last written as.
@@ -138,7 +160,8 @@ impl Runner {
         for id in scene.subjects() {
             outcome.failing_shader = Some(id);
             let text = texts.get(&id).filter(|_| hop.compiler.input() != Language::Spv);
-            match self.session()?.compile(hop, &product[id], text, limits, means)? {
+            let place = self.setup.target.place_of(hop);
+            match self.at(place, |it| it.compile(hop, &product[id], text, limits, means))? {
                 _ if hop.role == Role::Validate => {}
                 Code::Module(binary) => (product[id].binary, product[id].source) = (binary, None),
                 Code::Text(text) => {
@@ -163,7 +186,7 @@ impl Runner {
         match session.execute(target, scene, limits) {
             Err(stop) if stop.fault == Fault::Stopped => Err(stop),
             // The layer is no part of the target, so how this run ends says nothing.
-            _ => Ok(session.complaints()),
+            _ => session.complaints(),
         }
     }
 
@@ -196,7 +219,8 @@ pub fn translation(shader: &Shader, limits: Limits) -> Option<Text> {
     let limits = Limits { time: limits.time.min(TRANSLATION_TIME), ..limits };
     [Language::Wgsl, Language::Glsl].into_iter().find_map(|language| {
         let target = Target::new(vec![Step::new(naga::writer(language))], executor::none());
-        let (hop, mut session) = (target.route().ok()?.remove(0), Session::start(&target).ok()?);
+        let (hop, mut session) =
+            (target.route().ok()?.remove(0), Session::start(&target, Place::Host).ok()?);
         match session.compile(&hop, shader, None, limits, Means::Program).ok()? {
             Code::Text(text) => Some(text),
             Code::Module(_) => None,

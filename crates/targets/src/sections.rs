@@ -10,6 +10,7 @@ use isoshade_tools::CommandLine;
 use serde::Deserialize;
 
 use crate::compiler::{Patterns, UserCommand, naga};
+use crate::worker::Launcher;
 use crate::{Compiler, Conditions, OwnDriver, Step, StepSettings};
 
 type Variables = BTreeMap<String, String>;
@@ -41,6 +42,11 @@ pub struct DriverSection {
     dawn: Option<PathBuf>,
     robust_access: Option<bool>,
     #[serde(default)]
+    compile_only: bool,
+    launcher: Option<CommandLine>,
+    launchers: Option<Vec<CommandLine>>,
+    worker: Option<String>,
+    #[serde(default)]
     env: Variables,
     timeout: Option<String>,
 }
@@ -49,7 +55,10 @@ pub struct DriverSection {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TargetSection {
-    pub(super) pipeline: String,
+    pipeline: String,
+    launcher: Option<CommandLine>,
+    launchers: Option<Vec<CommandLine>>,
+    worker: Option<String>,
     #[serde(default)]
     env: Variables,
     timeout: Option<String>,
@@ -100,22 +109,63 @@ impl StepSection {
 impl DriverSection {
     /// The driver, with its paths starting from `folder`.
     pub(super) fn resolve(&self, name: &str, folder: &Path) -> Result<OwnDriver, String> {
+        let launcher = launcher(name, (&self.launcher, &self.launchers), &self.worker, folder)?;
+        // A launcher runs in the folder, and may lead to a machine that has no such folder.
+        let anchor =
+            |path: &PathBuf| if launcher.is_some() { path.clone() } else { folder.join(path) };
         Ok(OwnDriver {
             name: name.to_owned(),
-            manifest: self.manifest.as_ref().map(|path| folder.join(path)),
+            manifest: self.manifest.as_ref().map(anchor),
             adapter: self.adapter.clone(),
-            dawn: self.dawn.as_ref().map(|path| folder.join(path)),
+            dawn: self.dawn.as_ref().map(anchor),
             is_from_kit: false,
             has_robust_access: self.robust_access.unwrap_or(true),
+            is_compile_only: self.compile_only,
+            launcher,
             conditions: conditions(&self.env, self.timeout.as_deref(), folder)?,
         })
     }
 }
 
+/// A configured target, whose pipeline is read when it is named.
+#[derive(Clone, Debug)]
+pub(super) struct OwnTarget {
+    pub pipeline: String,
+    pub conditions: Conditions,
+    pub launcher: Option<Launcher>,
+}
+
 impl TargetSection {
-    pub(super) fn conditions(&self, folder: &Path) -> Result<Conditions, String> {
-        conditions(&self.env, self.timeout.as_deref(), folder)
+    /// The target, with its paths starting from `folder`.
+    pub(super) fn resolve(&self, name: &str, folder: &Path) -> Result<OwnTarget, String> {
+        Ok(OwnTarget {
+            pipeline: self.pipeline.clone(),
+            conditions: conditions(&self.env, self.timeout.as_deref(), folder)?,
+            launcher: launcher(name, (&self.launcher, &self.launchers), &self.worker, folder)?,
+        })
     }
+}
+
+/// What the keys `launcher`, `launchers` and `worker` say.
+fn launcher(
+    name: &str,
+    lines: (&Option<CommandLine>, &Option<Vec<CommandLine>>),
+    worker: &Option<String>,
+    folder: &Path,
+) -> Result<Option<Launcher>, String> {
+    let lines = match lines {
+        (Some(_), Some(_)) => Err("it has both `launcher` and `launchers`"),
+        (None, None) if worker.is_none() => return Ok(None),
+        (None, None) => Err("`worker` goes only with `launcher`"),
+        (None, Some(all)) if all.is_empty() => Err("`launchers` is empty"),
+        (None, Some(all)) => Ok(&all[..]),
+        (Some(one), None) => Ok(std::slice::from_ref(one)),
+    }?;
+    if worker.as_ref().is_some_and(|it| it.is_empty() || it.starts_with(['-', '~'])) {
+        return Err("`worker` must be a path; no shell expands it, and a relative one starts where the launcher does".to_owned());
+    }
+    let worker = worker.as_ref().map(|it| it.replace("{folder}", &folder.display().to_string()));
+    Ok(Some(Launcher::new(name, lines, worker.as_deref(), Some(folder))))
 }
 
 fn conditions(env: &Variables, time: Option<&str>, folder: &Path) -> Result<Conditions, String> {

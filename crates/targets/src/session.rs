@@ -1,42 +1,24 @@
-//! One worker, with its scratch folder and its device.
+//! One worker, with its device.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::Duration;
-use std::{fs, io};
 
 use isoshade_scene::interface::Interface;
-use isoshade_scene::{Outputs, Scene, Shader, Text, load};
+use isoshade_scene::{Outputs, Scene, Shader, Text};
 use isoshade_spirv::Binary;
 use isoshade_tools::{Library, Limits, Validity};
-use tempfile::TempDir;
 
 use crate::compiler::Code;
-use crate::worker::{Local, Opened, Reply, Request, Worker};
+use crate::place::Place;
+use crate::worker::{Launch, Local, Opened, Reply, Request, Transport, Worker};
 use crate::{Fault, Hop, Stop, Target};
 
 /// The number of scenes after which a worker is replaced, since drivers leak.
 const WORKER_LIFE: usize = 500;
 
-/// The least time that opening a device gets, however short the limit on a test is.
-const OPENING_TIME: Duration = Duration::from_secs(60);
-
-/// The name by which the Vulkan loader knows the Khronos validation layer.
-pub const LAYER: &str = "VK_LAYER_KHRONOS_validation";
-
-/// The file of the scratch folder in which that layer complains.
-const LAYER_LOG: &str = "layer.log";
-
-/// What a layer says when a newer driver is asked about, or for, something that the layer has not heard of.
-const NEWER_THAN_THE_LAYER: &str = "VUID-VkPhysicalDeviceProperties2-pNext-pNext,\
-    VUID-VkPhysicalDeviceFeatures2-pNext-pNext,VUID-VkDeviceCreateInfo-pNext-pNext";
-
-/// What a layer says, by either name, of a module whose specialisation constants its own spirv-opt
-/// has folded wrongly. No pipeline is given values for them, so it has nothing else to find.
-const SPECIALISED: &str = "VUID-VkPipelineShaderStageCreateInfo-pSpecializationInfo-06719,\
-    VUID-VkPipelineShaderStageCreateInfo-pSpecializationInfo-06849";
-
-/// The most bytes of the layer's complaints that are read.
-const MAX_COMPLAINTS: u64 = 256 << 10;
+/// The limits on work that is no test. Opening a device gets this time, however short the limit on a test is.
+const PREPARING: Limits = Limits { time: Duration::from_secs(60), memory: 4 << 30 };
 
 /// What does the work of a compiler that is both a program and a library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,9 +33,7 @@ pub enum Means {
 
 #[derive(Debug)]
 pub struct Session {
-    worker: Worker,
-    /// Dropped after the worker, which may be writing there.
-    scratch: TempDir,
+    worker: Box<dyn Worker>,
     is_open: bool,
     /// The number of scenes that it has begun.
     scenes: usize,
@@ -64,37 +44,26 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn start(target: &Target) -> Result<Self, Stop> {
-        let environment = target.environment();
+    pub fn start(target: &Target, place: Place) -> Result<Self, Stop> {
         // A driver may need another C++ runtime, and variables may choose other programs.
-        let is_plain = !target.executor.work().has_device() && environment.is_empty();
+        let has_device = target.executor.work().has_device() && target.place_of_executor() == place;
+        let is_plain =
+            place == Place::Host && !has_device && target.environment_at(place).is_empty();
         // The first scene is left to programs, since a fresh worker is what confirms a failure.
         let libraries_from = is_plain.then_some(2);
-        Ok(Self { libraries_from, ..Self::with(&environment, scratch()?)? })
+        Ok(Self { libraries_from, ..Self::launch(target, place, false)? })
     }
 
-    /// Starts a session under the validation layer, which writes to a file that outlives a crash.
+    /// Starts a session for the executor, under the validation layer.
     pub fn start_validated(target: &Target) -> Result<Self, Stop> {
-        let scratch = scratch()?;
-        let settings = scratch.path().join("vk_layer_settings.txt");
-        let text = format!(
-            "khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG\n\
-             khronos_validation.report_flags = error\n\
-             khronos_validation.check_shaders_caching = false\n\
-             khronos_validation.message_id_filter = {NEWER_THAN_THE_LAYER},{SPECIALISED}\n\
-             khronos_validation.log_filename = {}\n",
-            scratch.path().join(LAYER_LOG).display()
-        );
-        fs::write(&settings, text).map_err(cannot_start)?;
-        let mut environment = target.environment();
-        environment.insert("VK_INSTANCE_LAYERS".to_owned(), LAYER.to_owned());
-        environment.insert("VK_LAYER_SETTINGS_PATH".to_owned(), settings.display().to_string());
-        Self::with(&environment, scratch)
+        Self::launch(target, target.place_of_executor(), true)
     }
 
-    fn with(environment: &BTreeMap<String, String>, scratch: TempDir) -> Result<Self, Stop> {
-        let worker = Worker::start(&Local, environment).map_err(cannot_start)?;
-        Ok(Self { worker, scratch, is_open: false, scenes: 1, libraries_from: None, deaths: 0 })
+    fn launch(target: &Target, place: Place, is_validated: bool) -> Result<Self, Stop> {
+        let transport = target.launcher_at(place).map_or(&Local as &dyn Transport, |it| it);
+        let worker =
+            transport.start(Launch { environment: target.environment_at(place), is_validated })?;
+        Ok(Self { worker, is_open: false, scenes: 1, libraries_from: None, deaths: 0 })
     }
 
     /// Counts another scene, and says whether the worker can take it.
@@ -107,14 +76,41 @@ impl Session {
         self.worker.is_alive()
     }
 
+    /// Whether its connection has dropped while it worked on a scene, since the last call.
+    pub fn take_dropped(&mut self) -> bool {
+        self.worker.take_dropped()
+    }
+
     /// What the validation layer has complained of.
-    pub fn complaints(&self) -> String {
-        let log = load::read_start(&self.scratch.path().join(LAYER_LOG), MAX_COMPLAINTS);
-        String::from_utf8_lossy(&log.unwrap_or_default()).trim().to_owned()
+    pub fn complaints(&mut self) -> Result<String, Stop> {
+        match self.worker.ask(&Request::Complaints, PREPARING)? {
+            Reply::Complaints(text) => Ok(text),
+            other => Err(confused(&other)),
+        }
+    }
+
+    /// The version of a hop's compiler, where the worker runs.
+    pub fn version(&mut self, hop: &Hop) -> Result<String, Stop> {
+        match self.worker.ask(&Request::Version(hop.clone()), PREPARING)? {
+            Reply::Version(version) => Ok(version),
+            other => Err(confused(&other)),
+        }
+    }
+
+    /// The hashes of the files of `hops` and of `libraries`, where the worker runs.
+    pub fn hashes(
+        &mut self,
+        hops: Vec<Hop>,
+        libraries: &[PathBuf],
+    ) -> Result<BTreeMap<PathBuf, String>, Stop> {
+        match self.worker.ask(&Request::Hash(hops, libraries.to_vec()), PREPARING)? {
+            Reply::Hashes(all) => Ok(all),
+            other => Err(confused(&other)),
+        }
     }
 
     pub fn open(&mut self, target: &Target, limits: Limits) -> Result<Opened, Stop> {
-        let limits = Limits { time: limits.time.max(OPENING_TIME), ..limits };
+        let limits = Limits { time: limits.time.max(PREPARING.time), ..limits };
         let request = Request::Open(target.executor.clone(), target.driver.clone());
         match self.worker.ask(&request, limits) {
             Ok(Reply::Opened(opened)) => {
@@ -136,12 +132,10 @@ impl Session {
         limits: Limits,
         means: Means,
     ) -> Result<Code, Stop> {
-        let scratch = self.scratch.path().to_owned();
         let request = |is_for_library| Request::Compile {
             hop: hop.clone(),
             shader: Box::new(shader.clone()),
             text: text.cloned().map(Box::new),
-            scratch: scratch.clone(),
             is_for_library,
         };
         let is_wanted = means == Means::Library
@@ -181,7 +175,7 @@ impl Session {
                 // Where most scenes crash, each would otherwise cost a new worker.
                 self.deaths += 1;
                 self.libraries_from = Some(self.scenes + self.deaths.pow(2));
-                self.worker = Worker::start(&Local, &BTreeMap::new()).map_err(cannot_start)?;
+                self.worker = Local.start(Launch::default())?;
                 Ok(None)
             }
             reply => {
@@ -206,14 +200,6 @@ impl Session {
             other => Err(confused(&other)),
         }
     }
-}
-
-fn scratch() -> Result<TempDir, Stop> {
-    TempDir::with_prefix("isoshade-").map_err(cannot_start)
-}
-
-fn cannot_start(error: io::Error) -> Stop {
-    Fault::Environment.because(format!("cannot start a worker: {error}"))
 }
 
 fn confused(reply: &Reply) -> Stop {

@@ -1,28 +1,19 @@
 //! What exactly a target is on this machine.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use isoshade_choices::Choices;
 use isoshade_scene::{Language, Scene};
-use isoshade_tools::{Limits, Unavailable, linked};
+use isoshade_tools::{Limits, Unavailable};
 
-use crate::driver::CHOOSING_VARIABLES;
+use crate::driver::CODE_VARIABLES;
 use crate::gpu::Adapter;
+use crate::place::Place;
 use crate::session::Session;
 use crate::{Driver, Executor, Hop, Part, Role, Step, Target, Work};
-
-/// The variables that change the code that a driver generates.
-const CODE_VARIABLES: [&str; 6] = [
-    "ACO_DEBUG",
-    "GALLIUM_DRIVER",
-    "GALLIVM_PERF",
-    "LP_NATIVE_VECTOR_WIDTH",
-    "NIR_DEBUG",
-    "RADV_DEBUG",
-];
 
 /// A target that is known to start, and all that a report must say of it.
 #[derive(Clone, Debug)]
@@ -44,7 +35,7 @@ pub struct Setup {
     /// `--timeout`. A run with a longer or shorter limit scales the configured ones alike.
     pub usual_time: Duration,
     /// The shared libraries that the executor's device has loaded.
-    device_libraries: Vec<PathBuf>,
+    pub(crate) device_libraries: Vec<PathBuf>,
 }
 
 impl Setup {
@@ -69,13 +60,34 @@ impl Setup {
         }
     }
 
+    /// Each device of a launcher is asked, since all of them must be alike.
     pub(crate) fn try_probe(target: &Target) -> Result<Self, String> {
+        let mut first: Option<Self> = None;
+        for one in target.on_each_device() {
+            let own = Self::probe_one(&one)?;
+            let known = first.get_or_insert_with(|| own.clone());
+            let mut pairs = known.versions.iter().zip(own.versions.values());
+            if let Some(((part, known), own)) = pairs.find(|((_, known), own)| known != own) {
+                return Err(format!(
+                    "its devices are not alike: {part} is `{known}` on one, and `{own}` on another"
+                ));
+            }
+        }
+        first
+            .map_or_else(|| Self::probe_one(target), |it| Ok(Self { target: target.clone(), ..it }))
+    }
+
+    fn probe_one(target: &Target) -> Result<Self, String> {
         let mut this = Self::unprobed(target.clone());
         let mut hops = target.route()?;
         // A missing step is named before its missing bridge.
         hops.sort_by_key(|it| it.role != Role::Step);
         for hop in hops {
-            let version = hop.compiler.version(&hop.settings)?;
+            let version = match target.place_of(&hop) {
+                Place::Host => hop.compiler.version(&hop.settings)?,
+                far => (Session::start(target, far).and_then(|mut it| it.version(&hop)))
+                    .map_err(|stop| stop.message)?,
+            };
             this.versions.extend(version_name(&hop).map(|name| (name, version)));
         }
         for Step { name: step, settings, .. } in &target.steps {
@@ -83,18 +95,19 @@ impl Setup {
             this.settings
                 .extend(variables.map(|(name, it)| (format!("{name} in {step}"), it.clone())));
         }
+        let place = target.place_of_executor();
+        let environment = target.environment_at(place);
         if target.executor.work().has_device() {
             let opened =
-                Session::start(target).and_then(|mut it| it.open(target, Limits::default()));
+                Session::start(target, place).and_then(|mut it| it.open(target, Limits::default()));
             let opened = opened.map_err(|stop| stop.message)?;
             let Adapter { name, driver, .. } = &opened.adapter;
             let version = format!("{name}; {driver}; {}", opened.route);
             this.versions.insert(target.executor_name(), version);
             (this.adapter, this.validation_layer) = (Some(opened.adapter), opened.validation_layer);
             this.device_libraries = opened.libraries;
-            let names = CODE_VARIABLES.into_iter().chain(CHOOSING_VARIABLES);
-            this.environment.extend(names.filter_map(variable));
-            if target.driver.manifest().is_some() {
+            this.environment = opened.variables;
+            if environment.contains_key("VK_DRIVER_FILES") {
                 this.environment.remove("VK_ICD_FILENAMES");
             }
         }
@@ -102,7 +115,7 @@ impl Setup {
             let is_robust = target.driver.has_robust_access();
             this.settings.insert("robust_access".to_owned(), is_robust.to_string());
         }
-        this.environment.extend(target.environment());
+        this.environment.extend(environment);
         Ok(this)
     }
 
@@ -135,20 +148,6 @@ impl Setup {
     pub fn version_of(&self, hop: &Hop) -> &str {
         let version = self.versions.get(&hop.name);
         version.or_else(|| self.versions.get(&bridge_name(hop))).map_or("", String::as_str)
-    }
-
-    /// The programs, scripts and shared libraries that do its work.
-    pub fn files(&self) -> BTreeSet<PathBuf> {
-        let mut all = BTreeSet::from_iter(self.device_libraries.iter().cloned());
-        for hop in self.target.route().unwrap_or_default() {
-            let mut environment = self.target.environment();
-            environment.extend(hop.settings.conditions.environment.clone());
-            for file in hop.compiler.files() {
-                all.extend(linked::needed_by(&file, &environment));
-                all.insert(file);
-            }
-        }
-        all
     }
 
     /// This setup with other steps, whose tools are among its own.
@@ -262,14 +261,4 @@ fn version_name(hop: &Hop) -> Option<String> {
 
 fn bridge_name(hop: &Hop) -> String {
     format!("{} (bridge)", hop.name)
-}
-
-/// A variable of the environment, with a value that holds in any folder.
-fn variable(name: &str) -> Option<(String, String)> {
-    let mut value = std::env::var_os(name)?;
-    if CHOOSING_VARIABLES.contains(&name) {
-        let absolute = |path: PathBuf| std::path::absolute(&path).unwrap_or(path);
-        value = std::env::join_paths(std::env::split_paths(&value).map(absolute)).ok()?;
-    }
-    Some((name.to_owned(), value.to_string_lossy().into_owned()))
 }

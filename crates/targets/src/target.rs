@@ -1,12 +1,13 @@
-//! What a target is made of, and how it is written: `step+step+executor`.
+//! What a target is made of, and how it is written: `step+step+executor`, and `@TARGET` after that for
+//! the launcher of a configured target.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
 use isoshade_scene::Language;
 use isoshade_tools::CommandLine;
 
+use crate::worker::Launcher;
 use crate::{Conditions, Driver, Executor, Step, executor};
 
 /// Zero or more steps and an executor.
@@ -22,6 +23,8 @@ pub struct Target {
     pub alias: Option<String>,
     /// What the configuration sets for all of its parts.
     pub conditions: Conditions,
+    /// What starts the workers of its steps and of its executor, unless they are children of the host.
+    pub launcher: Option<Launcher>,
     /// The form in which shaders reach its first part, which reads that.
     pub language: Language,
 }
@@ -35,6 +38,7 @@ impl Target {
             driver: Driver::Any,
             alias: None,
             conditions: Default::default(),
+            launcher: None,
             language: Language::Spv,
         }
     }
@@ -68,6 +72,9 @@ impl Target {
     /// This target as it must be written in another folder.
     pub fn anchored(&self) -> Self {
         let mut target = self.clone();
+        if self.launcher.is_some() {
+            return target;
+        }
         for step in &mut target.steps {
             if let Some(line) = step.given_command() {
                 *step = Step::of_command(line.anchored());
@@ -82,6 +89,7 @@ impl Target {
     /// Whether its name means something only with the configuration.
     pub fn is_configured(&self) -> bool {
         self.alias.is_some()
+            || self.launcher.is_some()
             || self.steps.iter().any(|step| step.is_configured)
             || self.driver.own().is_some()
     }
@@ -93,18 +101,6 @@ impl Target {
             || self.steps.iter().chain(&inner).any(|step| step.compiler.loosens_floats())
             || self.executor.input().is_some_and(|it| it != Language::Spv)
     }
-
-    /// The variables that its workers get, over those of this process.
-    pub(crate) fn environment(&self) -> BTreeMap<String, String> {
-        let mut all = self.executor.environment(&self.driver);
-        if let Some(path) = self.driver.manifest() {
-            let path = std::path::absolute(path).unwrap_or(path.clone());
-            all.insert("VK_DRIVER_FILES".to_owned(), path.display().to_string());
-        }
-        let conditions = self.driver.own().map(|own| &own.conditions).into_iter();
-        all.extend(conditions.chain([&self.conditions]).flat_map(|it| it.environment.clone()));
-        all
-    }
 }
 
 impl fmt::Display for Target {
@@ -113,6 +109,7 @@ impl fmt::Display for Target {
             return f.write_str(alias);
         }
         self.steps.iter().try_for_each(|step| write!(f, "{step}+"))?;
-        f.write_str(&self.executor_name())
+        f.write_str(&self.executor_name())?;
+        self.launcher.iter().try_for_each(|it| write!(f, "@{}", it.name))
     }
 }

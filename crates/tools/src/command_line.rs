@@ -54,7 +54,13 @@ impl CommandLine {
         }
     }
 
-    fn of_words(words: &[String]) -> Result<Self, String> {
+    /// The same for the program alone, since the arguments may be meant for another machine.
+    pub fn with_program_in(&self, folder: &Path) -> Self {
+        Self { arguments: self.arguments.clone(), ..self.anchored_in(folder) }
+    }
+
+    /// The program that is the first of `words`, with the rest as its arguments.
+    pub fn of_words(words: &[String]) -> Result<Self, String> {
         let (program, arguments) = words.split_first().ok_or("the command is empty")?;
         Ok(Self { program: program.clone(), arguments: arguments.to_vec() })
     }

@@ -24,7 +24,7 @@ impl Kit {
         if let Some(named) = env::var_os(Self::VARIABLE) {
             return std::path::absolute(named).ok().map(Self);
         }
-        let (folder, program) = (std::path::absolute(folder).ok(), env::current_exe().ok());
+        let (folder, program) = (std::path::absolute(folder).ok(), super::system::own_path().ok());
         // The owner of this program decides what runs in any case.
         let installer = program.as_ref().and_then(|it| super::system::owner(&it.metadata().ok()?));
         let is_above =
@@ -67,6 +67,12 @@ impl Kit {
     pub(super) fn program(&self, name: &str) -> Option<PathBuf> {
         let parts = ["tools", "slang", "tint", "spirv-cross"];
         parts.into_iter().find_map(|part| self.existing(&format!("{part}/bin/{name}")))
+    }
+
+    /// The manifest of one of the current Mesa's drivers, and the script that runs a program beside that
+    /// Mesa's libraries and one of its drm-shims.
+    pub fn mesa(&self, driver: &str) -> Option<(PathBuf, PathBuf)> {
+        self.existing(&format!("mesa/{driver}_icd.json")).zip(self.existing("mesa/bin/with-shim"))
     }
 
     /// Dawn's module for Node.js.

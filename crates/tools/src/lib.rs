@@ -3,6 +3,7 @@
 mod causes;
 mod command_line;
 pub mod debugger;
+pub mod hashes;
 mod kit;
 mod last_words;
 mod library;

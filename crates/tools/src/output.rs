@@ -78,6 +78,16 @@ impl Log {
         self.tail.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 
+    /// The same, once `mark` has come too. The program has printed that already.
+    pub fn take_up_to(&self, mark: &str) -> String {
+        let (mut text, start) = (self.take(), Instant::now());
+        while !text.contains(mark) && start.elapsed() < GRACE {
+            thread::sleep(Duration::from_micros(100));
+            text += &self.take();
+        }
+        text.replace(mark, "")
+    }
+
     /// The rest, once the program has ended. A process that it left behind may hold the pipe open.
     pub fn finish(&self) -> String {
         let _ = self.end.recv_timeout(Duration::from_millis(500));
@@ -146,7 +156,7 @@ fn watch(
     let mut family = Family::spawn(&mut command)?;
     drop(command);
     let log = Log::collect(reader)?;
-    if let Some(mut stdin) = family.leader.stdin.take().filter(|_| !input.is_empty()) {
+    if let Some(mut stdin) = family.stdin.take().filter(|_| !input.is_empty()) {
         thread::Builder::new().spawn(move || stdin.write_all(&input))?;
     }
     let (start, mut watch) = (Instant::now(), Watch::start(limits));

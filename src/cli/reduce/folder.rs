@@ -9,10 +9,11 @@ use serde_json::Value;
 use super::Task;
 use crate::cli::status::Error;
 use crate::report;
-use crate::store::{self, Files, Lock, OutFolder, REPORT_JSON, snapshot};
+use crate::store::{Files, Lock, OutFolder, REPORT_JSON, snapshot};
 use isoshade_judge::Case;
 use isoshade_scene::{Scene, amber};
 use isoshade_tools::Unavailable;
+use isoshade_tools::hashes;
 
 /// The file that says whose the folder is, and from which a reduction is resumed.
 /// Only the version that wrote it reads it.
@@ -36,7 +37,7 @@ impl Folder {
     /// Takes the folder for a reduction under `test`, unless it holds something else.
     pub fn open(task: &Task, test: &str) -> Result<Self, Error> {
         let path = task.arguments.out.clone();
-        let key = store::hash(format!("{} {test}", task.start.scene.fingerprint()).as_bytes());
+        let key = hashes::hash(format!("{} {test}", task.start.scene.fingerprint()).as_bytes());
         let report: Option<Value> =
             fs::read(path.join(REPORT_JSON)).ok().and_then(|it| serde_json::from_slice(&it).ok());
 

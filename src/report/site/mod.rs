@@ -17,9 +17,10 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use self::bucket::Row;
 use super::overview::{Entry, Overview};
 use super::{markdown, wording};
-use crate::store::{self, Store, write_file};
+use crate::store::{Store, write_file};
 use isoshade_scene::load;
 use isoshade_tools::Unavailable;
+use isoshade_tools::hashes;
 
 /// The folder of all but the index.
 const PAGES: &str = "pages";
@@ -42,7 +43,7 @@ pub fn write(store: &Store, overview: &Overview) -> Result<PathBuf, Unavailable>
     check(&index)?;
     for (name, _, unmarked) in ASSETS {
         let path = pages.join(name);
-        if !(path.is_file() && load::read(&path).is_ok_and(|it| store::hash(&it) == unmarked)) {
+        if !(path.is_file() && load::read(&path).is_ok_and(|it| hashes::hash(&it) == unmarked)) {
             check(&path)?;
         }
     }

@@ -3,9 +3,9 @@
 mod dawn;
 mod gl;
 mod interp;
+mod mesa;
 mod metal_cpu;
 mod none;
-mod radv;
 mod vulkan;
 mod wgpu;
 
@@ -16,12 +16,14 @@ use std::process::Command;
 use std::sync::Arc;
 
 use isoshade_scene::{Api, Language, Outputs, Scene};
+use serde::{Deserialize, Serialize};
 
 pub(crate) use self::dawn::usual_driver as driver_for_dawn;
 pub use self::interp::interp;
 pub use self::none::none;
 pub use self::vulkan::vulkan;
 use crate::gpu::Adapter;
+use crate::worker::Launcher;
 use crate::{Driver, Step, Stop};
 
 /// The executors. A new one is a file in this folder and a line here.
@@ -32,7 +34,10 @@ pub(crate) const BUILT_IN: &[BuiltIn] = &[
     wgpu::EXECUTOR,
     dawn::EXECUTOR,
     gl::EXECUTOR,
-    radv::EXECUTOR,
+    mesa::RADV,
+    mesa::NVK,
+    mesa::TURNIP,
+    mesa::HONEYKRISP,
     metal_cpu::EXECUTOR,
 ];
 
@@ -50,7 +55,7 @@ pub(crate) struct BuiltIn {
 }
 
 /// What an executor does with a scene.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Work {
     /// Nothing.
     Nothing,
@@ -135,6 +140,16 @@ pub trait Executor: Debug + Send + Sync {
     /// The variables that its workers need.
     fn environment(&self, _driver: &Driver) -> BTreeMap<String, String> {
         BTreeMap::new()
+    }
+
+    /// What its workers must be started through on this machine.
+    fn launcher(&self, _driver: &Driver) -> Option<&'static Launcher> {
+        None
+    }
+
+    /// The same executor for a driver that must be given nothing to run, if there is one.
+    fn compile_only(&self) -> Option<Arc<dyn Executor>> {
+        None
     }
 
     /// The compilers inside it that isoshade can also run alone, the simplest first.

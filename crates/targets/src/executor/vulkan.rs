@@ -8,18 +8,18 @@ use serde::{Deserialize, Serialize};
 
 use super::{BuiltIn, Device, Executor, Work};
 use crate::Driver;
-use crate::gpu::Gpu;
+use crate::gpu::{CompileOnlyDevice, Gpu};
 
 pub const EXECUTOR: BuiltIn =
     BuiltIn { name: "vulkan", parse: |option| Some((vulkan(), option)), listed: &["vulkan"] };
 
 /// The executor `vulkan`.
 pub fn vulkan() -> Arc<dyn Executor> {
-    Arc::new(Vulkan)
+    Arc::new(Vulkan(Work::Running))
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-struct Vulkan;
+struct Vulkan(Work);
 
 #[typetag::serde]
 impl Executor for Vulkan {
@@ -28,11 +28,18 @@ impl Executor for Vulkan {
     }
 
     fn work(&self) -> Work {
-        Work::Running
+        self.0
     }
 
     fn open(&self, driver: &Driver) -> Result<Box<dyn Device>, String> {
-        Ok(Box::new(Gpu::passthrough(driver)?))
+        Ok(match self.0 {
+            Work::Compiling => Box::new(CompileOnlyDevice::open(driver, None)?),
+            _ => Box::new(Gpu::passthrough(driver)?),
+        })
+    }
+
+    fn compile_only(&self) -> Option<Arc<dyn Executor>> {
+        Some(Arc::new(Self(Work::Compiling)))
     }
 
     fn gives_addresses(&self) -> bool {

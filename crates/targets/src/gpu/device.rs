@@ -87,7 +87,7 @@ impl Adapter {
         }
     }
 
-    fn is_called(&self, name: &str) -> bool {
+    pub(super) fn is_called(&self, name: &str) -> bool {
         let names = format!("{} {} {}", self.name, self.driver, self.short_name());
         names.to_lowercase().contains(&name.to_lowercase())
     }

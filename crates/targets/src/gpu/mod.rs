@@ -2,6 +2,7 @@
 
 mod addresses;
 mod bindings;
+mod compile_only;
 mod dawn;
 mod device;
 mod entries;
@@ -11,7 +12,6 @@ mod lower;
 mod lowerings;
 mod opengl;
 mod pipeline;
-mod radv;
 mod resources;
 mod run;
 mod state;
@@ -22,11 +22,11 @@ mod vertices;
 mod vulkan;
 
 pub use self::dawn::script::{ON_DAWN, ON_WGPU, Probe, webgpu_script};
+pub use compile_only::{CompileOnlyDevice, failed_validation};
 pub use dawn::DawnDevice;
 pub use device::{Adapter, Gpu, adapters};
 pub use lowerings::lowerings;
 pub use opengl::{OpenGlDevice, printed as printed_for_opengl};
-pub use radv::RadvDevice;
 pub use vulkan::validation_layer;
 
 use super::{Fault, Stop};

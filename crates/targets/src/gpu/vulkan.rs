@@ -6,7 +6,7 @@ use wgpu::hal::api::Vulkan;
 
 use super::features::{Opened, Physical};
 use super::support::Abilities;
-use crate::session::LAYER;
+use crate::worker::LAYER;
 use isoshade_spirv::Version;
 use isoshade_tools::causes;
 
@@ -45,7 +45,7 @@ pub fn validation_layer() -> Option<String> {
     Some(dotted(layer.spec_version))
 }
 
-fn dotted(version: u32) -> String {
+pub fn dotted(version: u32) -> String {
     let parts = [vk::api_version_major, vk::api_version_minor, vk::api_version_patch];
     parts.map(|part| part(version).to_string()).join(".")
 }

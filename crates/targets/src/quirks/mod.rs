@@ -91,7 +91,8 @@ impl Setup {
     pub fn quirks(&self) -> Vec<Candidate> {
         let mut all = Vec::new();
         let mut add = |part, name: &str, version: &str, compiler: Option<&dyn Compiler>| {
-            let is_certain = compiler.is_some_and(|it| it.files().is_empty());
+            let is_certain =
+                self.target.launcher.is_none() && compiler.is_some_and(|it| it.files().is_empty());
             let is_its = |it: &&Quirk| {
                 it.tools.contains(&name)
                     && it.scope.holds(compiler, self.target.language)

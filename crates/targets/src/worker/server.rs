@@ -1,35 +1,37 @@
 //! The worker's side.
 
+use std::io::Write;
 use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
+use std::path::Path;
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::{io, thread};
 
-use super::protocol::{self, Opened, Reply, Request};
+use super::protocol::{self, END_OF_COMPILE, Opened, Reply, Request, Start};
 use crate::executor::Device;
-use crate::{Fault, Stop, gpu};
-use isoshade_tools::{Loader, Panic, Tools, linked, system};
+use crate::{Fault, Stop, driver, gpu, hashes};
+use isoshade_tools::{Loader, Panic, linked, system};
 
 /// The last panic, left by the hook for the code that catches it.
 static PANIC: Mutex<Option<Stop>> = Mutex::new(None);
 
-/// Answers requests on standard input until the parent goes away.
+/// Answers requests on standard input until the parent goes away. The process has one thread so far.
 pub fn serve() -> io::Result<()> {
+    system::go_on_under_keeper()?;
     // Drivers print, so the replies get standard output to themselves.
     let mut replies = system::take_stdout()?;
-    protocol::receive::<Tools>(&mut io::stdin().lock())?.install();
+    replies.write_all(&protocol::greeting())?;
+    let Start { tools, scratch } = protocol::receive(&mut io::stdin().lock())?;
+    tools.install();
     system::print_stack_on_fault();
     let (sender, requests) = mpsc::channel();
     // This thread notices a dead parent even while a driver holds the other for ever.
+    let folder = scratch.clone();
     thread::spawn(move || {
-        let mut folder = None;
         while let Ok(request) = protocol::receive::<Request>(&mut io::stdin().lock()) {
-            if let Request::Compile { scratch, .. } = &request {
-                folder = Some(scratch.clone());
-            }
             let _ = sender.send(request);
         }
         // A parent that was killed has not removed it.
-        let _ = folder.map(std::fs::remove_dir_all);
+        let _ = std::fs::remove_dir_all(folder);
         system::end_own_family()
     });
     panic::set_hook(Box::new(|info| {
@@ -37,8 +39,9 @@ pub fn serve() -> io::Result<()> {
     }));
     let (mut device, mut loader) = (None, Loader::default());
     for request in requests {
-        let reply =
-            panic::catch_unwind(AssertUnwindSafe(|| answer(request, &mut device, &mut loader)));
+        let reply = panic::catch_unwind(AssertUnwindSafe(|| {
+            answer(request, &scratch, &mut device, &mut loader)
+        }));
         let reply = reply.unwrap_or_else(|_| {
             let panic = PANIC.lock().unwrap_or_else(PoisonError::into_inner).take();
             Err(panic.unwrap_or_else(|| Fault::Crash.because("panicked")))
@@ -50,29 +53,42 @@ pub fn serve() -> io::Result<()> {
 
 fn answer(
     request: Request,
+    scratch: &Path,
     device: &mut Option<Box<dyn Device>>,
     loader: &mut Loader,
 ) -> Result<Reply, Stop> {
     match request {
         Request::Adapters => Ok(Reply::Adapters(gpu::adapters())),
+        Request::Version(hop) => {
+            let version = hop.compiler.version(&hop.settings);
+            version.map(Reply::Version).map_err(|why| Fault::Environment.because(why))
+        }
+        Request::Hash(hops, libraries) => {
+            Ok(Reply::Hashes(hashes::of(&hops, &libraries, &Default::default())))
+        }
+        Request::Complaints => Err(Fault::Ours.because("a worker was asked for its layer's log")),
         Request::Open(executor, driver) => {
             let open = executor.open(&driver).map_err(|why| Fault::Environment.because(why))?;
             let open = device.insert(open);
             let libraries = linked::loaded_by(open.process());
             let validation_layer = executor.takes_driver().then(gpu::validation_layer).flatten();
             let (adapter, route) = (open.adapter().clone(), open.version());
-            Ok(Reply::Opened(Opened { adapter, route, validation_layer, libraries }))
+            let variables = driver::variables();
+            Ok(Reply::Opened(Opened { adapter, route, validation_layer, libraries, variables }))
         }
-        Request::Compile { hop, shader, text, scratch, is_for_library } => {
+        Request::Compile { hop, shader, text, is_for_library } => {
             let code =
-                hop.run(&shader, text.as_deref(), &scratch, is_for_library.then_some(loader))?;
+                hop.run(&shader, text.as_deref(), scratch, is_for_library.then_some(loader))?;
             Ok(code.map_or(Reply::AskTheProgram, Reply::Compiled))
         }
-        Request::Run(scene) => device
-            .as_mut()
-            .ok_or_else(|| Fault::Ours.because("no device is open"))?
-            .run(&scene)
-            .map(Reply::Ran),
+        Request::Run(scene) => {
+            let device = device.as_mut().ok_or_else(|| Fault::Ours.because("no device is open"))?;
+            let outputs = device.run(&scene)?;
+            if outputs.is_none() {
+                let _ = io::stderr().write_all(END_OF_COMPILE.as_bytes());
+            }
+            Ok(Reply::Ran(outputs))
+        }
         Request::Validate(library, module) => {
             let library = loader.load(library);
             let said = library.and_then(|it| it.validate(module.words(), module.vulkan_minor()));

@@ -57,7 +57,7 @@ pub(crate) fn kept(command: Command) -> io::Result<Command> {
     if !IS_OFFERED.load(Ordering::Relaxed) {
         return Ok(command);
     }
-    let mut keeper = Command::new(env::current_exe()?);
+    let mut keeper = super::own_command()?;
     keeper.args([SUBCOMMAND, &std::process::id().to_string()]);
     keeper.arg(command.get_program()).args(command.get_args());
     for (name, value) in command.get_envs() {
@@ -82,7 +82,7 @@ pub(crate) fn failure_to_start(finished: &Finished) -> Option<io::Error> {
 fn fork(owner: Option<u32>) -> io::Result<()> {
     // SAFETY: these touch no memory, and the process has one thread, so the child may do anything.
     unsafe {
-        #[cfg(target_os = "linux")]
+        #[cfg(any(target_os = "linux", target_os = "android"))]
         libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1 as libc::c_ulong);
         // With this signal ignored, no child could be waited for.
         libc::signal(libc::SIGCHLD, libc::SIG_DFL);
@@ -91,7 +91,7 @@ fn fork(owner: Option<u32>) -> io::Result<()> {
             -1 => Err(io::Error::last_os_error()),
             0 => {
                 libc::setpgid(0, 0);
-                #[cfg(target_os = "linux")]
+                #[cfg(any(target_os = "linux", target_os = "android"))]
                 libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong);
                 if libc::getppid() != keeper {
                     libc::_exit(1);
@@ -158,7 +158,7 @@ fn end_with(status: libc::c_int) -> ! {
         if libc::WIFSIGNALED(status) {
             // The keeper's core must not take the place of the helper's.
             libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
-            #[cfg(target_os = "linux")]
+            #[cfg(any(target_os = "linux", target_os = "android"))]
             libc::prctl(libc::PR_SET_DUMPABLE, 0 as libc::c_ulong);
             libc::signal(libc::WTERMSIG(status), libc::SIG_DFL);
             libc::raise(libc::WTERMSIG(status));

@@ -1,19 +1,20 @@
-//! Process control: the only code that differs between Linux, macOS and Windows.
+//! Process control: the only code that differs between Linux, Android, macOS and Windows.
 
 #[cfg(unix)]
 mod keeper;
-#[cfg(not(target_os = "linux"))]
+#[cfg(not(any(target_os = "linux", target_os = "android")))]
 mod listing;
-#[cfg(target_os = "linux")]
+#[cfg(any(target_os = "linux", target_os = "android"))]
 mod procfs;
+mod twin;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;
 
-#[cfg(not(target_os = "linux"))]
+#[cfg(not(any(target_os = "linux", target_os = "android")))]
 use listing::Tree;
-#[cfg(target_os = "linux")]
+#[cfg(any(target_os = "linux", target_os = "android"))]
 use procfs::Tree;
 #[cfg(unix)]
 use unix as native;
@@ -22,7 +23,7 @@ use windows as native;
 
 use std::io;
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus};
+use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -30,9 +31,10 @@ use crate::Finished;
 
 pub use native::{
     crash_name, end_own_family, give_owner, go_on_under_keeper, has_record_locks, is_ignored,
-    own_users, owner, take_stdout, use_keepers,
+    own_stdin, own_users, owner, take_stdout, use_keepers,
 };
 pub(crate) use native::{failure_to_start, kept};
+pub use twin::{own_command, own_path};
 
 /// What a process that has faulted prints before its stack frames.
 pub const STACK_FOLLOWS: &str = "\nStack:\n";
@@ -50,8 +52,13 @@ const KILL_PATIENCE: Duration = Duration::from_secs(5);
 /// A child process together with every process that it starts. Dropping it kills them all.
 #[derive(Debug)]
 pub struct Family {
-    /// The first of them.
-    pub leader: Child,
+    /// The standard input of the first of them, if that is a pipe.
+    pub stdin: Option<ChildStdin>,
+    /// The same for its standard output.
+    pub stdout: Option<ChildStdout>,
+    /// The same for its standard error.
+    pub stderr: Option<ChildStderr>,
+    leader: native::Leader,
     group: Option<native::Group>,
     tree: Mutex<Tree>,
 }
@@ -59,8 +66,11 @@ pub struct Family {
 impl Family {
     /// Starts `command`, out of reach of the terminal's Ctrl-C.
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
-        let (leader, group) = native::Group::spawn(command)?;
-        Ok(Self { tree: Mutex::new(Tree::of(leader.id())), leader, group: Some(group) })
+        let (mut child, group) = native::Group::spawn(command)?;
+        let (stdin, stdout, stderr) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let tree = Mutex::new(Tree::of(child.id()));
+        Ok(Self { stdin, stdout, stderr, tree, leader: native::leader(child), group: Some(group) })
     }
 
     /// The leader's status, if it has ended. A keeper has then ended the rest.
@@ -73,7 +83,7 @@ impl Family {
     /// Kills them all. The status is the leader's own if it had already ended.
     pub fn kill(&mut self) -> Option<ExitStatus> {
         if let Some(group) = self.group.take() {
-            group.kill(&mut self.leader);
+            group.kill();
             let start = Instant::now();
             while matches!(self.leader.try_wait(), Ok(None)) && start.elapsed() < KILL_PATIENCE {
                 std::thread::sleep(Duration::from_millis(1));

@@ -16,8 +16,31 @@ pub use super::keeper::{go_on_under_keeper, use_keepers};
 /// How long a leader whose descendants were killed gets to reap them, and to end as a keeper does.
 const REAPING_PATIENCE: Duration = Duration::from_millis(250);
 
+/// A child that was spawned or forked, and its status once it has been waited for.
 #[derive(Debug)]
-pub struct Group(libc::pid_t);
+pub struct Leader(pub(super) libc::pid_t, pub(super) Option<ExitStatus>);
+
+pub fn leader(child: Child) -> Leader {
+    Leader(child.id() as libc::pid_t, None)
+}
+
+impl Leader {
+    pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
+        let mut status = 0;
+        if self.1.is_none() {
+            // SAFETY: the pointer is to a local.
+            match unsafe { libc::waitpid(self.0, &mut status, libc::WNOHANG) } {
+                -1 => return Err(io::Error::last_os_error()),
+                0 => {}
+                _ => self.1 = Some(ExitStatus::from_raw(status)),
+            }
+        }
+        Ok(self.1)
+    }
+}
+
+#[derive(Debug)]
+pub struct Group(pub(super) libc::pid_t);
 
 impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
@@ -26,9 +49,9 @@ impl Group {
         Ok((child, group))
     }
 
-    pub fn kill(self, leader: &mut Child) {
+    pub fn kill(self) {
         // The leader goes last, since its orphans could no longer be found.
-        if kill_descendants(leader.id()) {
+        if kill_descendants(self.0 as u32) {
             let start = Instant::now();
             while !has_ended(self.0) && start.elapsed() < REAPING_PATIENCE {
                 std::thread::sleep(Duration::from_millis(1));
@@ -129,6 +152,11 @@ pub fn end_own_family() -> ! {
         libc::killpg(libc::getpid(), libc::SIGKILL);
         libc::_exit(0)
     }
+}
+
+/// Standard input, without the buffer that a forked child would inherit.
+pub fn own_stdin() -> io::Result<File> {
+    io::stdin().as_fd().try_clone_to_owned().map(File::from)
 }
 
 /// Takes standard output for the caller alone. Whatever else prints there goes to standard error.

@@ -14,6 +14,12 @@ use windows_sys::Win32::System::Console::{STD_OUTPUT_HANDLE, SetStdHandle};
 use windows_sys::Win32::System::JobObjects as jobs;
 use windows_sys::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP;
 
+pub type Leader = Child;
+
+pub fn leader(child: Child) -> Leader {
+    child
+}
+
 #[derive(Debug)]
 pub struct Group(OwnedHandle);
 
@@ -45,7 +51,7 @@ impl Group {
         Ok((child, group))
     }
 
-    pub fn kill(self, _leader: &mut Child) {
+    pub fn kill(self) {
         // SAFETY: the handle is open.
         unsafe { jobs::TerminateJobObject(self.0.as_raw_handle(), 1) };
     }
@@ -100,6 +106,11 @@ pub fn has_record_locks(file: File) -> bool {
 /// Ends this process. Its job ends the rest of the [`Family`](super::Family).
 pub fn end_own_family() -> ! {
     std::process::abort()
+}
+
+/// Standard input, without a buffer.
+pub fn own_stdin() -> io::Result<File> {
+    io::stdin().as_handle().try_clone_to_owned().map(File::from)
 }
 
 /// Takes standard output for the caller alone. Whatever else prints there goes to standard error.

@@ -5,7 +5,7 @@ use std::ffi::CString;
 
 use ash::vk;
 
-use super::RadvDevice;
+use super::CompileOnlyDevice;
 use crate::gpu::{support, unsupported};
 use crate::{Fault, Stop};
 use isoshade_scene::interface::{DescriptorKind, Interface};
@@ -42,12 +42,12 @@ fn refused(error: vk::Result) -> Stop {
 
 /// Without `has_attributes`, a graphics pipeline draws a rectangle.
 pub fn compile(
-    radv: &RadvDevice,
+    open: &CompileOnlyDevice,
     scene: &Scene,
     pipeline: &Pipeline,
     has_attributes: bool,
 ) -> Result<(), Stop> {
-    let RadvDevice { device, limits, .. } = radv;
+    let CompileOnlyDevice { device, limits, .. } = open;
     let shaders: Vec<&Shader> = pipeline.shaders().into_iter().map(|id| &scene[id]).collect();
     let ours = |why: String| Fault::Ours.because(why);
     let modules = shaders.iter().map(|it| it.binary.decode().map_err(|error| ours(error.cause)));
@@ -56,7 +56,7 @@ pub fn compile(
         modules.iter().zip(&shaders).map(|(it, shader)| Interface::of_shader(it, shader));
     let interfaces = interfaces.collect::<Result<Vec<_>, _>>().map_err(ours)?;
     for interface in &interfaces {
-        radv.abilities.check(interface)?;
+        open.abilities.check(interface)?;
         let (sides, volume) =
             (limits.max_compute_work_group_size, limits.max_compute_work_group_invocations);
         support::check_workgroup(interface, sides, volume)?;
