@@ -22,10 +22,15 @@ fn each_still_fails_where_its_compiler_is_installed() {
         return;
     }
     let (sandbox, mut left) = (Sandbox::equipped(), reports());
-    // The set-up script's spirv-opt hides the system's.
-    for config in ["", "tools.spirv_opt = '/usr/bin/spirv-opt'"] {
+    // The set-up script's spirv-opt hides the system's. lavapipe's version names the width of its vectors.
+    for (config, variable) in [
+        ("", None),
+        ("tools.spirv_opt = '/usr/bin/spirv-opt'", None),
+        ("", Some(("LP_NATIVE_VECTOR_WIDTH", "512"))),
+    ] {
         sandbox.write("isoshade.toml", config);
-        let installed = sandbox.run("targets", &[]).stdout;
+        let run = |mut command: std::process::Command| Ran::of(command.envs(variable));
+        let installed = run(sandbox.command("targets", &[])).stdout;
         let is_installed = |_: &PathBuf, report: &mut Value| {
             let mut versions = report["versions"].as_object().unwrap().iter();
             versions.all(|(name, version)| {
@@ -34,7 +39,7 @@ fn each_still_fails_where_its_compiler_is_installed() {
             })
         };
         for (folder, _) in left.extract_if(.., is_installed) {
-            let line = sandbox.run("verify {} --json", &[&folder]).json();
+            let line = run(sandbox.command("verify {} --json", &[&folder])).json();
             assert_eq!(line["state"], "still-failing", "{line}");
         }
     }

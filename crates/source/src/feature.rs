@@ -71,6 +71,14 @@ features! {
     BufferView "buffer_view" "@group(0) @binding(1) var<storage> given: buffer;" "out[1] = bufferLength(&given);",
     SwizzleAssignment "swizzle_assignment" ""
         "var v = vec3<u32>(); v.zx = vec2<u32>(1u, 2u); out[1] = v.x;",
+    NagaBindingArrays "wgpu_binding_array"
+        "enable wgpu_binding_array; @group(1) @binding(0) var images: binding_array<texture_2d<u32>, 2>;"
+        "out[1] = textureLoad(images[out[2] & 1u], vec2<i32>(0i, 0i), 0i).x;",
+    OpenBindingArrays "a `binding_array` with no length"
+        "enable wgpu_binding_array; @group(1) @binding(0) var images: binding_array<texture_2d<u32>>;"
+        "out[1] = textureLoad(images[out[2] & 1u], vec2<i32>(0i, 0i), 0i).x;",
+    FloatAtomics "`atomic<f32>`" "@group(0) @binding(1) var<storage, read_write> sum: atomic<f32>;"
+        "out[1] = u32(atomicAdd(&sum, 1.0f));",
     VertexStorage "writable storage in a vertex shader"
         "@vertex fn other() -> @builtin(position) vec4<f32> { return vec4<f32>(f32(out[0])); }" "",
     GreatestDecimal "a decimal that is rounded down to the greatest `f32`" "" "let most = 3.4028235e38f;",
@@ -93,10 +101,16 @@ impl Feature {
         use Feature::*;
         match name {
             "wgpu_f64" => Some(LongNumbers),
-            "wgpu_binding_array" => Some(BindingArrays),
-            _ => [F16, Subgroups, ClipDistances, DualSourceBlending, PrimitiveIndex]
-                .into_iter()
-                .find(|it| it.name() == name),
+            _ => [
+                F16,
+                Subgroups,
+                ClipDistances,
+                DualSourceBlending,
+                PrimitiveIndex,
+                NagaBindingArrays,
+            ]
+            .into_iter()
+            .find(|it| it.name() == name),
         }
     }
 

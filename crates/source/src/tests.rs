@@ -99,6 +99,13 @@ fn each_error_has_its_kind_and_its_place() {
             Uniformity,
             "(id > 0);",
         ),
+        (
+            "@group(0) @binding(0) var<storage, read_write> a: atomic<f32>; | atomicMax(&a, 1.0);",
+            Invalid,
+            "(&a, 1.0)",
+        ),
+        ("var<workgroup> a: atomic<f32>; | atomicAdd(&a, 1.0);", Invalid, "(&a, 1.0)"),
+        ("@group(0) @binding(0) var a: binding_array<sampler>; | ", Invalid, "binding_array"),
         ("enable chromium_internal_graphite; | ", Unsupported, "chromium"),
     ] {
         let text = whole(example);

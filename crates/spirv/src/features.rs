@@ -46,6 +46,18 @@ pub enum Feature {
     Subgroups,
     /// Offsets and strides that no source language would choose.
     FreeLayout,
+    /// Pointers into `PhysicalStorageBuffer` memory.
+    DeviceAddresses,
+    /// Those pointers in phis, in function variables, and in the values of structs.
+    KeptAddresses,
+    /// The capability `VariablePointers`.
+    VariablePointers,
+    /// Arrays of descriptors with no length, and non-uniform indices into them.
+    DescriptorArrays,
+    /// `OpAtomicFAddEXT` on a buffer.
+    FloatAtomics,
+    /// `OpAtomicFMinEXT` and `OpAtomicFMaxEXT` on a buffer.
+    FloatAtomicBounds,
 }
 
 impl Feature {
@@ -60,6 +72,16 @@ impl Feature {
         Self::SpecConstantOp,
         Self::UnreachableCode,
         Self::Alignment,
+    ];
+
+    /// Those that are optional in Vulkan, and that only a reference has: no kind brings one in.
+    pub const OF_REFERENCES: [Self; 6] = [
+        Self::DeviceAddresses,
+        Self::KeptAddresses,
+        Self::VariablePointers,
+        Self::DescriptorArrays,
+        Self::FloatAtomics,
+        Self::FloatAtomicBounds,
     ];
 }
 

@@ -42,7 +42,7 @@ impl Tally {
 }
 
 impl Subject {
-    fn all(inputs: impl IntoIterator<Item = Loaded>) -> Vec<Self> {
+    pub fn all(inputs: impl IntoIterator<Item = Loaded>) -> Vec<Self> {
         let each = inputs.into_iter().filter_map(|Loaded { name, input }| {
             let scene = Case::of(&input).ok()?.scene;
             let shader = *scene.subjects().first()?;

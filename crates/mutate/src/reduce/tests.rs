@@ -143,3 +143,22 @@ fn a_module_that_is_not_valid_may_stay_so() {
     let smallest = module(&reduced(&start, Demand::Valid, has_twins).best.scene);
     assert!(smallest.instructions.len() <= 11, "{smallest:?}");
 }
+
+#[test]
+fn a_descriptor_that_is_chosen_keeps_its_decoration_and_its_capabilities() {
+    use isoshade_spirv::{Capability, Decoration, Definitions};
+    let Some(_) = program("spirv-val") else { return };
+    let text = "enable wgpu_binding_array;
+        @group(0) @binding(0) var<storage, read_write> out: array<u32, 2>;
+        @group(1) @binding(0) var images: binding_array<texture_2d<u32>, 2>;
+        @compute @workgroup_size(2) fn main(@builtin(local_invocation_index) id: u32) {
+            out[id] = textureLoad(images[id], vec2(0), 0).x;
+        }";
+    let shader = isoshade_scene::wgsl::first_shader(text).unwrap();
+    let start = Case::new(isoshade_scene::reflect(&shader, 0).unwrap().without_sources());
+    let Reduced { best, .. } = reduced(&start, Demand::Defined, has(Op::ImageFetch));
+    let module = module(&best.scene);
+    let image = module.all(Op::ImageFetch).next().and_then(|it| it.id_at(0)).unwrap();
+    assert!(Definitions::of(&module).has(image, Decoration::NonUniform));
+    assert!(module.capabilities().any(|it| it == Capability::SampledImageArrayNonUniformIndexing));
+}

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use crate::interface::Interface;
 use crate::{
-    BlendFactor, Command, Pipeline, PolygonMode, Requirement, Scene, Shader, Stage, Topology,
+    BlendFactor, Command, Pipeline, PolygonMode, Requirement, Scene, Shader, Stage, Subgroups,
+    Topology,
 };
 use isoshade_spirv::{Capability as C, Instruction, Op, StorageClass, Version};
 
@@ -72,7 +73,7 @@ const FAMILIES: [(&str, &str); 9] = [
 ];
 
 /// The Vulkan extension that allows each of SPIR-V's.
-const EXTENSIONS: [(&str, &str); 16] = [
+const EXTENSIONS: [(&str, &str); 18] = [
     ("SPV_KHR_storage_buffer_storage_class", "VK_KHR_storage_buffer_storage_class"),
     ("SPV_KHR_16bit_storage", "VK_KHR_16bit_storage"),
     ("SPV_KHR_8bit_storage", "VK_KHR_8bit_storage"),
@@ -87,6 +88,8 @@ const EXTENSIONS: [(&str, &str); 16] = [
     ("SPV_KHR_integer_dot_product", DOT_PRODUCT),
     ("SPV_EXT_descriptor_indexing", "VK_EXT_descriptor_indexing"),
     ("SPV_EXT_shader_atomic_float_add", "VK_EXT_shader_atomic_float"),
+    ("SPV_EXT_shader_atomic_float_min_max", "VK_EXT_shader_atomic_float2"),
+    ("SPV_KHR_physical_storage_buffer", "VK_KHR_buffer_device_address"),
     ("SPV_GOOGLE_decorate_string", "VK_GOOGLE_decorate_string"),
     ("SPV_GOOGLE_hlsl_functionality1", "VK_GOOGLE_hlsl_functionality1"),
 ];
@@ -113,6 +116,15 @@ pub fn is_visible(requirement: &Requirement) -> bool {
     }
 }
 
+/// Whether each row of the workgroup of `shader` holds whole subgroups, so that it can require them to be full.
+pub fn has_full_subgroups(scene: &Scene, shader: &Shader) -> bool {
+    let Some(Subgroups::Consecutive(size)) = scene.subgroups else { return false };
+    let sides =
+        || Interface::of_shader(&shader.binary.decode().ok()?, shader).ok()?.workgroup_size();
+    scene.subgroup_shaders().any(|it| it == shader)
+        && sides().is_some_and(|[x, ..]| x.is_multiple_of(size))
+}
+
 /// What the modules and the pipelines of `scene` need. A module that does not decode needs nothing.
 pub fn of(scene: &Scene) -> BTreeSet<Requirement> {
     let mut needs = Needs::default();
@@ -120,6 +132,9 @@ pub fn of(scene: &Scene) -> BTreeSet<Requirement> {
     scene.pipelines.iter().for_each(|pipeline| needs.of_pipeline(scene, pipeline));
     if scene.subgroups.is_some() {
         needs.feature("SubgroupSizeControl.subgroupSizeControl");
+    }
+    if scene.subgroup_shaders().any(|it| has_full_subgroups(scene, it)) {
+        needs.feature("SubgroupSizeControl.computeFullSubgroups");
     }
     for command in &scene.commands {
         if let Command::Draw { vertices, .. } = command

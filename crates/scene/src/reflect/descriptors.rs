@@ -12,7 +12,7 @@ use crate::{
 use isoshade_spirv::{Decoration, Dim, Id, ImageFormat, ImageType, Op, Opcode, Scalar, Type};
 
 /// The width and height of a sampled image. No pixel's centre lies between two of its texels.
-const TEXTURE_SIZE: u32 = 8;
+pub const TEXTURE_SIZE: u32 = 8;
 
 /// The most descriptors in a module.
 const MAX_DESCRIPTORS: usize = 1024;
@@ -21,7 +21,7 @@ const MAX_DESCRIPTORS: usize = 1024;
 const MAX_ARRAY: u32 = 64;
 
 /// The length of an array of descriptors that has none. Each reflected integer is an index into it.
-const OPEN_ARRAY: u32 = 16;
+pub const OPEN_ARRAY: u32 = 16;
 
 /// The most buffers that addresses point to. Further pointers of one type share one.
 const MAX_ADDRESSED: usize = 32;

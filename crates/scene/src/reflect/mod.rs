@@ -13,6 +13,7 @@ mod values;
 
 use std::collections::BTreeMap;
 
+pub use self::descriptors::{OPEN_ARRAY, TEXTURE_SIZE};
 use self::descriptors::{Supplier, visible_format};
 pub use self::members::{
     Member, enlarge, joined, members, point, with_float_attachments, with_levels,

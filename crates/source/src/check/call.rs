@@ -175,7 +175,20 @@ impl Checker<'_> {
                     _ => refuse!(at, "{store} cannot be loaded"),
                 }
             }
-            (_, Some(&View { store: Type::Atomic(scalar), .. })) if function.is_atomic() => {
+            (_, Some(&View { store: Type::Atomic(scalar), space, .. })) if function.is_atomic() => {
+                let takes_floats = match function {
+                    Builtin::AtomicLoad | Builtin::AtomicStore => true,
+                    Builtin::AtomicAdd | Builtin::AtomicSub | Builtin::AtomicExchange => {
+                        space == Space::Storage
+                    }
+                    _ => false,
+                };
+                ensure!(
+                    takes_floats || !scalar.is_float(),
+                    at,
+                    "`{name}` does not take an `atomic<f32>` in `{}`",
+                    space.name()
+                );
                 let plain = Type::Scalar(scalar);
                 let values =
                     arguments.split_off(1).into_iter().map(|it| operation::convert(it, &plain));

@@ -155,7 +155,13 @@ impl Checker<'_> {
                 let fits = if shape.lanes().is_some() { |_| true } else { Scalar::is_float };
                 shape.with_scalar(self.scalar(scalar, fits)?)
             }
-            ("atomic", [scalar]) => Type::Atomic(self.scalar(scalar, Scalar::is_integer)?),
+            ("atomic", [scalar]) => {
+                let scalar = self.scalar(scalar, |it| it.is_integer() || it == Scalar::F32)?;
+                if scalar.is_float() {
+                    self.uses(Feature::FloatAtomics);
+                }
+                Type::Atomic(scalar)
+            }
             ("sampler" | "sampler_comparison", []) => Type::Sampler { compares: name != "sampler" },
             ("array", [element, length @ ..]) if length.len() <= 1 => {
                 let element = self.ty(element)?;
@@ -184,17 +190,22 @@ impl Checker<'_> {
                     length => Type::Buffer(length),
                 }
             }
-            ("binding_array", [element, length]) => {
-                self.uses(Feature::BindingArrays);
-                match (self.ty(element)?, self.length(length)?) {
-                    (it @ (Type::Texture(_) | Type::Sampler { .. }), Length::Fixed(count)) => {
-                        Type::BindingArray(it.into(), count)
+            ("binding_array", [element, length @ ..]) if length.len() <= 1 => {
+                if length.is_empty() {
+                    self.needs(Feature::NagaBindingArrays, at)?;
+                    self.uses(Feature::OpenBindingArrays);
+                } else if !self.enabled.contains(&Feature::NagaBindingArrays) {
+                    self.uses(Feature::BindingArrays);
+                }
+                let element = self.ty(element)?;
+                let is_handle = matches!(element, Type::Texture(_) | Type::Sampler { .. });
+                match length.first().map(|it| self.length(it)).transpose()? {
+                    None if is_handle => Type::BindingArray(element.into(), None),
+                    Some(Length::Fixed(count)) if is_handle => {
+                        Type::BindingArray(element.into(), Some(count))
                     }
                     _ => return Err(ErrorKind::Unsupported.at(at, "a `binding_array` of buffers")),
                 }
-            }
-            ("binding_array", [_]) => {
-                return Err(ErrorKind::Unsupported.at(at, "a `binding_array` with no length"));
             }
             ("ptr", [space, store, access @ ..]) if access.len() <= 1 => {
                 let (space, access) = self.space_and_access(space, access.first())?;

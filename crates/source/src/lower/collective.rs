@@ -33,7 +33,7 @@ impl Lowerer<'_> {
                 _ => MemorySemantics::WORKGROUP_MEMORY,
             }));
         };
-        let (place, values) = (self.place(pointer)?, self.values(rest)?);
+        let (place, mut values) = (self.place(pointer)?, self.values(rest)?);
         let stored = match pointer.ty.view().map(|it| &it.store) {
             Some(&Type::Atomic(scalar)) if function.is_atomic() => Type::Scalar(scalar),
             Some(array)
@@ -64,6 +64,13 @@ impl Lowerer<'_> {
         ];
         let op = match function {
             AtomicLoad => Op::AtomicLoad,
+            AtomicAdd | AtomicSub if stored == Type::F32 => {
+                self.capabilities.insert(isoshade_spirv::Capability::AtomicFloat32AddEXT);
+                if function == AtomicSub {
+                    values[0] = self.op(Op::FNegate, &stored, &values);
+                }
+                Op::AtomicFAddEXT
+            }
             AtomicAdd => Op::AtomicIAdd,
             AtomicSub => Op::AtomicISub,
             AtomicMax => by_class(&stored, [Op::Nop, Op::AtomicSMax, Op::AtomicUMax]),

@@ -67,6 +67,9 @@ impl Lowerer<'_> {
                 );
                 let op = if count.is_some() { Op::TypeArray } else { Op::TypeRuntimeArray };
                 let id = self.out.declare_apart(op, None, ids(&operands));
+                if matches!(ty, Type::BindingArray(_, None)) {
+                    self.capabilities.insert(Capability::RuntimeDescriptorArray);
+                }
                 if has_layout {
                     self.decorate(id, None, Decoration::ArrayStride, &[element.stride() as u32]);
                 }

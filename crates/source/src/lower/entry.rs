@@ -3,7 +3,7 @@
 
 use isoshade_spirv::{
     Builder, BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Id, Instruction,
-    Module, Op, Operand, Section, StorageClass, Version, ids, ids_and_words,
+    Module, Op, Section, StorageClass, Version, ids, ids_and_words,
 };
 use rustc_hash::FxHashMap;
 use spirv::MemorySemantics;
@@ -267,22 +267,13 @@ impl Lowerer<'_> {
                 Some((ExecutionMode::LocalSize, &interface.workgroup_size[..])),
             ),
         };
-        let out = std::mem::replace(&mut self.out, Builder::new(Version::V1_3));
+        let mut out = std::mem::replace(&mut self.out, Builder::new(Version::V1_3));
+        self.capabilities.iter().for_each(|&it| out.require(it));
         let mut module = out.finish_as(&entry.name, model, main, mode);
         if interface.writes_depth {
             let mode =
                 ids_and_words(&[main], &[ExecutionMode::DepthReplacing as u32]).collect::<Vec<_>>();
             module.append(Section::Modes, Instruction::new(Op::ExecutionMode, mode));
-        }
-        for &capability in &self.capabilities {
-            module.append(
-                Section::Capabilities,
-                Instruction::new(Op::Capability, [Operand::Word(capability as u32)]),
-            );
-        }
-        if self.capabilities.contains(&Capability::DemoteToHelperInvocation) {
-            let extension = Operand::string("SPV_EXT_demote_to_helper_invocation");
-            module.append(Section::Extensions, Instruction::new(Op::Extension, extension));
         }
         let end = module.section_end(Section::Modes);
         module

@@ -53,6 +53,7 @@ pub fn lower(program: &Program, entry: &EntryPoint) -> Result<Lowered> {
         pending: Vec::new(),
         frame: Frame::default(),
         capabilities: BTreeSet::new(),
+        non_uniform: BTreeSet::new(),
         names: Vec::new(),
         decorations: Vec::new(),
         results: Vec::new(),
@@ -87,6 +88,8 @@ struct Lowerer<'p> {
     pending: Vec<(Instance, Id)>,
     frame: Frame,
     capabilities: BTreeSet<Capability>,
+    /// The handles, and the pointers to them, that may differ between invocations.
+    non_uniform: BTreeSet<Id>,
     names: Vec<Instruction>,
     decorations: Vec<Instruction>,
     results: Vec<(Handle, Id)>,

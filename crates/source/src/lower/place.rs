@@ -9,7 +9,7 @@ use super::function::Local;
 use crate::program::Operation;
 use crate::syntax::Handle;
 use crate::types::{Access, Space, TextureClass, Type};
-use crate::{Result, Term};
+use crate::{Feature, Result, Term};
 
 /// What a reference or a pointer leads to, or where a texture or a sampler is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -166,7 +166,36 @@ impl Lowerer<'_> {
         let (pointer, is_plain) = (self.pointer(place, ty), place.space == Space::Workgroup);
         let stored = self.ty_with(ty, !is_plain);
         let value = self.out.value(Op::Load, stored, ids(&[pointer]));
+        if let (Space::Handle, &[Link::Element { index, .. }]) = (place.space, &place.path[..]) {
+            self.note_chosen_handle(ty, index, [pointer, value]);
+        }
         if is_plain { self.relaid(value, ty, true) } else { value }
+    }
+
+    /// Declares what an element of a `binding_array` needs, which is a `ty` at `index`. Only naga's
+    /// extension lets an index differ between invocations, and then any may.
+    fn note_chosen_handle(&mut self, ty: &Type, index: Id, [pointer, handle]: [Id; 2]) {
+        use Capability::*;
+        if self.constants.values().any(|&it| it == index) {
+            return;
+        }
+        let [dynamic, varying] = match ty {
+            Type::Texture(it) if matches!(it.class, TextureClass::Storage(..)) => {
+                [StorageImageArrayDynamicIndexing, StorageImageArrayNonUniformIndexing]
+            }
+            _ => [SampledImageArrayDynamicIndexing, SampledImageArrayNonUniformIndexing],
+        };
+        self.capabilities.insert(dynamic);
+        if self.program.features.contains(&Feature::NagaBindingArrays) {
+            self.capabilities.extend([ShaderNonUniform, varying]);
+            self.mark_non_uniform(pointer);
+            self.mark_non_uniform(handle);
+        }
+    }
+
+    pub(super) fn mark_non_uniform(&mut self, id: Id) {
+        self.non_uniform.insert(id);
+        self.decorate(id, None, Decoration::NonUniform, &[]);
     }
 
     pub(super) fn store(&mut self, place: &Place, ty: &Type, value: Id) {

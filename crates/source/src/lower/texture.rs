@@ -141,8 +141,12 @@ impl Lowerer<'_> {
         }
         let image = self.ty(&Type::Texture(call.texture));
         let ty = self.out.declare(Op::TypeSampledImage, None, ids(&[image]));
-        let pair = [arguments.image()].into_iter().chain(arguments.get(Argument::Sampler));
-        let both = self.out.value(Op::SampledImage, ty, pair.map(Operand::Id));
+        let pair =
+            Vec::from_iter([arguments.image()].into_iter().chain(arguments.get(Argument::Sampler)));
+        let both = self.out.value(Op::SampledImage, ty, ids(&pair));
+        if pair.iter().any(|it| self.non_uniform.contains(it)) {
+            self.mark_non_uniform(both);
+        }
         let offset = arguments
             .typed(Argument::Offset)
             .and_then(|(_, it)| Some(self.constant(&it.ty, it.value.as_ref()?)));

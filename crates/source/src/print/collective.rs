@@ -49,6 +49,9 @@ impl Printer<'_> {
         (place, scalar): (&Place, Scalar),
         mut values: Vec<String>,
     ) -> Result<String> {
+        if scalar.is_float() {
+            return Err("an `atomic<f32>`".to_owned());
+        }
         let (own, address) = (Type::Scalar(scalar), self.address(place)?);
         let held = if address.is_some() { Type::U32 } else { own.clone() };
         if held != own && matches!(function, AtomicMin | AtomicMax) {

@@ -27,7 +27,7 @@ pub use self::style::{Idiom, Style};
 use crate::{EntryPoint, Feature, Program, Stage};
 
 /// The features of WGSL that are not printed.
-pub const LACKS: [Feature; 11] = [
+pub const LACKS: [Feature; 14] = [
     Feature::DepthTextures,
     Feature::MultisampledTextures,
     Feature::F16,
@@ -38,6 +38,9 @@ pub const LACKS: [Feature; 11] = [
     Feature::LongNumbers,
     Feature::Immediates,
     Feature::BindingArrays,
+    Feature::NagaBindingArrays,
+    Feature::OpenBindingArrays,
+    Feature::FloatAtomics,
     Feature::BufferView,
 ];
 

@@ -42,7 +42,7 @@ pub enum Type {
     Sampler {
         compares: bool,
     },
-    BindingArray(Arc<Type>, u32),
+    BindingArray(Arc<Type>, Option<u32>),
     /// Bytes, which are viewed as other types.
     Buffer(Length),
 }
@@ -264,8 +264,8 @@ impl Type {
     pub fn parts(&self) -> Option<u32> {
         match *self {
             Self::Vector(_, count) | Self::Matrix { columns: count, .. } => Some(count.into()),
-            Self::Array(_, Length::Fixed(count) | Length::Override(count, _))
-            | Self::BindingArray(_, count) => Some(count),
+            Self::Array(_, Length::Fixed(count) | Length::Override(count, _)) => Some(count),
+            Self::BindingArray(_, count) => count,
             Self::Struct(ref it) => Some(it.members.len() as u32),
             _ => None,
         }

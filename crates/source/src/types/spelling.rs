@@ -122,7 +122,10 @@ impl Display for Type {
             Self::Texture(texture) => texture.fmt(f),
             Self::Sampler { compares: false } => f.write_str("sampler"),
             Self::Sampler { compares: true } => f.write_str("sampler_comparison"),
-            Self::BindingArray(element, count) => write!(f, "binding_array<{element}, {count}>"),
+            Self::BindingArray(element, None) => write!(f, "binding_array<{element}>"),
+            Self::BindingArray(element, Some(count)) => {
+                write!(f, "binding_array<{element}, {count}>")
+            }
         }
     }
 }

@@ -3,6 +3,7 @@
 
 mod declare;
 
+use std::collections::BTreeSet;
 use std::ops::{Deref, DerefMut};
 
 use ::spirv::{AddressingModel, MemoryModel};
@@ -166,7 +167,7 @@ impl Builder {
         self.effect(Op::FunctionEnd, []);
     }
 
-    /// Has the module declare `capability`.
+    /// Has the module declare `capability`, with the extension and the addressing model that it needs.
     pub fn require(&mut self, capability: Capability) {
         if !self.capabilities.contains(&capability) {
             self.capabilities.push(capability);
@@ -200,7 +201,12 @@ impl Builder {
         let entry = ([Operand::Word(model as u32), main.into()].into_iter())
             .chain(Operand::string(name))
             .chain(interface.map(Operand::Id));
-        let models = [AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32];
+        let addressing =
+            match self.capabilities.contains(&Capability::PhysicalStorageBufferAddresses) {
+                true => AddressingModel::PhysicalStorageBuffer64,
+                false => AddressingModel::Logical,
+            };
+        let models = [addressing as u32, MemoryModel::GLSL450 as u32];
         let preamble = [
             self.glsl.map(|id| {
                 Instruction::untyped(Op::ExtInstImport, id, Operand::string("GLSL.std.450"))
@@ -214,13 +220,39 @@ impl Builder {
                 )
             }),
         ];
+        let extensions =
+            self.capabilities.iter().filter_map(|&it| extension_for(it, module.version));
+        let extensions = BTreeSet::from_iter(extensions)
+            .into_iter()
+            .map(|name| Instruction::new(Op::Extension, Operand::string(name)));
         let capabilities = [Capability::Shader].into_iter().chain(self.capabilities);
         let capabilities =
             capabilities.map(|it| Instruction::new(Op::Capability, [Operand::Word(it as u32)]));
-        module.instructions.splice(0..0, capabilities.chain(preamble.into_iter().flatten()));
+        module
+            .instructions
+            .splice(0..0, capabilities.chain(extensions).chain(preamble.into_iter().flatten()));
         module.instructions.extend(self.code);
         module
     }
+}
+
+/// The extension that brings `capability` to `version`, if that does not have it.
+fn extension_for(capability: Capability, version: Version) -> Option<&'static str> {
+    use Capability::*;
+    Some(match capability {
+        AtomicFloat32AddEXT => "SPV_EXT_shader_atomic_float_add",
+        AtomicFloat32MinMaxEXT => "SPV_EXT_shader_atomic_float_min_max",
+        DemoteToHelperInvocation if version < Version::V1_6 => {
+            "SPV_EXT_demote_to_helper_invocation"
+        }
+        PhysicalStorageBufferAddresses if version < Version::V1_5 => {
+            "SPV_KHR_physical_storage_buffer"
+        }
+        RuntimeDescriptorArray | ShaderNonUniform if version < Version::V1_5 => {
+            "SPV_EXT_descriptor_indexing"
+        }
+        _ => return None,
+    })
 }
 
 #[cfg(test)]

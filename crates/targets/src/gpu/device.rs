@@ -16,12 +16,13 @@ use isoshade_spirv::Version;
 use isoshade_tools::{causes, system};
 
 /// What scenes may use, beside the features that capabilities need.
-const WANTED: [Features; 22] = [
+const WANTED: [Features; 23] = [
     Features::IMMEDIATES,
     Features::VERTEX_WRITABLE_STORAGE,
     Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES,
     Features::TEXTURE_FORMAT_16BIT_NORM,
     Features::TEXTURE_ATOMIC,
+    Features::SHADER_FLOAT32_ATOMIC,
     Features::FLOAT32_FILTERABLE,
     Features::SHADER_EARLY_DEPTH_TEST,
     Features::ADDRESS_MODE_CLAMP_TO_BORDER,

@@ -1,9 +1,11 @@
 //! Opening a Vulkan device with every feature that a shader may need, which wgpu never does.
 #![expect(unsafe_code, reason = "this is Vulkan's own interface")]
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
-use std::ffi::CStr;
-use std::ptr;
+use std::ffi::{CStr, c_void};
+use std::sync::OnceLock;
+use std::{mem, ptr, slice};
 
 use ash::{ext, khr, vk};
 
@@ -168,11 +170,8 @@ impl Physical<'_> {
                 (*structure).p_next = info.p_next.cast_mut().cast();
                 info.p_next = structure.cast();
             }
-            Ok(Opened {
-                device: instance.create_device(device, &info, None)?,
-                extensions,
-                abilities,
-            })
+            let handle = instance.create_device(device, &info, None)?.handle();
+            Ok(Opened { device: load_device(instance, handle), extensions, abilities })
         }
     }
 
@@ -196,5 +195,71 @@ impl Physical<'_> {
             format!("{:?} | {:?}", subgroups.supported_operations, subgroups.supported_stages);
         let flags = flags.split('|').map(|flag| format!("subgroup{flag}"));
         members.map(Abilities::key).chain(flags.map(|it| Abilities::key(&it))).collect()
+    }
+}
+
+/// The loader's `vkGetDeviceProcAddr`, which serves every device.
+static FIND_FUNCTION: OnceLock<vk::PFN_vkGetDeviceProcAddr> = OnceLock::new();
+
+const CREATE_COMPUTE_PIPELINES: &CStr = c"vkCreateComputePipelines";
+
+thread_local! {
+    /// What [`create_compute_pipelines`] adds to the flags of a stage.
+    static STAGE_FLAGS: Cell<vk::PipelineShaderStageCreateFlags> = Cell::default();
+}
+
+/// Runs `create`, whose compute pipelines get `flags` if [`Physical::open`] has opened their device.
+/// wgpu has no way to set them, or to take a pipeline that it has not made.
+///
+/// # Safety
+///
+/// Vulkan allows `flags` for that device and for the shaders of those pipelines.
+pub unsafe fn with_stage_flags<T>(
+    flags: vk::PipelineShaderStageCreateFlags,
+    create: impl FnOnce() -> T,
+) -> T {
+    STAGE_FLAGS.set(flags);
+    let created = create();
+    STAGE_FLAGS.take();
+    created
+}
+
+/// The functions of `device`, with [`create_compute_pipelines`] in the place of the driver's.
+///
+/// # Safety
+///
+/// `device` is of `instance`.
+unsafe fn load_device(instance: &ash::Instance, device: vk::Device) -> ash::Device {
+    let find = *FIND_FUNCTION.get_or_init(|| instance.fp_v1_0().get_device_proc_addr);
+    let function = |name: &CStr| match name == CREATE_COMPUTE_PIPELINES {
+        true => create_compute_pipelines as vk::PFN_vkCreateComputePipelines as *const c_void,
+        // SAFETY: the device is open.
+        false => {
+            unsafe { find(device, name.as_ptr()) }.map_or(ptr::null(), |it| it as *const c_void)
+        }
+    };
+    // SAFETY: each function has the type that its name promises.
+    unsafe { ash::Device::load_with(function, device) }
+}
+
+/// The driver's `vkCreateComputePipelines`, with [`STAGE_FLAGS`].
+unsafe extern "system" fn create_compute_pipelines(
+    device: vk::Device,
+    cache: vk::PipelineCache,
+    count: u32,
+    infos: *const vk::ComputePipelineCreateInfo,
+    allocator: *const vk::AllocationCallbacks,
+    pipelines: *mut vk::Pipeline,
+) -> vk::Result {
+    // SAFETY: the caller keeps to Vulkan's rules for this function, and the driver's has its type.
+    unsafe {
+        let own =
+            FIND_FUNCTION.get().and_then(|find| find(device, CREATE_COMPUTE_PIPELINES.as_ptr()));
+        let Some(own) = own else { return vk::Result::ERROR_INITIALIZATION_FAILED };
+        let own =
+            mem::transmute::<unsafe extern "system" fn(), vk::PFN_vkCreateComputePipelines>(own);
+        let mut infos = slice::from_raw_parts(infos, count as usize).to_vec();
+        infos.iter_mut().for_each(|it| it.stage.flags |= STAGE_FLAGS.get());
+        own(device, cache, count, infos.as_ptr(), allocator, pipelines)
     }
 }

@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 
+use ash::vk::PipelineShaderStageCreateFlags as StageFlags;
 use rustc_hash::FxHashMap;
 use wgpu::ColorWrites;
 
 use super::bindings::Bindings;
+use super::features::with_stage_flags;
 use super::lower::{Numbering, lower};
 use super::resources::{Resources, by_location};
 use super::vertices::{Assembly, Draw};
@@ -25,6 +27,8 @@ pub struct Compiled {
     inputs: Vec<u32>,
     /// The components that the last stage declares at each location.
     writes: Vec<ColorWrites>,
+    /// Whether a compute pipeline requires full subgroups.
+    fills_subgroups: bool,
     /// What the driver has compiled so far.
     compute: Option<wgpu::ComputePipeline>,
     render: FxHashMap<Assembly, wgpu::RenderPipeline>,
@@ -75,6 +79,8 @@ impl Compiled {
         let inputs = interfaces[0].locations(StorageClass::Input);
         let last = &interfaces[interfaces.len() - 1];
         let writes = (0..by_location(pipeline).len() as u32).map(|at| declared(last, at)).collect();
+        let greatest = gpu.device.adapter_info().subgroup_max_size;
+        let fills_subgroups = gpu.abilities.fills_subgroups(last, greatest);
         let (compute, render) = Default::default();
         gpu.check_compiled().map(|()| Self {
             pipeline: pipeline.clone(),
@@ -82,6 +88,7 @@ impl Compiled {
             stages,
             inputs,
             writes,
+            fills_subgroups,
             compute,
             render,
         })
@@ -101,6 +108,7 @@ impl Compiled {
         }
     }
 
+    #[expect(unsafe_code, reason = "wgpu cannot require full subgroups")]
     fn dispatch(
         &mut self,
         gpu: &Gpu,
@@ -108,7 +116,7 @@ impl Compiled {
         [x, y, z]: [u32; 3],
     ) -> Result<(), Stop> {
         let stage @ Stage { module, entry, .. } = &self.stages[0];
-        let pipeline = self.compute.get_or_insert_with(|| {
+        let create = || {
             gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: None,
                 layout: Some(&self.bindings.layout),
@@ -117,7 +125,15 @@ impl Compiled {
                 compilation_options: options(&stage.constants()),
                 cache: None,
             })
-        });
+        };
+        let flags = if self.fills_subgroups {
+            StageFlags::REQUIRE_FULL_SUBGROUPS
+        } else {
+            StageFlags::empty()
+        };
+        // SAFETY: `Abilities::fills_subgroups` has Vulkan's conditions for that flag.
+        let pipeline =
+            self.compute.get_or_insert_with(|| unsafe { with_stage_flags(flags, create) });
         gpu.check_compiled()?;
         let groups = self.bindings.groups(gpu, resources)?;
         self.bindings.write(resources);

@@ -175,15 +175,22 @@ impl Abilities {
         {
             return unsupported("the feature scalarBlockLayout");
         }
-        let has_subgroups =
-            module.capabilities().any(|it| format!("{it:?}").starts_with("GroupNon"));
-        match Stage::of(interface.entry.model).filter(|_| has_subgroups && !self.has("subgroupAll"))
+        match Stage::of(interface.entry.model)
+            .filter(|_| has_subgroups(interface) && !self.has("subgroupAll"))
         {
             Some(stage) if !self.has(&format!("subgroup{stage}")) => {
                 unsupported(format!("subgroups in a {stage} shader"))
             }
             _ => Ok(()),
         }
+    }
+
+    /// Whether a compute shader has subgroups, and can require them to be full. Vulkan allows that where each
+    /// row of the workgroup holds whole subgroups of the device's `greatest` size.
+    pub fn fills_subgroups(&self, interface: &Interface, greatest: u32) -> bool {
+        self.has("computeFullSubgroups")
+            && has_subgroups(interface)
+            && interface.workgroup_size().is_some_and(|[x, ..]| x.is_multiple_of(greatest))
     }
 
     /// Names the first thing that a script asks for and the device lacks.
@@ -197,6 +204,10 @@ impl Abilities {
         });
         lacking.map_or(Ok(()), |name| unsupported(format!("{name}, which the script requires")))
     }
+}
+
+fn has_subgroups(interface: &Interface) -> bool {
+    interface.module.capabilities().any(|it| format!("{it:?}").starts_with("GroupNon"))
 }
 
 /// The feature that an instruction needs, where no capability says so.
@@ -263,4 +274,24 @@ pub fn check_workgroup(interface: &Interface, sides: [u32; 3], volume: u32) -> R
         return unsupported(format!("a workgroup of {size:?}"));
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::subgroups::probe;
+
+    #[test]
+    fn full_subgroups_are_required_only_where_vulkan_allows() {
+        let fills = |size, feature: &str| {
+            let shader = probe(size).unwrap().shaders.remove(0);
+            let module = shader.binary.decode().unwrap();
+            let mut abilities = Abilities::through_naga(Features::SUBGROUP, Version::V1_6);
+            abilities.features.insert(Abilities::key(feature));
+            abilities.fills_subgroups(&Interface::of_shader(&module, &shader).unwrap(), 8)
+        };
+        assert!(fills([16, 3, 1], "computeFullSubgroups"));
+        assert!(!fills([4, 4, 1], "computeFullSubgroups"));
+        assert!(!fills([16, 3, 1], "subgroupSizeControl"));
+    }
 }

@@ -122,9 +122,12 @@ impl Setup {
         all
     }
 
-    /// Whether it takes all that its device does.
+    /// Whether it takes all that its device does, of what transformations bring in.
     pub fn is_free_of_limits(&self) -> bool {
-        let steers = |effect: &Effect| matches!(effect, Effect::Lacks(_) | Effect::GetsWrong(_));
+        let steers = |effect: &Effect| match effect {
+            Effect::Lacks(it) | Effect::GetsWrong(it) => !Feature::OF_REFERENCES.contains(it),
+            _ => false,
+        };
         !self.quirks().iter().flat_map(|it| it.quirk.effects).any(steers)
     }
 
@@ -135,6 +138,7 @@ impl Setup {
         if self.target.loosens_floats() {
             // Few of these survive a route through another language.
             all.always.extend([Feature::Subgroups, Feature::FreeLayout]);
+            all.always.extend(Feature::OF_REFERENCES);
         }
         for candidate in self.quirks() {
             let mut own = Avoid::default();

@@ -63,9 +63,13 @@ impl Witness {
             true => ("Fragment", "OriginUpperLeft"),
             false => ("GLCompute", "LocalSize 1 1 1"),
         };
+        let addressing = match capabilities.contains("PhysicalStorageBufferAddresses") {
+            true => "PhysicalStorageBuffer64",
+            false => "Logical",
+        };
         format!(
             "{version}\n{capabilities}%glsl = OpExtInstImport \"GLSL.std.450\"
-            OpMemoryModel Logical GLSL450\nOpEntryPoint {model} %main \"main\" {interface}
+            OpMemoryModel {addressing} GLSL450\nOpEntryPoint {model} %main \"main\" {interface}
             OpExecutionMode %main {mode}\n{annotations}{globals}
             %main = OpFunction %void None %fn\n%entry = OpLabel
             %out = OpAccessChain %pWord %data %zero\n%x = OpLoad %uint %out

@@ -1,13 +1,14 @@
 //! Functions and calls. A function calls only those before it, so nothing recurses.
 
 use super::Synth;
+use super::cursor::{Cursor, KeptCursor, Rows};
 use super::memory::Home;
 use super::paths::{Join, Path};
 use super::statement::{Ending, Nest};
 use super::style::Motif;
 use super::ty::{Ty, UINT};
 use isoshade_scene::Stage;
-use isoshade_spirv::{Id, Op, StorageClass, ids};
+use isoshade_spirv::{Decoration, Id, Op, StorageClass, ids};
 
 /// The most instructions that one call site may run in one call of its own function.
 const MAX_CALL_COST: usize = 2000;
@@ -22,6 +23,7 @@ pub struct Frame {
     pub size_limit: usize,
     /// Its variables and registers. The first is the hash.
     pub homes: Vec<Home>,
+    pub cursors: Vec<KeptCursor>,
     pub register_types: Vec<Ty>,
     pub path: Path,
     pub joins: Vec<Join>,
@@ -46,6 +48,8 @@ pub struct Callee {
     id: Id,
     /// Those after the first, which starts its hash.
     parameters: Vec<Parameter>,
+    /// What the cursor points into that it takes after those, if it takes one.
+    cursor: Option<Rows>,
     result: Option<Ty>,
     /// The most instructions that a call runs.
     cost: usize,
@@ -71,6 +75,12 @@ impl Synth<'_, '_> {
                 self.out.pointer_type(StorageClass::Function, pointee)
             }
         }));
+        let cursor = if self.rows.is_empty() || self.choices.chance(1, 4) {
+            None
+        } else {
+            self.choices.pick(&self.rows).cloned()
+        };
+        types.extend(cursor.iter().flat_map(Rows::types).map(|ty| self.out.ty(ty)));
         let (result_type, hint) = (self.out.result_type(result.as_ref()), self.hint());
         let (id, arguments) = self.out.open_function(result_type, hint, &types);
         let entry = self.start_frame(Frame { result: result.clone(), ..Frame::default() });
@@ -83,16 +93,22 @@ impl Synth<'_, '_> {
                 }
             }
         }
+        if let (Some(rows), &[.., pointer, position]) = (cursor.clone(), &arguments[..]) {
+            self.out.decorate(pointer, Decoration::Aliased, &[]);
+            self.keep_cursor(rows, Cursor { pointer, position });
+        }
         self.frame.size_limit = self.out.size() + size;
         while !self.is_full() {
             self.statement(Nest::default(), Ending::MustArrive);
         }
+        self.fold_cursors();
         self.fold_homes(self.frame.homes[1..].to_vec());
         self.leave_function();
         self.out.close_function(entry);
         self.callees.push(Callee {
             id,
             parameters,
+            cursor,
             result,
             cost: self.out.cost(),
             is_called: false,
@@ -110,6 +126,10 @@ impl Synth<'_, '_> {
         for _ in 0..self.choices.between(1, 2 + size / 250) {
             self.declare_local();
         }
+        for rows in self.rows.clone() {
+            let cursor = self.new_cursor(&rows);
+            self.keep_cursor(rows, cursor);
+        }
         self.frame.size_limit = size.max(self.out.size() + size / 3);
         while !self.is_full() {
             let is_together = self.ports.stage == Stage::Compute && !self.frame.has_returned;
@@ -126,6 +146,7 @@ impl Synth<'_, '_> {
                 self.call_to(at);
             }
         }
+        self.fold_cursors();
         self.fold_homes([&self.frame.homes[1..], &self.globals].concat());
         self.leave_function();
         self.out.close_function(entry);
@@ -171,7 +192,7 @@ impl Synth<'_, '_> {
 
     fn call_to(&mut self, at: usize) {
         self.callees[at].is_called = true;
-        let Callee { id, parameters, result, cost, .. } = self.callees[at].clone();
+        let Callee { id, parameters, cursor, result, cost, .. } = self.callees[at].clone();
         let mut operands = vec![id, self.expression(UINT, 1)];
         let mut temporaries = Vec::new();
         for parameter in parameters {
@@ -189,6 +210,10 @@ impl Synth<'_, '_> {
                 }
             };
             operands.push(argument);
+        }
+        if let Some(rows) = cursor {
+            let Cursor { pointer, position } = self.any_cursor(&rows);
+            operands.extend([pointer, position]);
         }
         let result_type = self.out.result_type(result.as_ref());
         let value = self.out.value(Op::FunctionCall, result_type, ids(&operands));

@@ -2,10 +2,12 @@
 
 use std::ops::{Deref, DerefMut};
 
+use ::spirv::MemoryAccess;
+
 use super::ty::Ty;
 use isoshade_spirv::{
-    Builder, ExecutionMode, ExecutionModel, GlslStd450Op, Id, Module, Op, Shape, StorageClass,
-    Version, ids, ids_and_words,
+    Builder, Decoration, ExecutionMode, ExecutionModel, GlslStd450Op, Id, Module, Op, Operand,
+    Shape, StorageClass, Version, ids, ids_and_words,
 };
 
 /// A program in the making. It dereferences to its builder.
@@ -73,7 +75,29 @@ impl Emitter {
                 let members: Vec<_> = members.iter().map(|member| self.ty(member)).collect();
                 self.declare(Op::TypeStruct, None, ids(&members))
             }
+            Ty::Pointer(id) => id,
         }
+    }
+
+    /// A new type of pointers to words, with the stride that `OpPtrAccessChain` needs.
+    pub fn word_pointer(&mut self, class: StorageClass) -> Id {
+        let word = self.ty(Shape::UINT);
+        // Other access chains find this one first, and so get no stride.
+        self.pointer_type(class, word);
+        let ty =
+            self.declare_apart(Op::TypePointer, None, [Operand::Word(class as u32), word.into()]);
+        self.decorate(ty, Decoration::ArrayStride, &[4]);
+        ty
+    }
+
+    /// Loads a `ty`. Through a device address that needs an `alignment`.
+    pub fn load_aligned(&mut self, ty: Id, pointer: Id, alignment: Option<u32>) -> Id {
+        self.value(Op::Load, ty, ids(&[pointer]).chain(aligned(alignment)))
+    }
+
+    /// The same for a store.
+    pub fn store_aligned(&mut self, pointer: Id, value: Id, alignment: Option<u32>) {
+        self.effect(Op::Store, ids(&[pointer, value]).chain(aligned(alignment)));
     }
 
     /// The type of a function's result.
@@ -141,4 +165,9 @@ impl Emitter {
     ) -> Module {
         self.builder.finish(model, main, mode)
     }
+}
+
+/// The memory operands that state `alignment`, if there is one.
+fn aligned(alignment: Option<u32>) -> impl Iterator<Item = Operand> {
+    alignment.into_iter().flat_map(|bytes| [MemoryAccess::ALIGNED.bits(), bytes]).map(Operand::Word)
 }

@@ -73,17 +73,29 @@ impl Synth<'_, '_> {
         }
         if self.style.has(Motif::Workgroup) {
             let ty = self.any_type();
-            let all = self.out.ty(Ty::Array(Rc::new(ty.clone()), LANES));
-            let id = self.out.variable(StorageClass::Workgroup, all, None);
-            self.globals.push(Home { root: Root::Shared(id), ty });
+            self.declare_shared(ty);
         }
         if self.style.has(Motif::Buffers) {
             let (count, length) = self.choices.one_of([(1, 4), (1, 3), (2, 2), (4, 1)]);
             let element = self.integer_kind().times(count);
-            let id = self.ports.buffer(&mut self.out, element, &[length, LANES]);
-            let ty = Ty::Array(Rc::new(element.into()), length);
-            self.globals.push(Home { root: Root::Buffer(id), ty });
+            self.declare_buffer(element, length);
         }
+    }
+
+    /// Declares a workgroup variable in which each invocation has a `ty`.
+    pub(super) fn declare_shared(&mut self, ty: Ty) -> Id {
+        let all = self.out.ty(Ty::Array(Rc::new(ty.clone()), LANES));
+        let id = self.out.variable(StorageClass::Workgroup, all, None);
+        self.globals.push(Home { root: Root::Shared(id), ty });
+        id
+    }
+
+    /// Declares a buffer in which each invocation has `length` of `element`.
+    pub(super) fn declare_buffer(&mut self, element: Shape, length: u32) -> Id {
+        let id = self.ports.buffer(&mut self.out, element, &[length, LANES]);
+        let ty = Ty::Array(Rc::new(element.into()), length);
+        self.globals.push(Home { root: Root::Buffer(id), ty });
+        id
     }
 
     /// Writes the global variables that can have no initialiser.
@@ -107,16 +119,21 @@ impl Synth<'_, '_> {
         self.bind(ty, value);
     }
 
-    /// Makes a home for `value`. Registers are made only outside every construct.
+    /// Makes a home for `value` that statements read and write.
     pub(super) fn bind(&mut self, ty: Ty, value: Id) {
-        let home = if self.sometimes(Motif::Phis, 4, 5) {
+        let home = self.new_home(ty, value);
+        self.frame.homes.push(home);
+    }
+
+    /// Makes a home for `value`. Registers are made only outside every construct.
+    pub(super) fn new_home(&mut self, ty: Ty, value: Id) -> Home {
+        if self.sometimes(Motif::Phis, 4, 5) {
             self.frame.register_types.push(ty.clone());
             self.frame.path.registers.push(value);
             Home { root: Root::Register(self.frame.register_types.len() - 1), ty }
         } else {
             Home::local(self.local_variable(&ty, value), ty)
-        };
-        self.frame.homes.push(home);
+        }
     }
 
     /// A new function variable, to which `value` is stored.
@@ -128,13 +145,21 @@ impl Synth<'_, '_> {
     }
 
     pub(super) fn hash(&mut self) -> Id {
-        let place = self.place(self.frame.homes[0].clone());
-        self.load(&place)
+        self.read_whole(self.frame.homes[0].clone())
     }
 
     pub(super) fn set_hash(&mut self, hash: Id) {
-        let place = self.place(self.frame.homes[0].clone());
-        self.store(&place, hash);
+        self.write_whole(self.frame.homes[0].clone(), hash);
+    }
+
+    pub(super) fn read_whole(&mut self, home: Home) -> Id {
+        let place = self.place(home);
+        self.load(&place)
+    }
+
+    pub(super) fn write_whole(&mut self, home: Home, value: Id) {
+        let place = self.place(home);
+        self.store(&place, value);
     }
 
     /// Folds the contents of `homes` into the hash. A buffer is an output already.

@@ -7,7 +7,10 @@
 //! Wherever the writing recurses, the first choice is one that does not, so it ends when the
 //! choices are exhausted.
 
+mod addresses;
 mod calls;
+mod cursor;
+mod descriptors;
 mod emitter;
 mod expression;
 mod float;
@@ -29,6 +32,8 @@ mod widths;
 use std::collections::BTreeMap;
 
 use self::calls::{Callee, Frame};
+use self::cursor::Rows;
+use self::descriptors::Arrays;
 use self::emitter::Emitter;
 use self::memory::Home;
 use self::sharing::Shared;
@@ -58,12 +63,14 @@ pub fn synthesise(
         (1, Version::V1_6),
     ];
     let mut out = Emitter::new(weighted(choices, versions));
-    let (style, size) = (Style::draw(weights, choices), choices.between(SIZES.0, SIZES.1));
+    let style = Style::draw(weights, choices).within(stage, out.version);
+    let size = choices.between(SIZES.0, SIZES.1);
     let ports = Ports::declare(stage, &mut out, choices);
-    let (globals, callees, frame) = (Vec::new(), Vec::new(), Frame::default());
+    let (shared, arrays, globals, rows, callees, frame) = Default::default();
     let mut synth =
-        Synth { choices, style, out, ports, shared: Shared::default(), globals, callees, frame };
+        Synth { choices, style, out, ports, shared, arrays, globals, rows, callees, frame };
     synth.declare_globals();
+    synth.declare_rows();
     if synth.style.has(Motif::Calls) {
         for _ in 0..synth.choices.between(1, 1 + size / 250) {
             synth.write_callee(size / 6);
@@ -82,8 +89,11 @@ struct Synth<'c, 'data> {
     out: Emitter,
     ports: Ports,
     shared: Shared,
+    arrays: Arrays,
     /// The global variables that statements read and write.
     globals: Vec<Home>,
+    /// What each kind of cursor points into.
+    rows: Vec<Rows>,
     /// The finished functions.
     callees: Vec<Callee>,
     /// The open function.
@@ -94,6 +104,10 @@ impl Synth<'_, '_> {
     /// True `times` in `of`, if `motif` is on.
     fn sometimes(&mut self, motif: Motif, times: usize, of: usize) -> bool {
         self.style.has(motif) && self.choices.chance(times, of)
+    }
+
+    fn is_compute(&self) -> bool {
+        self.ports.stage == Stage::Compute
     }
 
     /// A control mask. For loops, selections and functions alike, 1 asks for the construct to be

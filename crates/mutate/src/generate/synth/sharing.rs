@@ -6,8 +6,9 @@ use ::spirv::{MemorySemantics, Scope};
 
 use super::Synth;
 use super::stage::LANES;
+use super::style::Motif;
 use super::ty::{Ty, UINT};
-use isoshade_spirv::{Id, Lane, Op, Shape, StorageClass, ids};
+use isoshade_spirv::{Capability, Id, Lane, Op, Shape, StorageClass, ids};
 
 /// The variables that invocations share, each declared when it is first used.
 #[derive(Default)]
@@ -15,6 +16,8 @@ pub struct Shared {
     /// A buffer with a counter for each invocation, then one for each commutative operation, and
     /// the type of those counters.
     counters: Option<(Id, Shape)>,
+    /// The same for floats.
+    float_counters: Option<Id>,
     /// An array in workgroup memory with a place for each invocation.
     mailboxes: Option<Id>,
 }
@@ -57,6 +60,35 @@ impl Synth<'_, '_> {
             _ => vec![pointer, device, zero, value],
         };
         let old = self.out.op(op, ty, &operands);
+        if is_own {
+            self.fold(&ty.into(), old);
+        }
+    }
+
+    /// The same on floats. Each operand is a multiple of 1/4 of at most 64, so a sum of up to 2^16 of
+    /// them is exact in any order.
+    pub(super) fn float_atomic(&mut self) {
+        const COMMUTATIVE: [(Op, Capability); 3] = [
+            (Op::AtomicFAddEXT, Capability::AtomicFloat32AddEXT),
+            (Op::AtomicFMinEXT, Capability::AtomicFloat32MinMaxEXT),
+            (Op::AtomicFMaxEXT, Capability::AtomicFloat32MinMaxEXT),
+        ];
+        let ty = Lane::Float.times(1);
+        let buffer = *self.shared.float_counters.get_or_insert_with(|| {
+            self.ports.buffer(&mut self.out, ty, &[LANES + COMMUTATIVE.len() as u32])
+        });
+        let at = if self.style.has(Motif::FloatAtomicBounds) { self.choices.below(3) } else { 0 };
+        let ((op, capability), is_own) = (COMMUTATIVE[at], self.choices.chance(2, 3));
+        self.out.require(capability);
+        let (op, index) = if is_own {
+            (self.choices.one_of([op, op, op, Op::AtomicExchange]), self.lane())
+        } else {
+            (op, self.out.constant(UINT, LANES + at as u32))
+        };
+        let [zero, device] = [0, Scope::Device as u32].map(|bits| self.out.constant(UINT, bits));
+        let value = self.expression(ty, self.style.height);
+        let pointer = self.out.chain(self.ports.storage, ty, buffer, &[zero, index]);
+        let old = self.out.op(op, ty, &[pointer, device, zero, value]);
         if is_own {
             self.fold(&ty.into(), old);
         }

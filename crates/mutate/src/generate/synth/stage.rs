@@ -69,8 +69,17 @@ impl Ports {
 
     /// Declares a storage buffer of nested arrays of `element`, the innermost length first.
     pub fn buffer(&mut self, out: &mut Emitter, element: Shape, lengths: &[u32]) -> Id {
+        let (class, block) = out.version.storage_buffer();
+        let ty = block_of_arrays(out, block, element, lengths);
+        self.bound(out, class, ty)
+    }
+
+    /// Declares a variable of the type `block` at the next binding.
+    pub fn bound(&mut self, out: &mut Emitter, class: StorageClass, block: Id) -> Id {
+        let variable = out.variable(class, block, None);
+        out.bind(variable, 0, self.bindings);
         self.bindings += 1;
-        storage_buffer(out, self.bindings - 1, element, lengths)
+        variable
     }
 
     pub fn finish(&self, out: Emitter, main: Id) -> Module {
@@ -99,12 +108,24 @@ fn storage_buffer(out: &mut Emitter, binding: u32, element: Shape, lengths: &[u3
     descriptor(out, class, block, binding, element, lengths)
 }
 
-/// A block of nested arrays. `element` does not have three components, so nothing is padded.
 fn descriptor(
     out: &mut Emitter,
     class: StorageClass,
     block: Decoration,
     binding: u32,
+    element: Shape,
+    lengths: &[u32],
+) -> Id {
+    let ty = block_of_arrays(out, block, element, lengths);
+    let variable = out.variable(class, ty, None);
+    out.bind(variable, 0, binding);
+    variable
+}
+
+/// A block of nested arrays. `element` does not have three components, so nothing is padded.
+pub fn block_of_arrays(
+    out: &mut Emitter,
+    block: Decoration,
     element: Shape,
     lengths: &[u32],
 ) -> Id {
@@ -115,10 +136,7 @@ fn descriptor(
         out.decorate(ty, Decoration::ArrayStride, &[stride]);
         stride *= length;
     }
-    let ty = out.block_type(block, ty);
-    let variable = out.variable(class, ty, None);
-    out.bind(variable, 0, binding);
-    variable
+    out.block_type(block, ty)
 }
 
 impl Synth<'_, '_> {

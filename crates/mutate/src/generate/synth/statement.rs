@@ -122,13 +122,16 @@ impl Synth<'_, '_> {
     /// Writes a statement that stays within the present block.
     pub(super) fn simple_statement(&mut self) {
         let is_compute = usize::from(self.ports.stage == Stage::Compute);
-        let forms: [(usize, Simple<Self>); 7] = [
+        let forms: [(usize, Simple<Self>); 10] = [
             (5, Self::observe),
             (7, Self::assign),
             (self.style.weigh(Motif::Aggregates, 1), Self::copy),
             (self.style.weigh(Motif::Atomics, 2 * is_compute), Self::atomic),
             (self.style.weigh(Motif::LongIntegers, 3), Self::in_long_integers),
             (self.style.weigh(Motif::ShortIntegers, 3), Self::in_short_integers),
+            (self.style.weigh(Motif::FloatAtomics, 4), Self::float_atomic),
+            (self.style.weigh(Motif::DescriptorArrays, 5), Self::through_descriptors),
+            (self.frame.cursors.len() * 8, Self::through_cursor),
             (self.callees.len().min(1) * 3, Self::call),
         ];
         weighted(self.choices, forms)(self);

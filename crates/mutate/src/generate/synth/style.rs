@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use isoshade_choices::{Choices, Weight};
-use isoshade_spirv::Feature;
+use isoshade_scene::Stage;
+use isoshade_spirv::{Feature, Version};
 
 /// Something that a program may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -63,6 +64,18 @@ pub enum Motif {
     LongIntegers,
     /// Arithmetic on integers of 8 and 16 bits.
     ShortIntegers,
+    /// Pointers into `PhysicalStorageBuffer` memory.
+    DeviceAddresses,
+    /// Those pointers in phis, in function variables, and in the values of structs.
+    KeptAddresses,
+    /// Pointers into buffers and workgroup memory that are selected, moved, kept and passed.
+    VariablePointers,
+    /// Arrays of buffers and of textures, with no length and with non-uniform indices.
+    DescriptorArrays,
+    /// Atomic sums and exchanges of floats, beside those of integers.
+    FloatAtomics,
+    /// Atomic minima and maxima of floats, beside their sums.
+    FloatAtomicBounds,
 }
 
 impl Motif {
@@ -87,13 +100,19 @@ impl Motif {
             Self::Subgroups => &[Feature::Subgroups],
             Self::LongIntegers => &[Feature::OtherWidths],
             Self::ShortIntegers => &[Feature::OtherWidths, Feature::ShortIntegers],
+            Self::DeviceAddresses => &[Feature::DeviceAddresses, Feature::Alignment],
+            Self::KeptAddresses => &[Feature::DeviceAddresses, Feature::KeptAddresses],
+            Self::VariablePointers => &[Feature::VariablePointers],
+            Self::DescriptorArrays => &[Feature::DescriptorArrays],
+            Self::FloatAtomics => &[Feature::FloatAtomics],
+            Self::FloatAtomicBounds => &[Feature::FloatAtomics, Feature::FloatAtomicBounds],
             _ => &[],
         }
     }
 }
 
 /// In how many programs out of twelve each motif is on.
-const ODDS: [(Motif, usize); 32] = {
+const ODDS: [(Motif, usize); 38] = {
     use Motif::*;
     [
         (Phis, 7),
@@ -128,6 +147,12 @@ const ODDS: [(Motif, usize); 32] = {
         (Subgroups, 4),
         (LongIntegers, 2),
         (ShortIntegers, 2),
+        (DeviceAddresses, 2),
+        (KeptAddresses, 9),
+        (VariablePointers, 2),
+        (DescriptorArrays, 1),
+        (FloatAtomics, 6),
+        (FloatAtomicBounds, 6),
     ]
 };
 
@@ -150,6 +175,21 @@ impl Style {
             constants: choices.one_of([3, 6, 16]),
             height: choices.one_of([1, 2, 2, 3]),
         }
+    }
+
+    /// This style without the optional features that such a program cannot use, which would keep it
+    /// from the targets that lack them.
+    pub fn within(mut self, stage: Stage, version: Version) -> Self {
+        let has_float_atomics =
+            stage == Stage::Compute && self.has(Motif::Atomics) && self.has(Motif::FloatAtomics);
+        let has_addresses = version >= Version::V1_3 && self.has(Motif::DeviceAddresses);
+        self.motifs.retain(|motif| match motif {
+            Motif::DeviceAddresses | Motif::KeptAddresses => has_addresses,
+            Motif::VariablePointers => version >= Version::V1_3,
+            Motif::FloatAtomics | Motif::FloatAtomicBounds => has_float_atomics,
+            _ => true,
+        });
+        self
     }
 
     pub fn has(&self, motif: Motif) -> bool {

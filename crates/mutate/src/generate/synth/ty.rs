@@ -4,7 +4,7 @@
 
 use std::rc::Rc;
 
-use isoshade_spirv::Shape;
+use isoshade_spirv::{Id, Shape};
 
 pub const BOOL: Shape = Shape::BOOL;
 pub const UINT: Shape = Shape::UINT;
@@ -15,6 +15,8 @@ pub enum Ty {
     Shape(Shape),
     Array(Rc<Ty>, u32),
     Struct(Rc<[Ty]>),
+    /// The pointer of a cursor, by the id of its type. No expression has it.
+    Pointer(Id),
 }
 
 impl From<Shape> for Ty {
@@ -33,7 +35,7 @@ impl Ty {
     /// The types of the components, elements or members. A scalar has none.
     pub fn parts(&self) -> Vec<Ty> {
         match self {
-            Self::Shape(Shape { lanes: 1, .. }) => Vec::new(),
+            Self::Shape(Shape { lanes: 1, .. }) | Self::Pointer(_) => Vec::new(),
             Self::Shape(vector) => vec![vector.component().into(); vector.lanes as usize],
             Self::Array(element, length) => vec![Ty::clone(element); *length as usize],
             Self::Struct(members) => members.to_vec(),

@@ -17,6 +17,9 @@ impl Synth<'_, '_> {
         if has_subgroups {
             self.declare("enable subgroups;");
         }
+        if self.style.has(Motif::DescriptorArrays) {
+            self.declare("enable wgpu_binding_array;");
+        }
         let is_blended = !self.style.lacks(Feature::DualSourceBlending)
             && self.sometimes(Motif::Interfaces, 1, 4);
         if is_blended {

@@ -29,11 +29,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use isoshade_choices::{Choices, Weight};
 use isoshade_scene::{Scene, Stage, reflect_in_frame, wgsl};
 use isoshade_source::syntax::{Expr as Node, Form, PartMut, parse};
-use isoshade_source::types::{Space, Texture, Type};
+use isoshade_source::types::{Space, Type};
 use isoshade_source::{Feature, Term};
 
 pub use self::style::Motif;
 use self::style::Style;
+use self::texture::Textures;
 use crate::generate::weighted;
 
 /// The size of a fragment shader's frame. Each pixel is an invocation that the judge must run.
@@ -120,7 +121,7 @@ struct Module {
     /// Variables that only the entry point names, so that it can pass pointers to them.
     reserved: Vec<Variable>,
     callees: Vec<Callee>,
-    textures: Vec<(String, Texture)>,
+    textures: Vec<Textures>,
     bindings: usize,
     /// The number of outputs that have been written: words, and floats.
     observed: [usize; 2],

@@ -5,7 +5,7 @@ use isoshade_source::operation::{Builtin, Callee};
 use isoshade_source::types::{Scalar, Type};
 
 use super::expression::listed;
-use super::literal::number;
+use super::literal::{Floats, number};
 use super::{Expr, Motif, QUAD, Synth};
 
 impl Synth<'_, '_> {
@@ -60,6 +60,10 @@ impl Synth<'_, '_> {
         const COMMUTING: [&str; 7] = ["Add", "Sub", "Max", "Min", "And", "Or", "Xor"];
         let is_in_buffer = self.module.bindings < 6 && self.choices.chance(1, 2);
         (self.stage == Stage::Compute).then_some(())?;
+        if self.module.bindings < 6 && self.sometimes(Motif::FloatAtomics, 2, 3) {
+            self.float_atomics();
+            return Some(());
+        }
         let (ty, name) =
             (if self.choices.chance(1, 2) { Type::I32 } else { Type::U32 }, self.name("counter"));
         let space = if is_in_buffer {
@@ -94,5 +98,31 @@ impl Synth<'_, '_> {
             self.observe(Expr::run_time(&ty, format!("atomicLoad({place})")));
         }
         Some(())
+    }
+
+    /// Works on a new `atomic<f32>`, which naga has only in a buffer. Each operand is a few eighths, so a sum
+    /// is exact in any order.
+    fn float_atomics(&mut self) {
+        let (name, binding, count) = (self.name("sums"), self.binding(), self.invocations);
+        // Each invocation has an element of its own, and all add to the last.
+        self.declare(format!(
+            "{binding} var<storage, read_write> {name}: array<atomic<f32>, {}>;",
+            count + 1
+        ));
+        for _ in 0..self.choices.between(1, 3) {
+            let (want, scale) = (self.want(), self.literal(&Type::F32, Floats::Fraction));
+            let value = format!("f32({} & 15u) * {scale}", self.concrete(&Type::U32, want));
+            let operation = self.choices.one_of(["Add", "Sub"]);
+            let call = |operation| {
+                Expr::run_time(&Type::F32, format!("atomic{operation}(&{name}[seed], {value})"))
+            };
+            match self.choices.below(6) {
+                0 | 1 => self.write(format!("atomic{operation}(&{name}[{count}], {value});")),
+                2 => self.write(format!("{};", call("Store"))),
+                3 => self.observe(call("Exchange")),
+                _ => self.observe(call(operation)),
+            }
+        }
+        self.observe(Expr::run_time(&Type::F32, format!("atomicLoad(&{name}[seed])")));
     }
 }

@@ -72,12 +72,25 @@ motifs! {
     Levels 2,
     /// A structure of a stage's inputs or outputs that nothing uses.
     Interfaces 1,
+    /// Among the textures, naga's `binding_array`s, whose indices differ between invocations.
+    DescriptorArrays 4,
+    /// Among the atomics, naga's `atomic<f32>`.
+    FloatAtomics 5,
 }
 
 impl Motif {
     /// Every motif.
     pub fn all() -> impl Iterator<Item = Self> {
         ODDS.iter().map(|&(motif, _)| motif)
+    }
+
+    /// The earlier motif of which this one is a variety.
+    fn base(self) -> Option<Self> {
+        match self {
+            Self::DescriptorArrays => Some(Self::Textures),
+            Self::FloatAtomics => Some(Self::Atomics),
+            _ => None,
+        }
     }
 }
 
@@ -108,15 +121,21 @@ impl Style {
             Motif::Multisampling => !lacks.contains(&Feature::MultisampledTextures),
             Motif::Levels => !lacks.contains(&Feature::TextureLevels),
             Motif::Overrides => !lacks.contains(&Feature::Overrides),
+            Motif::DescriptorArrays => !lacks.contains(&Feature::NagaBindingArrays),
+            Motif::FloatAtomics => !lacks.contains(&Feature::FloatAtomics),
             _ => true,
         };
-        let on = ODDS.iter().filter(|(motif, odds)| {
-            choices.chance(*odds, 12)
-                && is_possible(*motif)
-                && weights.get(motif).is_none_or(|it| it.admits(choices))
-        });
+        let mut motifs = Vec::new();
+        for &(motif, odds) in ODDS {
+            let has_base = motif.base().is_none_or(|it| motifs.contains(&it));
+            let is_on = has_base
+                && choices.chance(odds, 12)
+                && is_possible(motif)
+                && weights.get(&motif).is_none_or(|it| it.admits(choices));
+            motifs.extend(is_on.then_some(motif));
+        }
         let mut this = Self {
-            motifs: on.map(|it| it.0).collect(),
+            motifs,
             lacks: lacks.clone(),
             callees: Vec::new(),
             literals: choices.one_of([2, 4, 10]),

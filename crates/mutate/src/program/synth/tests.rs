@@ -32,6 +32,33 @@ fn programs_and_their_variants_are_valid_defined_and_constrained() {
 }
 
 #[test]
+fn the_extensions_of_naga_are_used_and_are_constrained() {
+    use isoshade_spirv::Capability::*;
+    // With these off, no float is only bounded.
+    let loose = [Motif::Floats, Motif::Halves, Motif::Approximations, Motif::Derivatives];
+    let weights = loose.map(|it| (it, Weight::NEVER)).into();
+    let mut wanted = vec![RuntimeDescriptorArray, ShaderNonUniform, AtomicFloat32AddEXT];
+    for seed in 0..200 {
+        let choices = &mut Choices::seeded("test", &[seed]);
+        let scene = synthesise(&weights, &BTreeSet::new(), choices).scene;
+        let module = scene[ShaderId(0)].binary.decode().unwrap();
+        if wanted.extract_if(.., |it| module.capabilities().any(|own| own == *it)).count() == 0 {
+            continue;
+        }
+        let case = Case::new(scene);
+        let counts = case.standard.as_ref().unwrap().constrained();
+        assert_eq!(counts.constrained, counts.written, "seed {seed}");
+        assert_eq!(crate::transform::testing::complaint(&module), None, "seed {seed}");
+        let reference = Reference::new(&case.scene[ShaderId(0)]).unwrap();
+        check_variant(&case, ShaderId(0), &reference.make(&Settings::default(), choices).0);
+        if wanted.is_empty() {
+            return;
+        }
+    }
+    panic!("no program needs {wanted:?}");
+}
+
+#[test]
 fn a_program_has_no_feature_that_its_target_lacks() {
     let all = BTreeSet::from_iter(Feature::ALL.iter().copied());
     for seed in 0..100 {

@@ -2,6 +2,7 @@
 //! way in a layer, four layers, and each level that is named.
 
 use isoshade_scene::Stage;
+use isoshade_scene::reflect::OPEN_ARRAY;
 use isoshade_source::Feature;
 use isoshade_source::operation::{Argument, TextureFunction};
 use isoshade_source::types::{Access, Dimension, Scalar, TexelFormat, Texture, TextureClass, Type};
@@ -9,6 +10,15 @@ use isoshade_source::types::{Access, Dimension, Scalar, TexelFormat, Texture, Te
 use super::expression::as_concrete;
 use super::literal::{Floats, number};
 use super::{Expr, Motif, Synth};
+
+/// A texture, or a `binding_array` of them.
+#[derive(Clone)]
+pub struct Textures {
+    name: String,
+    texture: Texture,
+    /// The number of an array's elements, which is a power of two.
+    count: Option<u32>,
+}
 
 impl Synth<'_, '_> {
     pub(super) fn declare_textures(&mut self) {
@@ -47,15 +57,38 @@ impl Synth<'_, '_> {
             };
             let (name, binding) = (self.name("image"), self.binding());
             self.declare(format!("{binding} var {name}: {texture};"));
-            self.module.textures.push((name, texture));
+            self.module.textures.push(Textures { name, texture, count: None });
         }
+        if self.style.has(Motif::DescriptorArrays) {
+            self.declare_texture_array();
+        }
+    }
+
+    /// The array has a group of its own, since wgpu takes none beside a uniform buffer.
+    fn declare_texture_array(&mut self) {
+        let shape = self.choices.one_of(["texture_2d", "texture_2d_array", "texture_3d"]);
+        let class =
+            TextureClass::Sampled(self.choices.one_of([Scalar::F32, Scalar::U32, Scalar::I32]));
+        let texture = Texture { class, ..Texture::named(shape).expect("it is a texture") };
+        let is_open = !self.style.lacks(Feature::OpenBindingArrays) && self.choices.chance(1, 2);
+        let length = (!is_open).then(|| self.choices.one_of([2, 4]));
+        let (name, ty) =
+            (self.name("images"), Type::BindingArray(Type::Texture(texture).into(), length));
+        self.declare(format!("@group(1) @binding(0) var {name}: {ty};"));
+        self.module.textures.push(Textures { name, texture, count: length.or(Some(OPEN_ARRAY)) });
     }
 
     /// Observes a function of a texture, or stores a texel.
     pub(super) fn probe_texture(&mut self) -> Option<()> {
-        let (name, texture) = self.choices.pick(&self.module.textures)?.clone();
-        let (has_derivatives, is_longer) =
-            (self.stage == Stage::Fragment && self.is_at_top(), self.choices.chance(1, 2));
+        let Textures { mut name, texture, count } =
+            self.choices.pick(&self.module.textures)?.clone();
+        if let Some(count) = count {
+            let want = self.want();
+            name += &format!("[(seed + {}) & {}u]", self.concrete(&Type::U32, want), count - 1);
+        }
+        // Vulkan need not find a level of detail where the pixels of a quad choose different textures.
+        let has_derivatives = self.stage == Stage::Fragment && self.is_at_top() && count.is_none();
+        let is_longer = self.choices.chance(1, 2);
         let functions =
             TextureFunction::ALL.into_iter().filter(|it| has_derivatives || !it.has_derivatives());
         let mut calls = Vec::from_iter(functions.filter_map(|it| it.overload(texture, is_longer)));

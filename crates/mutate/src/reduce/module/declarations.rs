@@ -6,6 +6,7 @@ use super::tree::Tree;
 use super::{Cuts, Subject, backwards, set};
 use isoshade_spirv::{
     Capability, Decoration, ExecutionMode, Id, Instruction, Op, Opcode, Operand, Section,
+    StorageClass,
 };
 
 /// Removes every instruction that equals a chosen one of those that pass `test`.
@@ -36,7 +37,8 @@ pub fn unneeded(subject: &Subject) -> Cuts<'_> {
 }
 
 /// Removes capabilities, extensions, modes, decorations and further entry points, but for those
-/// that say where data lies or that every shader must have.
+/// that say where data lies or that every shader must have, and those without which Vulkan leaves a module
+/// undefined that the validator and the judge still take.
 pub fn annotations(subject: &Subject) -> Cuts<'_> {
     use Decoration::*;
     let is_optional = |word: Option<u32>| {
@@ -44,11 +46,16 @@ pub fn annotations(subject: &Subject) -> Cuts<'_> {
             word.and_then(Decoration::from_u32),
             Some(Location | BuiltIn | Binding | DescriptorSet | Block | BufferBlock)
                 | Some(Offset | ArrayStride | MatrixStride | RowMajor | ColMajor)
+                | Some(NonUniform | Aliased | AliasedPointer)
         )
     };
     let has_several_entries = subject.module.entry_points().nth(1).is_some();
+    let indexing = indexing_capabilities(subject);
     remove(subject, |inst| match inst.op {
-        Op::Capability => inst.word_at(0) != Some(Capability::Shader as u32),
+        Op::Capability => inst
+            .word_at(0)
+            .and_then(Capability::from_u32)
+            .is_none_or(|it| it != Capability::Shader && !indexing.contains(&it)),
         Op::EntryPoint => has_several_entries,
         Op::ExecutionMode => !matches!(
             inst.word_at(1).and_then(ExecutionMode::from_u32),
@@ -58,6 +65,30 @@ pub fn annotations(subject: &Subject) -> Cuts<'_> {
         Op::MemberDecorate => is_optional(inst.word_at(2)),
         op => op == Op::Extension || (op.is_annotation() && inst.id.is_none()) || inst.is_opaque(),
     })
+}
+
+/// The capabilities that may allow the indices into the arrays of descriptors that are left.
+fn indexing_capabilities(subject: &Subject) -> Vec<Capability> {
+    use Capability::*;
+    let known = subject.definitions();
+    let variables = subject.module.all(Op::Variable).filter_map(|it| known.pointee(it.id?));
+    let arrays = variables.filter(|&(_, ty)| known.descriptor_type(ty) != ty);
+    let needed = arrays.flat_map(|(class, _)| match class {
+        StorageClass::UniformConstant => &[
+            SampledImageArrayDynamicIndexing,
+            SampledImageArrayNonUniformIndexing,
+            StorageImageArrayDynamicIndexing,
+            StorageImageArrayNonUniformIndexing,
+        ][..],
+        StorageClass::Uniform | StorageClass::StorageBuffer => &[
+            UniformBufferArrayDynamicIndexing,
+            UniformBufferArrayNonUniformIndexing,
+            StorageBufferArrayDynamicIndexing,
+            StorageBufferArrayNonUniformIndexing,
+        ],
+        _ => &[],
+    });
+    needed.copied().collect()
 }
 
 /// `inst` without its hints, memory operands and initialiser; or a workgroup of one invocation.

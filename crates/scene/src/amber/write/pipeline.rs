@@ -4,6 +4,7 @@ use super::{float, spaced};
 use crate::amber::keywords::{
     BLEND_FACTORS, BLEND_OPS, COMPARE_OPS, DESCRIPTORS, POLYGON_MODES, STENCIL_OPS, SWITCH, keyword,
 };
+use crate::amber::needs;
 use crate::{
     Attribute, Binding, Bound, Depth, Pipeline, PolygonMode, Program, ResourceId, Scene, Shader,
     State, Subgroups, View,
@@ -37,7 +38,10 @@ pub fn pipeline(scene: &Scene, pipeline: &Pipeline) -> Result<String, String> {
             Subgroups::Consecutive(size) => format!("  REQUIRED_SIZE {size}"),
             Subgroups::Varying => "  VARYING_SIZE on".to_owned(),
         };
-        body.extend([format!("SUBGROUP {}", scene[shader].name), setting, "END".to_owned()]);
+        let is_full = needs::has_full_subgroups(scene, &scene[shader]);
+        body.extend([format!("SUBGROUP {}", scene[shader].name), setting]);
+        body.extend(is_full.then(|| "  FULLY_POPULATED on".to_owned()));
+        body.push("END".to_owned());
     }
     for array in pipeline.bindings.chunk_by(|a, b| a.slot == b.slot) {
         body.push(descriptors(scene, array)?);

@@ -3,6 +3,7 @@
 use isoshade_spirv::Feature::*;
 use isoshade_spirv::{Module, Op};
 
+use super::devices::FLOAT_SUM;
 use crate::quirks::Effect::*;
 use crate::quirks::Scope::*;
 use crate::quirks::Sign::*;
@@ -136,6 +137,14 @@ pub static QUIRKS: &[Quirk] = &[
                 OpBranch %end
                 %end = OpLabel",
         },
+    },
+    Quirk {
+        tools: &["dawn", "dawn:gl", "tint"],
+        scope: Whole,
+        fixed_in: None,
+        reason: "`atomic<f32>` is naga's own extension of WGSL",
+        effects: &[ExcusesRefusal(Says("'atomic' only supports"))],
+        witness: Witness { target: "dawn", lines: FLOAT_SUM },
     },
 ];
 
