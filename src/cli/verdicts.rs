@@ -15,7 +15,7 @@ use crate::oracle::{Assessment, Verdict};
 /// How much is done to name a failure.
 #[derive(Debug, clap::Args)]
 pub struct Options {
-    /// With --json: the most runs for reducing a failure that says nothing of its cause, which gives its
+    /// With --json or known bugs: the most runs for reducing a failure that says nothing of its cause, which gives its
     /// signature; 0 confirms and reduces none
     #[arg(long, value_name = "N", default_value_t = 2000)]
     runs: usize,
@@ -37,8 +37,8 @@ impl Verdicts {
         options: &Options,
         output: Output,
     ) -> Result<Self, Error> {
-        // Only JSON shows a signature.
-        let runs = if output.json { options.runs } else { 0 };
+        // Only JSON shows a signature, and only a witness needs one for a bug to be known.
+        let runs = if output.json || config().witnesses().exists() { options.runs } else { 0 };
         let (setups, testers) = (targets.drawn()?, targets.testers());
         Ok(Self {
             setups,

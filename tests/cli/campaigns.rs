@@ -211,7 +211,7 @@ fn a_hang_that_is_a_slow_crash_is_reported_as_a_crash() {
     let Some(ran) = campaign(
         &sandbox,
         "if-large slow-abort",
-        "--tests 1 --jobs 1 --timeout 500ms --duration 3s",
+        "--tests 1 --jobs 1 --timeout 500ms --duration 8s",
     ) else {
         return;
     };

@@ -11,6 +11,7 @@ mod compile_only;
 mod durability;
 mod executors;
 mod front_ends;
+mod guides;
 mod hardware;
 mod harness;
 mod hunt;

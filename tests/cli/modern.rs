@@ -157,7 +157,8 @@ fn a_wrong_subgroup_operation_is_reported_with_the_devices_size() {
     let line = "reduce a.amber --out report --runs 30 -t cmd+vulkan:swiftshader --compiler {}";
     sandbox.run(line, &[&"sh fold.sh {in} {out}"]);
     assert_eq!(sandbox.report("report")["failure"], "mismatch");
-    assert!(sandbox.text("report/test.amber").contains("REQUIRED_SIZE 4\n    FULLY_POPULATED on"));
+    assert!(sandbox.text("report/test.amber").contains("REQUIRED_SIZE 4"));
+    assert!(sandbox.text("report/reference.amber").contains("FULLY_POPULATED on"));
 }
 
 #[test]

@@ -179,6 +179,21 @@ fn a_lacking_feature_is_named_and_any_other_refusal_is_a_finding() {
 }
 
 #[test]
+fn a_fault_that_any_operator_shows_has_one_signature() {
+    let sandbox = with_text_step("replace=[3u] with [0u]");
+    let signatures = ["+", "*", "^", "/"].map(|operator| {
+        let shader = format!(
+            "@group(0) @binding(0) var<storage, read_write> out: array<u32, 8>;
+             @compute @workgroup_size(1) fn main() {{ out[1] = out[3u] {operator} out[4]; }}"
+        );
+        sandbox.write("a.wgsl", shader);
+        let line = sandbox.run("run a.wgsl -t own+interp --no-search --runs 1 --json", &[]).json();
+        line["signature"].as_str().unwrap().to_owned()
+    });
+    assert_eq!(signatures, ["mismatch in own: on an operator of integers at run time"; 4]);
+}
+
+#[test]
 fn a_wrong_output_is_reduced_to_a_few_lines_that_lead_the_report() {
     let sandbox = with_text_step("replace=min( with max(");
     let line = "fuzz -t own+interp --seed 1 --tests 40 --no-others --only neutral-operator,wrap-in-if --json -o o";

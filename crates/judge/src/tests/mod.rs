@@ -21,10 +21,11 @@ use isoshade_scene::{
 use isoshade_targets::gpu::Gpu;
 use isoshade_targets::{Driver, Fault};
 
-/// The software driver that the tests share. `VK_DRIVER_FILES` chooses it.
+/// The driver that the tests share. It is hardware only if `VK_DRIVER_FILES` chooses that.
 static GPU: LazyLock<Option<Mutex<Gpu>>> = LazyLock::new(|| {
     let gpu = Gpu::passthrough(&Driver::Any).ok();
-    gpu.filter(|gpu| gpu.adapter.is_software).map(Mutex::new)
+    let is_chosen = std::env::var_os("VK_DRIVER_FILES").is_some();
+    gpu.filter(|gpu| gpu.adapter.is_software || is_chosen).map(Mutex::new)
 });
 
 /// Whether the driver is the one named, for the few faults that `docs/judge.md` lists.

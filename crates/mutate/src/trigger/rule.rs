@@ -6,10 +6,10 @@ use isoshade_spirv::Op;
 use super::of_modules::ModuleTrigger;
 
 /// The sections of WGSL's specification, each with the constructs that it defines.
-const WGSL_SECTIONS: [(&str, &[&str]); 17] = [
+const WGSL_SECTIONS: [(&str, &[&str]); 18] = [
     ("Arithmetic Expressions", &["`+`", "`-`", "`*`", "`/`", "`%`", "unary `-`"]),
     ("Bit Expressions", &["`&`", "`|`", "`^`", "`<<`", "`>>`", "unary `~`"]),
-    ("Comparison Expressions", &["`<`", "`<=`", "`>`", "`>=`", "`==`", "`!=`"]),
+    ("Comparison Expressions", &["`<`", "`<=`", "`>`", "`>=`", "`==`", "`!=`", "a comparison"]),
     ("Logical Expressions", &["`&&`", "`||`", "unary `!`"]),
     ("Bit Reinterpretation Built-in Functions", &["`bitcast`"]),
     (
@@ -26,6 +26,7 @@ const WGSL_SECTIONS: [(&str, &[&str]); 17] = [
     ("Break-If Statement", &["`break if`"]),
     ("Discard Statement", &["`discard`"]),
     ("Control Flow", &["a loop"]),
+    ("Compound Assignment", &["a compound assignment"]),
     ("Statements Behavior Analysis", &["code that is never reached"]),
 ];
 
