@@ -167,10 +167,12 @@ fn lacks(plan: &Plan, target: usize) -> BTreeSet<Feature> {
 impl Campaign<'_> {
     /// The features of WGSL that a program must do without, to reach `target` in `language`.
     fn lacks(&self, target: usize, language: Language) -> BTreeSet<Feature> {
-        match Language::PRINTED.contains(&language) {
-            true => isoshade_source::print::LACKS.into(),
-            false => self.lacks[target].clone(),
+        if !Language::PRINTED.contains(&language) {
+            return self.lacks[target].clone();
         }
+        let reader = self.plan.targets[target].target.steps.first();
+        let own = reader.map_or(&[][..], |it| it.compiler.lacked_features());
+        isoshade_source::print::LACKS.iter().chain(own).copied().collect()
     }
 
     fn work(&self) -> Result<(), Unavailable> {

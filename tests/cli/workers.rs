@@ -41,6 +41,24 @@ fn each_misbehaviour_has_its_verdict() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_campaign_outlives_its_programs_file() {
+    if !has_tools() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let mut copy = std::process::Command::new("cp");
+    Ran::of(copy.arg(env!("CARGO_BIN_EXE_isoshade")).arg(sandbox.path("old"))).ends_with(0);
+    sandbox.write_script("cc", "rm -f old; echo 'error: no'; exit 1");
+    sandbox.write("a.frag", std::fs::read(ours("tests/data/stripes.frag")).unwrap());
+    let mut command = std::process::Command::new(sandbox.path("old"));
+    command.args(["run", "a.frag", "--json", "--compiler", "./cc {in} {out}"]);
+    // The refusal is confirmed by a new worker.
+    let line = Ran::of(command.current_dir(sandbox.path(""))).ends_with(1).json();
+    assert!(line["signature"].is_string() && !sandbox.path("old").exists(), "{line}");
+}
+
 #[test]
 fn an_endless_shader_is_killed_and_blames_nobody() {
     let Some(driver) = swiftshader().filter(|_| has_tools()) else { return };

@@ -1,7 +1,7 @@
 //! Controls, memory operands and branch weights: what a compiler is free to ignore.
 
-use isoshade_spirv::Op;
 use isoshade_spirv::edit::{Arg, Editor, Node};
+use isoshade_spirv::{Op, StorageClass};
 
 /// The names of a mask's bits, from the lowest.
 struct Mask {
@@ -27,10 +27,14 @@ const LOOP: &[&str] = &[
 
 /// The mask of `node` and its value, unless it has a bit that is more than a hint.
 fn mask(editor: &Editor, node: Node) -> Option<(Mask, u32)> {
+    let is_address =
+        |it| matches!(editor.pointee(it), Some((StorageClass::PhysicalStorageBuffer, _)));
     let (at, names, with_parameter): (_, &[_], _) = match editor.op(node) {
         Op::Function => (0, &["Inline", "DontInline", "Pure", "Const"], 0),
         Op::SelectionMerge => (1, &["Flatten", "DontFlatten"], 0),
         Op::LoopMerge => (2, LOOP, !0b111),
+        // An access through a device address must state its alignment.
+        _ if editor.inputs(node).any(is_address) => return None,
         Op::Load => (1, MEMORY, 0b10),
         Op::Store | Op::CopyMemory => (2, MEMORY, 0b10),
         _ => return None,

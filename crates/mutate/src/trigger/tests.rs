@@ -61,7 +61,7 @@ fn assert_equivalent(old: &Case, new: &Scene, what: &str) {
 }
 
 fn cases_to_rewrite() -> impl Iterator<Item = (u64, Case)> {
-    (0..10).map(|seed| {
+    (0..isoshade_testing::rounds(10, 240)).map(|seed| {
         let mut choices = Choices::seeded("rewrites", &[seed]);
         if seed % 4 > 0 {
             return (seed, Case::new(corpus_variant(REFERENCES.len(), &mut choices)));

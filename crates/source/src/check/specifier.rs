@@ -157,6 +157,7 @@ impl Checker<'_> {
             }
             ("atomic", [scalar]) => {
                 let scalar = self.scalar(scalar, |it| it.is_integer() || it == Scalar::F32)?;
+                self.uses(Feature::Atomics);
                 if scalar.is_float() {
                     self.uses(Feature::FloatAtomics);
                 }

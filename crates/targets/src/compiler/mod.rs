@@ -19,6 +19,7 @@ use std::sync::Arc;
 
 use isoshade_choices::Choices;
 use isoshade_scene::{Language, Scene, Shader, Text};
+use isoshade_source::Feature;
 use isoshade_source::print::Idiom;
 use isoshade_spirv::Binary;
 use isoshade_tools::{CommandLine, Loader};
@@ -84,6 +85,11 @@ pub trait Compiler: Debug + Send + Sync {
 
     /// The idioms that are left out of a program which is printed for it.
     fn lacked_idioms(&self) -> &'static [Idiom] {
+        &[]
+    }
+
+    /// The features that are left out of the programs which are synthesised to be printed for it.
+    fn lacked_features(&self) -> &'static [Feature] {
         &[]
     }
 

@@ -233,8 +233,8 @@ unsafe fn load_device(instance: &ash::Instance, device: vk::Device) -> ash::Devi
     let find = *FIND_FUNCTION.get_or_init(|| instance.fp_v1_0().get_device_proc_addr);
     let function = |name: &CStr| match name == CREATE_COMPUTE_PIPELINES {
         true => create_compute_pipelines as vk::PFN_vkCreateComputePipelines as *const c_void,
-        // SAFETY: the device is open.
         false => {
+            // SAFETY: the device is open.
             unsafe { find(device, name.as_ptr()) }.map_or(ptr::null(), |it| it as *const c_void)
         }
     };

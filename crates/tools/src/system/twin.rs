@@ -20,14 +20,21 @@ static LOADER_WORDS: LazyLock<Vec<OsString>> = LazyLock::new(|| {
     words.into_iter().skip(1).take(count).collect()
 });
 
+/// The file that this process runs. Linux keeps it when a build or an upgrade has taken its path.
+fn running_file() -> io::Result<PathBuf> {
+    let path = env::current_exe()?;
+    let is_replaced = cfg!(target_os = "linux") && !path.exists();
+    Ok(if is_replaced { format!("/proc/{}/exe", std::process::id()).into() } else { path })
+}
+
 /// This program's file.
 pub fn own_path() -> io::Result<PathBuf> {
-    LOADER_WORDS.last().map_or_else(env::current_exe, std::path::absolute)
+    LOADER_WORDS.last().map_or_else(running_file, std::path::absolute)
 }
 
 /// The command that starts this program as this process was started.
 pub fn own_command() -> io::Result<Command> {
-    let mut command = Command::new(env::current_exe()?);
+    let mut command = Command::new(running_file()?);
     command.args(&*LOADER_WORDS);
     Ok(command)
 }

@@ -214,8 +214,8 @@ fn an_optional_feature_is_left_out_for_a_target_and_by_name() {
 
 /// Miscompiles one integer instruction that runs, by inverting its result. Says whether that shows.
 fn shows_a_fault(seed: u64) -> bool {
-    // A shader that has subgroups has no profile.
-    let weights = [(Motif::Subgroups, Weight::NEVER)].into();
+    // A shader that has subgroups or addresses has no profile.
+    let weights = [Motif::Subgroups, Motif::DeviceAddresses].map(|it| (it, Weight::NEVER)).into();
     let shader = synthesise(&weights, &mut Choices::seeded("synthesis", &[seed])).0;
     let mut scene = reflect(&shader, 0).unwrap();
     let right = judge(&scene).unwrap();

@@ -120,6 +120,7 @@ impl Style {
             Motif::Depths => !lacks.contains(&Feature::DepthTextures),
             Motif::Multisampling => !lacks.contains(&Feature::MultisampledTextures),
             Motif::Levels => !lacks.contains(&Feature::TextureLevels),
+            Motif::Atomics => !lacks.contains(&Feature::Atomics),
             Motif::Overrides => !lacks.contains(&Feature::Overrides),
             Motif::DescriptorArrays => !lacks.contains(&Feature::NagaBindingArrays),
             Motif::FloatAtomics => !lacks.contains(&Feature::FloatAtomics),

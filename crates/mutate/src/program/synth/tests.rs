@@ -40,7 +40,7 @@ fn the_extensions_of_naga_are_used_and_are_constrained() {
     let mut wanted = vec![RuntimeDescriptorArray, ShaderNonUniform, AtomicFloat32AddEXT];
     for seed in 0..200 {
         let choices = &mut Choices::seeded("test", &[seed]);
-        let scene = synthesise(&weights, &BTreeSet::new(), choices).scene;
+        let scene = synthesise(&weights, &[Feature::StandardUniformLayout].into(), choices).scene;
         let module = scene[ShaderId(0)].binary.decode().unwrap();
         if wanted.extract_if(.., |it| module.capabilities().any(|own| own == *it)).count() == 0 {
             continue;

@@ -10,6 +10,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use isoshade_choices::Choices;
 use isoshade_scene::{Language, Shader, Text};
+use isoshade_source::Feature;
 use isoshade_source::print::Idiom;
 use isoshade_tools::{CommandLine, pattern};
 use regex::Regex;
@@ -179,6 +180,11 @@ impl Compiler for Naga {
     /// Its preprocessor has no `##`.
     fn lacked_idioms(&self) -> &'static [Idiom] {
         &[Idiom::TokenPasting]
+    }
+
+    /// Its reader of GLSL has no atomic functions.
+    fn lacked_features(&self) -> &'static [Feature] {
+        &[Feature::Atomics]
     }
 
     fn takes_overrides(&self, text: &Text) -> bool {

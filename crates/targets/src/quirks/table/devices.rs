@@ -64,14 +64,27 @@ pub static QUIRKS: &[Quirk] = &[
                 OpDecorate %Root Block
                 OpMemberDecorate %Root 0 Offset 0
                 OpMemberDecorate %Root 1 Offset 8
+                OpDecorate %Address ArrayStride 4
                 OpDecorate %root DescriptorSet 0
                 OpDecorate %root Binding 1
                 %Address = OpTypePointer PhysicalStorageBuffer %uint
                 %Root = OpTypeStruct %Address %Address
                 %pRoot = OpTypePointer Uniform %Root
                 %root = OpVariable %pRoot Uniform
-                %whole = OpLoad %Root %root
-                %address = OpCompositeExtract %Address %whole 1
+                %pAddress = OpTypePointer Uniform %Address
+                %first = OpAccessChain %pAddress %root %zero
+                %usual = OpLoad %Address %first
+                %isSmall = OpULessThan %bool %x %max
+                OpSelectionMerge %end None
+                OpBranchConditional %isSmall %then %end
+                %then = OpLabel
+                %second = OpAccessChain %pAddress %root %one
+                %other = OpLoad %Address %second
+                OpAtomicStore %out %one %zero %two
+                OpBranch %end
+                %end = OpLabel
+                %kept = OpPhi %Address %usual %entry %other %then
+                %address = OpPtrAccessChain %Address %kept %zero
                 %word = OpLoad %uint %address Aligned 4
                 OpStore %out %word",
         },
