@@ -9,9 +9,12 @@ fn main() -> io::Result<()> {
     let mut rows = Vec::new();
     for entry in fs::read_dir(reports)? {
         let (folder, id) = entry.map(|it| (it.path(), it.file_name()))?;
-        let [json, script] = ["report.json", "test.amber"].map(|name| folder.join(name));
-        if json.is_file() && script.is_file() {
-            rows.push(format!("({id:?}, include_str!({json:?}), include_str!({script:?})),\n"));
+        let others = fs::read_dir(folder.join("also")).into_iter().flatten().flatten();
+        for folder in others.map(|it| it.path()).chain([folder]) {
+            let [json, script] = ["report.json", "test.amber"].map(|name| folder.join(name));
+            if json.is_file() && script.is_file() {
+                rows.push(format!("({id:?}, include_str!({json:?}), include_str!({script:?})),\n"));
+            }
         }
     }
     rows.sort();

@@ -11,7 +11,7 @@ use super::{Bucket, Cause, Failure, Investigator};
 use crate::oracle::NoVerdict;
 use crate::store::{SCRIPT, StoredReport, case_of_script};
 
-/// The name of each report's folder, its `report.json` and its script.
+/// For each form of each cause: the name of the cause's folder, a `report.json` and its script.
 const FILES: &[(&str, &str, &str)] = &include!(concat!(env!("OUT_DIR"), "/described.rs"));
 
 struct Described {

@@ -4,16 +4,18 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde_json::Value;
+use walkdir::WalkDir;
 
 use crate::harness::{Ran, Sandbox, has_tools, is_available, ours};
 
+/// Each report, and each other form of its cause.
 fn reports() -> BTreeMap<PathBuf, Value> {
-    let folders = ours("reports").read_dir().unwrap().map(|it| it.unwrap().path());
-    let read = |folder: PathBuf| {
-        let report = serde_json::from_slice(&std::fs::read(folder.join("report.json")).unwrap());
-        (folder, report.unwrap())
+    let files = WalkDir::new(ours("reports")).into_iter().map(|it| it.unwrap().into_path());
+    let read = |file: PathBuf| {
+        let report = serde_json::from_slice(&std::fs::read(&file).unwrap());
+        (file.parent().unwrap().to_owned(), report.unwrap())
     };
-    folders.filter(|it| it.is_dir()).map(read).collect()
+    files.filter(|it| it.ends_with("report.json")).map(read).collect()
 }
 
 #[test]
@@ -51,8 +53,10 @@ fn each_still_fails_where_its_compiler_is_installed() {
 fn the_index_has_a_row_for_each_with_its_verdict_and_size() {
     let index = std::fs::read_to_string(ours("reports/README.md")).unwrap();
     let rows = Vec::from_iter(index.lines().filter(|line| line.starts_with("| [")));
-    assert_eq!(rows.len(), reports().len());
-    for (folder, report) in reports() {
+    let mut causes = reports();
+    causes.retain(|folder, _| folder.parent() == Some(&ours("reports")));
+    assert_eq!(rows.len(), causes.len());
+    for (folder, report) in causes {
         let link = format!("]({})", folder.file_name().unwrap().display());
         let verdict = report["verdict"].as_str().unwrap();
         let size =

@@ -39,20 +39,17 @@ fn starts(sandbox: &Sandbox, program: &str) -> usize {
 
 #[test]
 fn a_reduction_ends_the_same_with_fewer_starts() {
-    for (report, passes) in [
-        ("mismatch-spirv-opt-6fcf64f90a", "eliminate-dead-inserts"),
-        ("invalid-output-spirv-opt-2fa0e3d23c", "merge-blocks"),
-    ] {
+    for passes in ["eliminate-dead-inserts", "merge-blocks"] {
         let Some([with, without]) = both() else { return };
         let line = format!("reduce {{}} --target spirv-opt:{passes}+interp --no-others --out out");
         for sandbox in [&with, &without] {
-            sandbox.run(&line, &[&ours(&format!("reports/{report}/pair.amber"))]);
+            sandbox.run(&line, &[&ours(&format!("tests/data/pairs/{passes}.amber"))]);
         }
         assert_eq!(with.text("out/minimal.spvasm"), without.text("out/minimal.spvasm"));
         assert_eq!(with.report("out")["signature"], without.report("out")["signature"]);
         for program in ["spirv-opt", "spirv-val"] {
             let [few, many] = [&with, &without].map(|it| starts(it, program));
-            assert!(3 * few < 2 * many, "{report}, {program}: {few} against {many}");
+            assert!(3 * few < 2 * many, "{passes}, {program}: {few} against {many}");
         }
     }
 }
@@ -60,7 +57,7 @@ fn a_reduction_ends_the_same_with_fewer_starts() {
 #[test]
 fn a_crash_in_a_library_is_counted_and_worded_as_the_programs() {
     let Some(sandboxes) = both() else { return };
-    let case = ours("reports/crash-spirv-opt-98489df8aa/reference.amber");
+    let case = ours("tests/data/pairs/null-array.amber");
     let line = "fuzz {} --target spirv-opt:simplify-instructions+interp --seed 2 --tests 40 \
                 --jobs 1 --no-adapt --no-others -o out --json";
     let [with, without] = sandboxes.map(|sandbox| {

@@ -98,10 +98,10 @@ fn a_bug_that_is_already_described_fails_the_run_and_is_listed_after_new_ones() 
     if !has_tools() {
         return;
     }
-    let (sandbox, id) = (Sandbox::equipped(), "mismatch-naga-d599a6fa1b");
+    let sandbox = Sandbox::equipped();
     sandbox.write("sum.wgsl", SUM);
     let (case, compiler) =
-        (ours(&format!("reports/{id}/pair.amber")), faulty_compiler("add-vectors"));
+        (ours("tests/data/pairs/fall-through.amber"), faulty_compiler("add-vectors"));
     let line = "fuzz {} -t naga+interp --language spv --tests 1 --seed 1 --no-others -o o --json";
     let summary = sandbox.run(line, &[&case]).ends_with(1).json();
     let (folder, report) = only_report(&sandbox, &summary);
