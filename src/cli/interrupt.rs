@@ -7,8 +7,6 @@ use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::Duration;
 
-use signal_hook::consts;
-
 use isoshade_tools::{stop, system};
 
 /// What a shell reports for a program that Ctrl-C has ended.
@@ -17,15 +15,6 @@ const INTERRUPTED: i32 = 130;
 /// How often signals are looked for. `timeout` and a closing terminal send theirs twice at once,
 /// which then counts as one.
 const INTERVAL: Duration = Duration::from_millis(20);
-
-const SIGNALS: &[(i32, &str)] = &[
-    (consts::SIGINT, "SIGINT"),
-    (consts::SIGTERM, "SIGTERM"),
-    #[cfg(unix)]
-    (consts::SIGHUP, "SIGHUP"),
-    #[cfg(windows)]
-    (consts::SIGBREAK, "SIGBREAK"),
-];
 
 static RECEIVED: OnceLock<&str> = OnceLock::new();
 
@@ -38,11 +27,11 @@ pub fn catch() {
         loop {
             thread::sleep(INTERVAL);
             let number = shared.swap(0, Ordering::Relaxed);
-            let Some((_, name)) = SIGNALS.iter().find(|it| it.0 as usize == number) else {
+            let Some(name) = number.checked_sub(1).map(|at| system::INTERRUPTS[at]) else {
                 continue;
             };
             if received().is_some() {
-                signal_hook::low_level::exit(INTERRUPTED);
+                system::exit_at_once(INTERRUPTED);
             }
             thread::sleep(INTERVAL);
             shared.store(0, Ordering::Relaxed);
@@ -52,8 +41,8 @@ pub fn catch() {
         }
     });
     // Without a handler, the signal still ends the work, and all that is on disk is whole.
-    for &(signal, _) in SIGNALS.iter().filter(|it| listener.is_ok() && !system::is_ignored(it.0)) {
-        let _ = signal_hook::flag::register_usize(signal, Arc::clone(&pending), signal as usize);
+    if listener.is_ok() {
+        system::catch_interrupts(&pending);
     }
 }
 

@@ -149,7 +149,11 @@ fn every_command_gives_one_blame_and_one_signature() {
     for (case, option, value) in [
         (sandbox.path("add-vectors.spvasm"), "--compiler", &*compiler),
         (ours("reports/mismatch-naga-c40a3b509a/test.amber"), "-t", "naga:wgsl+interp"),
-        (ours("reports/mismatch-naga-863ee3c6a1/also/rejected-naga-38d6caa53c/test.amber"), "-t", "naga+interp"),
+        (
+            ours("reports/mismatch-naga-863ee3c6a1/also/rejected-naga-38d6caa53c/test.amber"),
+            "-t",
+            "naga+interp",
+        ),
     ] {
         let sandbox = Sandbox::equipped();
         let run = |line: &str| {

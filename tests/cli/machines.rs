@@ -65,7 +65,7 @@ fn summary_of(host: Child, status: i32) -> Value {
 fn a_fault_behind_ssh_gets_the_report_that_it_gets_here() {
     let sandbox = with_devices(&["phone"]);
     let _server = Sshd::start(&sandbox);
-    for fault in ["abort-on-in-bounds", "negated-comparison"] {
+    for fault in ["abort-on-in-bounds", "drop-not"] {
         configure(&sandbox, fault, &behind(&sandbox, SSH));
         let [here, there] = ["it+interp", "far"].map(|target| {
             let _ = fs::remove_dir_all(sandbox.path(format!("out-{target}")));
@@ -219,7 +219,7 @@ fn under_wine_a_crash_is_reported_and_verified() {
 #[ignore = "scripts/machines runs it"]
 fn under_wine_a_hung_compiler_is_killed() {
     let sandbox = for_wine();
-    let line = format!("{ON_WINE} --tests 1 --jobs 1 --timeout 2s --runs 0");
+    let line = format!("{ON_WINE} --tests 1 --jobs 1 --timeout 2s --duration 40s");
     let summary = Ran::of(&mut on_wine(&sandbox, &line, "if-large hang")).json();
     assert!(summary["report_folders"][0].as_str().unwrap().contains("hang-cmd"), "{summary}");
     assert!(comes_true(|| !has_compiler_running(&sandbox)));

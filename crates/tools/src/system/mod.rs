@@ -30,11 +30,14 @@ use std::time::{Duration, Instant};
 use crate::Finished;
 
 pub use native::{
-    crash_name, end_own_family, give_owner, go_on_under_keeper, has_record_locks, is_ignored,
-    own_stdin, own_users, owner, take_stdout, use_keepers,
+    catch_interrupts, crash_name, end_own_family, exit_at_once, give_owner, go_on_under_keeper,
+    has_record_locks, own_stdin, own_users, owner, take_stdout, use_keepers,
 };
 pub(crate) use native::{failure_to_start, kept};
 pub use twin::{own_command, own_path};
+
+/// The names of what asks a process to stop.
+pub const INTERRUPTS: [&str; 4] = ["SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"];
 
 /// What a process that has faulted prints before its stack frames.
 pub const STACK_FOLLOWS: &str = "\nStack:\n";

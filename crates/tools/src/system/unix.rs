@@ -7,6 +7,8 @@ use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 use std::time::{Duration, Instant};
 
 use super::Tree;
@@ -93,8 +95,20 @@ pub(super) fn kill_descendants(root: u32) -> bool {
     !killed.is_empty()
 }
 
+/// Has Ctrl-C, SIGTERM and SIGHUP set `pending` to their place in [`INTERRUPTS`](super::INTERRUPTS), from 1.
+/// One that this process was told to ignore stays ignored.
+pub fn catch_interrupts(pending: &Arc<AtomicUsize>) {
+    for (place, signal) in (1..).zip([libc::SIGINT, libc::SIGTERM, libc::SIGHUP]) {
+        if !is_ignored(signal) {
+            let _ = signal_hook::flag::register_usize(signal, Arc::clone(pending), place);
+        }
+    }
+}
+
+pub use signal_hook::low_level::exit as exit_at_once;
+
 /// Whether this process ignores `signal`, as it does SIGHUP under `nohup`.
-pub fn is_ignored(signal: libc::c_int) -> bool {
+fn is_ignored(signal: libc::c_int) -> bool {
     // SAFETY: zeros are a valid `sigaction`, and with no new action this only reads the present one.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();

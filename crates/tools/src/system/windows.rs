@@ -7,10 +7,12 @@ use std::os::windows::io::{AsHandle, AsRawHandle, FromRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
 use std::ptr;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use super::Finished;
 
-use windows_sys::Win32::System::Console::{STD_OUTPUT_HANDLE, SetStdHandle};
+use windows_sys::Win32::System::Console::{self as console, STD_OUTPUT_HANDLE, SetStdHandle};
 use windows_sys::Win32::System::JobObjects as jobs;
 use windows_sys::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP;
 
@@ -78,10 +80,24 @@ pub(crate) fn failure_to_start(_finished: &Finished) -> Option<io::Error> {
     None
 }
 
-/// A process that has inherited the order to ignore Ctrl-C is not sent it, whatever its handlers.
-pub fn is_ignored(_signal: i32) -> bool {
-    false
+/// Has Ctrl-C and Ctrl-Break set `pending` to their place in [`INTERRUPTS`](super::INTERRUPTS), from 1. The
+/// console is asked, since not every C library here can tell a signal's earlier handler.
+pub fn catch_interrupts(pending: &Arc<AtomicUsize>) {
+    static PENDING: OnceLock<Arc<AtomicUsize>> = OnceLock::new();
+    extern "system" fn handle(event: u32) -> i32 {
+        let place = match event {
+            console::CTRL_C_EVENT => 1,
+            console::CTRL_BREAK_EVENT => 4,
+            _ => return 0,
+        };
+        PENDING.get().inspect(|it| it.store(place, Ordering::Relaxed)).is_some().into()
+    }
+    PENDING.get_or_init(|| Arc::clone(pending));
+    // SAFETY: the handler lives as long as the process.
+    unsafe { console::SetConsoleCtrlHandler(Some(handle), 1) };
 }
+
+pub use std::process::exit as exit_at_once;
 
 /// A file's metadata names no owner here.
 pub fn owner(_file: &Metadata) -> Option<u32> {
