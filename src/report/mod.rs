@@ -24,7 +24,7 @@ use isoshade_judge::Case;
 use isoshade_mutate::transform::Recipe;
 use isoshade_scene::{Api, Channel, Scene, Shader, ShaderId, Text, amber};
 use isoshade_spirv::{Binary, text};
-use isoshade_targets::{Setup, gpu};
+use isoshade_targets::{Setup, Work, gpu};
 use isoshade_tools::Limits;
 
 /// All that the report of a bucket says.
@@ -125,7 +125,9 @@ impl<'f> Report<'f> {
     fn lowered(&self) -> Vec<String> {
         let failure = &self.finding.failure;
         let executor = &failure.setup.target.executor;
-        let is_direct = executor.is_reference() || executor.api() == Api::OpenGl;
+        let is_direct = executor.is_reference()
+            || executor.api() == Api::OpenGl
+            || executor.work() == Work::Compiling;
         let has_run =
             failure.setup.adapter.is_some() && failure.failing_step().is_none() && !is_direct;
         if has_run { gpu::lowerings(&failure.case.scene) } else { Vec::new() }

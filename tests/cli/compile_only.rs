@@ -46,6 +46,18 @@ fn a_validation_that_fails_and_goes_on_is_a_crash() {
 }
 
 #[test]
+fn the_shim_poses_as_the_chip_that_is_asked_for() {
+    if !is_available("turnip") {
+        return;
+    }
+    let listed = Sandbox::equipped().run("targets --json", &[]).lines();
+    for (name, chip) in [("radv:navi21", "NAVI21"), ("turnip", "740")] {
+        let line = listed.iter().find(|it| it["name"] == name).unwrap();
+        assert!(line["detail"].as_str().unwrap().contains(chip), "{line}");
+    }
+}
+
+#[test]
 fn each_chip_that_the_manual_names_compiles() {
     let chips = [
         "radv:polaris10",

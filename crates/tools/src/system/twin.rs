@@ -52,13 +52,15 @@ impl Family {
 
     /// The same for a process that has one thread, and whose `subcommand` does nothing but `work`. On Linux
     /// it forks, since a new program would leave an emulator or a profiler behind. Only a new program
-    /// obeys the variables of the dynamic loader, though.
+    /// obeys the variables of the dynamic loader, though, and of a library that the loader has preloaded.
     pub fn of_twin(
         (subcommand, work): (&str, fn() -> io::Result<()>),
         environment: &BTreeMap<String, String>,
     ) -> io::Result<Self> {
         #[cfg(target_os = "linux")]
-        if !environment.keys().any(|it| it.starts_with("LD_") || it == "GLIBC_TUNABLES") {
+        if LOADER_WORDS.is_empty()
+            && !environment.keys().any(|it| it.starts_with("LD_") || it == "GLIBC_TUNABLES")
+        {
             return fork(work, environment);
         }
         let _ = work;

@@ -113,8 +113,11 @@ impl Objects<'_> {
         interfaces: &[Interface],
     ) -> Result<(), Stop> {
         let mut sets: Vec<BTreeMap<u32, vk::DescriptorSetLayoutBinding>> = Vec::new();
-        for descriptor in interfaces.iter().flat_map(Interface::descriptors).filter(|it| it.is_used)
-        {
+        let used = interfaces.iter().flat_map(|shader| {
+            let all = shader.descriptors().into_iter().filter(|it| it.is_used);
+            all.map(|whole| shader.element_of(whole).map_or(whole, |it| it.0))
+        });
+        for descriptor in used {
             let slot = descriptor.slot;
             let Some(first) = pipeline.bound_at(slot).next() else {
                 return unsupported(format!("a shader that uses {slot}, where nothing is bound"));
