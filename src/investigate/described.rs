@@ -51,7 +51,10 @@ impl Investigator<'_> {
         let said = failure.symptom().blaming("");
         for (described, once) in ALL.iter().zip(&tried.0).filter(|(_, once)| once.get().is_none()) {
             let Described { id, report, cause, script } = described;
+            // Each language has a reader of its own, whose faults may end in the same message.
             let is_alike = report.failure == failure.assessment.verdict
+                && report.json["language"].as_str().unwrap_or("spv")
+                    == failure.setup.target.language.key()
                 && (said.is_weak() || cause.is_by_experiment() || said.is_same_bug(&cause.symptom))
                 && cause.symptom.blame().is_some_and(|it| target.has_any_of(it));
             if !is_alike || failure.resets_hardware() {

@@ -48,12 +48,12 @@ impl Investigator<'_> {
             // What was expected without the judge holds for one target alone.
             let run = match setup.hardware() {
                 Some(_) => {
-                    Self { expected: None, ..*self }.run(&setup, &failure.case, Scrutiny::OnFailure)
+                    Self { expected: None, ..*self }.run(&setup, &failure.case, Scrutiny::Full)
                 }
                 None => Tester::new(Arc::clone(&setup), self.testers.limits).test(
                     &failure.case,
                     None,
-                    Scrutiny::OnFailure,
+                    Scrutiny::Full,
                 ),
             };
             opinions.extend(run.ok().map(|run| Opinion {

@@ -32,13 +32,13 @@ pub enum Change {
 impl Change {
     /// Judges `product`, which is to meet the `standard` of what it was made from.
     pub fn of(standard: &Judgement, product: &Scene) -> Self {
-        Self::under(Rules::Vulkan, false, standard, product)
+        Self::under((Rules::Vulkan, false), false, standard, product)
     }
 
-    /// The same under `rules`. If it `is_hasty`, it gives up sooner on a product that does not end,
+    /// The same under `rules`, for a product that perhaps `is_read_back` from text. If it `is_hasty`, it gives up sooner on a product that does not end,
     /// and so may blame one that is merely slow.
     pub(super) fn under(
-        rules: Rules,
+        (rules, is_read_back): (Rules, bool),
         is_hasty: bool,
         standard: &Judgement,
         product: &Scene,
@@ -47,7 +47,16 @@ impl Change {
             if is_hasty { Options::for_times(FUEL_MARGIN, standard) } else { Options::default() };
         let options = &Options { rules, ..usual };
         let broken = |how, is_undefined| Self::Broken { how, is_undefined, witness: None };
-        let later = match isoshade_judge::judge(product, options) {
+        let mut division = None;
+        let later = isoshade_judge::judge(product, options).or_else(|refusal| match &refusal {
+            // The text leaves only the result open. The undefined behaviour is its reader's doing.
+            Refusal::Undefined(how) if is_read_back && is_of_division(&how.cause) => {
+                division = Some(refusal);
+                isoshade_judge::judge(product, &Options { has_loose_division: true, ..*options })
+            }
+            _ => Err(refusal),
+        });
+        let later = match later {
             Ok(later) => later,
             // In text, `?:` and `&&` may be branches, and a division may get a guard. Either way of
             // such a choice is harmless.
@@ -74,9 +83,15 @@ impl Change {
                 is_undefined: how.found.contains(&Allowed::Undefined),
                 witness: Some(later.witness()),
             },
+            _ if let Some(refusal) = division => Self::Unknown(refusal),
             relation => Self::Kept { later, is_wider: matches!(relation, Relation::Wider) },
         }
     }
+}
+
+/// Whether `cause` is a division by zero, or one that overflows.
+pub(super) fn is_of_division(cause: &Cause) -> bool {
+    matches!(cause, Cause::DivisionByZero | Cause::DivisionOverflow)
 }
 
 #[cfg(test)]

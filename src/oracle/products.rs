@@ -3,9 +3,11 @@
 use std::borrow::Cow;
 
 use isoshade_judge::{Judgement, Options, Refusal, Relation, Rules};
+use isoshade_scene::Language;
 use isoshade_targets::{Outcome, Product, Role, Work};
 
 use super::blame::makers;
+use super::change::is_of_division;
 use super::{Assessment, Change, Difference, NoVerdict, Oracle, Verdict};
 
 /// What ends the detail of a wrong product that was text.
@@ -79,7 +81,10 @@ impl<'o> Oracle<'o> {
         let (wideners, unjudged) = Default::default();
         let mut so_far = Standards { input, passed_on: None, read_back: None, wideners, unjudged };
         for product @ Product { hop, scene } in &outcome.products {
-            let change = |standard| Change::under(rules, self.is_hasty, standard, scene);
+            let is_read_back = outcome.route[*hop].role != Role::Step
+                && Language::PRINTED.contains(&outcome.route[*hop].compiler.input());
+            let change =
+                |standard| Change::under((rules, is_read_back), self.is_hasty, standard, scene);
             let is_broken = |standard| matches!(change(standard), Change::Broken { .. });
             let wrong = |standard, culprits: &[usize], how, witness, is_undefined| {
                 Ok(self.wrong_product(
@@ -124,6 +129,11 @@ impl<'o> Oracle<'o> {
                     return wrong(so_far.passed_on(), &culprits, how, witness, is_undefined);
                 }
                 Change::Unknown(Refusal::Stopped) => return Err(NoVerdict::Stopped),
+                Change::Unknown(Refusal::Undefined(how)) if is_of_division(&how.cause) => {
+                    return unsupported(
+                        "a division by zero in text, whose result reaches no output",
+                    );
+                }
                 Change::Unknown(Refusal::Undefined(_)) => {
                     return unsupported(
                         "a choice by an undefined value, which has become a branch",

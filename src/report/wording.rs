@@ -97,9 +97,11 @@ pub fn explanation(cause: &Cause, failure: Verdict, language: Language, is_float
         }
         language => format!("is valid {language}"),
     };
-    let rule = cause.trigger.as_ref().map(|it| it.rule());
-    let printed =
-        if Language::PRINTED.contains(&language) { ", which the text spells out" } else { "" };
+    // A trigger is of the program, which only says what printed text must output.
+    let is_printed = Language::PRINTED.contains(&language);
+    let trigger = cause.trigger.as_ref().filter(|_| !is_printed || failure == Verdict::Mismatch);
+    let rule = trigger.map(|it| it.rule());
+    let printed = if is_printed { ", which the text spells out" } else { "" };
     match failure {
         Verdict::Mismatch => {
             let whole = if is_module { "SPIR-V" } else { "WGSL" };

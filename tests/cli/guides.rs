@@ -45,7 +45,7 @@ fn reader() -> Sandbox {
 /// Gives each subcommand of isoshade's with its exit status.
 fn follow(sandbox: &Sandbox, guide: &str, options: &str) -> String {
     let page = std::fs::read_to_string(ours("docs/guides").join(guide)).unwrap();
-    let blocks = Regex::new(r"(?ms)^```(?:sh\n(.*?)|\w+\n(?:#|//) (\S+)\n(.*?))^```").unwrap();
+    let blocks = Regex::new(r"(?ms)^```(?:sh\n(.*?)|\w+(?:\n#|\n//)? (\S+)\n(.*?))^```").unwrap();
     let script = String::from_iter(blocks.captures_iter(&page).map(|block| match block.get(1) {
         Some(commands) => commands.as_str().to_owned(),
         None => {

@@ -25,6 +25,30 @@ fn run(sandbox: &Sandbox, target: &str, body: &str) -> serde_json::Value {
 }
 
 #[test]
+fn nagas_glsl_is_held_to_glsls_rules_and_to_the_capabilities_of_its_writer() {
+    if !is_available("naga:glsl") {
+        return;
+    }
+    let sandbox = Sandbox::equipped();
+    let images = "enable wgpu_binding_array; @group(1) @binding(0) var all: binding_array<texture_2d<u32>, 2>;";
+    let depths = "@group(1) @binding(0) var depths: texture_depth_2d;";
+    for (declarations, statement, verdict) in [
+        ("", "out[1] = out[0] / zero;", "mismatch in naga"),
+        ("", "let unused = out[0] / zero;", "unsupported"),
+        (images, "out[1] = textureLoad(all[zero], vec2(0), 0).x;", "unsupported"),
+        (depths, "out[1] = u32(textureLoad(depths, vec2(0), 0));", "unsupported"),
+    ] {
+        let shader = format!(
+            "{declarations} @group(0) @binding(0) var<storage, read_write> out: array<u32, 2>;
+             @compute @workgroup_size(1) fn main() {{ var zero = 0u; {statement} }}"
+        );
+        sandbox.write("a.wgsl", shader);
+        let line = sandbox.run("run a.wgsl -t naga:glsl+interp --json --runs 0", &[]).json();
+        assert_eq!(verdict_and_blame(&line), verdict, "{line}");
+    }
+}
+
+#[test]
 fn a_planted_miscompilation_is_found_and_reduced() {
     for (language, target, remark) in [
         ("hlsl", "naga:hlsl+own+interp", "To read the HLSL back"),

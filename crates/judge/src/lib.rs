@@ -60,6 +60,8 @@ pub struct Options {
     pub profile: Option<ShaderId>,
     /// Whose rules say what floats may be, unless the scene's own language is looser.
     pub rules: Rules,
+    /// Whether a division by zero only gives an undefined value, as in GLSL.
+    pub has_loose_division: bool,
     /// The processor time and the memory that the judge may take. The default is the process's.
     pub limits: Option<Limits>,
 }
@@ -71,6 +73,7 @@ impl Default for Options {
             scene_fuel: 1 << 31,
             profile: None,
             rules: Rules::Vulkan,
+            has_loose_division: false,
             limits: Limits::installed(),
         }
     }

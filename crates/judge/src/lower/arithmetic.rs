@@ -126,7 +126,11 @@ impl Lowerer<'_, '_> {
             | UExtract | ShiftRight | Count => Some(false),
             _ => None,
         };
-        self.integers::<N>(inst, first, Function::Integer(op), is_signed)
+        let function = match op.divides() && self.code.has_loose_division {
+            true => Function::LooseDivision(op),
+            false => Function::Integer(op),
+        };
+        self.integers::<N>(inst, first, function, is_signed)
     }
 
     /// `function` of integers that it reads as signed or not, whatever their types say.

@@ -31,6 +31,7 @@ pub struct Builder<'m> {
     pub program: Program<'m>,
     /// Whose rules say what floats may be.
     pub rules: Rules,
+    pub has_loose_division: bool,
     /// The index of the instruction being lowered.
     pub source: u32,
     /// Whether that is decorated `RelaxedPrecision`.
@@ -65,6 +66,7 @@ impl<'m> Builder<'m> {
         Self {
             program: Program::empty(shader, module),
             rules,
+            has_loose_division: false,
             source: 0,
             is_relaxed: false,
             is_precise: false,

@@ -172,6 +172,7 @@ pub fn lower<'m>(
         depth: 0,
         code: Builder::new(shader, module, setting.options.rules),
     };
+    lowerer.code.has_loose_division = setting.options.has_loose_division;
     lowerer.code.program.subgroup_size =
         match (lowerer.stage, scene.subgroups.unwrap_or(USUAL_SUBGROUPS)) {
             _ if !scene[shader].binary.has_subgroups() => 1,

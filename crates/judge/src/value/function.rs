@@ -9,6 +9,8 @@ use isoshade_spirv::{Scalar, ones, signed};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Function {
     Integer(Integer),
+    /// A division that gives an undefined value where SPIR-V's would be undefined behaviour.
+    LooseDivision(Integer),
     /// As `Integer`, where wrapping is undefined behaviour.
     NoWrap {
         op: Integer,
@@ -157,6 +159,9 @@ impl Function {
                     return Ok(Value::spread(&operands));
                 };
                 op.apply([a, b, c, d], width).map_or(Undefined, |x| Bits(x & ones(to.bits())))
+            }
+            (Self::LooseDivision(op), _) => {
+                Self::Integer(op).apply(operands, from, to).unwrap_or(Undefined)
             }
             (Self::NoWrap { op, is_signed }, [Bits(a), Bits(b), ..]) => {
                 if op.wraps(a, b, width, is_signed) {

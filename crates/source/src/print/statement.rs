@@ -56,14 +56,17 @@ impl Printer<'_> {
                 continue;
             };
             let text = self.assignment(place, value)?;
-            let is_joined = open == Some(self.frame.text.len());
+            // Only late revisions of GLSL say that a call without a result may stand beside a comma.
+            let is_call =
+                text.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_').starts_with('(');
+            let is_joined = open == Some(self.frame.text.len()) && !is_call;
             if is_joined {
                 self.frame.text.truncate(self.frame.text.len() - ";\n".len());
                 self.frame.text += ", ";
             }
             self.line(format!("{text};"));
             let is_plain = value.ty.lanes().is_some() && self.style.has(Idiom::Commas);
-            open = (is_plain && !is_joined).then_some(self.frame.text.len());
+            open = (is_plain && !is_joined && !is_call).then_some(self.frame.text.len());
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use isoshade_source::syntax::{Expr, Form, Part};
 use isoshade_source::types::Type;
 use isoshade_source::{Phase, Value};
 
-use super::{Change, Subject, each, replacing, rewriting};
+use super::{Change, Subject, each, fresh_name, replacing, rewriting};
 use crate::program::site::Site;
 
 /// The most expressions within one that are tried in its place.
@@ -42,10 +42,7 @@ pub fn observed(subject: &Subject, site: Site) -> Vec<Vec<Change>> {
 pub fn named(subject: &Subject, site: Site) -> Vec<Vec<Change>> {
     let cut = |keyword: &str| {
         let (value, host) = (site.value().filter(|it| it.phase == Phase::Run)?, site.rest.first()?);
-        let text = site.draft.tree.to_string();
-        let name = ('a'..='z')
-            .map(String::from)
-            .find(|it| !text.split(|c: char| !c.is_alphanumeric()).any(|word| word == it))?;
+        let name = fresh_name(site)?;
         let mut statement = host.clone();
         isoshade_source::syntax::PartMut::Statement(&mut statement).rewrite(&mut |part| {
             if let Some(it) = part.into_expr().filter(|it| it.handle == value.expr.handle) {

@@ -248,6 +248,13 @@ fn rewriting(old: &Statement, text: &str) -> Option<Change> {
     Some(Change::Statements(old.handle, parse_statements(text).ok()?))
 }
 
+/// A letter that is no word of the program.
+fn fresh_name(site: Site) -> Option<String> {
+    let text = site.draft.tree.to_string();
+    let is_fresh = |it: &String| !text.split(|c: char| !c.is_alphanumeric()).any(|word| word == it);
+    ('a'..='z').map(String::from).find(is_fresh)
+}
+
 /// Each change as a cut of its own.
 fn each(changes: impl IntoIterator<Item = Change>) -> Vec<Vec<Change>> {
     changes.into_iter().map(|it| vec![it]).collect()

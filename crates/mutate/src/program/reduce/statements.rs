@@ -2,7 +2,7 @@
 
 use isoshade_source::syntax::{Action, Block, Case, Keyword, Part, PartMut, Statement};
 
-use super::{Change, Subject, each, rewriting};
+use super::{Change, Subject, each, fresh_name, rewriting};
 use crate::program::site::{Run, Site};
 
 /// A statement goes, unless it declares something or is a function's last `return`.
@@ -114,9 +114,13 @@ pub fn simplified(_: &Subject, site: Site) -> Vec<Vec<Change>> {
         });
         !matches!(part, Part::Block(_))
     });
-    let mut all = each(
-        values.into_iter().take(8).filter_map(|it| rewriting(statement, &format!("_ = {it};"))),
-    );
+    values.truncate(8);
+    // A constant that is thrown away is not printed.
+    let is_printed = !values.is_empty() && site.draft.given.printing.is_some();
+    let kept = is_printed.then(|| fresh_name(site)).flatten().map(|name| format!("let {name}"));
+    let places = ["_".to_owned()].into_iter().chain(kept);
+    let texts = places.flat_map(|place| values.iter().map(move |it| format!("{place} = {it};")));
+    let mut all = each(texts.filter_map(|it| rewriting(statement, &it)));
     if let [Statement { action: Action::Declare(variable), .. }, next, ..] = site.rest
         && let Action::Assign { target: Some(target), operator: None, value } = &next.action
         && target.word() == Some(&variable.name)

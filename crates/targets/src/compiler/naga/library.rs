@@ -136,6 +136,7 @@ pub fn write(
     let only = (text.is_some() || to == Language::Glsl).then_some(entry);
     let checks = &checks.for_input(text.is_some());
     let overrides = text.map_or(&[][..], |it| &it.overrides);
+    ensure_writable(module, to)?;
     // Only WGSL keeps specialisation constants.
     let (module, info) = match to {
         Language::Wgsl if overrides.is_empty() => (Cow::Borrowed(module), Cow::Borrowed(info)),
@@ -166,6 +167,20 @@ pub fn write(
     };
     let name = to.entry_name(source.as_bytes(), shader.stage, entry.1);
     Ok(Code::Text(Text::new(to, source.into_bytes(), name.as_deref().unwrap_or(entry.1))))
+}
+
+/// A writer of text may do anything with a capability that it does not list.
+fn ensure_writable(module: &naga::Module, to: Language) -> Result<(), Stop> {
+    let own = match to {
+        Language::Spv | Language::Wgsl => return Ok(()),
+        Language::Glsl => glsl::supported_capabilities(),
+        Language::Hlsl => hlsl::supported_capabilities(),
+        Language::Msl | Language::Opaque => msl::supported_capabilities(),
+    };
+    Validator::new(CHECKS, own).validate(module).map(drop).map_err(|error| Stop {
+        fault: Fault::Unsupported,
+        ..refusal(&format!("{to} writer"), error.as_inner())
+    })
 }
 
 /// Reads, validates and writes a module.
@@ -314,12 +329,14 @@ fn stage(stage: Stage) -> naga::ShaderStage {
 fn refusal(part: &str, error: &dyn Error) -> Stop {
     static ADMISSION: LazyLock<Regex> = LazyLock::new(|| {
         isoshade_tools::pattern(
-            r#"(?x) "(?:[^"\\]|\\.)*" | (?<variant> Unsupported | NotSupported | NotImplemented
+            r#"(?x) (?<words> ^Custom\("[^"]*\ not\ supported) | "(?:[^"\\]|\\.)*" | (?<variant> Unsupported | NotSupported | NotImplemented
             | Unimplemented | MissingCapabilit | MissingFeatures | MultipleSamplers | UnknownInstruction )"#,
         )
     });
     let variants = format!("{error:?}");
-    let is_admission = ADMISSION.captures_iter(&variants).any(|it| it.name("variant").is_some());
+    let is_admission = ADMISSION
+        .captures_iter(&variants)
+        .any(|it| it.name("variant").or(it.name("words")).is_some());
     let fault = if is_admission { Fault::Unsupported } else { Fault::Rejected };
     fault.because(format!("naga's {part}: {}\n{error:#?}", causes(error)))
 }

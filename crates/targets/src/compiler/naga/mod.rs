@@ -69,6 +69,11 @@ impl Naga {
         if source.is_none() {
             options.push(["--validate".to_owned(), CHECKS.bits().to_string()]);
         }
+        if self.from == Language::Glsl {
+            options.push(["--input-kind", "glsl"].map(str::to_owned));
+            let stage = shader.stage.extension().replace("comp", "compute");
+            options.push(["--shader-stage".to_owned(), stage]);
+        }
         if source.is_some() || self.to == Language::Glsl {
             options.push(["--entry-point", entry].map(str::to_owned));
         }

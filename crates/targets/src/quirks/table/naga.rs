@@ -3,7 +3,6 @@
 use isoshade_spirv::Feature::*;
 use isoshade_spirv::{Definitions, Module, Op, needs_scalar_layout};
 
-use super::devices::FLOAT_SUM;
 use crate::quirks::Effect::*;
 use crate::quirks::Scope::*;
 use crate::quirks::Sign::*;
@@ -401,14 +400,6 @@ pub static QUIRKS: &[Quirk] = &[
                 OpBranch %loop
                 %end = OpLabel",
         },
-    },
-    Quirk {
-        tools: &["naga"],
-        scope: WriterOf(isoshade_scene::Language::Glsl),
-        fixed_in: None,
-        reason: "naga's writer of GLSL has no atomics of floats among its capabilities",
-        effects: &[ExcusesRefusal(Says("GL_EXT_shader_atomic_float"))],
-        witness: Witness { target: "naga:glsl+interp", lines: FLOAT_SUM },
     },
 ];
 
