@@ -25,6 +25,24 @@ fn run(sandbox: &Sandbox, target: &str, body: &str) -> serde_json::Value {
 }
 
 #[test]
+fn what_spirv_cross_writes_for_direct3d_is_not_held_against_it_or_its_reader() {
+    if !is_available("slang+spirv-cross") {
+        return;
+    }
+    let sandbox = Sandbox::equipped();
+    let shader = format!(
+        "enable f16; {OUT} @compute @workgroup_size(1) fn main(@builtin(num_workgroups) n: vec3u) {{
+             out[0] = u32(f16(n.x) * 2.0h);
+         }}"
+    );
+    sandbox.write("a.wgsl", shader);
+    let line =
+        "run a.wgsl --language spv -t slang+interp -t spirv-cross:hlsl+interp --json --runs 0";
+    let lines = sandbox.run(line, &[]).lines();
+    assert_eq!(Vec::from_iter(lines.iter().map(verdict_and_blame)), ["pass"; 2], "{lines:?}");
+}
+
+#[test]
 fn nagas_glsl_is_held_to_glsls_rules_and_to_the_capabilities_of_its_writer() {
     if !is_available("naga:glsl") {
         return;

@@ -77,6 +77,7 @@ features! {
     OpenBindingArrays "a `binding_array` with no length"
         "enable wgpu_binding_array; @group(1) @binding(0) var images: binding_array<texture_2d<u32>>;"
         "out[1] = textureLoad(images[out[2] & 1u], vec2<i32>(0i, 0i), 0i).x;",
+    SplitFloats "`frexp` and `modf`" "" "out[1] = u32(modf(f32(out[1])).whole);",
     Atomics "atomic operations" "@group(0) @binding(1) var<storage, read_write> sum: atomic<u32>;"
         "out[1] = atomicAdd(&sum, 1u);",
     FloatAtomics "`atomic<f32>`" "@group(0) @binding(1) var<storage, read_write> sum: atomic<f32>;"

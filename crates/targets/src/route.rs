@@ -108,7 +108,10 @@ impl Route {
             self.bridge(part, from, false)?;
         }
         self.language = to;
-        let (name, compiler, settings) = (name.clone(), compiler.clone(), settings.clone());
+        let writes = |it: &Hop| it.compiler.output() == from && it.compiler.input() != from;
+        let adapted = compiler.after_writer().filter(|_| self.hops.iter().any(writes));
+        let (name, settings) = (name.clone(), settings.clone());
+        let compiler = adapted.unwrap_or_else(|| compiler.clone());
         let own = Hop { part, role: Role::Step, name, compiler, settings };
         self.hops.push(own);
         if let Some(line) = step.settings.validate.clone() {

@@ -235,6 +235,7 @@ impl Builtin {
     pub fn feature(self) -> Option<Feature> {
         match self {
             _ if self.is_subgroup() => Some(Feature::Subgroups),
+            Self::Frexp | Self::Modf => Some(Feature::SplitFloats),
             Self::TextureBarrier => Some(Feature::ReadableStorageTextures),
             _ => (Self::Dot4U8Packed..=Self::Unpack4xU8)
                 .contains(&self)

@@ -73,6 +73,11 @@ pub trait Compiler: Debug + Send + Sync {
         None
     }
 
+    /// The same compiler as one whose text a writer has made for another API than Vulkan, if that differs.
+    fn after_writer(&self) -> Option<Arc<dyn Compiler>> {
+        None
+    }
+
     /// Whether `scene` is of a kind that it reads at all. A campaign makes no others for it.
     fn suits(&self, _scene: &Scene) -> bool {
         true

@@ -69,7 +69,9 @@ impl Compiler for SpirvCross {
             Self::OpenGl => {
                 command.args(["--no-es", "--version", version, "--no-support-nonzero-baseinstance"])
             }
-            Self::Hlsl => command.args(["--hlsl", "--shader-model", "62", "--hlsl-enable-compat"]),
+            Self::Hlsl => command
+                .args(["--hlsl", "--shader-model", "62"])
+                .args(["--hlsl-enable-compat", "--hlsl-enable-16bit-types"]),
             Self::Msl => command.args(["--msl", "--msl-version", "30000"]),
         };
         command.args(["--entry", entry, "--stage", shader.stage.extension()]);

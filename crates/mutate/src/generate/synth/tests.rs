@@ -243,5 +243,5 @@ fn shows_a_fault(seed: u64) -> bool {
 #[test]
 fn a_fault_shows_in_the_output_unless_the_program_masks_it() {
     let masked: Vec<_> = (0..50).filter(|&seed| !shows_a_fault(seed)).collect();
-    assert_eq!(masked, [8, 10, 13, 15, 23, 24, 27, 31, 39, 46, 49]);
+    assert_eq!(masked, [2, 3, 11, 15, 18, 31, 32, 36, 42]);
 }

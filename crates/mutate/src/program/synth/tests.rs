@@ -38,7 +38,7 @@ fn the_extensions_of_naga_are_used_and_are_constrained() {
     let loose = [Motif::Floats, Motif::Halves, Motif::Approximations, Motif::Derivatives];
     let weights = loose.map(|it| (it, Weight::NEVER)).into();
     let mut wanted = vec![RuntimeDescriptorArray, ShaderNonUniform, AtomicFloat32AddEXT];
-    for seed in 0..200 {
+    for seed in 0..1000 {
         let choices = &mut Choices::seeded("test", &[seed]);
         let scene = synthesise(&weights, &[Feature::StandardUniformLayout].into(), choices).scene;
         let module = scene[ShaderId(0)].binary.decode().unwrap();

@@ -43,6 +43,10 @@ impl Compiler for Dxc {
         Language::Spv
     }
 
+    fn after_writer(&self) -> Option<Arc<dyn Compiler>> {
+        Some(Arc::new(Self(Purpose::WayBack)))
+    }
+
     fn command(&self, shader: &Shader, entry: &str, input: &Path, output: &Path) -> Command {
         let profile = match shader.stage {
             Stage::Vertex => "vs_6_2",

@@ -24,7 +24,7 @@ const WAY_BACK: &str = "To read the HLSL back, isoshade gives each input, output
 /// Why a reader of HLSL is run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 enum Purpose {
-    /// It is under test, and gets the text as it is.
+    /// It is under test, and gets printed text as it is.
     Step,
     /// It says what a writer's text means to Direct3D.
     WayBack,

@@ -83,6 +83,10 @@ impl Compiler for Slang {
         Language::Spv
     }
 
+    fn after_writer(&self) -> Option<Arc<dyn Compiler>> {
+        Some(Arc::new(Self(Purpose::WayBack)))
+    }
+
     fn command(&self, shader: &Shader, entry: &str, input: &Path, output: &Path) -> Command {
         // For SPIR-V 1.6 it makes a demotion of every `discard`, which may stand for a termination.
         // Before 1.4 it has the fault of choosing between vectors by one condition, which Tint's HLSL does.

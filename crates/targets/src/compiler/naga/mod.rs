@@ -187,9 +187,9 @@ impl Compiler for Naga {
         &[Idiom::TokenPasting]
     }
 
-    /// Its reader of GLSL has no atomic functions.
+    /// Its reader of GLSL lacks these functions.
     fn lacked_features(&self) -> &'static [Feature] {
-        &[Feature::Atomics]
+        &[Feature::Atomics, Feature::SplitFloats]
     }
 
     fn takes_overrides(&self, text: &Text) -> bool {
