@@ -38,6 +38,12 @@ static PLACES: LazyLock<Edits> = LazyLock::new(|| {
         // A block, as Mesa's ACO and LLVM name it.
         (r"\bBB\d+\b", "BBN"),
         (r"(MemorySemantics-\d+\]) Atomic\w+:", "$1 an atomic:"),
+        // Tint's validator names the instruction that uses a misplaced value, which may be any.
+        (r"[\w.]+: (%ID cannot be used in continuing block)", "$1"),
+        (
+            r"provides \d+ values? but (\S+) expects \d+ values?",
+            "provides other values than $1 expects",
+        ),
         // What follows is the way in which this module breaks the rule.
         (r"(\[VUID-[\w-]+\][^,]*), the .*", "$1"),
     ])

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use isoshade_testing::rounds;
 use serde_json::Value;
 use walkdir::WalkDir;
 
@@ -18,12 +19,18 @@ fn reports() -> BTreeMap<PathBuf, Value> {
     files.filter(|it| it.ends_with("report.json")).map(read).collect()
 }
 
+fn causes() -> BTreeMap<PathBuf, Value> {
+    let mut all = reports();
+    all.retain(|folder, _| folder.parent() == Some(&ours("reports")));
+    all
+}
+
 #[test]
 fn each_still_fails_where_its_compiler_is_installed() {
     if !has_tools() {
         return;
     }
-    let (sandbox, mut left) = (Sandbox::equipped(), reports());
+    let (sandbox, mut left) = (Sandbox::equipped(), rounds(causes(), reports()));
     // The set-up script's spirv-opt hides the system's. lavapipe's version names the width of its vectors.
     for (config, variable) in [
         ("", None),
@@ -40,10 +47,20 @@ fn each_still_fails_where_its_compiler_is_installed() {
                     || installed.contains(version.as_str().unwrap())
             })
         };
-        for (folder, _) in left.extract_if(.., is_installed) {
-            let line = run(sandbox.command("verify {} --json", &[&folder])).json();
-            assert_eq!(line["state"], "still-failing", "{line}");
+        let folders = Vec::from_iter(left.extract_if(.., is_installed).map(|it| it.0));
+        let mut verify = sandbox.command("verify --json", &[]);
+        // A folder's other forms are verified with it, so its own files are copied.
+        for (at, folder) in folders.iter().enumerate() {
+            let copy = format!("{at}-{}", folder.file_name().unwrap().display());
+            for file in ["report.json", "test.amber"] {
+                sandbox.write(&format!("{copy}/{file}"), sandbox.read(folder.join(file)));
+            }
+            verify.arg(copy);
         }
+        let mut lines = run(verify).lines();
+        assert_eq!(lines.len(), folders.len());
+        lines.retain(|it| it["state"] != "still-failing");
+        assert!(lines.is_empty(), "{lines:#?}");
     }
     eprintln!("not verified, for want of their compilers: {:?}", left.keys());
     assert!(left.values().all(|report| report["target"] != "naga+interp"));
@@ -53,10 +70,8 @@ fn each_still_fails_where_its_compiler_is_installed() {
 fn the_index_has_a_row_for_each_with_its_verdict_and_size() {
     let index = std::fs::read_to_string(ours("reports/README.md")).unwrap();
     let rows = Vec::from_iter(index.lines().filter(|line| line.starts_with("| [")));
-    let mut causes = reports();
-    causes.retain(|folder, _| folder.parent() == Some(&ours("reports")));
-    assert_eq!(rows.len(), causes.len());
-    for (folder, report) in causes {
+    assert_eq!(rows.len(), causes().len());
+    for (folder, report) in causes() {
         let link = format!("]({})", folder.file_name().unwrap().display());
         let verdict = report["verdict"].as_str().unwrap();
         let size =
