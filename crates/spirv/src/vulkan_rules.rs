@@ -3,14 +3,33 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    Decoration, Definitions, ExecutionMode, ExecutionModel, Function, Id, Instruction, Module, Op,
-    Opcode, StorageClass, Type,
+    BuiltIn, Decoration, Definitions, ExecutionMode, ExecutionModel, Function, Id, Instruction,
+    Module, Op, Opcode, StorageClass, Type,
 };
 
 /// The first such rule that `module` breaks, in words. The module must be valid to `spirv-val`.
 pub fn broken_vulkan_rule(module: &Module) -> Option<String> {
     let functions: FxHashMap<Id, Function> = module.functions().map(|it| (it.id, it)).collect();
-    forbidden_access(module, &functions).or_else(|| derivative_in_compute(module, &functions))
+    forbidden_access(module, &functions)
+        .or_else(|| derivative_in_compute(module, &functions))
+        .or_else(|| misshapen_built_in(module))
+}
+
+/// The validator checks a built-in's type only where code uses it.
+fn misshapen_built_in(module: &Module) -> Option<String> {
+    use BuiltIn::*;
+    let definitions = Definitions::of(module);
+    module.all(Op::Variable).filter_map(|it| it.id).find_map(|id| {
+        let built_in = BuiltIn::from_u32(definitions.decoration(id, Decoration::BuiltIn)?)?;
+        let wanted = match built_in {
+            Position | FragCoord => 4,
+            GlobalInvocationId | LocalInvocationId | WorkgroupId | NumWorkgroups => 3,
+            PointCoord | SamplePosition => 2,
+            _ => return None,
+        };
+        let (_, lanes) = definitions.components(definitions.pointee(id)?.1)?;
+        (lanes != wanted).then(|| format!("the built-in {built_in:?} has not {wanted} components"))
+    })
 }
 
 /// What a pointer or an image gives access to.
@@ -273,6 +292,20 @@ mod tests {
         assert_breaks(&source, write, Some("OpImageWrite writes to NonWritable memory"));
         assert_breaks(&sink, read, Some("OpImageRead reads NonReadable memory"));
         assert_breaks(&source, atomic, Some("OpAtomicIAdd writes to NonWritable memory"));
+    }
+
+    #[test]
+    fn a_built_in_that_nothing_uses_has_its_shape_too() {
+        let rule = |ty| {
+            let text = format!(
+                "OpCapability Shader  OpMemoryModel Logical GLSL450  OpDecorate %it BuiltIn Position
+                 %f32 = OpTypeFloat 32  %vec4 = OpTypeVector %f32 4
+                 %to = OpTypePointer Output {ty}  %it = OpVariable %to Output"
+            );
+            broken_vulkan_rule(&assemble(&text, None).unwrap())
+        };
+        assert_eq!(rule("%vec4"), None);
+        assert_eq!(rule("%f32").unwrap(), "the built-in Position has not 4 components");
     }
 
     #[test]
