@@ -32,7 +32,8 @@ impl Tree {
         self.visit(|process| {
             sum.cpu += Duration::from_millis(process.accumulated_cpu_time());
             sum.resident += process.memory();
-            sum.is_runnable |= process.status() == ProcessStatus::Run;
+            // Windows lists each process as running.
+            sum.is_runnable |= cfg!(unix) && process.status() == ProcessStatus::Run;
         });
         sum
     }
