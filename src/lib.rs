@@ -30,20 +30,21 @@ pub mod internals {
     };
     pub use crate::logs::Signature;
     pub use crate::oracle::{Change, NoVerdict, Verdict};
-    pub use crate::report::{assembly, instructions};
+    pub use crate::report::assembly;
+    pub use crate::store::{StoredReport, script};
     pub use isoshade_choices::Choices;
     pub use isoshade_judge::{Case, Options, judge};
-    pub use isoshade_mutate::generate::{Avoid, Settings, Variant, synthesise, variant};
+    pub use isoshade_mutate::generate::{Settings, Variant, variant};
     pub use isoshade_mutate::reduce::study::Study;
     pub use isoshade_mutate::transform::{Kind, Reference};
     pub use isoshade_mutate::{Mutator, Prepared, program};
     pub use isoshade_scene::amber::{read as read_amber, write as write_amber};
     pub use isoshade_scene::corpus::corpus;
     pub use isoshade_scene::load::fuzzed::{give_inputs, recognise};
-    pub use isoshade_scene::load::{Input, Loaded, contents};
+    pub use isoshade_scene::load::{Input, contents};
     pub use isoshade_scene::wgsl::{first_shader as shader_of_wgsl, on_large_stack};
     pub use isoshade_scene::{
-        Command, ImageShape, Program, Resource, Scene, ShaderId, Vertices, reflect,
+        Bound, Command, ImageShape, Program, Resource, Scene, Shader, ShaderId, Vertices, reflect,
     };
     pub use isoshade_source::syntax::parse as parse_wgsl;
     pub use isoshade_spirv::text::{assemble, disassemble, read_listing};

@@ -1,46 +1,58 @@
-//! isoshade against spirv-fuzz, with the same references, targets, judge, triage and CPU time.
+//! isoshade against another fuzzer, with the same compilers, judge, triage and CPU time.
 //!
-//! `cargo bench --features internals --bench peer -- --spirv-fuzz PATH`. It needs Linux, for its clock.
+//! `cargo bench --features internals --bench peer -- spirv-fuzz PATH`. It needs Linux, for its clock.
 
 mod clock;
-mod field;
-mod makers;
 mod race;
 mod results;
+mod spirv_fuzz;
 mod triage;
+mod wgslsmith;
 
 use std::error::Error;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Parser;
-use isoshade::internals::{Config, WORKER};
+use isoshade::internals::{Case, Choices, Config, Setup, WORKER};
 
-use self::field::Field;
-use self::makers::Maker;
+use self::race::Race;
+use self::spirv_fuzz::SpirvFuzz;
+use self::wgslsmith::Wgslsmith;
 
 /// Why the benchmark cannot go on.
 type Trouble = Box<dyn Error>;
 
+/// Another fuzzer's maker of shaders.
+trait Peer {
+    /// A shader with its inputs, unless the maker fails or its shader is not valid.
+    fn make(&self, choices: &mut Choices) -> Result<Option<Case>, Trouble>;
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Name {
+    SpirvFuzz,
+    Wgslsmith,
+}
+
 #[derive(Debug, Parser)]
 struct Arguments {
-    /// The spirv-fuzz program
-    #[arg(long, value_name = "PATH")]
-    spirv_fuzz: PathBuf,
-    /// The CPU time of one maker with one seed, for its tests and their triage
-    #[arg(long, default_value = "90s", value_parser = humantime::parse_duration)]
+    /// The other fuzzer
+    peer: Name,
+    /// Its program: spirv-fuzz, or wgslsmith's `generator`
+    program: PathBuf,
+    /// The CPU time of one side with one seed
+    #[arg(long, default_value = "2m", value_parser = humantime::parse_duration)]
     time: Duration,
     /// The seeds
     #[arg(long, default_value = "1,2,3", value_delimiter = ',')]
     seeds: Vec<u64>,
-    /// The makers of variants
-    #[arg(long, value_enum, default_values_t = Maker::ALL)]
-    maker: Vec<Maker>,
-    /// The targets
-    #[arg(long, default_values = ["naga+interp", "spirv-opt+interp"])]
+    /// The targets [default: naga+interp; and spirv-opt+interp, or for wgslsmith tint+interp]
+    #[arg(long)]
     target: Vec<String>,
-    /// Where to write the smallest module of each bucket, so that its cause can be read
+    /// Where to write the smallest shader of each bucket, so that its cause can be read
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// `cargo bench` passes this.
@@ -48,17 +60,35 @@ struct Arguments {
     bench: bool,
 }
 
-fn compare(arguments: &Arguments) -> Result<(), Trouble> {
+fn compare(arguments: Arguments) -> Result<(), Trouble> {
+    let Arguments { peer, program, time, seeds, target: mut names, out, .. } = arguments;
+    let (name, language, usual) = match peer {
+        Name::SpirvFuzz => ("spirv-fuzz", "spv", ["naga+interp", "spirv-opt+interp"]),
+        Name::Wgslsmith => ("wgslsmith", "wgsl", ["naga+interp", "tint+interp"]),
+    };
+    if names.is_empty() {
+        names.extend(usual.map(str::to_owned));
+    }
     let mut config = Config::find(None)?;
     config.equip();
-    let field = Field::new(&config, &arguments.target, &arguments.spirv_fuzz)?;
-    println!("{} references", field.references.len());
-    for &maker in &arguments.maker {
-        let run = |&seed: &u64| race::run(&field, maker, seed, arguments.time);
-        let heats = arguments.seeds.iter().map(run).collect::<Result<Vec<_>, _>>()?;
-        results::print(maker, &heats);
-        if let Some(folder) = &arguments.out {
-            results::save(&folder.join(maker.name()), &heats)?;
+    let probe = |name: &str| -> Result<_, Trouble> {
+        Ok(Arc::new(Setup::probe(config.catalogue.target(name, None)?)?))
+    };
+    let targets = names.iter().map(|it| probe(it)).collect::<Result<Vec<_>, _>>()?;
+    let peer: Box<dyn Peer> = match peer {
+        Name::SpirvFuzz => Box::new(SpirvFuzz::new(program, &targets)?),
+        Name::Wgslsmith => Box::new(Wgslsmith(program)),
+    };
+    let race = Race { targets, language, time };
+    let theirs = seeds.iter().map(|&seed| race.of_peer(&*peer, seed));
+    let ours = seeds.iter().map(|&seed| race.of_campaign(seed, &probe));
+    for (name, heats) in
+        [(name, theirs.collect::<Result<Vec<_>, _>>()), ("isoshade", ours.collect())]
+    {
+        let heats = heats?;
+        results::print(name, &heats);
+        if let Some(folder) = &out {
+            results::save(&folder.join(name), &heats)?;
         }
     }
     Ok(())
@@ -69,7 +99,7 @@ fn main() -> ExitCode {
     if std::env::args().nth(1).as_deref() == Some(WORKER) {
         return isoshade::main();
     }
-    if let Err(trouble) = compare(&Arguments::parse()) {
+    if let Err(trouble) = compare(Arguments::parse()) {
         eprintln!("error: {trouble}");
         return ExitCode::FAILURE;
     }

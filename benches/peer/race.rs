@@ -1,102 +1,120 @@
-//! One maker's run with one seed: rounds of testing and of triage, until its CPU time is spent.
-//! Nothing here adapts, or knows the maker.
+//! One side's run with one seed, and the triage of what it has found.
 
 use std::collections::BTreeMap;
+use std::path::Path;
+use std::process::Command;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use isoshade::internals::{
-    Binary, Buckets, Case, Choices, Failure, Goal, Investigator, Limits, Scrutiny, Signature,
-    Testers, Verdict, passing_over,
+    Buckets, Case, Choices, Failure, Goal, Investigator, Limits, Scrutiny, Setup, Shader,
+    Signature, StoredReport, Testers, passing_over, script,
 };
+use serde_json::Value;
 
-use crate::Trouble;
 use crate::clock::Stopwatch;
-use crate::field::Field;
-use crate::makers::Maker;
-use crate::triage::Backlog;
+use crate::{Peer, Trouble, triage};
 
 /// The length of a round of testing. Workers are replaced after each, since their CPU time is known
 /// only when they end.
-const ROUND: Duration = Duration::from_secs(4);
+const ROUND: Duration = Duration::from_secs(10);
 
 /// Low, so that a few hangs do not take all of a short heat.
 pub const LIMITS: Limits = Limits { time: Duration::from_secs(2), memory: 4 << 30 };
 
+/// What both sides are given.
+pub struct Race {
+    pub targets: Vec<Arc<Setup>>,
+    /// The peer's language, as `--language` names it.
+    pub language: &'static str,
+    pub time: Duration,
+}
+
 #[derive(Default)]
 pub struct Heat {
-    pub variants: usize,
-    pub transformations: usize,
-    /// The CPU time that making the variants has taken.
-    pub making: Duration,
-    /// The CPU time of triage.
-    pub triage: Duration,
-    /// The CPU time of all of the heat.
-    pub total: Duration,
-    /// The times that the maker failed, or made what is undefined. An invalid variant is never confirmed.
+    /// The CPU time before triage.
+    pub time: Duration,
+    pub shaders: usize,
+    /// The times that the maker failed, or made what is invalid or undefined.
     pub duds: usize,
-    pub runs: usize,
-    pub unsupported: usize,
+    /// The failures that go to triage.
     pub failures: usize,
-    /// Each with its smallest module, if that was found.
-    pub buckets: BTreeMap<Signature, Option<Binary>>,
+    /// Each with its smallest shader, if that was found.
+    pub buckets: BTreeMap<Signature, Option<Shader>>,
 }
 
-/// Triage may take as long as testing has. What it does not need goes to testing.
-pub fn run(field: &Field, maker: Maker, seed: u64, time: Duration) -> Result<Heat, Trouble> {
-    let (mut heat, mut backlog, watch) = (Heat::default(), Backlog::default(), Stopwatch::start());
-    let left = || time.saturating_sub(watch.elapsed());
-    while !left().is_zero() {
-        let (testers, none) = (Testers::new(LIMITS, 0, None), Buckets::default());
-        let investigator = Investigator::new(&testers, &none, Goal::Blame);
-        let end = Instant::now() + ROUND.min(left() / 2);
-        loop {
-            let mut choices = Choices::seeded("peer", &[seed, heat.variants as u64]);
-            backlog.extend(heat.test(field, maker, &investigator, &mut choices)?);
-            if Instant::now() >= end {
-                break;
+impl Race {
+    /// All of a peer's time goes to making shaders, and to running each on every target.
+    pub fn of_peer(&self, peer: &dyn Peer, seed: u64) -> Result<Heat, Trouble> {
+        let (mut heat, mut failures, watch) = (Heat::default(), Vec::new(), Stopwatch::start());
+        while let Some(left) = self.time.checked_sub(watch.elapsed()) {
+            let (testers, end) = (Testers::new(LIMITS, 0, None), Instant::now() + ROUND.min(left));
+            while Instant::now() < end {
+                let choices = &mut Choices::seeded("peer", &[seed, heat.shaders as u64]);
+                heat.shaders += 1;
+                let Some(case) = peer.make(choices)?.filter(|it| !it.is_undefined()) else {
+                    heat.duds += 1;
+                    continue;
+                };
+                for target in &self.targets {
+                    failures.extend(failure(&testers, &target.drawn(choices), &case)?);
+                }
             }
         }
-        drop(testers);
-        let triage = Stopwatch::start();
-        while (heat.triage + triage.elapsed()) * 2 < watch.elapsed() && backlog.advance(left())? {}
-        heat.triage += triage.elapsed();
+        self.triaged(Heat { time: watch.elapsed(), ..heat }, failures)
     }
-    let total = watch.elapsed();
-    Ok(Heat { total, buckets: backlog.into_buckets(), ..heat })
+
+    /// A campaign pays for its own reductions. The script of each of its reports is one failure.
+    pub fn of_campaign(
+        &self,
+        seed: u64,
+        probe: &dyn Fn(&str) -> Result<Arc<Setup>, Trouble>,
+    ) -> Result<Heat, Trouble> {
+        let (folder, watch) = (tempfile::tempdir()?, Stopwatch::start());
+        let summary = self.campaign(seed, folder.path())?;
+        let shaders = summary["tests"].as_u64().unwrap_or_default() as usize;
+        let heat = Heat { time: watch.elapsed(), shaders, ..Heat::default() };
+        let (testers, mut failures) = (Testers::new(LIMITS, 0, None), Vec::new());
+        for report in summary["report_folders"].as_array().into_iter().flatten() {
+            let report = Path::new(report.as_str().unwrap_or_default());
+            let target = probe(&StoredReport::read(report)?.target)?;
+            failures.extend(failure(&testers, &target, &script(report)?)?);
+        }
+        self.triaged(heat, failures)
+    }
+
+    /// Runs a campaign with one job, and gives its summary.
+    fn campaign(&self, seed: u64, folder: &Path) -> Result<Value, Trouble> {
+        let span = |time| humantime::format_duration(time).to_string();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_isoshade"));
+        command.args(["fuzz", "--json", "--exit-zero", "--jobs=1", "--no-others"]).args([
+            format!("--language={}", self.language),
+            format!("--seed={seed}"),
+            format!("--duration={}", span(self.time)),
+            format!("--timeout={}", span(LIMITS.time)),
+        ]);
+        command.args(self.targets.iter().map(|it| format!("--target={}", it.target)));
+        let ended = command.arg("--out").arg(folder).output()?;
+        if !ended.status.success() {
+            let said = String::from_utf8_lossy(&ended.stderr);
+            return Err(format!("the campaign with seed {seed} has failed:\n{said}").into());
+        }
+        Ok(serde_json::from_slice(&ended.stdout)?)
+    }
+
+    fn triaged(&self, heat: Heat, failures: Vec<Failure>) -> Result<Heat, Trouble> {
+        let count = failures.len();
+        Ok(Heat { failures: count, buckets: triage::buckets(failures, self.time)?, ..heat })
+    }
 }
 
-impl Heat {
-    fn test(
-        &mut self,
-        field: &Field,
-        maker: Maker,
-        investigator: &Investigator,
-        choices: &mut Choices,
-    ) -> Result<Vec<Failure>, Trouble> {
-        let watch = Stopwatch::start();
-        let made = maker.make(field, choices)?;
-        self.making += watch.elapsed();
-        self.variants += 1;
-        self.transformations += made.as_ref().map_or(0, |it| it.transformations);
-        let Some(case) = made.map(|it| Case::new(it.scene)).filter(|it| !it.is_undefined()) else {
-            self.duds += 1;
-            return Ok(Vec::new());
-        };
-        let mut failures = Vec::new();
-        for target in &field.targets {
-            let setup = target.drawn(choices);
-            let run = investigator.run(&setup, &case, Scrutiny::Screening(None));
-            let Some(run) = passing_over(run.map(Some))? else {
-                self.duds += 1;
-                break;
-            };
-            self.runs += 1;
-            self.unsupported += usize::from(run.verdict == Verdict::Unsupported);
-            if run.verdict.is_failure() {
-                self.failures += 1;
-                failures.push(Failure::new(setup, case.clone(), run));
-            }
-        }
-        Ok(failures)
-    }
+fn failure(
+    testers: &Testers,
+    target: &Arc<Setup>,
+    case: &Case,
+) -> Result<Option<Failure>, Trouble> {
+    let (none, target) = (Buckets::default(), target.for_scene(&case.scene));
+    let investigator = Investigator::new(testers, &none, Goal::Blame);
+    let run = passing_over(investigator.run(&target, case, Scrutiny::Screening(None)).map(Some))?;
+    Ok(run.filter(|it| it.verdict.is_failure()).map(|it| Failure::new(target, case.clone(), it)))
 }

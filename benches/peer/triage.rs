@@ -1,10 +1,10 @@
-//! From failures to buckets, with nothing but their modules to go by.
+//! From failures to buckets, with nothing but their shaders to go by.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use isoshade::internals::{
-    Binary, Buckets, Conclusion, Failure, Goal, Investigator, NoVerdict, Signature, Testers,
+    Buckets, Conclusion, Failure, Goal, Investigator, NoVerdict, Shader, Signature, Testers,
     passing_over,
 };
 
@@ -16,67 +16,55 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// The failures that look alike before they are investigated.
 #[derive(Default)]
 struct Symptom {
+    /// The smallest is last.
     waiting: Vec<Failure>,
     spent: Duration,
 }
 
-#[derive(Default)]
-pub struct Backlog {
-    symptoms: BTreeMap<Signature, Symptom>,
-    buckets: Buckets,
-    /// The smallest module of each bucket, if its reduction came to an end.
-    modules: BTreeMap<Signature, Option<Binary>>,
-}
-
-impl Backlog {
-    pub fn extend(&mut self, failures: Vec<Failure>) {
-        for failure in failures {
-            self.symptoms.entry(failure.symptom()).or_default().waiting.push(failure);
-        }
+/// The buckets of `failures`, each with its smallest shader if its reduction came to an end.
+///
+/// The symptom that has had the least time goes next. After `time`, only those that have had none do.
+pub fn buckets(
+    mut failures: Vec<Failure>,
+    time: Duration,
+) -> Result<BTreeMap<Signature, Option<Shader>>, NoVerdict> {
+    let size = |it: &Failure| -> usize {
+        it.case.scene.shaders.iter().map(|it| it.binary.words().len()).sum()
+    };
+    failures.sort_by_key(|it| std::cmp::Reverse(size(it)));
+    let mut symptoms = BTreeMap::<Signature, Symptom>::new();
+    for failure in failures {
+        symptoms.entry(failure.symptom()).or_default().waiting.push(failure);
     }
-
-    /// Investigates one failure within `time`, if one is waiting: the smallest of the symptom that has
-    /// had the least time. One thing runs at a time, so the wall's time is about its CPU time.
-    pub fn advance(&mut self, time: Duration) -> Result<bool, NoVerdict> {
-        let due = self.symptoms.values_mut().filter(|it| !it.waiting.is_empty() && !time.is_zero());
-        let Some(symptom) = due.min_by_key(|it| it.spent) else { return Ok(false) };
-        let size = |it: &Failure| {
-            it.case.scene.shaders.iter().map(|it| it.binary.words().len()).sum::<usize>()
-        };
-        let smallest = (0..symptom.waiting.len()).min_by_key(|&at| size(&symptom.waiting[at]));
-        let (failure, start) = (symptom.waiting.swap_remove(smallest.unwrap_or(0)), Instant::now());
-        let testers = Testers::new(LIMITS, 0, None);
+    let (testers, buckets) = (Testers::new(LIMITS, 0, None), Buckets::default());
+    let (mut found, end) = (BTreeMap::new(), Instant::now() + time);
+    let is_due =
+        |it: &&mut Symptom| !it.waiting.is_empty() && (it.spent.is_zero() || Instant::now() < end);
+    while let Some(symptom) = symptoms.values_mut().filter(is_due).min_by_key(|it| it.spent)
+        && let Some(failure) = symptom.waiting.pop()
+    {
+        let start = Instant::now();
         let investigator = Investigator {
             presumes: true,
-            is_stopped: &|| start.elapsed() > time.min(PATIENCE),
-            ..Investigator::new(&testers, &self.buckets, Goal::Report)
+            is_stopped: &|| start.elapsed() > PATIENCE,
+            ..Investigator::new(&testers, &buckets, Goal::Report)
         };
-        match investigator.investigate(failure, None, &mut ()).map(Some) {
-            Err(NoVerdict::Stopped) => {}
+        let conclusion = match investigator.investigate(failure, None, &mut ()).map(Some) {
+            Err(NoVerdict::Stopped) => None,
+            result => passing_over(result)?,
+        };
+        if let Some(Conclusion::New(finding)) = conclusion {
+            let shader = finding.failure.case.scene[finding.shader(None)].clone();
             // The failures of a symptom that nothing explains count as one cause.
-            result => {
-                if let Some(Conclusion::New(finding)) = passing_over(result)? {
-                    let module = finding.failure.case.scene[finding.shader(None)].binary.clone();
-                    let bucket = if finding.signature.is_weak() {
-                        finding.cause.symptom
-                    } else {
-                        finding.signature
-                    };
-                    self.modules.entry(bucket).or_insert((!finding.is_cut_short).then_some(module));
-                }
-            }
+            let bucket =
+                if finding.signature.is_weak() { finding.cause.symptom } else { finding.signature };
+            found.entry(bucket).or_insert((!finding.is_cut_short).then_some(shader));
         }
         symptom.spent += start.elapsed();
-        Ok(true)
     }
-
-    /// Each bucket with its smallest module. A symptom that has an explained bucket has no other.
-    pub fn into_buckets(mut self) -> BTreeMap<Signature, Option<Binary>> {
-        for explained in
-            self.buckets.filtered(|it| it.cause.is_by_experiment() && it.cause.trigger.is_some())
-        {
-            self.modules.remove(&explained.cause.symptom);
-        }
-        self.modules
+    // A symptom that has an explained bucket has no other.
+    for it in buckets.filtered(|it| it.cause.is_by_experiment() && it.cause.trigger.is_some()) {
+        found.remove(&it.cause.symptom);
     }
+    Ok(found)
 }

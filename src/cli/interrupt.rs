@@ -27,7 +27,7 @@ pub fn catch() {
         loop {
             thread::sleep(INTERVAL);
             let number = shared.swap(0, Ordering::Relaxed);
-            let Some(name) = number.checked_sub(1).map(|at| system::INTERRUPTS[at]) else {
+            let Some(name) = system::Interrupt::name_of(number) else {
                 continue;
             };
             if received().is_some() {

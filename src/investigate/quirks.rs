@@ -27,7 +27,7 @@ impl Tester {
             return Ok(Assessment::new(Verdict::Unsupported, what));
         }
         let scene = &case.scene;
-        if let Some(rule) = scene.modules().find_map(|it| isoshade_spirv::broken_vulkan_rule(&it)) {
+        if let Some(rule) = scene.modules().find_map(isoshade_spirv::broken_vulkan_rule) {
             return Ok(Assessment::new(
                 Verdict::Undefined,
                 format!("it breaks a rule of Vulkan: {rule}"),

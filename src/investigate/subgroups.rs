@@ -27,7 +27,7 @@ impl Tester {
         // Another device may choose the size anew for each shader, which no probe would show.
         let adapter = self.setup.adapter.as_ref().filter(|it| it.has_one_subgroup_size)?;
         let size =
-            Interface::of_shader(&shader.binary.decode().ok()?, shader).ok()?.workgroup_size()?;
+            Interface::of_shader(shader.binary.module().ok()?, shader).ok()?.workgroup_size()?;
         let key = (
             format!(
                 "{} {adapter:?} {:?}",

@@ -29,20 +29,26 @@ pub enum Change {
     Unknown(Refusal),
 }
 
+/// How a product is judged.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Terms {
+    pub rules: Rules,
+    /// Whether it was read back from text.
+    pub is_read_back: bool,
+    /// Whether the judge gives up sooner on one that does not end, and so may blame one that is merely slow.
+    pub is_hasty: bool,
+}
+
 impl Change {
     /// Judges `product`, which is to meet the `standard` of what it was made from.
     pub fn of(standard: &Judgement, product: &Scene) -> Self {
-        Self::under((Rules::Vulkan, false), false, standard, product)
+        let terms = Terms { rules: Rules::Vulkan, is_read_back: false, is_hasty: false };
+        Self::under(terms, standard, product)
     }
 
-    /// The same under `rules`, for a product that perhaps `is_read_back` from text. If it `is_hasty`, it gives up sooner on a product that does not end,
-    /// and so may blame one that is merely slow.
-    pub(super) fn under(
-        (rules, is_read_back): (Rules, bool),
-        is_hasty: bool,
-        standard: &Judgement,
-        product: &Scene,
-    ) -> Self {
+    /// The same under other `terms`.
+    pub(super) fn under(terms: Terms, standard: &Judgement, product: &Scene) -> Self {
+        let Terms { rules, is_read_back, is_hasty } = terms;
         let usual =
             if is_hasty { Options::for_times(FUEL_MARGIN, standard) } else { Options::default() };
         let options = &Options { rules, ..usual };

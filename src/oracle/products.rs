@@ -7,7 +7,7 @@ use isoshade_scene::Language;
 use isoshade_targets::{Outcome, Product, Role, Work};
 
 use super::blame::makers;
-use super::change::is_of_division;
+use super::change::{Terms, is_of_division};
 use super::{Assessment, Change, Difference, NoVerdict, Oracle, Verdict};
 
 /// What ends the detail of a wrong product that was text.
@@ -83,8 +83,8 @@ impl<'o> Oracle<'o> {
         for product @ Product { hop, scene } in &outcome.products {
             let is_read_back = outcome.route[*hop].role != Role::Step
                 && Language::PRINTED.contains(&outcome.route[*hop].compiler.input());
-            let change =
-                |standard| Change::under((rules, is_read_back), self.is_hasty, standard, scene);
+            let terms = Terms { rules, is_read_back, is_hasty: self.is_hasty };
+            let change = |standard| Change::under(terms, standard, scene);
             let is_broken = |standard| matches!(change(standard), Change::Broken { .. });
             let wrong = |standard, culprits: &[usize], how, witness, is_undefined| {
                 Ok(self.wrong_product(

@@ -11,7 +11,7 @@ use super::{Assessment, Verdict};
 pub fn excuses(candidate: &Candidate, failure: &Assessment, scenes: &[&Scene]) -> bool {
     let shows = |sign| match sign {
         Sign::Says(words) => pattern(words).is_match(&failure.log),
-        Sign::Has(test) => scenes.iter().flat_map(|it| it.modules()).any(|module| test(&module)),
+        Sign::Has(test) => scenes.iter().flat_map(|it| it.modules()).any(test),
         Sign::LoopsOver(limit) => failure.loop_iterations > limit,
     };
     is_involved(candidate, failure)

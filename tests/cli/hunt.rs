@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use isoshade_testing::rounds;
 use serde_json::Value;
 use walkdir::WalkDir;
 
@@ -30,7 +29,7 @@ fn each_still_fails_where_its_compiler_is_installed() {
     if !has_tools() {
         return;
     }
-    let (sandbox, mut left) = (Sandbox::equipped(), rounds(causes(), reports()));
+    let (sandbox, mut left) = (Sandbox::equipped(), reports());
     // The set-up script's spirv-opt hides the system's. lavapipe's version names the width of its vectors.
     for (config, variable) in [
         ("", None),

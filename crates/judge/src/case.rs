@@ -149,8 +149,8 @@ impl Case {
     /// With atomics they depend on timing, and with addresses on where buffers lie.
     pub fn needs_baseline(&self) -> bool {
         let has_atomics = |id: ShaderId| {
-            let Ok(module) = self.scene[id].binary.decode() else { return true };
-            Interface::of_shader(&module, &self.scene[id])
+            let Ok(module) = self.scene[id].binary.module() else { return true };
+            Interface::of_shader(module, &self.scene[id])
                 .is_ok_and(|it| !it.atomic_variables().is_empty())
         };
         matches!(

@@ -134,7 +134,7 @@ fn judge_with(
     let _scene = meter.reserve(footprint(scene))?;
     let decoded = scene.shaders.iter().map(|shader| {
         meter.poll()?;
-        shader.binary.decode().map_err(|error| {
+        shader.binary.module().map_err(|error| {
             Refusal::unsupported(format!("`{}`, which is not a module: {error}", shader.name))
         })
     });
@@ -194,7 +194,7 @@ struct Runner<'a> {
     scene: &'a Scene,
     options: &'a Options,
     map: AddressMap,
-    modules: &'a [Module],
+    modules: &'a [&'a Module],
     /// The programs of the latest pipeline. A program holds the values of the resources that its
     /// pipeline only reads, so it lasts until a command of another pipeline or a copy.
     lowered: Option<(PipelineId, Vec<program::Program<'a>>)>,
@@ -270,7 +270,7 @@ impl Runner<'_> {
                     meter,
                     map,
                 };
-                programs.push(lower(setting, shader, &modules[shader.0])?);
+                programs.push(lower(setting, shader, modules[shader.0])?);
             }
             reserved.push(meter.reserve(programs[at].footprint())?);
             world.burn(16 * programs[at].registers.len() as u64)?;
@@ -317,12 +317,10 @@ impl Record {
         })
     }
 
-    fn blocks(&self, scene: &Scene, modules: &[Module]) -> Blocks {
+    fn blocks(&self, scene: &Scene, modules: &[&Module]) -> Blocks {
         let mut blocks = Blocks::default();
-        for (_, reach) in scene
-            .subjects()
-            .into_iter()
-            .flat_map(|shader| self.reach_of(shader, &modules[shader.0]))
+        for (_, reach) in
+            scene.subjects().into_iter().flat_map(|shader| self.reach_of(shader, modules[shader.0]))
         {
             blocks.total += 1;
             blocks.executed += usize::from(reach == Reach::Surely);

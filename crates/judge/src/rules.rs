@@ -31,7 +31,7 @@ impl Rules {
 
     /// Whether judging `scene` under these rules could differ from judging it under its own.
     pub fn matter_to(self, scene: &Scene) -> bool {
-        self > Self::of(scene) && scene.modules().any(|module| text_matters_to(&module))
+        self > Self::of(scene) && scene.modules().any(text_matters_to)
     }
 }
 

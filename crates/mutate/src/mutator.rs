@@ -73,7 +73,7 @@ pub fn replayer(shader: &Shader) -> Result<Box<dyn Mutator>, String> {
     if shader.source.is_some() {
         return Ok(Box::new(crate::program::Reference::new(shader)?));
     }
-    let module = shader.binary.decode().map_err(|error| error.to_string())?;
-    let reference = Reference::new(&module).map_err(|why| why.to_string())?;
+    let module = shader.binary.module().map_err(|error| error.to_string())?;
+    let reference = Reference::new(module).map_err(|why| why.to_string())?;
     Ok(Box::new(ModuleMutator { shader: shader.clone(), reference }))
 }

@@ -42,8 +42,8 @@ impl Prepared {
                     .map_or_else(|why| refusal = why, |it| shaders.push((id, it)));
                 continue;
             }
-            let module = case.scene[id].binary.decode().map_err(|error| error.to_string())?;
-            match Reference::new(&module) {
+            let module = case.scene[id].binary.module().map_err(|error| error.to_string())?;
+            match Reference::new(module) {
                 Ok(mut reference) => {
                     let options = Options { profile: Some(id), ..Options::default() };
                     if case.standard.is_ok()

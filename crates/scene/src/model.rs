@@ -276,8 +276,8 @@ impl Scene {
     }
 
     /// The modules of all its shaders, as far as they can be decoded.
-    pub fn modules(&self) -> impl Iterator<Item = Module> {
-        self.shaders.iter().filter_map(|shader| shader.binary.decode().ok())
+    pub fn modules(&self) -> impl Iterator<Item = &Module> {
+        self.shaders.iter().filter_map(|shader| shader.binary.module().ok())
     }
 
     /// This scene with another module in place of one shader's.

@@ -1,7 +1,8 @@
 //! The binary form.
 
 use std::fmt;
-use std::sync::Arc;
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +13,29 @@ const HEADER_WORDS: usize = 5;
 
 /// The words of a module, in the byte order of this machine. Cheap to clone.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Binary(Arc<[u32]>);
+pub struct Binary(Arc<Words>);
+
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+struct Words {
+    all: Vec<u32>,
+    #[serde(skip)]
+    decoded: OnceLock<Result<Module, BinaryError>>,
+}
+
+impl PartialEq for Words {
+    fn eq(&self, other: &Self) -> bool {
+        self.all == other.all
+    }
+}
+
+impl Eq for Words {}
+
+impl Hash for Words {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.all.hash(state);
+    }
+}
 
 /// Why some bytes are not a module.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -46,22 +69,22 @@ impl Binary {
         }
         let is_little = words[0] == ::spirv::MAGIC_NUMBER.to_le_bytes();
         let read = if is_little { u32::from_le_bytes } else { u32::from_be_bytes };
-        Ok(Self(words.iter().copied().map(read).collect()))
+        Ok(Vec::from_iter(words.iter().copied().map(read)).into())
     }
 
     /// The contents of a `.spv` file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.0.iter().flat_map(|word| word.to_le_bytes()).collect()
+        self.words().iter().flat_map(|word| word.to_le_bytes()).collect()
     }
 
     /// The words.
     pub fn words(&self) -> &[u32] {
-        &self.0
+        &self.0.all
     }
 
     /// The version in the header, if it is one that isoshade knows.
     pub fn version(&self) -> Option<Version> {
-        Version::from_word(*self.0.get(1)?)
+        Version::from_word(*self.words().get(1)?)
     }
 
     /// The `N` of the lowest Vulkan `1.N` that takes it.
@@ -71,24 +94,25 @@ impl Binary {
 
     /// Whether it declares a capability for subgroups. Only its first words are read.
     pub fn has_subgroups(&self) -> bool {
-        use Capability::*;
-        let pairs = self.0.get(HEADER_WORDS..).unwrap_or_default().as_chunks().0.iter();
+        let pairs = self.words().get(HEADER_WORDS..).unwrap_or_default().as_chunks().0.iter();
         let declared = pairs.take_while(|[first, _]| *first == 2 << 16 | Op::Capability as u32);
-        let others =
-            [SubgroupBallotKHR, SubgroupVoteKHR, GroupNonUniformRotateKHR].map(|it| it as u32);
-        declared.map(|[_, capability]| capability).any(|it| {
-            (GroupNonUniform as u32..=GroupNonUniformQuad as u32).contains(it)
-                || others.contains(it)
-        })
+        declared.filter_map(|&[_, it]| Capability::from_u32(it)).any(is_of_subgroups)
     }
 
     /// The number of its instructions, as their lengths tell.
     pub fn instruction_count(&self) -> usize {
-        let next = |&at: &usize| Some(at + (*self.0.get(at)? as usize >> 16).max(1));
-        std::iter::successors(Some(HEADER_WORDS), next).take_while(|&at| at < self.0.len()).count()
+        let next = |&at: &usize| Some(at + (*self.words().get(at)? as usize >> 16).max(1));
+        std::iter::successors(Some(HEADER_WORDS), next)
+            .take_while(|&at| at < self.words().len())
+            .count()
     }
 
-    /// Decodes the words, and checks their structure.
+    /// The module, which is decoded once and then kept with the words.
+    pub fn module(&self) -> Result<&Module, BinaryError> {
+        self.0.decoded.get_or_init(|| self.decode()).as_ref().map_err(BinaryError::clone)
+    }
+
+    /// Decodes the words into a module that may be changed, and checks their structure.
     pub fn decode(&self) -> Result<Module, BinaryError> {
         let words = self.words();
         let Some(&[magic, version, generator, bound, _schema]) = words.first_chunk() else {
@@ -100,8 +124,10 @@ impl Binary {
         let Some(version) = Version::from_word(version) else {
             return error(1, format!("{version:#010x} is not a SPIR-V version from 1.0 to 1.6"));
         };
-        let mut module = Module { version, generator, bound, instructions: Vec::new() };
-        let mut decoder = Decoder::default();
+        let count = self.instruction_count();
+        let mut module =
+            Module { version, generator, bound, instructions: Vec::with_capacity(count) };
+        let mut decoder = Decoder { context: Context::for_about(count), ..Decoder::default() };
         let mut at = HEADER_WORDS;
         while let Some(&first) = words.get(at) {
             let count = first as usize >> 16;
@@ -124,14 +150,21 @@ impl Binary {
 
 impl From<Vec<u32>> for Binary {
     fn from(words: Vec<u32>) -> Self {
-        Self(words.into())
+        Self(Arc::new(Words { all: words, decoded: OnceLock::new() }))
     }
 }
 
 impl fmt::Debug for Binary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Binary({} words)", self.0.len())
+        write!(f, "Binary({} words)", self.words().len())
     }
+}
+
+/// Whether `capability` brings operations on subgroups.
+pub fn is_of_subgroups(capability: Capability) -> bool {
+    use Capability::*;
+    (GroupNonUniform as u32..=GroupNonUniformQuad as u32).contains(&(capability as u32))
+        || [SubgroupBallotKHR, SubgroupVoteKHR, GroupNonUniformRotateKHR].contains(&capability)
 }
 
 impl Module {

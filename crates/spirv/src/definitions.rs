@@ -1,6 +1,6 @@
 //! What is known of each id of a module that is not being edited.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{
     Decoration, Id, Instruction, Module, Op, Operand, Scalar, Section, StorageClass, Type,
@@ -19,7 +19,10 @@ impl<'m> Definitions<'m> {
     /// Indexes `module`.
     pub fn of(module: &'m Module) -> Self {
         let mut this = Self {
-            instructions: FxHashMap::default(),
+            instructions: FxHashMap::with_capacity_and_hasher(
+                module.instructions.len(),
+                FxBuildHasher,
+            ),
             types: FxHashMap::default(),
             decorations: FxHashMap::default(),
         };

@@ -25,7 +25,7 @@ pub use ::spirv::{
     BuiltIn, Capability, Decoration, Dim, ExecutionMode, ExecutionModel, GlslStd450Op, ImageFormat,
     Op, StorageClass,
 };
-pub use binary::{Binary, BinaryError};
+pub use binary::{Binary, BinaryError, is_of_subgroups};
 pub use build::{Builder, ENTRY, ids, ids_and_words};
 pub use canonical::{canonical, diff, numbered_by_first_mention, numbered_in_order};
 pub use definitions::Definitions;

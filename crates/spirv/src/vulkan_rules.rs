@@ -10,15 +10,15 @@ use super::{
 /// The first such rule that `module` breaks, in words. The module must be valid to `spirv-val`.
 pub fn broken_vulkan_rule(module: &Module) -> Option<String> {
     let functions: FxHashMap<Id, Function> = module.functions().map(|it| (it.id, it)).collect();
-    forbidden_access(module, &functions)
+    let definitions = Definitions::of(module);
+    forbidden_access(module, &definitions, &functions)
         .or_else(|| derivative_in_compute(module, &functions))
-        .or_else(|| misshapen_built_in(module))
+        .or_else(|| misshapen_built_in(module, &definitions))
 }
 
 /// The validator checks a built-in's type only where code uses it.
-fn misshapen_built_in(module: &Module) -> Option<String> {
+fn misshapen_built_in(module: &Module, definitions: &Definitions) -> Option<String> {
     use BuiltIn::*;
-    let definitions = Definitions::of(module);
     module.all(Op::Variable).filter_map(|it| it.id).find_map(|id| {
         let built_in = BuiltIn::from_u32(definitions.decoration(id, Decoration::BuiltIn)?)?;
         let wanted = match built_in {
@@ -97,8 +97,11 @@ impl View {
 }
 
 /// Follows each buffer and image to its uses, through calls too.
-fn forbidden_access(module: &Module, functions: &FxHashMap<Id, Function>) -> Option<String> {
-    let definitions = Definitions::of(module);
+fn forbidden_access(
+    module: &Module,
+    definitions: &Definitions,
+    functions: &FxHashMap<Id, Function>,
+) -> Option<String> {
     let mut uses: FxHashMap<Id, Vec<(&Instruction, usize)>> = FxHashMap::default();
     for inst in module.functions().flat_map(|function| function.instructions) {
         for (at, id) in inst.operands.iter().enumerate().filter_map(|(at, it)| Some((at, it.id()?)))
@@ -108,7 +111,7 @@ fn forbidden_access(module: &Module, functions: &FxHashMap<Id, Function>) -> Opt
     }
     let variables = module.all(Op::Variable).filter_map(|inst| inst.id);
     let mut pending: Vec<_> =
-        variables.filter_map(|id| Some((id, View::of(id, &definitions)?))).collect();
+        variables.filter_map(|id| Some((id, View::of(id, definitions)?))).collect();
     let mut seen = FxHashSet::default();
     while let Some((id, view)) = pending.pop() {
         if !seen.insert((id, view)) {
@@ -119,7 +122,7 @@ fn forbidden_access(module: &Module, functions: &FxHashMap<Id, Function>) -> Opt
             match (inst.op, at) {
                 (op, 0) if op.is_access_chain() => {
                     let indices = inst.operand_ids().skip(1);
-                    let inner = indices.fold(view, |view, index| view.indexed(index, &definitions));
+                    let inner = indices.fold(view, |view, index| view.indexed(index, definitions));
                     pending.extend(inst.id.map(|id| (id, inner)));
                 }
                 (Op::CopyObject | Op::ImageTexelPointer, 0) => {
@@ -135,7 +138,7 @@ fn forbidden_access(module: &Module, functions: &FxHashMap<Id, Function>) -> Opt
                     let reads =
                         (at == 0 && op.reads_first_operand()) || (op, at) == (Op::CopyMemory, 1);
                     let writes = at == 0 && op.writes_first_operand();
-                    let View { no_write, no_read, .. } = view.whole(&definitions);
+                    let View { no_write, no_read, .. } = view.whole(definitions);
                     if let Some(what) = no_write.filter(|_| writes) {
                         return Some(format!("Op{op:?} writes to {what}, through {id}"));
                     } else if let Some(what) = no_read.filter(|_| reads) {

@@ -196,7 +196,9 @@ impl Session {
             self.open(target, limits)?;
         }
         match self.worker.ask(&Request::Run(scene.clone()), limits)? {
-            Reply::Ran(outputs) => Ok(outputs),
+            Reply::Ran(outputs) => {
+                Ok(outputs.map(|all| all.into_iter().map(|(id, it)| (id, it.into_vec())).collect()))
+            }
             other => Err(confused(&other)),
         }
     }
@@ -209,8 +211,8 @@ fn confused(reply: &Reply) -> Stop {
 /// Says why `product` cannot take the place of `shader` in its scene, if it cannot.
 fn fits(shader: &Shader, product: &Binary) -> Result<(), String> {
     let descriptors = |binary: &Binary| {
-        let module = binary.decode().map_err(|error| error.cause)?;
-        Interface::of_shader(&module, shader).map(|interface| interface.descriptors())
+        let module = binary.module().map_err(|error| error.cause)?;
+        Interface::of_shader(module, shader).map(|interface| interface.descriptors())
     };
     // An input that isoshade cannot read says nothing of what the product may use.
     let Ok(before) = descriptors(&shader.binary) else { return Ok(()) };

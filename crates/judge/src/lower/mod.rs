@@ -24,7 +24,7 @@ mod tidy;
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use address::Region;
 use builder::{Builder, Regs};
@@ -168,7 +168,7 @@ pub fn lower<'m>(
         has_pointer_values,
         has_choices: false,
         convergence: None,
-        items: FxHashMap::default(),
+        items: FxHashMap::with_capacity_and_hasher(module.instructions.len(), FxBuildHasher),
         depth: 0,
         code: Builder::new(shader, module, setting.options.rules),
     };

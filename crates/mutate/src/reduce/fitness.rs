@@ -53,8 +53,8 @@ pub enum Vetting {
 /// Whether each vertex shader declares all that its fragment shader takes in.
 pub fn is_linked(scene: &Scene) -> bool {
     let locations = |id: ShaderId, class| {
-        let module = scene[id].binary.decode().ok()?;
-        let varyings = Interface::of_shader(&module, &scene[id]).ok()?.varyings(class);
+        let module = scene[id].binary.module().ok()?;
+        let varyings = Interface::of_shader(module, &scene[id]).ok()?.varyings(class);
         Some(Vec::from_iter(varyings.iter().map(|varying| varying.location)))
     };
     scene.pipelines.iter().all(|pipeline| {

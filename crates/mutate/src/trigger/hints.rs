@@ -34,7 +34,9 @@ fn mask(editor: &Editor, node: Node) -> Option<(Mask, u32)> {
         Op::SelectionMerge => (1, &["Flatten", "DontFlatten"], 0),
         Op::LoopMerge => (2, LOOP, !0b111),
         // An access through a device address must state its alignment.
-        _ if editor.inputs(node).any(is_address) => return None,
+        Op::Load | Op::Store | Op::CopyMemory if editor.inputs(node).any(is_address) => {
+            return None;
+        }
         Op::Load => (1, MEMORY, 0b10),
         Op::Store | Op::CopyMemory => (2, MEMORY, 0b10),
         _ => return None,

@@ -172,17 +172,18 @@ pub fn mostly_without(triggers: &[&ModuleTrigger], scene: &Scene) -> Option<Scen
 }
 
 pub(super) fn take_out(triggers: &[&ModuleTrigger], mut rewriter: Rewriter) -> Option<Rewriter> {
-    let mut is_changed = false;
+    let (mut is_changed, mut stuck) = (false, FxHashSet::default());
     for round in 0..ROUNDS {
         let size = rewriter.node_count();
         let present = FxHashSet::from_iter(nodes(&rewriter).map(|it| Operation::of(&rewriter, it)));
         for trigger in triggers.iter().filter(|it| it.is_family || present.contains(&it.operation))
         {
             for node in trigger.sites(&rewriter) {
-                if trigger.matches(&rewriter, node) {
+                if !stuck.contains(&(trigger, node)) && trigger.matches(&rewriter, node) {
                     let done = rewriter.take_out(node, &trigger.with);
                     let done = done.or_else(|| (round == 0).then(|| rewriter.strip(node))?);
                     is_changed |= done.is_some();
+                    stuck.extend(done.is_none().then_some((trigger, node)));
                 }
             }
         }
@@ -200,7 +201,7 @@ pub(super) fn nodes(editor: &Editor) -> impl Iterator<Item = Node> {
 
 /// The shaders under test that can be edited.
 pub(super) fn editors(scene: &Scene) -> impl Iterator<Item = (ShaderId, Editor)> {
-    let editor = |id: ShaderId| Some((id, Editor::new(&scene[id].binary.decode().ok()?).ok()?));
+    let editor = |id: ShaderId| Some((id, Editor::new(scene[id].binary.module().ok()?).ok()?));
     scene.subjects().into_iter().filter(|&id| scene[id].source.is_none()).filter_map(editor)
 }
 

@@ -120,7 +120,7 @@ pub fn is_visible(requirement: &Requirement) -> bool {
 pub fn has_full_subgroups(scene: &Scene, shader: &Shader) -> bool {
     let Some(Subgroups::Consecutive(size)) = scene.subgroups else { return false };
     let sides =
-        || Interface::of_shader(&shader.binary.decode().ok()?, shader).ok()?.workgroup_size();
+        || Interface::of_shader(shader.binary.module().ok()?, shader).ok()?.workgroup_size();
     scene.subgroup_shaders().any(|it| it == shader)
         && sides().is_some_and(|[x, ..]| x.is_multiple_of(size))
 }
@@ -175,7 +175,7 @@ impl Needs {
     }
 
     fn of_shader(&mut self, shader: &Shader) -> Option<()> {
-        let module = shader.binary.decode().ok()?;
+        let module = shader.binary.module().ok()?;
         if module.version == Version::V1_4 {
             self.extension("VK_KHR_spirv_1_4");
         }
@@ -210,7 +210,7 @@ impl Needs {
                 "ZeroInitializeWorkgroupMemoryFeatures.shaderZeroInitializeWorkgroupMemory",
             );
         }
-        let interface = Interface::of_shader(&module, shader).ok()?;
+        let interface = Interface::of_shader(module, shader).ok()?;
         let stores = interface
             .descriptors()
             .into_iter()

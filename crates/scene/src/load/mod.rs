@@ -273,7 +273,7 @@ pub fn validity_like(binary: &Binary, source: &Binary) -> std::io::Result<Validi
 
 /// Whether a module is valid only for a device with scalar block layout.
 pub fn has_scalar_layout(binary: &Binary) -> bool {
-    binary.decode().is_ok_and(|module| isoshade_spirv::needs_scalar_layout(&module))
+    binary.module().is_ok_and(isoshade_spirv::needs_scalar_layout)
 }
 
 /// The `validity` of a compiler's product, whose unknown opcode is an excuse only if `source` has one.

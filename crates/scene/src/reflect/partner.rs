@@ -113,7 +113,7 @@ impl Shader {
     /// Whether it is a partner that does not show which way is up. No other has a shuffle.
     pub fn hides_y(&self) -> bool {
         self.is_partner
-            && self.binary.decode().is_ok_and(|it| it.all(Op::VectorShuffle).next().is_some())
+            && self.binary.module().is_ok_and(|it| it.all(Op::VectorShuffle).next().is_some())
     }
 }
 

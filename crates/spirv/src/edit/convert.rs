@@ -1,6 +1,6 @@
 //! From a module to an editor, and back.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::list::OrderedList;
 use super::{Arg, Args, Editor, Ends, INDEXED_OPS, Inst, Node, Presence, Ty};
@@ -65,7 +65,7 @@ impl Editor {
             generator: module.generator,
             bound: module.bound,
             capabilities: Vec::new(),
-            slots: Vec::new(),
+            slots: Vec::with_capacity(2 * module.instructions.len()),
             layout: OrderedList::new(),
             ends: Ends { extensions, modes, names, annotations, globals, functions },
             by_op: vec![Vec::new(); INDEXED_OPS],
@@ -78,8 +78,8 @@ impl Editor {
             unsettled: Vec::new(),
         };
         let defined = module.instructions.iter().zip(0..);
-        let nodes: FxHashMap<Id, Node> =
-            defined.filter_map(|(inst, at)| Some((inst.id?, Node(at)))).collect();
+        let mut nodes = FxHashMap::with_capacity_and_hasher(count as usize, FxBuildHasher);
+        nodes.extend(defined.filter_map(|(inst, at)| Some((inst.id?, Node(at)))));
         for inst in &module.instructions {
             let args = inst.operands.iter().map(|operand| match *operand {
                 Operand::Id(id) => Arg::Node(nodes[&id]),

@@ -102,7 +102,7 @@ enum Presence {
     Removed,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 struct Slot {
     inst: Inst,
     /// The id in the original module.
@@ -113,6 +113,14 @@ struct Slot {
     users: SmallVec<[Node; 4]>,
     decorated: bool,
     info: TypeInfo,
+}
+
+/// Each variant begins with a copy of an editor, and `SmallVec::clone` copies one element at a time.
+impl Clone for Slot {
+    fn clone(&self) -> Self {
+        let inst = Inst { args: Args::from_slice(&self.inst.args), ..self.inst };
+        Self { inst, users: SmallVec::from_slice(&self.users), ..*self }
+    }
 }
 
 /// The markers that end the sections to which edits add.

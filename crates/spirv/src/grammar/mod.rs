@@ -6,16 +6,30 @@ pub mod enumerant;
 use std::sync::LazyLock;
 
 use rspirv::grammar::{INSTRUCTION_TABLE, LogicalOperand, OperandQuantifier};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use rspirv::grammar::OperandKind as Kind;
 
 use super::{Id, Instruction, Op, Scalar, Type};
 
-type Entry = &'static rspirv::grammar::Instruction<'static>;
+/// The operands of an opcode, as the decoder needs them for each instruction.
+#[derive(Clone, Copy, Default)]
+struct Shape {
+    has_type: bool,
+    has_result: bool,
+    /// Those after the result.
+    operands: &'static [LogicalOperand],
+}
 
-static BY_OPCODE: LazyLock<FxHashMap<Op, Entry>> =
-    LazyLock::new(|| INSTRUCTION_TABLE.iter().map(|entry| (entry.opcode, entry)).collect());
+static BY_OPCODE: LazyLock<FxHashMap<Op, Shape>> = LazyLock::new(|| {
+    let shape = |all: &'static [LogicalOperand]| {
+        let has = |kind| all.iter().any(|operand| operand.kind == kind);
+        let (has_type, has_result) = (has(Kind::IdResultType), has(Kind::IdResult));
+        let operands = &all[usize::from(has_type) + usize::from(has_result)..];
+        Shape { has_type, has_result, operands }
+    };
+    INSTRUCTION_TABLE.iter().map(|entry| (entry.opcode, shape(entry.operands))).collect()
+});
 
 static BY_NAME: LazyLock<FxHashMap<&'static str, Op>> = LazyLock::new(|| {
     let aliases = [
@@ -51,17 +65,15 @@ pub struct Expected {
 impl Expected {
     /// Starts on an instruction, keeping the allocation of the one before.
     pub fn start(&mut self, op: Op) {
-        self.pending.clear();
-        let all = operands_of(op);
-        self.has_type = all.iter().any(|operand| operand.kind == Kind::IdResultType);
-        self.has_result = all.iter().any(|operand| operand.kind == Kind::IdResult);
-        self.push_operands_of(op);
+        let Shape { has_type, has_result, .. } = self.start_operands_of(op);
+        (self.has_type, self.has_result) = (has_type, has_result);
     }
 
-    fn push_operands_of(&mut self, op: Op) {
-        let all = operands_of(op).iter().rev();
-        let is_result = |kind| matches!(kind, Kind::IdResultType | Kind::IdResult);
-        self.pending.extend(all.filter(|operand| !is_result(operand.kind)).cloned());
+    fn start_operands_of(&mut self, op: Op) -> Shape {
+        let shape = BY_OPCODE.get(&op).copied().unwrap_or_default();
+        self.pending.clear();
+        self.pending.extend(shape.operands.iter().rev().cloned());
+        shape
     }
 
     fn push(&mut self, kind: Kind) {
@@ -90,8 +102,7 @@ impl Expected {
         match kind {
             Kind::LiteralInteger | Kind::LiteralFloat | Kind::LiteralExtInstInteger => true,
             Kind::LiteralSpecConstantOpInteger => {
-                self.pending.clear();
-                Op::from_u32(word).map(|op| self.push_operands_of(op)).is_some()
+                Op::from_u32(word).map(|op| self.start_operands_of(op)).is_some()
             }
             _ => enumerant::parameters(kind, word)
                 .map(|parameters| self.pending.extend(parameters.into_iter().rev()))
@@ -106,10 +117,6 @@ impl Expected {
     }
 }
 
-fn operands_of(op: Op) -> &'static [LogicalOperand] {
-    BY_OPCODE.get(&op).map_or(&[], |entry| entry.operands)
-}
-
 /// What earlier instructions say about how later literals are read.
 #[derive(Debug, Default)]
 pub struct Context {
@@ -119,6 +126,12 @@ pub struct Context {
 }
 
 impl Context {
+    /// One with room for a module of so many `instructions`.
+    pub fn for_about(instructions: usize) -> Self {
+        let scalars = FxHashMap::with_capacity_and_hasher(instructions / 2, FxBuildHasher);
+        Self { scalars, ..Self::default() }
+    }
+
     /// Learns from a complete instruction.
     pub fn record(&mut self, inst: &Instruction) {
         let Some(id) = inst.id else { return };

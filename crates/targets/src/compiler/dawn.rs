@@ -93,8 +93,8 @@ impl Compiler for Dawn {
         let module = modules.collect::<Result<Vec<_>, _>>()?.into_iter().find(is_own);
         let module = module
             .ok_or_else(|| Fault::Environment.because("this Dawn does not print its SPIR-V"))?;
-        let source = own.binary.decode().map_err(|it| Fault::Ours.because(it.cause))?;
-        let module = with_bindings_of(module, &source)
+        let source = own.binary.module().map_err(|it| Fault::Ours.because(it.cause))?;
+        let module = with_bindings_of(module, source)
             .ok_or_else(|| Fault::Unsupported.because("a resource that Dawn has renamed"))?;
         Ok(Code::Module(module.encode()))
     }

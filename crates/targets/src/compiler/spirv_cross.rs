@@ -116,7 +116,7 @@ impl Compiler for SpirvCross {
 /// The version of GLSL in which to write `binary`. Most of the time of glslang's program goes to its table of
 /// built-in functions, which up to 4.40 takes a third as long to make.
 fn glsl_version(binary: &Binary) -> &'static str {
-    let is_plain = binary.decode().is_ok_and(|module| {
+    let is_plain = binary.module().is_ok_and(|module| {
         let helper = isoshade_spirv::BuiltIn::HelperInvocation;
         let helper = [Decoration::BuiltIn as u32, helper as u32].map(Some);
         module.capabilities().all(|it| matches!(it, Capability::Shader | Capability::Matrix))

@@ -207,7 +207,7 @@ impl Abilities {
 }
 
 fn has_subgroups(interface: &Interface) -> bool {
-    interface.module.capabilities().any(|it| format!("{it:?}").starts_with("GroupNon"))
+    interface.module.capabilities().any(isoshade_spirv::is_of_subgroups)
 }
 
 /// The feature that an instruction needs, where no capability says so.

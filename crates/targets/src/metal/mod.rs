@@ -108,9 +108,9 @@ impl MetalCpu {
         let shader = &scene[pipeline.shaders()[0]];
         let text = shader.source.as_ref().filter(|it| it.language == Language::Msl);
         let text = text.ok_or_else(|| unsupported("a shader that is not there as MSL"))?;
-        let module = shader.binary.decode().map_err(|it| Fault::Ours.because(it.cause))?;
+        let module = shader.binary.module().map_err(|it| Fault::Ours.because(it.cause))?;
         let interface =
-            Interface::of_shader(&module, shader).map_err(|it| Fault::Ours.because(it))?;
+            Interface::of_shader(module, shader).map_err(|it| Fault::Ours.because(it))?;
         let workgroup_size =
             interface.workgroup_size().ok_or_else(|| unsupported("a workgroup of unknown size"))?;
         let (msl, resources) = (text.as_str(), declared::resources(&interface, text));

@@ -6,11 +6,12 @@ use std::io::{self, BufRead, ErrorKind, Read, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use isoshade_scene::{Outputs, Scene, Shader, Text};
+use isoshade_scene::{ResourceId, Scene, Shader, Text};
 use isoshade_spirv::Binary;
 use isoshade_tools::{Library, Tools, Validity};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use crate::compiler::Code;
 use crate::gpu::Adapter;
@@ -74,7 +75,7 @@ pub enum Reply {
     Opened(Opened),
     Compiled(Code),
     /// A device that only compiles gives no outputs.
-    Ran(Option<Outputs>),
+    Ran(Option<BTreeMap<ResourceId, ByteBuf>>),
     Validated(Validity),
     Complaints(String),
     /// A library has no answer that its program would not put better.

@@ -87,7 +87,9 @@ fn answer(
             if outputs.is_none() {
                 let _ = io::stderr().write_all(END_OF_COMPILE.as_bytes());
             }
-            Ok(Reply::Ran(outputs))
+            Ok(Reply::Ran(
+                outputs.map(|all| all.into_iter().map(|(id, it)| (id, it.into())).collect()),
+            ))
         }
         Request::Validate(library, module) => {
             let library = loader.load(library);

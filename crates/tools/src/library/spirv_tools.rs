@@ -44,15 +44,25 @@ impl Loaded {
         unsafe {
             let create: unsafe extern "C" fn(c_int) -> Handle =
                 self.function("spvContextCreate")?;
-            let validate: unsafe extern "C" fn(Handle, *const u32, usize, *mut Handle) -> c_int =
-                self.function("spvValidateBinary")?;
+            let defaults: unsafe extern "C" fn() -> Handle =
+                self.function("spvValidatorOptionsCreate")?;
+            let name_ids: unsafe extern "C" fn(Handle, bool) =
+                self.function("spvValidatorOptionsSetFriendlyNames")?;
+            let validate: unsafe extern "C" fn(Handle, Handle, *const Words, *mut Handle) -> c_int =
+                self.function("spvValidateWithOptions")?;
             let context = self.own(create(self.environment(vulkan_minor)?), "spvContextDestroy")?;
-            let mut said = ptr::null_mut();
-            let result = validate(context.0, module.as_ptr(), module.len(), &mut said);
-            let said = self.own(said, "spvDiagnosticDestroy");
-            if result == SUCCESS {
+            let options = self.own(defaults(), "spvValidatorOptionsDestroy")?;
+            let words = Words { start: module.as_ptr(), count: module.len() };
+            let complaint = |has_names| {
+                name_ids(options.0, has_names);
+                let mut said = ptr::null_mut();
+                let result = validate(context.0, options.0, &words, &mut said);
+                Some(self.own(said, "spvDiagnosticDestroy")).filter(|_| result != SUCCESS)
+            };
+            // Naming the ids takes a quarter of the time, and only a message needs them.
+            let Some(said) = complaint(false).and_then(|_| complaint(true)) else {
                 return Some(Validity::Valid);
-            }
+            };
             let Diagnostic { instruction, message, .. } = &*said.as_ref()?.0.cast();
             let message = CStr::from_ptr(*message).to_string_lossy();
             Some(Validity::Invalid(format!("instruction {instruction}: {}", message.trim_end())))

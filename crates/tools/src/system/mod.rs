@@ -36,8 +36,31 @@ pub use native::{
 pub(crate) use native::{failure_to_start, kept};
 pub use twin::{own_command, own_path};
 
-/// The names of what asks a process to stop.
-pub const INTERRUPTS: [&str; 4] = ["SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"];
+/// What asks a process to stop. A handler stores it as a number, which is never 0.
+#[derive(Clone, Copy, Debug)]
+pub enum Interrupt {
+    /// Ctrl-C.
+    Keyboard = 1,
+    /// SIGTERM.
+    Termination,
+    /// The terminal has closed.
+    HangUp,
+    /// Ctrl-Break, on Windows.
+    Break,
+}
+
+impl Interrupt {
+    /// The name of the one that a handler has stored as `number`.
+    pub fn name_of(number: usize) -> Option<&'static str> {
+        let names = [
+            (Self::Keyboard, "SIGINT"),
+            (Self::Termination, "SIGTERM"),
+            (Self::HangUp, "SIGHUP"),
+            (Self::Break, "SIGBREAK"),
+        ];
+        names.into_iter().find(|it| it.0 as usize == number).map(|it| it.1)
+    }
+}
 
 /// What a process that has faulted prints before its stack frames.
 pub const STACK_FOLLOWS: &str = "\nStack:\n";

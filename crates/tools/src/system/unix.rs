@@ -11,9 +11,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::time::{Duration, Instant};
 
-use super::Tree;
 pub(crate) use super::keeper::{failure_to_start, kept};
 pub use super::keeper::{go_on_under_keeper, use_keepers};
+use super::{Interrupt, Tree};
 
 /// How long a leader whose descendants were killed gets to reap them, and to end as a keeper does.
 const REAPING_PATIENCE: Duration = Duration::from_millis(250);
@@ -95,12 +95,17 @@ pub(super) fn kill_descendants(root: u32) -> bool {
     !killed.is_empty()
 }
 
-/// Has Ctrl-C, SIGTERM and SIGHUP set `pending` to their place in [`INTERRUPTS`](super::INTERRUPTS), from 1.
+/// Has Ctrl-C, SIGTERM and SIGHUP set `pending` to their [`Interrupt`].
 /// One that this process was told to ignore stays ignored.
 pub fn catch_interrupts(pending: &Arc<AtomicUsize>) {
-    for (place, signal) in (1..).zip([libc::SIGINT, libc::SIGTERM, libc::SIGHUP]) {
+    for (signal, interrupt) in [
+        (libc::SIGINT, Interrupt::Keyboard),
+        (libc::SIGTERM, Interrupt::Termination),
+        (libc::SIGHUP, Interrupt::HangUp),
+    ] {
         if !is_ignored(signal) {
-            let _ = signal_hook::flag::register_usize(signal, Arc::clone(pending), place);
+            let _ =
+                signal_hook::flag::register_usize(signal, Arc::clone(pending), interrupt as usize);
         }
     }
 }

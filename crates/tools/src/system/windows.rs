@@ -80,17 +80,17 @@ pub(crate) fn failure_to_start(_finished: &Finished) -> Option<io::Error> {
     None
 }
 
-/// Has Ctrl-C and Ctrl-Break set `pending` to their place in [`INTERRUPTS`](super::INTERRUPTS), from 1. The
+/// Has Ctrl-C and Ctrl-Break set `pending` to their [`Interrupt`](super::Interrupt). The
 /// console is asked, since not every C library here can tell a signal's earlier handler.
 pub fn catch_interrupts(pending: &Arc<AtomicUsize>) {
     static PENDING: OnceLock<Arc<AtomicUsize>> = OnceLock::new();
     extern "system" fn handle(event: u32) -> i32 {
-        let place = match event {
-            console::CTRL_C_EVENT => 1,
-            console::CTRL_BREAK_EVENT => 4,
+        let interrupt = match event {
+            console::CTRL_C_EVENT => super::Interrupt::Keyboard,
+            console::CTRL_BREAK_EVENT => super::Interrupt::Break,
             _ => return 0,
         };
-        PENDING.get().inspect(|it| it.store(place, Ordering::Relaxed)).is_some().into()
+        PENDING.get().inspect(|it| it.store(interrupt as usize, Ordering::Relaxed)).is_some().into()
     }
     PENDING.get_or_init(|| Arc::clone(pending));
     // SAFETY: the handler lives as long as the process.

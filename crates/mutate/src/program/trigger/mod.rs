@@ -135,23 +135,12 @@ pub fn find<E>(
         Some(case) if trial(case)? == Trial::Fails => case,
         _ => start,
     };
-    let mut all = Vec::new();
-    for (_, draft) in drafts(&start.scene) {
-        let mut own = constructs(&draft);
-        // An operand comes before what uses it.
-        own.sort_by_cached_key(|(site, it)| {
-            (it.rank, is_undefined.then(|| site.part.expressions().len()), it.name.clone())
-        });
-        all.extend(own.into_iter().map(|it| it.1));
-    }
-    let mut seen = BTreeSet::new();
-    all.retain(|it| seen.insert(it.name.clone()));
-    let mut attempt = |construct: &Construct, change: &dyn Fn(Site, &mut Edit) -> Option<()>| {
+    let mut attempt = |construct: &Construct, change: Rewrite| {
         let scene = rewritten(&start.scene, |all| matching(all, &[construct]), change);
         scene.map_or(Ok(Trial::Unclear), |it| trial(&Case::new(it)))
     };
     let mut needed = BTreeSet::<Construct>::new();
-    for mut construct in all {
+    for mut construct in suspects(&start.scene, is_undefined) {
         let is_outranked = construct.rank == Rank::Plumbing
             && needed.first().is_some_and(|it| it.rank < Rank::Plumbing);
         let has_rare = needed.iter().any(|it| it.rank == Rank::Rare && *it != compound);
@@ -166,28 +155,11 @@ pub fn find<E>(
             continue;
         }
         if construct.rank <= Rank::Common && construct.phase.is_some() {
-            let mut failing = 0;
-            for operator in construct.substitutes() {
-                let change = |site: Site, edit: &mut Edit| with_operator(operator, site, edit);
-                if failing < SUBSTITUTES && attempt(&construct, &change)? == Trial::Fails {
-                    failing += 1;
-                }
-            }
-            let is_carrier = failing == SUBSTITUTES;
+            let is_carrier = is_carrier(&construct, &mut attempt)?;
             if is_carrier && !needed.is_empty() {
                 continue;
             }
-            let is_any_shape =
-                construct.shape.is_some() && attempt(&construct, &on_scalars)? == Trial::Fails;
-            let is_any_phase = construct.phase.as_ref().is_some_and(|it| it != AT_RUN_TIME)
-                && attempt(&construct, &at_run_time)? == Trial::Fails;
-            if attempt(&construct, &on_other_type)? == Trial::Fails {
-                construct.of = construct
-                    .of
-                    .map(|it| if it.starts_with('f') { "floats" } else { "integers" }.to_owned());
-            }
-            construct.shape.take_if(|_| is_any_shape);
-            construct.phase.take_if(|_| is_any_phase);
+            construct = generalised(construct, &mut attempt)?;
             if is_carrier {
                 construct = construct.as_carrier();
             }
@@ -199,4 +171,55 @@ pub fn find<E>(
         needed.retain(|it| !it.is_carrier());
     }
     Ok((!needed.is_empty()).then(|| ProgramTrigger { constructs: needed.into_iter().collect() }))
+}
+
+type Rewrite<'r> = &'r dyn Fn(Site, &mut Edit) -> Option<()>;
+
+/// The constructs of `scene`, each once, in the order in which they are tried.
+fn suspects(scene: &Scene, is_undefined: bool) -> Vec<Construct> {
+    let mut all = Vec::new();
+    for (_, draft) in drafts(scene) {
+        let mut own = constructs(&draft);
+        // An operand comes before what uses it.
+        own.sort_by_cached_key(|(site, it)| {
+            (it.rank, is_undefined.then(|| site.part.expressions().len()), it.name.clone())
+        });
+        all.extend(own.into_iter().map(|it| it.1));
+    }
+    let mut seen = BTreeSet::new();
+    all.retain(|it| seen.insert(it.name.clone()));
+    all
+}
+
+/// Whether the case fails with other operators in the place of `construct` too.
+fn is_carrier<E>(
+    construct: &Construct,
+    attempt: &mut impl FnMut(&Construct, Rewrite) -> Result<Trial, E>,
+) -> Result<bool, E> {
+    let mut failing = 0;
+    for operator in construct.substitutes() {
+        let change = |site: Site, edit: &mut Edit| with_operator(operator, site, edit);
+        if failing < SUBSTITUTES && attempt(construct, &change)? == Trial::Fails {
+            failing += 1;
+        }
+    }
+    Ok(failing == SUBSTITUTES)
+}
+
+/// `construct` without the shape, the phase and the type that the failure does not need.
+fn generalised<E>(
+    mut construct: Construct,
+    attempt: &mut impl FnMut(&Construct, Rewrite) -> Result<Trial, E>,
+) -> Result<Construct, E> {
+    let is_any_shape =
+        construct.shape.is_some() && attempt(&construct, &on_scalars)? == Trial::Fails;
+    let is_any_phase = construct.phase.as_ref().is_some_and(|it| it != AT_RUN_TIME)
+        && attempt(&construct, &at_run_time)? == Trial::Fails;
+    if attempt(&construct, &on_other_type)? == Trial::Fails {
+        let family = |it: String| if it.starts_with('f') { "floats" } else { "integers" };
+        construct.of = construct.of.map(|it| family(it).to_owned());
+    }
+    construct.shape.take_if(|_| is_any_shape);
+    construct.phase.take_if(|_| is_any_phase);
+    Ok(construct)
 }

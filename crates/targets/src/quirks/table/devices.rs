@@ -10,20 +10,36 @@ use crate::quirks::{Quirk, Witness};
 /// The tools of a quirk that any Vulkan device may have.
 const ANY_DEVICE: &[&str] = &["vulkan"];
 
+/// The lines of a witness with an atomic operation on a float.
+macro_rules! float_atomic {
+    ($capability:literal, $extension:literal, $op:literal) => {
+        concat!(
+            "OpCapability ",
+            $capability,
+            "
+            OpExtension \"",
+            $extension,
+            "\"
+            OpDecorate %Real Block
+            OpMemberDecorate %Real 0 Offset 0
+            OpDecorate %real DescriptorSet 0
+            OpDecorate %real Binding 1
+            %Real = OpTypeStruct %float
+            %pReal = OpTypePointer StorageBuffer %Real
+            %pFloat = OpTypePointer StorageBuffer %float
+            %real = OpVariable %pReal StorageBuffer
+            %half = OpConstant %float 0.5
+            %place = OpAccessChain %pFloat %real %zero
+            %old = ",
+            $op,
+            " %float %place %one %zero %half"
+        )
+    };
+}
+
 /// The lines of a witness with an atomic sum of floats.
-pub const FLOAT_SUM: &str = "OpCapability AtomicFloat32AddEXT
-    OpExtension \"SPV_EXT_shader_atomic_float_add\"
-    OpDecorate %Real Block
-    OpMemberDecorate %Real 0 Offset 0
-    OpDecorate %real DescriptorSet 0
-    OpDecorate %real Binding 1
-    %Real = OpTypeStruct %float
-    %pReal = OpTypePointer StorageBuffer %Real
-    %pFloat = OpTypePointer StorageBuffer %float
-    %real = OpVariable %pReal StorageBuffer
-    %half = OpConstant %float 0.5
-    %place = OpAccessChain %pFloat %real %zero
-    %old = OpAtomicFAddEXT %float %place %one %zero %half";
+pub const FLOAT_SUM: &str =
+    float_atomic!("AtomicFloat32AddEXT", "SPV_EXT_shader_atomic_float_add", "OpAtomicFAddEXT");
 
 pub static QUIRKS: &[Quirk] = &[
     Quirk {
@@ -141,19 +157,11 @@ pub static QUIRKS: &[Quirk] = &[
         effects: &[Lacks(FloatAtomicBounds)],
         witness: Witness {
             target: "vulkan:swiftshader",
-            lines: "OpCapability AtomicFloat32MinMaxEXT
-                OpExtension \"SPV_EXT_shader_atomic_float_min_max\"
-                OpDecorate %Real Block
-                OpMemberDecorate %Real 0 Offset 0
-                OpDecorate %real DescriptorSet 0
-                OpDecorate %real Binding 1
-                %Real = OpTypeStruct %float
-                %pReal = OpTypePointer StorageBuffer %Real
-                %pFloat = OpTypePointer StorageBuffer %float
-                %real = OpVariable %pReal StorageBuffer
-                %half = OpConstant %float 0.5
-                %place = OpAccessChain %pFloat %real %zero
-                %old = OpAtomicFMaxEXT %float %place %one %zero %half",
+            lines: float_atomic!(
+                "AtomicFloat32MinMaxEXT",
+                "SPV_EXT_shader_atomic_float_min_max",
+                "OpAtomicFMaxEXT"
+            ),
         },
     },
 ];
