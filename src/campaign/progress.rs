@@ -44,8 +44,10 @@ impl Progress {
     pub fn view(&self, state: &State, elapsed: Duration) -> Vec<String> {
         let total = Total::of([&state.ledger]);
         let rate = (total.tests - self.resumed) as f64 / elapsed.as_secs_f64();
-        let goal = self.turns.map(|turns| format!(" of {turns}")).unwrap_or_default();
-        let by_tests = self.turns.and_then(|turns| {
+        // A run with `--tests 0` only finishes the reports of earlier ones.
+        let turns = self.turns.filter(|&it| it > self.resumed);
+        let goal = turns.map(|turns| format!(" of {turns}")).unwrap_or_default();
+        let by_tests = turns.and_then(|turns| {
             Duration::try_from_secs_f64(turns.saturating_sub(total.tests) as f64 / rate).ok()
         });
         let by_time = self.duration.map(|it| it.saturating_sub(elapsed));

@@ -4,13 +4,17 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use isoshade_judge::Case;
+use isoshade_scene::Link;
 use isoshade_spirv::Avoid;
+use isoshade_targets::Part;
 use isoshade_targets::quirks::{Candidate, Quirk};
 use isoshade_targets::{Outcome, Setup};
 use isoshade_tools::Limits;
 
 use super::{Scrutiny, Tester};
 use crate::oracle::{self, Assessment, NoVerdict, Verdict};
+
+const MISTYPED: &str = "a fragment shader's input has another type than the vertex shader's output";
 
 impl Tester {
     /// `assessment`, unless the case breaks a rule of Vulkan or the failure is a quirk's doing.
@@ -27,7 +31,13 @@ impl Tester {
             return Ok(Assessment::new(Verdict::Unsupported, what));
         }
         let scene = &case.scene;
-        if let Some(rule) = scene.modules().find_map(isoshade_spirv::broken_vulkan_rule) {
+        // Only a device is given both shaders of a pipeline.
+        let is_mistyped = self.setup.target.executor.work().has_device()
+            && assessment.seen_at() == Some(Part::Executor)
+            && scene.link() == Link::Mistyped;
+        let of_link = is_mistyped.then(|| MISTYPED.to_owned());
+        if let Some(rule) = scene.modules().find_map(isoshade_spirv::broken_vulkan_rule).or(of_link)
+        {
             return Ok(Assessment::new(
                 Verdict::Undefined,
                 format!("it breaks a rule of Vulkan: {rule}"),

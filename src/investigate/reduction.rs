@@ -197,7 +197,8 @@ impl Investigator<'_> {
             Some(step) if step.compiler.validates_input() => Vetting::ByTrial,
             _ => Vetting::First,
         };
-        for attempt in self.attempts(&finding.failure) {
+        let attempts = self.attempts(&finding.failure);
+        for &attempt in &attempts {
             let (failure, smallest, mut history) =
                 (finding.failure.clone(), Mutex::default(), Vec::new());
             let tests =
@@ -230,15 +231,14 @@ impl Investigator<'_> {
                     finding.failure = best;
                     return Ok(());
                 }
-                Ok(None) if failure.is_hang() => {
-                    self.last_that_hangs(&mut finding.failure, &history)?
-                }
-                Ok(None) => {}
+                // A later attempt at a crash is strict, and so finds a smaller case than this would.
+                Ok(None) if !failure.is_hang() && !attempt.is_strict && attempts.len() > 1 => {}
+                Ok(None) => self.last_that_fails(&mut finding.failure, &history)?,
                 Err(error) => {
                     let smallest = smallest.into_inner().unwrap_or_else(PoisonError::into_inner);
                     // A hang and a frame are not vouched for until a fresh process has shown them.
                     if let Some((case, run)) =
-                        smallest.filter(|_| self.attempts(&failure).len() == 1 && stop::is_due())
+                        smallest.filter(|_| attempts.len() == 1 && stop::is_due())
                     {
                         (finding.failure.case, finding.failure.assessment) = (case, run);
                     }
@@ -250,14 +250,14 @@ impl Investigator<'_> {
         Ok(())
     }
 
-    /// Gives `failure` the last of ever smaller `scenes` that outlasts the whole limit.
-    fn last_that_hangs(
+    /// Gives `failure` the last of ever smaller `scenes` that a fresh process fails, with the whole limit.
+    fn last_that_fails(
         &self,
         failure: &mut Failure,
         mut scenes: &[isoshade_scene::Scene],
     ) -> Result<(), NoVerdict> {
         while let Some(middle) = scenes.get(scenes.len() / 2).filter(|_| !(self.is_stopped)()) {
-            match self.confirm_on(failure, Case::new(middle.clone()))? {
+            match self.confirm_as_steady_on(failure, Case::new(middle.clone()))? {
                 Some(smaller) => (*failure, scenes) = (smaller, &scenes[scenes.len() / 2 + 1..]),
                 None => scenes = &scenes[..scenes.len() / 2],
             }

@@ -113,6 +113,7 @@ mod tests {
             %void = OpTypeVoid\n%fn = OpTypeFunction %void\n%bool = OpTypeBool
             %true = OpConstantTrue %bool\n%ptr = OpTypePointer Function %bool
             %int = OpTypeInt 32 1\n%two = OpConstant %int 2\n%some = OpUndef %int
+            %float = OpTypeFloat 32\n%zero = OpConstant %float 0
             %main = OpFunction %void None %fn\n%entry = OpLabel\n%v = OpVariable %ptr Function
             %any = OpLoad %bool %v\n{code}\nOpReturn\nOpFunctionEnd"
         );
@@ -135,6 +136,21 @@ mod tests {
         assert!(!is_fault("%x = OpSelect %bool %any %true %true"));
         assert!(!is_fault("%u = OpUndef %bool\n%x = OpSelect %bool %u %true %true"));
         assert!(!is_fault("%x = OpLogicalAnd %bool %any %true"));
+    }
+
+    #[test]
+    fn a_loop_whose_end_is_too_close_to_call_may_be_endless() {
+        let looping = |condition: &str| {
+            case(&format!(
+                "%bits = OpBitcast %int %zero\n%product = OpFMul %float %zero %zero
+                %open = OpBitcast %int %product\nOpBranch %head\n%head = OpLabel\n%c = {condition}
+                OpLoopMerge %end %head None\nOpBranchConditional %c %head %end\n%end = OpLabel"
+            ))
+        };
+        let endless = looping("OpULessThan %bool %bits %two").scene;
+        let change = |before| Change::of(&looping(before).standard.unwrap(), &endless);
+        assert!(matches!(change("OpULessThan %bool %open %two"), Change::Unknown(_)));
+        assert!(matches!(change("OpULessThan %bool %two %bits"), Change::Broken { .. }));
     }
 
     #[test]

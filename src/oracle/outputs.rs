@@ -1,7 +1,7 @@
 //! Holding an executor to what it was given.
 
 use isoshade_judge::Refusal;
-use isoshade_targets::{Fault, Outcome, Role, Work};
+use isoshade_targets::{Fault, Outcome, Role, Stop, Work};
 
 use super::products::Standards;
 use super::{Assessment, Difference, NoVerdict, Oracle, Verdict, tolerance};
@@ -18,6 +18,14 @@ impl Oracle<'_> {
                 if let Some(doubt) = self.doubt(refusal, stop.fault) =>
             {
                 Assessment::new(Verdict::Unsupported, format!("{doubt}, and {refusal}"))
+            }
+            (_, Ok(judgement), Some((_, Stop { fault: Fault::Hang | Fault::DeviceLost, .. })))
+                if !judgement.surely_ends()
+                    && self.setup.target.executor.work() == Work::Running =>
+            {
+                let what =
+                    "it does not end on the device, and has a loop whose end is too close to call";
+                Assessment::new(Verdict::Unsupported, what)
             }
             (.., Some((at, stop))) => self.stopped(outcome, *at, stop)?,
             (Some(standards), ..) => self.judged(standards, outcome),

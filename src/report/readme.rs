@@ -144,6 +144,11 @@ fn grounds(report: &Report) -> String {
         Err(_) => "**The shader was not validated:** `spirv-val` was not installed.".to_owned(),
     };
     let meaning = match &case.standard {
+        Ok(judgement) if !judgement.surely_ends() => {
+            "isoshade's interpreter finds no undefined behaviour on these inputs. It skips a loop whose \
+                  end depends on rounding, and checks only outputs that do not."
+                .to_owned()
+        }
         Ok(_) => {
             "isoshade's interpreter runs it to its end on these inputs, and finds no undefined \
                   behaviour. Only outputs that the specifications constrain are checked."

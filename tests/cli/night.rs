@@ -125,6 +125,17 @@ fn a_bug_that_is_already_described_fails_the_run_and_is_listed_after_new_ones() 
 }
 
 #[test]
+fn a_described_bug_of_one_pass_is_recognised_among_the_usual_passes() {
+    if !has_tools() || isoshade_testing::program("gdb").is_none() {
+        return;
+    }
+    let (sandbox, case) = (Sandbox::equipped(), ours("tests/data/null_insert.amber"));
+    let line = "fuzz {} -t spirv-opt+interp --tests 1 --no-others -o o --json";
+    let (_, report) = only_report(&sandbox, &sandbox.run(line, &[&case]).json());
+    assert_eq!(report["described"], "crash-spirv-opt-98489df8aa");
+}
+
+#[test]
 fn what_is_excluded_never_reaches_the_compiler() {
     if !has_tools() {
         return;

@@ -18,11 +18,27 @@ fn each_case_has_its_verdict_and_blame() {
         ("discard-leaves-loop.frag", "dawn", "mismatch in naga"),
         ("wide-remainder.comp", "naga+vulkan:swiftshader", "mismatch in naga"),
         ("scalar-layout.comp", "vulkan:lavapipe-current", "pass"),
+        ("mistyped-varying.amber", "nvk", "undefined"),
     ] {
         if has_tools() && is_available(target) {
             let line = run_case(&Sandbox::equipped(), case, target);
             assert_eq!(verdict_and_blame(&line), expected, "{line}");
         }
+    }
+}
+
+#[test]
+fn a_loop_whose_end_is_too_close_to_call_is_no_hang_of_the_driver() {
+    if is_available("vulkan:swiftshader") {
+        let (file, line) = (
+            ours("tests/cases/verdicts/open-loop.spvasm"),
+            "run {} -t vulkan:swiftshader --timeout 500ms --json",
+        );
+        let line = Sandbox::equipped().run(line, &[&file]).ends_with(0).json();
+        assert!(
+            line["verdict"] == "unsupported" && line.to_string().contains("too close"),
+            "{line}"
+        );
     }
 }
 

@@ -19,6 +19,7 @@ pub struct Judgement {
     pub(super) executed: Vec<(ShaderId, Id)>,
     pub(super) max_loop_iterations: u64,
     pub(super) chooses_by_undefined: bool,
+    pub(super) skips_loop: bool,
     /// The least `fuel` and `scene_fuel` that would have been enough.
     pub(super) fuel_used: (u64, u64),
     pub(super) profile: Option<Profile>,
@@ -171,10 +172,16 @@ impl Judgement {
         self
     }
 
-    /// Whether the usual fuel is enough for a scene that takes `times` as long.
+    /// Whether the judge has followed every loop to its end. It skips one that a branch too close to call
+    /// leads to or leaves.
+    pub fn surely_ends(&self) -> bool {
+        !self.skips_loop
+    }
+
+    /// Whether the scene surely ends, and the usual fuel is enough for one that takes `times` as long.
     pub fn leaves_room_for(&self, times: u64) -> bool {
         let (usual, (batch, scene)) = (Options::default(), self.fuel_used);
-        batch <= usual.fuel / times && scene <= usual.scene_fuel / times
+        self.surely_ends() && batch <= usual.fuel / times && scene <= usual.scene_fuel / times
     }
 
     /// The first of `outputs` that holds what it may not. A missing byte is wrong.

@@ -171,6 +171,7 @@ fn judge_with(
         executed: record.reach.iter().filter(|it| *it.1 == Reach::Surely).map(|it| *it.0).collect(),
         max_loop_iterations: record.most_iterations,
         chooses_by_undefined: record.chooses_by_undefined,
+        skips_loop: record.skips_loop,
         fuel_used: (fuel.most, options.scene_fuel - fuel.left),
         profile: options
             .profile
@@ -291,6 +292,7 @@ struct Record {
     seen: BTreeMap<Id, Vec<Seen>>,
     most_iterations: u64,
     chooses_by_undefined: bool,
+    skips_loop: bool,
 }
 
 impl Record {
@@ -308,6 +310,7 @@ impl Record {
         }
         self.most_iterations = self.most_iterations.max(trace.most_iterations);
         self.chooses_by_undefined |= trace.chooses_by_undefined;
+        self.skips_loop |= trace.skips_loop;
     }
 
     fn reach_of(&self, shader: ShaderId, module: &Module) -> impl Iterator<Item = (Id, Reach)> {

@@ -12,6 +12,7 @@ mod format;
 mod format_name;
 pub mod interface;
 pub mod layout;
+mod link;
 pub mod load;
 mod model;
 mod other_inputs;
@@ -30,6 +31,7 @@ pub use command::{Command, Run, Topology, Vertices};
 pub use encoding::{Encoding, Numeric};
 pub use expectation::{Check, Expectation, Measure, Region, Tolerance};
 pub use format::{Channel, Format, Number};
+pub use link::Link;
 pub use model::{
     Address, Attachment, Attribute, Outputs, Pipeline, PipelineId, Program, Requirement, Scene,
     Shader, ShaderId, Subgroups,

@@ -174,14 +174,14 @@ impl Setup {
         Self { config, ..self }
     }
 
-    /// This setup, in which each step that stands for a random choice has the option that it has in
-    /// the name of another target.
+    /// This setup, in which each step that has no option, or stands for a random choice, has the option
+    /// that it has in the name of another target.
     pub fn with_options_of(&self, name: &str) -> Self {
         let chosen = |step: &Step| {
             let choices = &mut Choices::seeded("passes", &[]);
-            let is_varied = step.compiler.option().is_none()
-                && step.compiler.varied(choices, &|| true).is_some();
-            (is_varied || step.compiler.drawn(choices).is_some()).then_some(())?;
+            let is_open =
+                step.compiler.option().is_none() || step.compiler.drawn(choices).is_some();
+            is_open.then_some(())?;
             let option =
                 name.split('+').find_map(|it| it.strip_prefix(&step.name)?.strip_prefix(':'));
             let compiler = step.compiler.with_option(option?).ok()?;

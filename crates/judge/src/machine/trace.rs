@@ -59,6 +59,8 @@ pub struct Trace {
     pub most_iterations: u64,
     /// Whether an operand that a compiler may turn into a condition has been undefined.
     pub chooses_by_undefined: bool,
+    /// Whether a loop lies behind a branch too close to call, or is left by one.
+    pub skips_loop: bool,
     /// By the block that ends in the branch.
     regions: FxHashMap<usize, Rc<Region>>,
 }
@@ -74,6 +76,7 @@ impl Trace {
             doubts_derivatives: false,
             most_iterations: 0,
             chooses_by_undefined: false,
+            skips_loop: false,
             regions: FxHashMap::default(),
         }
     }
@@ -120,6 +123,7 @@ impl Trace {
         }
         for &block in &inside {
             self.suspect(program, block, memories);
+            self.skips_loop |= successors(program, block).any(|to| to <= block && Some(to) != join);
             let block = &program.blocks[block];
             *work += block.steps.len() as u64;
             region.discards |= matches!(block.exit, Exit::Kill);

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use isoshade_reducer::{Cuts, Problem, reduce};
 
-use super::fitness::{Demand, Judge, Vetting, is_linked, validity};
+use super::fitness::{Demand, Judge, Vetting, validity};
 use super::module::{self, Subject};
 use super::size::Size;
 use super::{Budget, Reduced, scene};
@@ -81,8 +81,8 @@ fn decoded(shader: &Shader) -> Option<Module> {
 
 /// `scene` with a shader's source cut. A vertex shader that gives its partner less gets a new scene.
 fn with_source(scene: &Scene, id: ShaderId, shader: Shader) -> Option<Scene> {
-    let scene = scene.with_shader(id, shader);
-    if is_linked(&scene) { Some(scene) } else { isoshade_scene::reflect(&scene[id], 0).ok() }
+    let cut = scene.with_shader(id, shader);
+    if cut.link() >= scene.link() { Some(cut) } else { isoshade_scene::reflect(&cut[id], 0).ok() }
 }
 
 struct Draft(Scene);

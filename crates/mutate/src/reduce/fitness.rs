@@ -3,10 +3,9 @@
 use std::io::ErrorKind;
 
 use isoshade_judge::{Case, Standard};
-use isoshade_judge::{Options, Refusal};
-use isoshade_scene::interface::Interface;
-use isoshade_scene::{Program, Scene, ShaderId};
-use isoshade_spirv::{Binary, StorageClass};
+use isoshade_judge::{Judgement, Options, Refusal};
+use isoshade_scene::{Scene, ShaderId};
+use isoshade_spirv::Binary;
 use isoshade_tools::Unavailable;
 use isoshade_tools::Validity;
 
@@ -36,7 +35,8 @@ impl Demand {
             (_, Err(new), Err(old)) => std::mem::discriminant(new) == std::mem::discriminant(old),
             (_, Err(_), Ok(_)) => false,
         };
-        is_sound && (is_linked(&candidate.scene) || !is_linked(&best.scene))
+        let ends = |it: &Case| it.standard.as_ref().is_ok_and(Judgement::surely_ends);
+        is_sound && (ends(candidate) || !ends(best)) && candidate.scene.link() >= best.scene.link()
     }
 }
 
@@ -48,21 +48,6 @@ pub enum Vetting {
     /// The trial, once it has seen the candidate fail. Most do not, and a run of a step costs less
     /// than one of the validator.
     ByTrial,
-}
-
-/// Whether each vertex shader declares all that its fragment shader takes in.
-pub fn is_linked(scene: &Scene) -> bool {
-    let locations = |id: ShaderId, class| {
-        let module = scene[id].binary.module().ok()?;
-        let varyings = Interface::of_shader(module, &scene[id]).ok()?.varyings(class);
-        Some(Vec::from_iter(varyings.iter().map(|varying| varying.location)))
-    };
-    scene.pipelines.iter().all(|pipeline| {
-        let Program::Graphics { vertex, fragment, .. } = pipeline.program else { return true };
-        let ends =
-            locations(vertex, StorageClass::Output).zip(locations(fragment, StorageClass::Input));
-        ends.is_some_and(|(given, taken)| taken.iter().all(|it| given.contains(it)))
-    })
 }
 
 /// What the validator says. A module that makes it die, or on which it is stopped, counts as not valid.
@@ -108,5 +93,35 @@ impl Judge {
         let options = Options { profile: Some(shader), ..self.0 };
         let judged = case.standard.is_ok().then(|| isoshade_judge::judge(&case.scene, &options));
         judged.and_then(|it| it.ok()?.profile().cloned()).unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use isoshade_scene::{Link, reflect, wgsl};
+
+    use super::*;
+
+    #[test]
+    fn no_cut_leaves_a_vertex_shader_fitting_its_partner_worse() {
+        let shader = |output: &str| {
+            let text = format!(
+                "struct Out {{ @builtin(position) place: vec4f, {output} }}
+                 @vertex fn main() -> Out {{ return Out(); }}"
+            );
+            wgsl::first_shader(&text).unwrap()
+        };
+        let flat = |ty: &str| format!("@location(0) @interpolate(flat) value: {ty}");
+        let best = Case::new(reflect(&shader(&flat("vec3i")), 0).unwrap());
+        for (output, link) in [
+            (flat("vec3i"), Link::Exact),
+            (flat("vec4i"), Link::Resized),
+            (String::new(), Link::Missing),
+            (flat("vec3u"), Link::Mistyped),
+        ] {
+            let cut = Case::new(best.scene.with_shader(best.scene.subjects()[0], shader(&output)));
+            assert_eq!(cut.scene.link(), link);
+            assert_eq!(Demand::Defined.is_met(&cut, &best), link == Link::Exact, "{link:?}");
+        }
     }
 }

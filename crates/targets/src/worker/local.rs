@@ -9,7 +9,7 @@ use isoshade_tools::system::{self, Family};
 use isoshade_tools::{Excess, Limits, Log, Tools, Watch, stop};
 use tempfile::TempDir;
 
-use super::protocol::{self, END_OF_COMPILE, Launch, Reply, Request, Start};
+use super::protocol::{self, END_OF_LOG, Launch, Reply, Request, Start};
 use super::{SUBCOMMAND, Transport, Worker, layer};
 use crate::{Fault, Stop, gpu};
 
@@ -84,10 +84,13 @@ impl Child {
 
     /// `reply`, with what the worker has printed if that tells of a failure.
     fn with_log(&self, reply: Result<Reply, Stop>) -> Result<Reply, Stop> {
+        if !protocol::needs_log(&reply) {
+            return reply;
+        }
+        let log = self.log.take_up_to(END_OF_LOG);
         match reply {
-            Ok(Reply::Ran(None)) => gpu::failed_validation(self.log.take_up_to(END_OF_COMPILE))
-                .map_or(Ok(Reply::Ran(None)), Err),
-            _ => reply.map_err(|stop| Stop { log: self.log.take() + &stop.log, ..stop }),
+            Ok(reply) => gpu::failed_validation(log).map_or(Ok(reply), Err),
+            Err(stop) => Err(Stop { log: log + &stop.log, ..stop }),
         }
     }
 

@@ -25,8 +25,13 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// The most bytes that a login script or a library may print before the greeting.
 const MAX_NOISE: u64 = 1 << 20;
 
-/// What a worker prints once a device that only compiles has done a scene.
-pub const END_OF_COMPILE: &str = "\0compiled\0";
+/// What a worker prints before a reply that [needs its log](needs_log), since that has a pipe of its own.
+pub const END_OF_LOG: &str = "\0answered\0";
+
+/// Whether what the worker has printed is a part of `reply`. A device that only compiles may just print its errors.
+pub fn needs_log(reply: &Result<Reply, Stop>) -> bool {
+    matches!(reply, Err(_) | Ok(Reply::Ran(None)))
+}
 
 /// What a worker is started with.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::{io, thread};
 
-use super::protocol::{self, END_OF_COMPILE, Opened, Reply, Request, Start};
+use super::protocol::{self, END_OF_LOG, Opened, Reply, Request, Start};
 use crate::executor::Device;
 use crate::{Fault, Stop, driver, gpu, hashes};
 use isoshade_tools::{Loader, Panic, linked, system};
@@ -46,6 +46,9 @@ pub fn serve() -> io::Result<()> {
             let panic = PANIC.lock().unwrap_or_else(PoisonError::into_inner).take();
             Err(panic.unwrap_or_else(|| Fault::Crash.because("panicked")))
         });
+        if protocol::needs_log(&reply) {
+            let _ = io::stderr().write_all(END_OF_LOG.as_bytes());
+        }
         protocol::send(&mut replies, &reply)?;
     }
     Ok(())
@@ -84,9 +87,6 @@ fn answer(
         Request::Run(scene) => {
             let device = device.as_mut().ok_or_else(|| Fault::Ours.because("no device is open"))?;
             let outputs = device.run(&scene)?;
-            if outputs.is_none() {
-                let _ = io::stderr().write_all(END_OF_COMPILE.as_bytes());
-            }
             Ok(Reply::Ran(
                 outputs.map(|all| all.into_iter().map(|(id, it)| (id, it.into())).collect()),
             ))
