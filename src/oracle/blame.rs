@@ -25,6 +25,10 @@ impl Oracle<'_> {
                 let detail = hop.and_then(task).unwrap_or_default() + &stop.message;
                 return Ok(Assessment::new(Verdict::Unsupported, detail));
             }
+            (fault, _, Some(_)) if fault.is_refusal() && asks_for_extension(&stop.message) => {
+                let detail = format!("an extension that the text asks for: {}", stop.message);
+                return Ok(Assessment::new(Verdict::Unsupported, detail));
+            }
             (Fault::Rejected | Fault::RefusedText, Some(Role::Validate), _) => {
                 (Verdict::InvalidOutput, vec![at - 1])
             }
@@ -106,4 +110,9 @@ fn task(hop: &Hop) -> Option<String> {
         Role::Validate => "the validator: ".to_owned(),
         Role::Check | Role::Return => format!("the way back from {}: ", hop.compiler.input()),
     })
+}
+
+/// Whether a reader has met the `#error` with which a writer ends a list of extensions that would each do.
+fn asks_for_extension(message: &str) -> bool {
+    message.split_once("#error").is_some_and(|(_, said)| said.to_lowercase().contains("extension"))
 }

@@ -18,6 +18,7 @@ fn each_case_has_its_verdict_and_blame() {
         ("discard-leaves-loop.frag", "dawn", "mismatch in naga"),
         ("wide-remainder.comp", "naga+vulkan:swiftshader", "mismatch in naga"),
         ("scalar-layout.comp", "vulkan:lavapipe-current", "pass"),
+        ("wide-integer.comp", "spirv-cross:es+interp", "unsupported"),
         ("mistyped-varying.amber", "nvk", "undefined"),
     ] {
         if has_tools() && is_available(target) {

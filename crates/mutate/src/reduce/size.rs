@@ -12,6 +12,7 @@ pub struct Size {
     operations: usize,
     /// The instructions in functions.
     code: usize,
+    /// A structure counts once for each member, so that losing many is worth a new constant for an index.
     instructions: usize,
     words: usize,
     /// The bits that literals take, and one for each `OpUnreachable`, which is in the way of cuts.
@@ -26,7 +27,7 @@ impl Size {
         Self {
             operations: operations(module).count(),
             code: module.functions().map(|function| function.instructions.len()).sum(),
-            instructions: all.len(),
+            instructions: all.len() + module.all(Op::TypeStruct).map(|it| it.operands.len().saturating_sub(1)).sum::<usize>(),
             words: all.iter().map(Instruction::word_count).sum(),
             marks: literals.map(|it| (32 - it.word().leading_zeros()) as usize).sum::<usize>()
                 + module.all(Op::Unreachable).count(),

@@ -162,3 +162,23 @@ fn a_descriptor_that_is_chosen_keeps_its_decoration_and_its_capabilities() {
     assert!(Definitions::of(&module).has(image, Decoration::NonUniform));
     assert!(module.capabilities().any(|it| it == Capability::SampledImageArrayNonUniformIndexing));
 }
+
+#[test]
+fn members_go_though_the_index_of_the_last_is_needed_elsewhere() {
+    let Some(_) = program("spirv-val") else { return };
+    let text = "OpCapability Shader\nOpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main \"main\"\nOpExecutionMode %main LocalSize 1 1 1
+        %void = OpTypeVoid\n%fn = OpTypeFunction %void\n%int = OpTypeInt 32 1\n%five = OpConstant %int 5
+        %Many = OpTypeStruct %int %int %int %int %int %int
+        %pMany = OpTypePointer Private %Many\n%pInt = OpTypePointer Private %int
+        %many = OpVariable %pMany Private\n%main = OpFunction %void None %fn\n%entry = OpLabel
+        %place = OpAccessChain %pInt %many %five\nOpStore %place %five\nOpReturn\nOpFunctionEnd";
+    let loaded = isoshade_scene::load::contents("a.spvasm".as_ref(), text.as_bytes()).unwrap();
+    let best = reduced(&Case::of(&loaded[0].input).unwrap(), Demand::Defined, |case| {
+        let module = module(&case.scene);
+        let known = isoshade_spirv::Definitions::of(&module);
+        let stores_five = |it: &Instruction| known.constant(it.id_at(1).unwrap()) == Some(5);
+        Ok(module.all(Op::TypeStruct).count() == 1 && has(Op::AccessChain)(case)? && module.all(Op::Store).any(stores_five))
+    });
+    assert_eq!(module(&best.best.scene).all(Op::TypeStruct).next().unwrap().operands.len(), 1);
+}
