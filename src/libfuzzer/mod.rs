@@ -35,8 +35,9 @@ use isoshade_targets::compiler::naga;
 /// Give it to libfuzzer-sys's `fuzz_mutator!`.
 pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
     let choices = &mut Choices::seeded("mutation", &[seed.into()]);
-    let mutated = strands::mutate(&data[..size.min(data.len())], choices);
-    let size = mutated.len().min(max_size).min(data.len());
+    let room = max_size.min(data.len());
+    let mutated = strands::mutate(&data[..size.min(data.len())], room, choices);
+    let size = mutated.len().min(room);
     data[..size].copy_from_slice(&mutated[..size]);
     size
 }

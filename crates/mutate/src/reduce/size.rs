@@ -27,7 +27,11 @@ impl Size {
         Self {
             operations: operations(module).count(),
             code: module.functions().map(|function| function.instructions.len()).sum(),
-            instructions: all.len() + module.all(Op::TypeStruct).map(|it| it.operands.len().saturating_sub(1)).sum::<usize>(),
+            instructions: all.len()
+                + module
+                    .all(Op::TypeStruct)
+                    .map(|it| it.operands.len().saturating_sub(1))
+                    .sum::<usize>(),
             words: all.iter().map(Instruction::word_count).sum(),
             marks: literals.map(|it| (32 - it.word().leading_zeros()) as usize).sum::<usize>()
                 + module.all(Op::Unreachable).count(),

@@ -178,7 +178,9 @@ fn members_go_though_the_index_of_the_last_is_needed_elsewhere() {
         let module = module(&case.scene);
         let known = isoshade_spirv::Definitions::of(&module);
         let stores_five = |it: &Instruction| known.constant(it.id_at(1).unwrap()) == Some(5);
-        Ok(module.all(Op::TypeStruct).count() == 1 && has(Op::AccessChain)(case)? && module.all(Op::Store).any(stores_five))
+        Ok(module.all(Op::TypeStruct).count() == 1
+            && has(Op::AccessChain)(case)?
+            && module.all(Op::Store).any(stores_five))
     });
     assert_eq!(module(&best.best.scene).all(Op::TypeStruct).next().unwrap().operands.len(), 1);
 }
