@@ -95,7 +95,7 @@ mod tests {
         };
         let kept = Vec::from_iter((0..400).map(kept));
         for quarter in [0..=0, 59..=60] {
-            let count = kept.iter().filter(|it| quarter.contains(it)).count();
+            let count = kept.iter().filter(|&it| quarter.contains(it)).count();
             assert!((70..130).contains(&count), "{quarter:?}: {count}");
         }
     }

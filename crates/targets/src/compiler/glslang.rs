@@ -75,7 +75,9 @@ impl Compiler for Glslang {
     }
 
     fn compile(&self, job: &Job) -> Result<Code, Stop> {
-        let refusal = Patterns::of(&[(Fault::InvalidInput, "^ERROR: ")]);
+        // GLSL lets a compiler limit the length of a name.
+        let limit = (Fault::Unsupported, "^ERROR: .* name too long");
+        let refusal = Patterns::of(&[limit, (Fault::InvalidInput, "^ERROR: ")]);
         match (self, job.text) {
             (Self::OpenGl(writer), Some(text)) => {
                 let adapted = writer.for_vulkan(text, job.shader)?;
