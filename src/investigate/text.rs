@@ -24,6 +24,9 @@ const PASSES: [Pass; 6] = [
     (tokens, true),
 ];
 
+/// So many of those keep a text well-formed as a rule. They go first alone, since most cuts of the others waste a run.
+const OF_WHOLE_PARTS: usize = 2;
+
 static TOKEN: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?s)(?://[^\n]*|/\*.*?\*/|#(?:[^\n\\]|\\.)*|\w+|\S)[ \t]*"));
 
@@ -72,7 +75,7 @@ fn wrappers(text: &str) -> Vec<Range<usize>> {
         .collect()
 }
 
-/// Each directive, declaration and statement, with its blocks.
+/// Each directive, declaration and statement, with its blocks. The last comes first, so that a use goes before its declaration.
 fn statements(text: &str) -> Vec<Range<usize>> {
     let (mut starts, mut all, mut depth) = (vec![0], Vec::new(), 0usize);
     for token in matches(&TOKEN, text) {
@@ -91,7 +94,7 @@ fn statements(text: &str) -> Vec<Range<usize>> {
             all.push(std::mem::replace(start, token.end)..token.end);
         }
     }
-    all.sort_by_key(|it| (it.start, std::cmp::Reverse(it.end)));
+    all.sort_by_key(|it| (std::cmp::Reverse(it.end), it.start));
     all
 }
 
@@ -101,7 +104,7 @@ fn without(text: &str, parts: &[&Range<usize>]) -> String {
     text.char_indices().filter(|it| is_kept[it.0]).map(|it| it.1).collect()
 }
 
-struct Shorter;
+struct Shorter(&'static [Pass]);
 
 impl Problem for Shorter {
     type Draft = String;
@@ -109,7 +112,7 @@ impl Problem for Shorter {
     type Error = Unavailable;
 
     fn cuts<'c>(&'c self, pass: usize, best: &'c String) -> Option<Cuts<'c, String>> {
-        let (find, can_combine) = PASSES.get(pass)?;
+        let (find, can_combine) = self.0.get(pass)?;
         Some(match can_combine {
             true => Cuts::together(find(best), |parts| Some(without(best, parts))),
             false => Cuts::singly(find(best), |part| Some(without(best, &[part]))),
@@ -146,8 +149,18 @@ pub fn reduce(
     };
     let start =
         load::decode(&load::read(path).map_err(|it| Unavailable(it.to_string()))?).into_owned();
-    let reduced =
-        isoshade_reducer::reduce(&Shorter, start, budget, &mut vec![fails; jobs], |_| Ok(()))?;
+    let search = |passes, text, budget| {
+        isoshade_reducer::reduce(
+            &Shorter(passes),
+            text,
+            budget,
+            &mut vec![&fails; jobs],
+            |_| Ok(()),
+        )
+    };
+    let coarse = search(&PASSES[..OF_WHOLE_PARTS], start, budget)?;
+    let fine = search(&PASSES, coarse.best.clone(), budget.less(coarse.runs))?;
+    let reduced = coarse.then(fine);
     Ok(reduced.map(|_| shortest.into_inner().unwrap_or_else(PoisonError::into_inner).1))
 }
 
@@ -163,12 +176,12 @@ mod tests {
         assert_eq!(
             found,
             [
-                "#version 450",
-                "struct S { int a; };",
-                "int a;",
                 function,
                 "for (;;) { g(); }",
-                "g();"
+                "g();",
+                "struct S { int a; };",
+                "int a;",
+                "#version 450"
             ]
         );
     }

@@ -115,7 +115,9 @@ fn a_users_text_that_its_front_end_fails_on_is_reduced_as_text() {
         }
         let sandbox = Sandbox::equipped();
         sandbox.write(name, &text);
-        sandbox.run("reduce {} -t interp -o r", &[&name]).ends_with(0);
+        sandbox
+            .run("reduce {} -t interp -o r --runs {}", &[&name, &rounds("60", "1500")])
+            .ends_with(0);
         assert_eq!(verdict_and_blame(&sandbox.report("r")), format!("invalid-output in {blame}"));
         let minimal = sandbox.text(name.replace("a.", "r/input."));
         assert!(minimal.len() * 2 < text.len() && !minimal.contains("twice"), "{minimal}");

@@ -47,10 +47,17 @@ fn a_loop_whose_end_is_too_close_to_call_is_no_hang_of_the_driver() {
 fn a_name_that_is_too_long_for_glslang_is_no_fault_of_its_writer() {
     if has_tools() {
         let (sandbox, name) = (Sandbox::equipped(), "n".repeat(1100));
-        let code = format!("@compute @workgroup_size(1) fn main() {{ var {name} = u; u = {name} + 1; }}");
-        sandbox.write("a.wgsl", format!("@group(0) @binding(0) var<storage, read_write> u: u32;\n{code}"));
+        let code =
+            format!("@compute @workgroup_size(1) fn main() {{ var {name} = u; u = {name} + 1; }}");
+        sandbox.write(
+            "a.wgsl",
+            format!("@group(0) @binding(0) var<storage, read_write> u: u32;\n{code}"),
+        );
         let line = sandbox.run("run a.wgsl -t naga:glsl+interp --json", &[]).json();
-        assert!(line["verdict"] == "unsupported" && line.to_string().contains("too long"), "{line}");
+        assert!(
+            line["verdict"] == "unsupported" && line.to_string().contains("too long"),
+            "{line}"
+        );
     }
 }
 
