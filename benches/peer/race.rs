@@ -35,7 +35,7 @@ pub struct Heat {
     /// The CPU time before triage.
     pub time: Duration,
     pub shaders: usize,
-    /// The times that the maker failed, or made what is invalid or undefined.
+    /// The times that the maker failed, or made what no compiler need take.
     pub duds: usize,
     /// The failures that go to triage.
     pub failures: usize,
@@ -52,7 +52,7 @@ impl Race {
             while Instant::now() < end {
                 let choices = &mut Choices::seeded("peer", &[seed, heat.shaders as u64]);
                 heat.shaders += 1;
-                let Some(case) = peer.make(choices)?.filter(|it| !it.is_undefined()) else {
+                let Some(case) = peer.make(choices)? else {
                     heat.duds += 1;
                     continue;
                 };

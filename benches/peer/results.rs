@@ -15,7 +15,7 @@ pub fn print(side: &str, heats: &[Heat]) {
     println!("\n{side}, for each seed");
     row("CPU seconds before triage", |it| it.time.as_secs() as usize);
     row("shaders", |it| it.shaders);
-    row("not made, invalid or undefined", |it| it.duds);
+    row("not made, or not fit", |it| it.duds);
     row("failures that went to triage", |it| it.failures);
     row("buckets", |it| it.buckets.len());
     for bucket in smallest(heats).into_keys() {

@@ -86,6 +86,6 @@ impl Peer for SpirvFuzz {
             _ => return Ok(None),
         }
         let binary = Binary::from_bytes(&std::fs::read(&output)?)?;
-        Ok(Some(Case::new(scene.with_binary(*id, binary))))
+        Ok(Some(Case::new(scene.with_binary(*id, binary))).filter(|it| !it.is_undefined()))
     }
 }

@@ -30,6 +30,7 @@ impl Peer for Wgslsmith {
                 scene[buffer].data.iter_mut().zip(bytes).for_each(|(byte, given)| *byte = *given);
             }
         }
+        // Most branch on a value that WGSL leaves open. A compiler must still take those.
         Ok(Some(Case::new(scene)))
     }
 }
