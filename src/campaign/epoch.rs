@@ -141,13 +141,14 @@ impl Campaign<'_> {
         let (verdicts, buckets) = (total.verdicts(), self.buckets.filtered(|_| self.plan.adapts));
         let of_target = |(target, name): (&Arc<Setup>, &String)| {
             let tests: u64 = verdicts.get(&**name).into_iter().flat_map(|it| it.values()).sum();
-            let is_costly = |Bucket { signature, .. }: &&Bucket| {
+            let is_costly = |Bucket { signature, cause, .. }: &&Bucket| {
                 let findings = total.buckets.get(signature).copied().unwrap_or(0);
                 let is_slow = [Verdict::Hang, Verdict::DeviceLost].contains(&signature.verdict());
                 let is_common = (known.contains(signature) || findings >= REPEATS)
                     && (findings + 1) * RARITY > tests;
                 (is_slow || is_common || failing.contains(signature))
                     && signature.blame().is_some_and(|it| target.has_any_of(it))
+                    && cause.languages.are_used_by(&target.target)
             };
             let triggers =
                 buckets.iter().filter(is_costly).filter_map(|it| it.cause.trigger.clone());

@@ -78,6 +78,7 @@ impl Buckets {
                 old.witness = old.witness.take().or(new.witness);
                 if old.cause.trigger.is_none() && new.cause.trigger.is_some() {
                     (old.cause.trigger, old.cause.pass) = (new.cause.trigger, new.cause.pass);
+                    old.cause.languages = new.cause.languages;
                 }
             }
             None => all.push(new),

@@ -1,6 +1,8 @@
 //! What tells one bug from another.
 
 use isoshade_mutate::trigger::Trigger;
+use isoshade_scene::Language;
+use isoshade_targets::Target;
 use serde::{Deserialize, Serialize};
 
 use super::Failure;
@@ -9,7 +11,7 @@ use crate::oracle::Verdict;
 use isoshade_tools::hashes;
 
 /// The cause of a failure. Where the symptom has a telling message or a stack frame, that is all of
-/// it. Otherwise the trigger and the pass are.
+/// it. Otherwise the trigger, the pass and the languages are.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Cause {
     /// The verdict, the blame, and what the compiler has said.
@@ -18,14 +20,57 @@ pub struct Cause {
     pub trigger: Option<Trigger>,
     /// The last of the fewest passes that it takes.
     pub pass: Option<String>,
+    /// The reader and the writer that it takes.
+    #[serde(flatten)]
+    pub languages: Languages,
     /// A hash of the failing case, where nothing else tells its bug from others.
     pub case: Option<String>,
+}
+
+/// The languages of a compiler that has several. Two of its readers or writers may each have a bug on one trigger.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Languages {
+    /// What it has read, if that was printed. The trigger itself tells a module from a program.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    reads: Option<Language>,
+    /// The text that an option has made it write.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    writes: Option<Language>,
+}
+
+impl Languages {
+    /// Those of the compiler that `failure` is held against.
+    pub(super) fn of(failure: &Failure) -> Self {
+        let (target, blame) = (&failure.setup.target, failure.assessment.blame.as_ref());
+        let (route, at) =
+            (target.route().unwrap_or_default(), blame.and_then(|it| it.hops.first()));
+        let compiler = at.and_then(|&at| route.get(at)).map(|hop| &hop.compiler);
+        let chosen = compiler.filter(|it| it.option().is_some()).map(|it| it.output());
+        Self {
+            reads: Some(target.language)
+                .filter(|it| at == Some(&0) && Language::PRINTED.contains(it)),
+            writes: chosen.filter(|it| Language::TEXTS.contains(it)),
+        }
+    }
+
+    /// Whether `target` runs the writer, if there is one.
+    pub fn are_used_by(self, target: &Target) -> bool {
+        let route = || target.route().unwrap_or_default();
+        self.writes.is_none_or(|it| route().iter().any(|hop| hop.compiler.output() == it))
+    }
+
+    /// What follows a trigger in a signature or a title.
+    pub fn suffix(self) -> String {
+        let clause =
+            |(verb, language): (_, Option<Language>)| Some(format!(", {verb} {}", language?));
+        [("reading", self.reads), ("writing", self.writes)].into_iter().filter_map(clause).collect()
+    }
 }
 
 impl Cause {
     /// The cause of which only `symptom` is known.
     pub fn bare(symptom: Signature) -> Self {
-        Self { symptom, trigger: None, pass: None, case: None }
+        Self { symptom, trigger: None, pass: None, languages: Languages::default(), case: None }
     }
 
     /// As much of the cause as `failure` shows without an experiment.
@@ -43,6 +88,7 @@ impl Cause {
     pub(super) fn explain(&mut self, trigger: Trigger, failure: &Failure) {
         let last = failure.passes.iter().flatten().last();
         self.pass = last.and_then(|pass| pass.split('=').next()).map(str::to_owned);
+        self.languages = Languages::of(failure);
         (self.trigger, self.case) = (Some(trigger), None);
     }
 
@@ -70,10 +116,11 @@ impl Cause {
 
     /// This cause as one line, from which the id of its report comes.
     pub fn signature(&self) -> Signature {
+        let languages = self.languages.suffix();
         let found = match (&self.trigger, &self.pass, &self.case) {
             _ if !self.is_by_experiment() => None,
-            (Some(trigger), Some(pass), _) => Some(format!("on {trigger}, in {pass}")),
-            (Some(trigger), None, _) => Some(format!("on {trigger}")),
+            (Some(trigger), Some(pass), _) => Some(format!("on {trigger}, in {pass}{languages}")),
+            (Some(trigger), None, _) => Some(format!("on {trigger}{languages}")),
             (None, _, case) => case.as_ref().map(|hash| format!("unexplained, in case {hash}")),
         };
         let said = Some(self.symptom.cause().to_owned()).filter(|it| !it.is_empty());

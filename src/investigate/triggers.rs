@@ -5,6 +5,7 @@ use isoshade_mutate::trigger::{self, Trial, Trigger};
 use isoshade_scene::Scene;
 use isoshade_tools::Limits;
 
+use super::cause::Languages;
 use super::failure::fails_alike_ignoring_frame;
 use super::{Bucket, Failure, Finding, Investigator, Scrutiny};
 use crate::oracle::{NoVerdict, Verdict};
@@ -40,6 +41,7 @@ impl Investigator<'_> {
                 ..Default::default()
             });
         }
+        let languages = Languages::of(failure);
         let mut alike = self.buckets.filtered(|it| {
             // Only a fresh process tells the frame of a crash.
             let shown = if failure.is_confirmed() {
@@ -47,7 +49,7 @@ impl Investigator<'_> {
             } else {
                 it.cause.symptom.without_frame()
             };
-            it.cause.trigger.is_some() && shown == symptom
+            it.cause.trigger.is_some() && shown == symptom && it.cause.languages == languages
         });
         if alike.iter().any(|it| it.cause.pass.is_some()) {
             let passes = failure

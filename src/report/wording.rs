@@ -78,7 +78,8 @@ pub fn title(signature: &Signature, cause: Option<&Cause>, failure: Verdict) -> 
     let trigger = cause
         .and_then(|it| it.trigger.as_ref())
         .filter(|_| symptom.is_weak() || message.len() < MAX_MESSAGE / 2);
-    let on = trigger.map(|it| format!(" on {it}")).unwrap_or_default();
+    let languages = cause.map(|it| it.languages.suffix()).unwrap_or_default();
+    let on = trigger.map(|it| format!(" on {it}{languages}")).unwrap_or_default();
     let said = match message.char_indices().nth(MAX_MESSAGE) {
         _ if message.is_empty() => String::new(),
         Some((end, _)) => format!(": {}…", &message[..end]),

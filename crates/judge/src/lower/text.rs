@@ -4,7 +4,7 @@
 use super::builder::Builder;
 use crate::Rules;
 use crate::program::Reg;
-use crate::value::{Comparison, Function, Logic, Precision};
+use crate::value::{Function, Precision};
 use isoshade_spirv::Scalar;
 
 impl Builder<'_> {
@@ -23,9 +23,7 @@ impl Builder<'_> {
             return result;
         }
         operands.iter().fold(result, |result, &x| {
-            let is_small = self.is_small(x);
-            let is_normal = self.not(is_small);
-            self.same(Function::KnownIf, &[result, is_normal])
+            self.same(Function::KnownIfNormal(self.precision(x)), &[result, x])
         })
     }
 
@@ -42,27 +40,17 @@ impl Builder<'_> {
 
     /// The `Min` or the `Max` of two floats. Of two denormals, WGSL may give either.
     pub fn extreme(&mut self, function: Function, a: Reg, b: Reg) -> Reg {
-        let result = self.same(function, &[a, b]);
-        if self.rules == Rules::Vulkan {
-            return result;
-        }
-        let each = [self.is_small(a), self.is_small(b)];
-        let are_small = self.same(Function::Logic(Logic::And), &each);
-        let either = self.same(Function::Either, &[a, b]);
-        self.select(are_small, either, result)
+        let function = match (self.rules, function) {
+            (Rules::Vulkan, _) => function,
+            (_, Function::Min) => Function::LooseMin(self.precision(a)),
+            _ => Function::LooseMax(self.precision(a)),
+        };
+        self.same(function, &[a, b])
     }
 
     /// A float that is bitcast to or from an integer: WGSL may flush a denormal, and may change the
     /// sign of a zero.
     pub fn reinterpreted(&mut self, x: Reg) -> Reg {
         if self.rules == Rules::Vulkan { x } else { self.same(Function::Settle, &[x]) }
-    }
-
-    /// Whether `x` is zero or a denormal.
-    fn is_small(&mut self, x: Reg) -> Reg {
-        let tiny = self.float(self.precision(x).limits().tiny, x);
-        let size = self.same(Function::Abs, &[x]);
-        let size = self.same(Function::Settle, &[size]);
-        self.compare(Comparison::Less, size, tiny)
     }
 }

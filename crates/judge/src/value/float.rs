@@ -231,6 +231,27 @@ impl Float {
         self.negated().min(other.negated()).negated()
     }
 
+    /// Whether it may be zero or a denormal.
+    #[inline(always)]
+    pub fn may_be_small(self, limits: &Limits) -> bool {
+        (self.lo < limits.tiny) & (self.hi > -limits.tiny)
+    }
+
+    /// The lesser; but either, if both may be denormals.
+    #[inline(always)]
+    pub fn loose_min(self, other: Self, limits: &Limits) -> Self {
+        let are_small = self.may_be_small(limits) & other.may_be_small(limits);
+        let a = Self::pick((other.hi < self.lo) & !are_small, other, self);
+        let b = Self::pick((self.hi < other.lo) & !are_small, self, other);
+        a.merged(b, min(a.lo, b.lo), if are_small { max(a.hi, b.hi) } else { min(a.hi, b.hi) })
+    }
+
+    /// The greater, in the same way.
+    #[inline(always)]
+    pub fn loose_max(self, other: Self, limits: &Limits) -> Self {
+        self.negated().loose_min(other.negated(), limits).negated()
+    }
+
     /// The sum. It is exact if every partial sum of the terms is, in any order.
     ///
     /// Otherwise it is rounded once at the size of the largest partial sum, and each addition

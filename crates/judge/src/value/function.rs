@@ -34,6 +34,8 @@ pub enum Function {
     DefinedIf,
     /// `a` if `b`, or else anything.
     KnownIf,
+    /// The float `a` if the float `b` is neither zero nor a denormal, or else anything.
+    KnownIfNormal(Precision),
     /// The bits of a float as an integer, or the reverse.
     Bitcast,
     Add(Precision),
@@ -46,6 +48,10 @@ pub enum Function {
     Abs,
     Min,
     Max,
+    /// `Min`, which may give either of two denormals.
+    LooseMin(Precision),
+    /// `Max`, which may too.
+    LooseMax(Precision),
     Sign,
     Round(Rounding),
     Compare(Comparison, Precision),
@@ -138,7 +144,7 @@ impl Function {
             Self::Select => 1,
             // A guard against overflow picks the divisor by the dividend.
             Self::Integer(Integer::SDiv | Integer::SMod) => 1,
-            Self::Logic(Logic::And | Logic::Or) => 2,
+            Self::Logic(Logic::And | Logic::Or) | Self::LooseMin(_) | Self::LooseMax(_) => 2,
             _ => 0,
         }
     }
@@ -221,6 +227,11 @@ impl Function {
             Self::Abs => Value::Float(a.abs()),
             Self::Min => Value::Float(a.min(b)),
             Self::Max => Value::Float(a.max(b)),
+            Self::LooseMin(precision) => Value::Float(a.loose_min(b, precision.limits())),
+            Self::LooseMax(precision) => Value::Float(a.loose_max(b, precision.limits())),
+            Self::KnownIfNormal(precision) if !b.may_be_small(precision.limits()) => {
+                Value::Float(a)
+            }
             Self::Sign => Value::Float(Float::between(sign(a.lo), sign(a.hi))),
             Self::Round(rounding) => Value::Float(rounding.apply(a)),
             Self::Compare(comparison, precision) => {

@@ -8,6 +8,28 @@ const SHIFTER: f64 = (3u64 << 51) as f64;
 
 const BIAS: u64 = 1023;
 
+/// The series of `atanh(x) / x` in `x * x`.
+const ATANH: [f64; 8] =
+    [1.0, 1.0 / 3.0, 1.0 / 5.0, 1.0 / 7.0, 1.0 / 9.0, 1.0 / 11.0, 1.0 / 13.0, 1.0 / 15.0];
+
+/// The series of `exp(x)`.
+const EXP: [f64; 12] = {
+    let (mut all, mut n) = ([1.0; 12], 1);
+    while n < all.len() {
+        all[n] = all[n - 1] / n as f64;
+        n += 1;
+    }
+    all
+};
+
+/// The sum of a series, four terms at a time, which need not wait for each other.
+#[inline(always)]
+fn polynomial(series: &[f64], x: f64) -> f64 {
+    let (square, (fours, _)) = (x * x, series.as_chunks());
+    let sums = fours.iter().rev().map(|[a, b, c, d]| (a + b * x) + (c + d * x) * square);
+    sums.reduce(|higher, sum| sum + higher * (square * square)).unwrap_or(0.0)
+}
+
 /// The logarithm of a positive, normal `x`.
 #[inline(always)]
 pub fn log2(x: f64) -> f64 {
@@ -16,9 +38,7 @@ pub fn log2(x: f64) -> f64 {
     let significand = f64::from_bits((moved & ((1 << 52) - 1)) + FRAC_1_SQRT_2.to_bits());
     let exponent = f64::from_bits(SHIFTER.to_bits() + (moved >> 52)) - (SHIFTER + BIAS as f64);
     let ratio = (significand - 1.0) / (significand + 1.0);
-    let terms = [17.0, 15.0, 13.0, 11.0, 9.0, 7.0, 5.0, 3.0, 1.0f64];
-    let series = terms.iter().fold(0.0, |sum, odd| sum * (ratio * ratio) + odd.recip());
-    exponent + 2.0 * LOG2_E * ratio * series
+    exponent + 2.0 * LOG2_E * ratio * polynomial(&ATANH, ratio * ratio)
 }
 
 /// Two to the power of `x`, which is taken to be within 1,000 of zero.
@@ -27,9 +47,7 @@ pub fn exp2(x: f64) -> f64 {
     let x = x.clamp(-1000.0, 1000.0);
     let shifted = x + SHIFTER;
     let rest = (x - (shifted - SHIFTER)) * LN_2;
-    let terms = [11.0, 10.0, 9.0, 8.0, 7.0, 6.0, 5.0, 4.0, 3.0, 2.0, 1.0f64];
-    let series = terms.iter().fold(1.0, |sum, n| 1.0 + sum * (rest * n.recip()));
-    series * f64::from_bits(shifted.to_bits().wrapping_add(BIAS) << 52)
+    polynomial(&EXP, rest) * f64::from_bits(shifted.to_bits().wrapping_add(BIAS) << 52)
 }
 
 #[cfg(test)]

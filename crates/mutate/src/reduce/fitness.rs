@@ -36,7 +36,13 @@ impl Demand {
             (_, Err(_), Ok(_)) => false,
         };
         let ends = |it: &Case| it.standard.as_ref().is_ok_and(Judgement::surely_ends);
-        is_sound && (ends(candidate) || !ends(best)) && candidate.scene.link() >= best.scene.link()
+        // The judge skips a loop whose end is too close to call, and would not see a cut make it endless.
+        let (new, old) = (&candidate.scene, &best.scene);
+        let runs_the_same =
+            || new.shaders == old.shaders && new.commands.len() == old.commands.len();
+        let keeps_its_end =
+            ends(candidate) || !ends(best) && (self != Self::Judged || runs_the_same());
+        is_sound && keeps_its_end && new.link() >= old.link()
     }
 }
 
@@ -101,6 +107,23 @@ mod tests {
     use isoshade_scene::{Link, reflect, wgsl};
 
     use super::*;
+
+    #[test]
+    fn no_cut_of_a_mismatch_changes_a_loop_that_the_judge_skips() {
+        let case = |code: &str| {
+            let text = format!(
+                "@group(0) @binding(0) var<storage, read_write> out: u32;
+                 @compute @workgroup_size(1) fn main() {{ out = 1; var x = 3.0; {code} }}"
+            );
+            Case::new(reflect(&wgsl::first_shader(&text).unwrap(), 0).unwrap())
+        };
+        let best = case("if x / 3.0 < 1.0 { while x > 0.0 { x -= 1.0; } }");
+        let endless = case("if x / 3.0 < 1.0 { while x > 0.0 { } }");
+        assert!(!endless.standard.as_ref().unwrap().surely_ends());
+        assert!(!Demand::Judged.is_met(&endless, &best));
+        assert!(Demand::Judged.is_met(&case("while x > 0.0 { x -= 1.0; }"), &best));
+        assert!(Demand::Judged.is_met(&best, &best));
+    }
 
     #[test]
     fn no_cut_leaves_a_vertex_shader_fitting_its_partner_worse() {
