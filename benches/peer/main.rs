@@ -18,7 +18,7 @@ use std::time::Duration;
 use clap::Parser;
 use isoshade::internals::{Case, Choices, Config, Setup, WORKER};
 
-use self::race::Race;
+use self::race::{Heat, Race};
 use self::spirv_fuzz::SpirvFuzz;
 use self::wgslsmith::Wgslsmith;
 
@@ -52,6 +52,9 @@ struct Arguments {
     /// The targets [default: naga+interp; and spirv-opt+interp, or for wgslsmith tint+interp]
     #[arg(long)]
     target: Vec<String>,
+    /// The one language that isoshade's campaigns test [default: all that the targets read]
+    #[arg(long)]
+    language: Option<String>,
     /// Where to write the smallest shader of each bucket, so that its cause can be read
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -61,10 +64,10 @@ struct Arguments {
 }
 
 fn compare(arguments: Arguments) -> Result<(), Trouble> {
-    let Arguments { peer, program, time, seeds, target: mut names, out, .. } = arguments;
-    let (name, language, usual) = match peer {
-        Name::SpirvFuzz => ("spirv-fuzz", "spv", ["naga+interp", "spirv-opt+interp"]),
-        Name::Wgslsmith => ("wgslsmith", "wgsl", ["naga+interp", "tint+interp"]),
+    let Arguments { peer, program, time, seeds, target: mut names, language, out, .. } = arguments;
+    let (name, usual) = match peer {
+        Name::SpirvFuzz => ("spirv-fuzz", ["naga+interp", "spirv-opt+interp"]),
+        Name::Wgslsmith => ("wgslsmith", ["naga+interp", "tint+interp"]),
     };
     if names.is_empty() {
         names.extend(usual.map(str::to_owned));
@@ -80,18 +83,13 @@ fn compare(arguments: Arguments) -> Result<(), Trouble> {
         Name::Wgslsmith => Box::new(Wgslsmith(program)),
     };
     let race = Race { targets, language, time };
-    let theirs = seeds.iter().map(|&seed| race.of_peer(&*peer, seed));
-    let ours = seeds.iter().map(|&seed| race.of_campaign(seed, &probe));
-    for (name, heats) in
-        [(name, theirs.collect::<Result<Vec<_>, _>>()), ("isoshade", ours.collect())]
-    {
-        let heats = heats?;
+    let run = |name: &str, heat: &dyn Fn(u64) -> Result<Heat, Trouble>| -> Result<(), Trouble> {
+        let heats = seeds.iter().map(|&seed| heat(seed)).collect::<Result<Vec<_>, _>>()?;
         results::print(name, &heats);
-        if let Some(folder) = &out {
-            results::save(&folder.join(name), &heats)?;
-        }
-    }
-    Ok(())
+        Ok(out.iter().try_for_each(|folder| results::save(&folder.join(name), &heats))?)
+    };
+    run(name, &|seed| race.of_peer(&*peer, seed))?;
+    run("isoshade", &|seed| race.of_campaign(seed, &probe))
 }
 
 fn main() -> ExitCode {

@@ -25,8 +25,8 @@ pub const LIMITS: Limits = Limits { time: Duration::from_secs(2), memory: 4 << 3
 /// What both sides are given.
 pub struct Race {
     pub targets: Vec<Arc<Setup>>,
-    /// The peer's language, as `--language` names it.
-    pub language: &'static str,
+    /// The `--language` of a campaign.
+    pub language: Option<String>,
     pub time: Duration,
 }
 
@@ -88,11 +88,11 @@ impl Race {
         let span = |time| humantime::format_duration(time).to_string();
         let mut command = Command::new(env!("CARGO_BIN_EXE_isoshade"));
         command.args(["fuzz", "--json", "--exit-zero", "--jobs=1", "--no-others"]).args([
-            format!("--language={}", self.language),
             format!("--seed={seed}"),
             format!("--duration={}", span(self.time)),
             format!("--timeout={}", span(LIMITS.time)),
         ]);
+        command.args(self.language.iter().map(|it| format!("--language={it}")));
         command.args(self.targets.iter().map(|it| format!("--target={}", it.target)));
         let ended = command.arg("--out").arg(folder).output()?;
         if !ended.status.success() {

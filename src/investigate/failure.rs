@@ -147,6 +147,9 @@ pub fn fails_alike(first: &Assessment, run: &Assessment) -> bool {
     if (first.verdict, first.blamed()) != (run.verdict, run.blamed()) {
         return false;
     }
+    if (&first.detail, &first.log) == (&run.detail, &run.log) {
+        return true;
+    }
     let signature = Signature::of(first);
     signature == Signature::of(run) || first.detail == run.detail && signature.is_weak()
 }

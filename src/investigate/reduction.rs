@@ -41,6 +41,8 @@ struct Attempt {
     thrift: usize,
     /// Whether a fresh process must show each failure too, since only that tells the frame of a crash.
     is_strict: bool,
+    /// Whether a strict attempt follows, which finds a smaller case than a search back through this one's would.
+    has_strict_sequel: bool,
 }
 
 /// The test that a candidate fails as one failure does.
@@ -231,8 +233,7 @@ impl Investigator<'_> {
                     finding.failure = best;
                     return Ok(());
                 }
-                // A later attempt at a crash is strict, and so finds a smaller case than this would.
-                Ok(None) if !failure.is_hang() && !attempt.is_strict && attempts.len() > 1 => {}
+                Ok(None) if attempt.has_strict_sequel => {}
                 Ok(None) => self.last_that_fails(&mut finding.failure, &history)?,
                 Err(error) => {
                     let smallest = smallest.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -268,13 +269,18 @@ impl Investigator<'_> {
     /// The ways to reduce `failure`, each for when the result of the last does not fail afresh.
     fn attempts(&self, failure: &Failure) -> Vec<Attempt> {
         let thrift = if failure.is_slow { SLOW_THRIFT } else { 1 };
-        let usual = Attempt { limits: self.testers.limits, thrift, is_strict: false };
+        let usual = Attempt {
+            limits: self.testers.limits,
+            thrift,
+            is_strict: false,
+            has_strict_sequel: false,
+        };
         if failure.is_hang() {
             let [first, second] =
                 HANG_HASTE.map(|haste| Attempt { limits: self.divided(haste), ..usual });
             vec![Attempt { thrift: 1, ..first }, second]
         } else if failure.symptom().top_frame().is_some() {
-            vec![usual, Attempt { is_strict: true, ..usual }]
+            vec![Attempt { has_strict_sequel: true, ..usual }, Attempt { is_strict: true, ..usual }]
         } else {
             vec![usual]
         }

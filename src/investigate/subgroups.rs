@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-use isoshade_scene::interface::Interface;
 use isoshade_scene::{Scene, Shader, Subgroups};
 use isoshade_targets::{Means, Work, subgroups};
 
@@ -26,8 +25,7 @@ impl Tester {
     fn observe(&mut self, shader: &Shader) -> Option<Subgroups> {
         // Another device may choose the size anew for each shader, which no probe would show.
         let adapter = self.setup.adapter.as_ref().filter(|it| it.has_one_subgroup_size)?;
-        let size =
-            Interface::of_shader(shader.binary.module().ok()?, shader).ok()?.workgroup_size()?;
+        let size = shader.interface().ok()?.workgroup_size()?;
         let key = (
             format!(
                 "{} {adapter:?} {:?}",

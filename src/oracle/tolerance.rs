@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::Difference;
-use isoshade_scene::interface::Interface;
 use isoshade_scene::{
     Binding, Bound, Channel, Encoding, Format, Outputs, ResourceId, Scene, View, layout,
 };
@@ -74,8 +73,7 @@ fn as_declared(scene: &Scene, id: ResourceId) -> Option<Vec<(usize, Channel)>> {
         let is_whole = |it: &&Binding| (it.bound, it.view) == (Bound::Storage(id), View::Whole);
         let slot = pipeline.bindings.iter().find(is_whole)?.slot;
         pipeline.shaders().into_iter().find_map(|shader| {
-            let module = scene[shader].binary.module().ok()?;
-            let interface = Interface::of_shader(module, &scene[shader]).ok()?;
+            let interface = scene[shader].interface().ok()?;
             let ty = interface.descriptors().into_iter().find(|it| it.slot == slot)?.ty;
             let lay_out = |length| layout::lay_out(&interface.definitions, ty, length).ok();
             let stride = lay_out(2)?.size - lay_out(1)?.size;

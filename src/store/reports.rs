@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use isoshade_judge::Case;
-use isoshade_scene::interface::Interface;
 use isoshade_scene::load::{self, Input};
 use isoshade_scene::{Channel, Scene, Stage};
 use isoshade_spirv::{Scalar, StorageClass};
@@ -113,8 +112,7 @@ fn with_fitting_attachments(mut scene: Scene) -> Scene {
         let fragment =
             pipeline.shaders().into_iter().find(|&id| scene[id].stage == Stage::Fragment);
         let Some(shader) = fragment.map(|id| scene[id].clone()) else { continue };
-        let Ok(module) = shader.binary.decode() else { continue };
-        let Ok(interface) = Interface::of_shader(&module, &shader) else { continue };
+        let Ok(interface) = shader.interface() else { continue };
         for output in interface.varyings(StorageClass::Output) {
             let mut attachments = pipeline.attachments().iter();
             let Some(id) =

@@ -102,6 +102,25 @@ fn a_bug_of_naga_is_held_against_the_least_of_it_that_shows_it() {
 }
 
 #[test]
+fn two_writers_with_a_bug_on_one_trigger_get_a_report_each() {
+    if !has_tools() {
+        return;
+    }
+    let (sandbox, case) =
+        (Sandbox::equipped(), ours("reports/mismatch-naga-6aac7b7430/test.amber"));
+    let line = "fuzz {} -t naga:wgsl+interp -t naga:glsl+interp --language wgsl --tests 1 --no-others -o out --json";
+    let summary = sandbox.run(line, &[&case]).json();
+    let folders = summary["report_folders"].as_array().unwrap().iter();
+    let mut signatures =
+        Vec::from_iter(folders.map(|it| {
+            sandbox.report(it.as_str().unwrap())["signature"].as_str().unwrap().to_owned()
+        }));
+    signatures.sort();
+    let expected = ["GLSL", "WGSL"].map(|it| format!("mismatch in naga: on `@size`, writing {it}"));
+    assert_eq!(signatures, expected);
+}
+
+#[test]
 fn a_wrong_output_of_spirv_opt_is_named_by_its_trigger_and_its_pass() {
     if !has_tools() {
         return;

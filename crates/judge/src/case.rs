@@ -2,7 +2,6 @@
 
 use crate::machine::Fuel;
 use crate::{Allowed, Judgement, Options, Refusal, Relation};
-use isoshade_scene::interface::Interface;
 use isoshade_scene::load::Input;
 use isoshade_scene::{ResourceId, Scene, Shader, ShaderId, Subgroups};
 
@@ -149,9 +148,7 @@ impl Case {
     /// With atomics they depend on timing, and with addresses on where buffers lie.
     pub fn needs_baseline(&self) -> bool {
         let has_atomics = |id: ShaderId| {
-            let Ok(module) = self.scene[id].binary.module() else { return true };
-            Interface::of_shader(module, &self.scene[id])
-                .is_ok_and(|it| !it.atomic_variables().is_empty())
+            self.scene[id].interface().map_or(true, |it| !it.atomic_variables().is_empty())
         };
         matches!(
             self.standard,

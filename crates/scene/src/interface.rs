@@ -79,6 +79,13 @@ pub struct Varying {
     pub location: Option<u32>,
 }
 
+impl Shader {
+    /// The interface of its entry point.
+    pub fn interface(&self) -> Result<Interface<'_>, String> {
+        Interface::of_shader(self.binary.module().map_err(|error| error.cause)?, self)
+    }
+}
+
 impl<'m> Interface<'m> {
     /// The interface of `shader`'s entry point in `module`.
     pub fn of_shader(module: &'m Module, shader: &Shader) -> Result<Self, String> {

@@ -2,7 +2,6 @@
 
 use isoshade_spirv::{Definitions, Id, Scalar, StorageClass, Type};
 
-use crate::interface::Interface;
 use crate::{Program, Scene, ShaderId};
 
 /// From the worst to the best.
@@ -36,7 +35,7 @@ impl Scene {
     }
 
     fn ends(&self, id: ShaderId, class: StorageClass) -> Option<Vec<End>> {
-        let interface = Interface::of_shader(self[id].binary.module().ok()?, &self[id]).ok()?;
+        let interface = self[id].interface().ok()?;
         let all = interface.varyings(class).into_iter();
         Some(all.map(|it| (it.location, vectors(&interface.definitions, it.ty))).collect())
     }

@@ -164,16 +164,24 @@ impl<'a, 'm> Layout<'a, 'm> {
     pub fn member(&self, part: Part, index: u32) -> Lowered<Part> {
         let members = self.members(part.ty).ok_or(Invalid)?;
         let ty = *members.get(index as usize).ok_or(Invalid)?;
+        let before = || members[..index as usize].iter().map(|&ty| self.count(ty)).sum();
+        self.member_after(part, (index, ty), before)
+    }
+
+    /// The same, where `before` gives the number of scalars in the earlier members.
+    fn member_after(
+        &self,
+        part: Part,
+        (index, ty): (u32, Id),
+        before: impl FnOnce() -> Lowered<usize>,
+    ) -> Lowered<Part> {
         let has = |kind| self.definitions.member_has(part.ty, index, kind);
         let given = |kind| self.definitions.member_decoration(part.ty, index, kind);
         let mut member =
             Part { ty, is_relaxed: part.is_relaxed || has(Decoration::RelaxedPrecision), ..part };
         member.is_coherent |= has(Decoration::Coherent) || has(Decoration::Volatile);
         let distance = match part.packing {
-            Packing::Even(unit) => {
-                let before = members[..index as usize].iter().map(|&ty| self.count(ty));
-                before.sum::<Lowered<usize>>()? * unit as usize
-            }
+            Packing::Even(unit) => before()? * unit as usize,
             Packing::Explicit => {
                 member.matrix_stride = given(Decoration::MatrixStride);
                 member.is_row_major = has(Decoration::RowMajor);
@@ -236,8 +244,12 @@ impl<'a, 'm> Layout<'a, 'm> {
             &Type::Scalar(scalar) => leaves.push((scalar, part)),
             Type::Pointer { .. } => leaves.push((super::builder::OFFSET, part)),
             Type::Struct { members } => {
-                for index in 0..members.len() as u32 {
-                    self.walk(self.member(part, index)?, leaves)?;
+                let start = leaves.len();
+                for member in (0..).zip(members.iter().copied()) {
+                    self.walk(
+                        self.member_after(part, member, || Ok(leaves.len() - start))?,
+                        leaves,
+                    )?;
                 }
             }
             _ => {

@@ -3,7 +3,6 @@
 use super::module::Subject;
 use super::module::output::{self, Exposed, Outlet};
 use isoshade_judge::Case;
-use isoshade_scene::interface::Interface;
 use isoshade_scene::{
     Attachment, Binding, Bound, Channel, Command, Format, ImageShape, Pipeline, PipelineId,
     Program, Resource, ResourceId, Run, Scene, ShaderId, Shape, Slot, Stage, State, Vertices, View,
@@ -201,8 +200,7 @@ fn declared(scene: &Scene, pipeline: &Pipeline) -> Option<Vec<Connection>> {
     let mut all = Vec::from_iter(first(|it| matches!(it, Connection::Attachment(_))));
     all.extend(first(|it| matches!(it, Connection::Attribute(_))));
     for id in pipeline.shaders() {
-        let module = scene[id].binary.decode().ok()?;
-        let interface = Interface::of_shader(&module, &scene[id]).ok()?;
+        let interface = scene[id].interface().ok()?;
         all.extend(interface.descriptors().iter().map(|it| Connection::Descriptor(it.slot)));
         all.extend(interface.push_constants().map(|_| Connection::PushConstants));
         let (class, at): (_, fn(_) -> _) = match scene[id].stage {

@@ -119,8 +119,7 @@ pub fn is_visible(requirement: &Requirement) -> bool {
 /// Whether each row of the workgroup of `shader` holds whole subgroups, so that it can require them to be full.
 pub fn has_full_subgroups(scene: &Scene, shader: &Shader) -> bool {
     let Some(Subgroups::Consecutive(size)) = scene.subgroups else { return false };
-    let sides =
-        || Interface::of_shader(shader.binary.module().ok()?, shader).ok()?.workgroup_size();
+    let sides = || shader.interface().ok()?.workgroup_size();
     scene.subgroup_shaders().any(|it| it == shader)
         && sides().is_some_and(|[x, ..]| x.is_multiple_of(size))
 }

@@ -14,21 +14,21 @@ use super::{Id, Instruction, Op, Scalar, Type};
 
 /// The operands of an opcode, as the decoder needs them for each instruction.
 #[derive(Clone, Copy, Default)]
-struct Shape {
+struct Form {
     has_type: bool,
     has_result: bool,
     /// Those after the result.
     operands: &'static [LogicalOperand],
 }
 
-static BY_OPCODE: LazyLock<FxHashMap<Op, Shape>> = LazyLock::new(|| {
-    let shape = |all: &'static [LogicalOperand]| {
+static BY_OPCODE: LazyLock<FxHashMap<Op, Form>> = LazyLock::new(|| {
+    let form = |all: &'static [LogicalOperand]| {
         let has = |kind| all.iter().any(|operand| operand.kind == kind);
         let (has_type, has_result) = (has(Kind::IdResultType), has(Kind::IdResult));
         let operands = &all[usize::from(has_type) + usize::from(has_result)..];
-        Shape { has_type, has_result, operands }
+        Form { has_type, has_result, operands }
     };
-    INSTRUCTION_TABLE.iter().map(|entry| (entry.opcode, shape(entry.operands))).collect()
+    INSTRUCTION_TABLE.iter().map(|entry| (entry.opcode, form(entry.operands))).collect()
 });
 
 static BY_NAME: LazyLock<FxHashMap<&'static str, Op>> = LazyLock::new(|| {
@@ -65,15 +65,15 @@ pub struct Expected {
 impl Expected {
     /// Starts on an instruction, keeping the allocation of the one before.
     pub fn start(&mut self, op: Op) {
-        let Shape { has_type, has_result, .. } = self.start_operands_of(op);
+        let Form { has_type, has_result, .. } = self.start_operands_of(op);
         (self.has_type, self.has_result) = (has_type, has_result);
     }
 
-    fn start_operands_of(&mut self, op: Op) -> Shape {
-        let shape = BY_OPCODE.get(&op).copied().unwrap_or_default();
+    fn start_operands_of(&mut self, op: Op) -> Form {
+        let form = BY_OPCODE.get(&op).copied().unwrap_or_default();
         self.pending.clear();
-        self.pending.extend(shape.operands.iter().rev().cloned());
-        shape
+        self.pending.extend(form.operands.iter().rev().cloned());
+        form
     }
 
     fn push(&mut self, kind: Kind) {

@@ -8,7 +8,6 @@ use std::ops::Range;
 use std::path::Path;
 use std::process::Command;
 
-use isoshade_scene::interface::Interface;
 use isoshade_scene::{Language, Outputs, Pipeline, PipelineId, ResourceId, Scene};
 use isoshade_tools::{Finished, Program, system};
 use rustc_hash::FxHashMap;
@@ -108,9 +107,7 @@ impl MetalCpu {
         let shader = &scene[pipeline.shaders()[0]];
         let text = shader.source.as_ref().filter(|it| it.language == Language::Msl);
         let text = text.ok_or_else(|| unsupported("a shader that is not there as MSL"))?;
-        let module = shader.binary.module().map_err(|it| Fault::Ours.because(it.cause))?;
-        let interface =
-            Interface::of_shader(module, shader).map_err(|it| Fault::Ours.because(it))?;
+        let interface = shader.interface().map_err(|it| Fault::Ours.because(it))?;
         let workgroup_size =
             interface.workgroup_size().ok_or_else(|| unsupported("a workgroup of unknown size"))?;
         let (msl, resources) = (text.as_str(), declared::resources(&interface, text));

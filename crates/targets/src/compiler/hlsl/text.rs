@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use isoshade_scene::interface::{DescriptorKind, Interface};
+use isoshade_scene::interface::DescriptorKind;
 use isoshade_scene::{Shader, Slot, Text};
 use isoshade_source::print::HLSL_GROUPS;
 use isoshade_spirv::{BuiltIn, ImageFormat};
@@ -63,8 +63,7 @@ pub fn for_vulkan(text: &Text, shader: &Shader) -> Result<Text, Stop> {
     static IMAGE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"(?m)^(?:globallycoherent )?RWTexture.* : register\(u(\d+)(?:, space(\d+))?\);")
     });
-    let module = shader.binary.module().map_err(|it| Fault::Ours.because(it.cause))?;
-    let interface = Interface::of_shader(module, shader).map_err(|it| Fault::Ours.because(it))?;
+    let interface = shader.interface().map_err(|it| Fault::Ours.because(it))?;
     if interface.push_constants().is_some_and(|it| it.1) {
         return Err(Fault::Unsupported.because("push constants"));
     }

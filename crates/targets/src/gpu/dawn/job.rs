@@ -150,9 +150,7 @@ impl Job<'_> {
         let mut immediates = &[][..];
         let mut used: BTreeMap<Slot, (Descriptor, u32)> = BTreeMap::new();
         for shader in pipeline.shaders().into_iter().map(|id| &self.scene[id]) {
-            let module = shader.binary.decode().map_err(|it| Fault::Ours.because(it.cause))?;
-            let interface =
-                Interface::of_shader(&module, shader).map_err(|it| Fault::Ours.because(it))?;
+            let interface = shader.interface().map_err(|it| Fault::Ours.because(it))?;
             if interface.push_constants().is_some_and(|(_, is_used)| is_used) {
                 let Some(buffer) = pipeline.push_constants else {
                     return unsupported("a shader that uses push constants, where none are bound");
