@@ -71,7 +71,7 @@ impl Job<'_> {
         Ok(conclusion)
     }
 
-    /// Writes and counts what is due once an investigation has ended, but for the finding itself.
+    /// Writes the folder of a new or unconfirmed finding, and tells the scheduler. The caller counts the finding.
     pub fn conclude(
         &mut self,
         test: &Test,

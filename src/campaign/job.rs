@@ -29,7 +29,7 @@ impl Campaign<'_> {
     /// Runs tests, and reduces failures when it is reduction's turn, until neither is left or the time is up.
     pub(super) fn keep_working(&self) -> Result<(), Unavailable> {
         let step = || match self.take_waiting() {
-            Some(waiting) => self.reduce(&waiting).map(|()| true),
+            Some(waiting) => self.settle(&waiting).map(|()| true),
             None => Ok(self.run_next_test()? || self.can_take_waiting()),
         };
         while !self.is_over_by(Duration::ZERO) {

@@ -201,9 +201,9 @@ impl Campaign<'_> {
     }
 
     /// Investigates a failure that was taken from the queue. If that is stopped, the failure stays there.
-    pub(super) fn reduce(&self, waiting: &Waiting) -> Result<(), NoVerdict> {
+    pub(super) fn settle(&self, waiting: &Waiting) -> Result<(), NoVerdict> {
         let (epoch, mut job) = (self.epoch(waiting.turn)?, Job::new(self, waiting.turn));
-        let result = job.catching(|job| job.reduce(&epoch, waiting));
+        let result = job.catching(|job| job.reproduce(&epoch, waiting));
         job.enter_counts();
         let bucket = result?.flatten();
 
@@ -212,13 +212,14 @@ impl Campaign<'_> {
         state.ledger.resolve(waiting, bucket.as_ref());
         bucket.iter().for_each(|it| state.date(it, waiting.seen));
         let own = &waiting.signature;
-        let is_stale = waiting.stage == Stage::Reported
+        // Its cause has another signature, so nothing is counted under its unreduced report.
+        let is_superseded = waiting.stage == Stage::Reported
             && !Total::of([&state.ledger]).buckets.contains_key(own);
         drop(state);
         if waiting.stage == Stage::Reported {
             self.buckets.release(own);
         }
-        if is_stale && !self.store.has_report(own) {
+        if is_superseded && !self.store.has_report(own) {
             // The store must never count a report that is not there.
             self.save()?;
             self.store.remove_folder(&self.store.report(own))?;
@@ -234,7 +235,7 @@ impl Campaign<'_> {
                 continue;
             }
             let Some(next) = self.take_before(paused) else { break };
-            self.reduce(&next)?;
+            self.settle(&next)?;
         }
         Ok(())
     }
@@ -256,7 +257,11 @@ impl Campaign<'_> {
 
 impl Job<'_> {
     /// Makes the test of `waiting` again, and gives the bucket of its failure if that comes back.
-    fn reduce(&mut self, epoch: &Epoch, waiting: &Waiting) -> Result<Option<Signature>, NoVerdict> {
+    fn reproduce(
+        &mut self,
+        epoch: &Epoch,
+        waiting: &Waiting,
+    ) -> Result<Option<Signature>, NoVerdict> {
         let campaign = self.campaign;
         let Some(target) = campaign.target_named(&waiting.target) else { return Ok(None) };
         let chances = 0..CHANCES[usize::from(waiting.signature.verdict() == Verdict::Flaky)];
@@ -300,8 +305,9 @@ impl Job<'_> {
             }
             (&made.test, failure)
         };
-        let result = failure
-            .and_then(|it| it.map(|it| self.investigate((test, target), waiting, it)).transpose());
+        let result = failure.and_then(|it| {
+            it.map(|it| self.investigate_to_report((test, target), waiting, it)).transpose()
+        });
         Ok(self.recording_self_check(test, result)?.flatten().flatten())
     }
 
@@ -310,7 +316,7 @@ impl Job<'_> {
         *self.campaign.state().desk.seconds.entry(target.to_owned()).or_default() += seconds;
     }
 
-    fn investigate(
+    fn investigate_to_report(
         &mut self,
         (test, target): (&Test, usize),
         waiting: &Waiting,

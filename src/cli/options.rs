@@ -15,7 +15,7 @@ use isoshade_mutate::generate::Settings;
 use isoshade_mutate::transform::Kind;
 use isoshade_scene::Language;
 pub use isoshade_targets::positive_duration;
-use isoshade_targets::{Setup, Step, Target, executor};
+use isoshade_targets::{Catalogue, Setup, Step, Target, executor};
 use isoshade_tools::CommandLine;
 use isoshade_tools::Limits;
 
@@ -100,18 +100,10 @@ impl Targets {
 
     /// The built-in compilers that are there, each on its own, without hardware adapters.
     pub fn available(&self) -> Vec<Arc<Setup>> {
-        let named = [
-            "naga+interp",
-            "spirv-opt+interp",
-            "spirv-cross+interp",
-            "radv",
-            "dawn",
-            "glslang+interp",
-            "slang+interp",
-            "dxc+interp",
-        ];
+        let steps = Catalogue::built_in_steps().map(|it| format!("{it}+interp"));
+        let named = steps.chain(["radv", "dawn"].map(str::to_owned));
         let adapters = config().catalogue.software_adapters().0;
-        let targets = (named.into_iter().filter_map(|name| parse(name, None).ok())).chain(adapters);
+        let targets = named.filter_map(|name| parse(&name, None).ok()).chain(adapters);
         targets.filter_map(|target| self.setup(target).ok()).collect()
     }
 

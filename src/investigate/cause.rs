@@ -55,8 +55,15 @@ impl Languages {
 
     /// Whether `target` runs the writer, if there is one.
     pub fn are_used_by(self, target: &Target) -> bool {
-        let route = || target.route().unwrap_or_default();
-        self.writes.is_none_or(|it| route().iter().any(|hop| hop.compiler.output() == it))
+        let hops = target.route().unwrap_or_default().into_iter().map(|it| it.compiler);
+        let inner = target.executor.inner_steps().into_iter().map(|it| it.compiler);
+        self.writes.is_none_or(|own| hops.chain(inner).any(|it| it.output() == own))
+    }
+
+    /// Whether a bug that takes `other` may be one that a failure with these shows. Unless the compiler's
+    /// usual writer `has_passed`, the fault may lie in what all its writers share.
+    pub(super) fn may_show(self, other: Self, has_passed: bool) -> bool {
+        self == other || !has_passed && other == Self { writes: None, ..self }
     }
 
     /// What follows a trigger in a signature or a title.

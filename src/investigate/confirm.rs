@@ -28,13 +28,11 @@ impl Investigator<'_> {
         if failure.resets_hardware() {
             return Ok(None);
         }
-        // A baseline must pass what is reported, which says nothing of another target.
-        let alone =
-            suspects(failure).into_iter().filter(|_| self.baseline.is_none()).filter_map(|step| {
-                let setup = Setup::probe(Target::judging(vec![step])).ok()?;
-                let config = failure.setup.config.clone().filter(|_| setup.target.is_configured());
-                Some(setup.with_config(config))
-            });
+        let alone = self.suspects(failure).into_iter().filter_map(|step| {
+            let setup = Setup::probe(Target::judging(vec![step])).ok()?;
+            let config = failure.setup.config.clone().filter(|_| setup.target.is_configured());
+            Some(setup.with_config(config))
+        });
         for setup in alone.chain(without_options(&failure.setup)).map(Arc::new) {
             // Whatever a driver does with an invalid module is the fault of the compiler that wrote it.
             let is_feeder = feeds_driver(&setup, failure);
@@ -47,6 +45,28 @@ impl Investigator<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// The compilers that may have a failure to themselves, the simplest first.
+    pub(super) fn suspects(&self, failure: &Failure) -> Vec<Step> {
+        let (target, route) =
+            (&failure.setup.target, failure.setup.target.route().unwrap_or_default());
+        // A baseline must pass what is reported, which says nothing of another target.
+        let blame = failure.assessment.blame.as_ref().filter(|_| self.baseline.is_none());
+        let Some(&first) = blame.and_then(|it| it.hops.first()) else {
+            return Vec::new();
+        };
+        match route.get(first) {
+            // Only the first compiler gets the case as it is.
+            Some(_) if first > 0 => Vec::new(),
+            Some(hop) if hop.role == Role::Bridge => {
+                let bridge = Step::new(Arc::clone(&hop.compiler));
+                simpler(&bridge).into_iter().chain([bridge]).collect()
+            }
+            Some(hop) if hop.part == Part::Step(0) => simpler(&target.steps[0]),
+            None if route.is_empty() => target.executor.inner_steps(),
+            _ => Vec::new(),
+        }
     }
 
     /// Runs the failure in fresh processes until one shows it, or it has had its chances.
@@ -165,23 +185,4 @@ fn feeds_driver(alone: &Setup, failure: &Failure) -> bool {
     let inner = failure.setup.target.executor.inner_steps().pop();
     failure.setup.target.steps.is_empty()
         && inner.is_some_and(|it| alone.target.steps[0].compiler.name() == it.compiler.name())
-}
-
-/// The compilers that may have a failure to themselves, the simplest first.
-fn suspects(failure: &Failure) -> Vec<Step> {
-    let (target, route) = (&failure.setup.target, failure.setup.target.route().unwrap_or_default());
-    let Some(&first) = failure.assessment.blame.as_ref().and_then(|it| it.hops.first()) else {
-        return Vec::new();
-    };
-    match route.get(first) {
-        // Only the first compiler gets the case as it is.
-        Some(_) if first > 0 => Vec::new(),
-        Some(hop) if hop.role == Role::Bridge => {
-            let bridge = Step::new(Arc::clone(&hop.compiler));
-            simpler(&bridge).into_iter().chain([bridge]).collect()
-        }
-        Some(hop) if hop.part == Part::Step(0) => simpler(&target.steps[0]),
-        None if route.is_empty() => target.executor.inner_steps(),
-        _ => Vec::new(),
-    }
 }

@@ -39,7 +39,7 @@ pub struct Finding {
     pub is_adjusted: bool,
     /// The number of runs that reducing the case has taken.
     pub runs: usize,
-    /// Whether work on it has stopped before it was done.
+    /// Whether its reduction is unfinished, or has not begun.
     pub is_cut_short: bool,
 }
 

@@ -272,7 +272,7 @@ impl<'i> Investigator<'i> {
         Self { goal, ..*self }.reduce_and_bucket(finding, origin, claim, recognition, observer)
     }
 
-    /// What a confirmed failure is before its reduction.
+    /// Marks the bucket of a confirmed failure as waiting. A wrong output with no known trigger has none yet.
     fn reserve(&self, mut finding: Finding, recognition: Recognition) -> Conclusion {
         match recognition.bucket.map(|it| self.buckets.reserve(it)) {
             Some(Err(signature)) => return Conclusion::Bucketed { signature, is_presumed: false },

@@ -118,7 +118,7 @@ impl Tester {
         Ok(assessment)
     }
 
-    /// The same with no other writer asked, and what has led to it.
+    /// Runs the hops, and asks the oracle, the validator and the quirks, but no other writer. The outcome is the worker's.
     pub(super) fn test_alone(
         &mut self,
         case: &Case,

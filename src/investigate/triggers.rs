@@ -41,7 +41,6 @@ impl Investigator<'_> {
                 ..Default::default()
             });
         }
-        let languages = Languages::of(failure);
         let mut alike = self.buckets.filtered(|it| {
             // Only a fresh process tells the frame of a crash.
             let shown = if failure.is_confirmed() {
@@ -49,7 +48,7 @@ impl Investigator<'_> {
             } else {
                 it.cause.symptom.without_frame()
             };
-            it.cause.trigger.is_some() && shown == symptom && it.cause.languages == languages
+            it.cause.trigger.is_some() && shown == symptom
         });
         if alike.iter().any(|it| it.cause.pass.is_some()) {
             let passes = failure
@@ -61,7 +60,13 @@ impl Investigator<'_> {
             };
             alike.retain(|it| it.cause.pass.as_ref().is_none_or(runs));
         }
-        self.bucket_by_trigger(alike, failure)
+        // The triggers of other readers and writers are masks all the same, so those buckets come last.
+        let (languages, has_passed) = (Languages::of(failure), !self.suspects(failure).is_empty());
+        let is_foreign = |it: &Bucket| !languages.may_show(it.cause.languages, has_passed);
+        alike.sort_by_key(is_foreign);
+        let mut found = self.bucket_by_trigger(alike, failure)?;
+        found.bucket.take_if(|it| is_foreign(it));
+        Ok(found)
     }
 
     /// A failure joins a bucket only if it passes once the sites of that trigger are rewritten, and a

@@ -47,7 +47,7 @@ impl<'o> Oracle<'o> {
         let work = self.setup.target.executor.work();
         let interim = match &self.case.standard {
             Err(Refusal::Stopped) => return Err(NoVerdict::Stopped),
-            Ok(judgement) if work != Work::Nothing => self.follow(judgement, outcome)?,
+            Ok(judgement) if work != Work::Nothing => self.check_products(judgement, outcome)?,
             Err(Refusal::Undefined(how)) => decided(Verdict::Undefined, how.to_string()),
             Err(refusal) if work == Work::Judging => unsupported(refusal.to_string())?,
             _ => Interim::Open(None),
@@ -63,7 +63,8 @@ impl<'o> Oracle<'o> {
         })
     }
 
-    fn follow(
+    /// Holds each product against the one before it, and blames the first that breaks it.
+    fn check_products(
         &self,
         judgement: &'o Judgement,
         outcome: &Outcome,

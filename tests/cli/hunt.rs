@@ -121,6 +121,20 @@ fn two_writers_with_a_bug_on_one_trigger_get_a_report_each() {
 }
 
 #[test]
+fn a_readers_bug_has_one_report_whatever_is_written() {
+    if !has_tools() {
+        return;
+    }
+    let (sandbox, case) =
+        (Sandbox::equipped(), ours("reports/mismatch-naga-54fdca567e/test.amber"));
+    let line =
+        "fuzz {} -t spirv-opt:compact-ids+naga:wgsl+interp --tests 1 --no-others -o out --json";
+    let summary = sandbox.run(line, &[&case]).json();
+    let report = sandbox.report(summary["report_folders"][0].as_str().unwrap());
+    assert_eq!(report["signature"], "mismatch in naga: on OpSDiv with unsigned types");
+}
+
+#[test]
 fn a_wrong_output_of_spirv_opt_is_named_by_its_trigger_and_its_pass() {
     if !has_tools() {
         return;

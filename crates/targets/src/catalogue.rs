@@ -149,7 +149,8 @@ impl Catalogue {
         Ok(step.with(step.compiler.with_option(option).map_err(|why| format!("`{name}`: {why}"))?))
     }
 
-    pub(crate) fn built_in_steps() -> impl Iterator<Item = Step> {
+    /// Each built-in compiler, with no option and no settings.
+    pub fn built_in_steps() -> impl Iterator<Item = Step> {
         compiler::BUILT_IN.iter().map(|it| Step::new((it.plain)()))
     }
 

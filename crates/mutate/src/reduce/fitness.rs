@@ -37,12 +37,8 @@ impl Demand {
         };
         let ends = |it: &Case| it.standard.as_ref().is_ok_and(Judgement::surely_ends);
         // The judge skips a loop whose end is too close to call, and would not see a cut make it endless.
-        let (new, old) = (&candidate.scene, &best.scene);
-        let runs_the_same =
-            || new.shaders == old.shaders && new.commands.len() == old.commands.len();
-        let keeps_its_end =
-            ends(candidate) || !ends(best) && (self != Self::Judged || runs_the_same());
-        is_sound && keeps_its_end && new.link() >= old.link()
+        let may_not_end = self != Self::Judged && !ends(best);
+        is_sound && (ends(candidate) || may_not_end) && candidate.scene.link() >= best.scene.link()
     }
 }
 
@@ -109,7 +105,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn no_cut_of_a_mismatch_changes_a_loop_that_the_judge_skips() {
+    fn no_cut_of_a_mismatch_keeps_a_loop_that_the_judge_skips() {
         let case = |code: &str| {
             let text = format!(
                 "@group(0) @binding(0) var<storage, read_write> out: u32;
@@ -122,7 +118,6 @@ mod tests {
         assert!(!endless.standard.as_ref().unwrap().surely_ends());
         assert!(!Demand::Judged.is_met(&endless, &best));
         assert!(Demand::Judged.is_met(&case("while x > 0.0 { x -= 1.0; }"), &best));
-        assert!(Demand::Judged.is_met(&best, &best));
     }
 
     #[test]
