@@ -19,6 +19,12 @@ use super::rewrite::{Hiding, Rewriter};
 /// How often the code that rewrites bring in is itself searched for sites.
 const ROUNDS: usize = 4;
 
+/// The most work on one module, where each site counts as the module's instructions, since a rewrite may copy those.
+const MAX_WORK: usize = 1 << 25;
+
+/// The most instructions that rewrites add. One may bring in many sites for the one that it takes out.
+const MAX_GROWTH: usize = 1 << 14;
+
 /// An operation, and the properties without which the operation does not set off the bug.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ModuleTrigger {
@@ -153,7 +159,8 @@ impl fmt::Display for ModuleTrigger {
 /// if no such site can be rewritten.
 ///
 /// Sites that the rewrites bring in are rewritten too. An operation that has no formula, and
-/// matches whatever its properties, can only be isolated, and so still matches.
+/// matches whatever its properties, can only be isolated, and so still matches. Sites are also left once
+/// [`MAX_WORK`] or [`MAX_GROWTH`] is reached.
 pub fn without(triggers: &[&ModuleTrigger], scene: &Scene) -> Option<Scene> {
     let left = |it: &Rewriter| triggers.iter().map(|one| one.sites(it).len()).sum::<usize>();
     rewritten(scene, |editor| {
@@ -172,13 +179,21 @@ pub fn mostly_without(triggers: &[&ModuleTrigger], scene: &Scene) -> Option<Scen
 }
 
 pub(super) fn take_out(triggers: &[&ModuleTrigger], mut rewriter: Rewriter) -> Option<Rewriter> {
-    let (mut is_changed, mut stuck) = (false, FxHashSet::default());
-    for round in 0..ROUNDS {
+    let (mut is_changed, mut stuck, mut work) = (false, FxHashSet::default(), 0);
+    let largest = rewriter.node_count() + MAX_GROWTH;
+    'rounds: for round in 0..ROUNDS {
         let size = rewriter.node_count();
         let present = FxHashSet::from_iter(nodes(&rewriter).map(|it| Operation::of(&rewriter, it)));
         for trigger in triggers.iter().filter(|it| it.is_family || present.contains(&it.operation))
         {
             for node in trigger.sites(&rewriter) {
+                work += rewriter.node_count();
+                if work > MAX_WORK
+                    || rewriter.node_count() > largest
+                    || isoshade_tools::stop::is_due()
+                {
+                    break 'rounds;
+                }
                 if !stuck.contains(&(trigger, node)) && trigger.matches(&rewriter, node) {
                     let done = rewriter.take_out(node, &trigger.with);
                     let done = done.or_else(|| (round == 0).then(|| rewriter.strip(node))?);

@@ -92,12 +92,13 @@ pub fn nearby(editor: &Editor, site: Node) -> Vec<Use> {
 }
 
 /// The operands of other instructions that are the value of `own`.
-pub fn siblings(editor: &Editor, own: &Use) -> Vec<Use> {
+pub fn siblings(editor: &Editor, &Use { user, value, .. }: &Use) -> impl Iterator<Item = Use> {
     // The editor lists no users of a constant.
-    let uses_it = |&it: &Node| it != own.user && editor.inputs(it).any(|input| input == own.value);
-    let others = super::of_modules::nodes(editor).filter(uses_it);
-    let all = others.flat_map(|user| operands(editor, user, ""));
-    all.filter(|it| it.value == own.value).collect()
+    let listed = BTreeSet::from_iter(editor.users(value));
+    let all = listed.is_empty().then(|| super::of_modules::nodes(editor)).into_iter().flatten();
+    let users = all.filter(move |&it| editor.inputs(it).any(|input| input == value)).chain(listed);
+    let others = users.filter(move |&it| it != user).flat_map(|it| operands(editor, it, ""));
+    others.filter(move |it| it.value == value)
 }
 
 /// `sites`, and what they use at a distance of up to `depth`.

@@ -401,3 +401,26 @@ fn arrays_in_workgroup_memory_become_plain_variables() {
         assert_equivalent(case, &rewritten, &format!("reference {at}"));
     }
 }
+
+#[test]
+fn rewrites_that_bring_in_more_sites_than_they_take_out_come_to_an_end() {
+    let each =
+        |part: fn(usize) -> String, between| Vec::from_iter((0..100).map(part)).join(between);
+    let text = format!(
+        "struct Wide {{ {} }} var<private> wide: Wide;
+         @group(0) @binding(0) var<storage, read_write> out: u32;
+         @compute @workgroup_size(1) fn main() {{ let all = wide; {} }}",
+        each(|at| format!("m{at}: u32"), ", "),
+        each(|at| format!("out += all.m{at};"), " "),
+    );
+    let shader = isoshade_scene::wgsl::first_shader(&text).unwrap();
+    let case = Case::new(isoshade_scene::reflect(&shader, 0).unwrap().without_sources());
+    let operation = Operation::Core(Op::CompositeExtract);
+    let with = BTreeSet::from([Property::Shared("1".to_owned(), operation)]);
+    let scene =
+        mostly_without(&[&ModuleTrigger { operation, with, is_family: false }], &case.scene)
+            .unwrap();
+    let size = module(&scene).instructions.len();
+    assert!((10_000..20_000).contains(&size), "{size}");
+    assert_equivalent(&case, &scene, "a structure whose members are each extracted");
+}
