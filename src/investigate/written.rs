@@ -38,7 +38,9 @@ impl Investigator<'_> {
         }
         // A front end folds the constants to which a reduction leads, so the variant is tried too.
         let unreduced = survivor(&variant.scene, &failure.case.scene[smallest].name);
-        let unreduced = (!finding.is_witness)
+        // Without a message or a trigger, nothing would tell this bug from another that the variant has.
+        let is_told = !cause.is_by_experiment() || cause.trigger.is_some();
+        let unreduced = (is_told && !finding.is_witness)
             .then(|| (variant.scene.clone().without_sources(), unreduced, false));
         for (scene, shader, is_minimal) in
             [(failure.case.scene.clone(), smallest, true)].into_iter().chain(unreduced)

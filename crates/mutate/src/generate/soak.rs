@@ -41,6 +41,11 @@ impl Tally {
     }
 }
 
+/// Why a compiler may refuse `module`, if it may.
+fn flaw(module: &Module) -> Option<String> {
+    complaint(module).or_else(|| isoshade_spirv::broken_vulkan_rule(module))
+}
+
 impl Subject {
     pub fn all(inputs: impl IntoIterator<Item = Loaded>) -> Vec<Self> {
         let each = inputs.into_iter().filter_map(|Loaded { name, input }| {
@@ -49,7 +54,7 @@ impl Subject {
             let judgement =
                 judge(&scene, &Options { profile: Some(shader), ..Options::default() }).ok();
             let module = scene[shader].binary.decode().unwrap();
-            if let Some(complaint) = complaint(&module) {
+            if let Some(complaint) = flaw(&module) {
                 eprintln!("skipped: {name} is not valid itself: {complaint}");
                 return None;
             }
@@ -84,7 +89,7 @@ impl Subject {
 
     /// What is wrong with `module` as a variant; else its constrained outputs, if it was judged.
     fn examine(&self, module: &Module) -> Result<Option<usize>, String> {
-        complaint(module).map_or(Ok(()), Err)?;
+        flaw(module).map_or(Ok(()), Err)?;
         let Some(earlier) = &self.judgement else { return Ok(None) };
         match judge(&self.scene.with_binary(self.shader, module.encode()), &Options::default()) {
             Ok(later) => match compare(earlier, &later) {

@@ -22,6 +22,8 @@ impl Rewrite for AccessChain {
         let (place, before) = draw.place()?;
         let base = draw.pointer(place)?;
         let (mut ty, mut indices) = (draft.pointee(base)?.1, Vec::new());
+        // The base of even a chain with no index must point to a composite.
+        draft.part_count(ty)?;
         while let Some(count) = draft.part_count(ty).filter(|_| draw.chance(4, 5)) {
             indices.push(draw.below(count as usize) as u32);
             ty = draft.part(ty, *indices.last()?)?;

@@ -1,5 +1,5 @@
-//! The pointer `p` of a load, a store or an access chain becomes `OpCopyObject p`, or an access
-//! chain with no index.
+//! The pointer `p` of a load, a store or an access chain becomes `OpCopyObject p`, or, if it
+//! points to a composite, an access chain with no index.
 //!
 //! The copy leads to the same place. A pass that follows a variable's uses must follow it too.
 
@@ -17,7 +17,9 @@ impl Rewrite for CopyPointer {
 
     fn propose(draw: &mut Draw) -> Option<Self> {
         let site = draw.site(|_, site| site.role == Role::Pointer)?;
-        Some(Self { operand: draw.draft.name_site(site)?, is_chain: draw.chance(1, 3) })
+        let is_composite = draw.draft.part_count(draw.draft.pointee(site.value)?.1).is_some();
+        let is_chain = draw.chance(1, 3) && is_composite;
+        Some(Self { operand: draw.draft.name_site(site)?, is_chain })
     }
 
     fn plan(&self, draft: &Draft) -> Option<Site> {

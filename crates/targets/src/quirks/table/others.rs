@@ -9,6 +9,21 @@ use crate::quirks::Scope::*;
 use crate::quirks::Sign::*;
 use crate::quirks::{Quirk, Witness};
 
+/// A store out of bounds that never runs, at an index which is constant only in GLSL.
+const DEAD_INDEX: &str = "%Pair = OpTypeArray %uint %two
+    %pPair = OpTypePointer Private %Pair
+    %pItem = OpTypePointer Private %uint
+    %pair = OpVariable %pPair Private
+    %none = OpINotEqual %bool %x %x
+    OpSelectionMerge %end None
+    OpBranchConditional %none %dead %end
+    %dead = OpLabel
+    %index = OpBitcast %int %two
+    %item = OpAccessChain %pItem %pair %index
+    OpStore %item %x
+    OpBranch %end
+    %end = OpLabel";
+
 pub static QUIRKS: &[Quirk] = &[
     Quirk {
         tools: &["spirv-cross"],
@@ -48,22 +63,15 @@ pub static QUIRKS: &[Quirk] = &[
         fixed_in: None,
         reason: "GLSL's rule for constant indices, which holds where they are never used",
         effects: &[ExcusesRefusal(Says("index out of range"))],
-        witness: Witness {
-            target: "spirv-cross+interp",
-            lines: "%Pair = OpTypeArray %uint %two
-                %pPair = OpTypePointer Private %Pair
-                %pItem = OpTypePointer Private %uint
-                %pair = OpVariable %pPair Private
-                %none = OpINotEqual %bool %x %x
-                OpSelectionMerge %end None
-                OpBranchConditional %none %dead %end
-                %dead = OpLabel
-                %index = OpBitcast %int %two
-                %item = OpAccessChain %pItem %pair %index
-                OpStore %item %x
-                OpBranch %end
-                %end = OpLabel",
-        },
+        witness: Witness { target: "spirv-cross+interp", lines: DEAD_INDEX },
+    },
+    Quirk {
+        tools: &["gl", "wgpu:gl", "dawn:gl"],
+        scope: Whole,
+        fixed_in: None,
+        reason: "a driver's rule for constant indices in GLSL, which holds where they are never used",
+        effects: &[ExcusesRefusal(Says("index must be [<>]"))],
+        witness: Witness { target: "wgpu:gl", lines: DEAD_INDEX },
     },
     Quirk {
         tools: &["llvmpipe"],
