@@ -404,17 +404,19 @@ fn arrays_in_workgroup_memory_become_plain_variables() {
 
 #[test]
 fn rewrites_that_bring_in_more_sites_than_they_take_out_come_to_an_end() {
-    let each =
-        |part: fn(usize) -> String, between| Vec::from_iter((0..100).map(part)).join(between);
+    let extractions = (0..32).map(|at| format!("%m{at} = OpCompositeExtract %uint %all {at}\n"));
     let text = format!(
-        "struct Wide {{ {} }} var<private> wide: Wide;
-         @group(0) @binding(0) var<storage, read_write> out: u32;
-         @compute @workgroup_size(1) fn main() {{ let all = wide; {} }}",
-        each(|at| format!("m{at}: u32"), ", "),
-        each(|at| format!("out += all.m{at};"), " "),
+        "OpCapability Shader\nOpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main \"main\"\nOpExecutionMode %main LocalSize 1 1 1
+        %void = OpTypeVoid\n%fn = OpTypeFunction %void\n%uint = OpTypeInt 32 0
+        %Wide = OpTypeStruct {}\n%null = OpConstantNull %Wide
+        %main = OpFunction %void None %fn\n%entry = OpLabel\n%all = OpCopyObject %Wide %null
+        {}OpReturn\nOpFunctionEnd",
+        "%uint ".repeat(32),
+        String::from_iter(extractions),
     );
-    let shader = isoshade_scene::wgsl::first_shader(&text).unwrap();
-    let case = Case::new(isoshade_scene::reflect(&shader, 0).unwrap().without_sources());
+    let loaded = isoshade_scene::load::contents("wide.spvasm".as_ref(), text.as_bytes()).unwrap();
+    let case = Case::of(&loaded[0].input).unwrap();
     let operation = Operation::Core(Op::CompositeExtract);
     let with = BTreeSet::from([Property::Shared("1".to_owned(), operation)]);
     let scene =

@@ -147,8 +147,14 @@ impl Synth<'_, '_> {
         } else {
             let ty = Ty::Pointer(rows.pointer);
             let home = self.new_home(ty.clone(), pointer);
-            if let Some(variable) = home.local_of(&ty).filter(|_| rows.is_addressed()) {
-                self.out.decorate(variable, Decoration::AliasedPointer, &[]);
+            match home.local_of(&ty) {
+                Some(variable) if rows.is_addressed() => {
+                    self.out.decorate(variable, Decoration::AliasedPointer, &[]);
+                }
+                // `spirv-val` takes what is stored through such a pointer for one more that the variable may hold, and
+                // with the lesser capability refuses a word from other memory.
+                Some(_) => self.out.require(Capability::VariablePointers),
+                None => {}
             }
             Homes::Apart([home, self.new_home(UINT.into(), position)])
         };

@@ -191,6 +191,25 @@ fn floats_are_added_and_bounded_atomically() {
 }
 
 #[test]
+fn a_pointer_in_a_variable_comes_with_the_whole_capability() {
+    let mut kept = 0;
+    for seed in 0..300 {
+        let shader = synthesise(&[].into(), &mut Choices::seeded("synthesis", &[seed])).0;
+        let module = shader.binary.decode().unwrap();
+        let known = Definitions::of(&module);
+        let class = |it: &Instruction| Some(known.pointee(it.id?)?.0);
+        if module.all(Op::Load).any(|it| class(it) == Some(StorageClass::StorageBuffer)) {
+            kept += 1;
+            assert!(
+                module.capabilities().any(|it| it == Capability::VariablePointers),
+                "seed {seed}"
+            );
+        }
+    }
+    assert!(kept > 5, "{kept}");
+}
+
+#[test]
 fn an_optional_feature_is_left_out_for_a_target_and_by_name() {
     use Capability::*;
     let names = ["device-addresses", "variable-pointers", "descriptor-arrays", "float-atomics"];
