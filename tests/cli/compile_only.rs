@@ -40,7 +40,7 @@ fn a_validation_that_fails_and_goes_on_is_a_crash() {
         "[drivers.dry]\nmanifest = 'icd.json'\ncompile_only = true\nlauncher = 'env'",
     );
     let (signature, module) =
-        only_report(&sandbox, fuzz(&sandbox, "vulkan:dry", "--tests 4").envs(variables));
+        only_report(&sandbox, fuzz(&sandbox, "vulkan:dry", "--tests 12").envs(variables));
     assert!(signature.as_str().unwrap().contains("Operand must be a VGPR"), "{signature}");
     assert!(module.contains("OpInBoundsAccessChain"));
 }

@@ -167,7 +167,7 @@ fn a_far_driver_runs_after_steps_here_and_its_crash_is_no_dropped_connection() {
     symlink(sandbox.path(HOSTILE), sandbox.path("phone/isoshade")).unwrap();
     // The step's path leads nowhere on the device.
     sandbox.write_script("cc", r#"cp "$1" "$2""#);
-    let mut command = fuzz(&sandbox, "cmd+vulkan:phone", "--tests 4");
+    let mut command = fuzz(&sandbox, "cmd+vulkan:phone", "--tests 12");
     command.args(["--compiler", "./cc {in} {out}"]);
     command.env("PATH", format!("{}:{}", sandbox.path("").display(), env!("PATH")));
     let (signature, _) = only_report(&sandbox, &mut command);
