@@ -136,7 +136,7 @@ suite! {
     swiftshader: "vulkan:swiftshader", FREE, 4;
     wgpu: "wgpu:swiftshader", FOR_NAGA, 2;
     wgpu_gl: "wgpu:gl", FOR_NAGA, 2;
-    dawn_spirv: "dawn+interp", FOR_NAGA, 4;
+    dawn_spirv: "dawn+interp", FOR_NAGA, 1;
     dawn: "dawn", FOR_NAGA, 2;
     radv: "radv:navi21", FREE, 4;
     system_radv: "radv:navi21:radv", FREE, 8;
