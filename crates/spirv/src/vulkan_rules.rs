@@ -14,21 +14,18 @@ pub fn broken_vulkan_rule(module: &Module) -> Option<String> {
     forbidden_access(module, &definitions, &functions)
         .or_else(|| derivative_in_compute(module, &functions))
         .or_else(|| misshapen_built_in(module, &definitions))
-        .or_else(|| chain_into_no_composite(module, &definitions))
+        .or_else(|| chain_into_handle(module, &definitions))
 }
 
-/// The validator checks the base of an access chain only where there is an index.
-fn chain_into_no_composite(module: &Module, definitions: &Definitions) -> Option<String> {
+/// The validator checks the base of an access chain only where there is an index. A chain with none
+/// may point to a scalar: Vulkan's conformance tests have such chains, so every driver takes them.
+fn chain_into_handle(module: &Module, definitions: &Definitions) -> Option<String> {
     let mut chains = module.instructions.iter().filter(|it| it.op.is_access_chain());
     chains.find_map(|chain| {
         let pointee = definitions.ty(definitions.pointee(chain.id_at(0)?)?.1)?;
         matches!(
             pointee,
-            Type::Scalar(_)
-                | Type::Pointer { .. }
-                | Type::Image(_)
-                | Type::Sampler
-                | Type::SampledImage { .. }
+            Type::Pointer { .. } | Type::Image(_) | Type::Sampler | Type::SampledImage { .. }
         )
         .then(|| "the base of an access chain points to no composite".to_owned())
     })
@@ -301,10 +298,10 @@ mod tests {
     }
 
     #[test]
-    fn a_chain_with_no_index_still_needs_a_composite() {
+    fn a_chain_with_no_index_needs_a_composite_or_a_scalar() {
         let rule = Some("the base of an access chain points to no composite");
         assert_breaks("%p = OpAccessChain %to_three %mixed", "", None);
-        assert_breaks("%p = OpAccessChain %to_word %free", "", rule);
+        assert_breaks("%p = OpAccessChain %to_word %free", "", None);
         assert_breaks("%p = OpInBoundsAccessChain %to_image %source", "", rule);
     }
 
