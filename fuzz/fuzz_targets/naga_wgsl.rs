@@ -1,4 +1,4 @@
-//! naga's WGSL reader, its validator and all its writers on synthesised programs, for panics.
+//! naga's WGSL reader, its validator and all its writers on programs that are valid or nearly so, for panics.
 #![no_main]
 
 use libfuzzer_sys::{Corpus, fuzz_target};
@@ -8,5 +8,5 @@ fuzz_target!(|bytes: &[u8]| -> Corpus {
 });
 
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
-    isoshade::libfuzzer::mutate(data, size, max_size, seed)
+    isoshade::libfuzzer::mutate_wgsl(data, size, max_size, seed)
 });

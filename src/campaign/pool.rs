@@ -12,7 +12,7 @@ use crate::store::{Remark, RemarkKind};
 use isoshade_choices::Weight;
 use isoshade_judge::{Inputs, Sensitivity};
 use isoshade_mutate::Prepared;
-use isoshade_scene::load::{self, FrontEndFailure, Input, LoadError, Loaded, Problem};
+use isoshade_scene::load::{self, FrontEndFailure, LoadError, Loaded, Problem};
 use isoshade_scene::{Language, Outputs};
 use isoshade_tools::hashes;
 
@@ -38,7 +38,7 @@ pub struct Source {
 #[derive(Debug)]
 enum Origin {
     File(PathBuf),
-    /// A file of a fuzz target's, whose bytes spell out a shader.
+    /// A file of a fuzz target's, which that target knows how to read.
     Spelt(Harness, PathBuf),
     BuiltIn(Box<Loaded>),
 }
@@ -72,12 +72,7 @@ impl Source {
         let all = match &self.origin {
             Origin::BuiltIn(loaded) => Ok(vec![Loaded::clone(loaded)]),
             Origin::File(path) => load::file(path),
-            Origin::Spelt(harness, path) => load::read(path).map(|bytes| {
-                vec![Loaded {
-                    name: self.name.clone(),
-                    input: Input::Script(harness.scene(&bytes)),
-                }]
-            }),
+            Origin::Spelt(harness, path) => harness.references(path),
         };
         let all = match all {
             Ok(all) => all,

@@ -14,8 +14,8 @@ use crate::investigate::Known;
 use isoshade_mutate::Prepared;
 use isoshade_mutate::generate::{self, Variant};
 use isoshade_mutate::transform::{Feature, Recipe, Reference, Transformation};
-use isoshade_scene::load::Loaded;
-use isoshade_scene::{Scene, ShaderId, corpus::corpus};
+use isoshade_scene::load::{self, Input, LoadError, Loaded};
+use isoshade_scene::{ShaderId, corpus::corpus};
 use isoshade_targets::quirks::avoided_by_naga;
 
 /// Bytes beyond these are not read, so that a variant has at most about 100 transformations.
@@ -51,7 +51,7 @@ pub enum Harness {
     NagaCrashes,
     /// naga from SPIR-V to SPIR-V
     NagaRoundTrip,
-    /// naga's WGSL reader and all its writers, on synthesised programs
+    /// naga's WGSL reader and all its writers
     NagaWgsl,
     /// isoshade's own transformations
     Transformations,
@@ -90,13 +90,15 @@ impl Harness {
         Test { prepared, shader, reference, variant, is_sampled }
     }
 
-    /// The scene of the variant or the program that `bytes` spell out.
-    pub fn scene(self, bytes: &[u8]) -> Scene {
+    /// The references that the fuzz target's file at `path` holds, or spells out.
+    pub fn references(self, path: &Path) -> Result<Vec<Loaded>, LoadError> {
+        let bytes = load::read(path)?;
         if self == Self::NagaWgsl {
-            return super::program::scene(bytes);
+            return load::contents(&path.with_added_extension("wgsl"), &bytes);
         }
-        let Test { prepared, shader, variant, .. } = self.test(bytes);
-        prepared.case.scene.with_binary(shader, variant.module.encode())
+        let Test { prepared, shader, variant, .. } = self.test(&bytes);
+        let scene = prepared.case.scene.with_binary(shader, variant.module.encode());
+        Ok(vec![Loaded { name: path.display().to_string(), input: Input::Script(scene) }])
     }
 
     /// The fuzz target whose files cargo-fuzz keeps in `folder`, if it does.

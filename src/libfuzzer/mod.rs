@@ -1,7 +1,7 @@
 //! The bodies of cargo-fuzz targets.
 //!
-//! Each function makes the variant of a built-in reference, or the program, that libFuzzer's bytes spell out, and
-//! tests it in this process. Small changes to the bytes make small changes to the variant.
+//! Each function makes the variant of a built-in reference that libFuzzer's bytes spell out, and tests it in this
+//! process. Small changes to the bytes make small changes to the variant. Those of [`naga_wgsl`] are WGSL.
 //!
 //! A failure is a panic, whose message has the few transformations that it needs. One that the list
 //! `known` of the nearest `isoshade.toml` names is passed over; the message says what to add there.
@@ -23,8 +23,8 @@ use isoshade_choices::{Choices, strands};
 use isoshade_scene::Language;
 use isoshade_targets::compiler::naga;
 
-/// Mutates the first `size` bytes of `data` by whole statements or transformations, and gives the new size.
-/// It suits every target of this module.
+/// Mutates the first `size` bytes of `data` by whole transformations, and gives the new size.
+/// It suits every target of this module but [`naga_wgsl`].
 ///
 /// ```
 /// let mut data = [0; 400];
@@ -34,11 +34,35 @@ use isoshade_targets::compiler::naga;
 ///
 /// Give it to libfuzzer-sys's `fuzz_mutator!`.
 pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
+    in_place(data, size, max_size, seed, |old, room, choices| {
+        Some(strands::mutate(old, room, choices))
+    })
+}
+
+/// The same for WGSL, of which it changes one word, expression, statement or declaration. The result may have an
+/// error. What is no program becomes a new one.
+///
+/// ```
+/// let mut data = [0; 20_000];
+/// let size = isoshade::libfuzzer::mutate_wgsl(&mut data, 0, 20_000, 7);
+/// assert!(String::from_utf8_lossy(&data[..size]).contains("fn "));
+/// ```
+pub fn mutate_wgsl(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
+    in_place(data, size, max_size, seed, program::mutated)
+}
+
+fn in_place(
+    data: &mut [u8],
+    size: usize,
+    max_size: usize,
+    seed: u32,
+    mutated: impl Fn(&[u8], usize, &mut Choices) -> Option<Vec<u8>>,
+) -> usize {
     let choices = &mut Choices::seeded("mutation", &[seed.into()]);
-    let room = max_size.min(data.len());
-    let mutated = strands::mutate(&data[..size.min(data.len())], room, choices);
-    let size = mutated.len().min(room);
-    data[..size].copy_from_slice(&mutated[..size]);
+    let (size, room) = (size.min(data.len()), max_size.min(data.len()));
+    let Some(new) = mutated(&data[..size], room, choices) else { return size.min(room) };
+    let size = new.len().min(room);
+    data[..size].copy_from_slice(&new[..size]);
     size
 }
 
@@ -89,7 +113,7 @@ pub fn naga_round_trip(bytes: &[u8]) -> bool {
         .run(bytes, &|it| it.compiles(|shader| naga::round_trip(&shader.binary).ok()))
 }
 
-/// Tests naga's WGSL reader, its validator and all its writers on a synthesised program.
+/// Tests naga's WGSL reader and its validator on `bytes`, and all its writers if those are a valid program.
 ///
 /// # Panics
 ///

@@ -1,12 +1,13 @@
-//! From a fuzzer's bytes to a synthesised program, and what naga is held to on that.
+//! A fuzzer's inputs that are WGSL, and what naga is held to on them.
+
+use std::hash::BuildHasher;
 
 use isoshade_choices::Choices;
-use isoshade_mutate::Mutator;
-use isoshade_mutate::generate::Settings;
-use isoshade_mutate::program::{Reference, synthesise};
-use isoshade_scene::{Language, Scene, ShaderId};
+use isoshade_mutate::program::changed;
+use isoshade_scene::{Language, Shader, wgsl};
 use isoshade_source::Feature;
 use isoshade_targets::compiler::naga;
+use rustc_hash::FxBuildHasher;
 
 use super::check::survives;
 use super::{Harness, failure};
@@ -16,39 +17,42 @@ use crate::investigate::Known;
 const LACKING: [Feature; 3] =
     [Feature::Subgroups, Feature::SwizzleAssignment, Feature::StandardUniformLayout];
 
-/// The bound of a variant. A program gets a twelfth of it.
-const TRANSFORMATIONS: usize = 36;
+/// How often a program is changed anew, while the result has no room.
+const ATTEMPTS: usize = 8;
 
-/// The scene of the program that `bytes` spell out.
-pub fn scene(bytes: &[u8]) -> Scene {
-    let (lacks, choices) = (LACKING.into(), &mut Choices::in_strands(bytes));
-    let scene = synthesise(&Default::default(), &lacks, choices).scene;
-    // The strands that the program has left over transform it.
-    choices.next_strand();
-    let reference = (!choices.is_exhausted()).then(|| Reference::new(&scene[ShaderId(0)]).ok());
-    let Some(reference) = reference.flatten() else { return scene };
-    let settings = Settings { transformations: TRANSFORMATIONS, lacks, ..Settings::default() };
-    scene.with_shader(ShaderId(0), reference.make(&settings, choices).0)
+/// The program in `bytes` with one change, if that has at most `room` bytes.
+pub fn mutated(bytes: &[u8], room: usize, choices: &mut Choices) -> Option<Vec<u8>> {
+    let (text, lacks) = (String::from_utf8_lossy(bytes), LACKING.into());
+    (0..ATTEMPTS).map(|_| changed(&text, &lacks, choices).into_bytes()).find(|it| it.len() <= room)
 }
 
-/// The last bytes choose naga's options too.
-pub fn choices_of_options(bytes: &[u8]) -> Choices<'_> {
-    Choices::from_bytes(&bytes[bytes.len().saturating_sub(3)..])
+/// The shader of a valid program, or of one with a certain error.
+pub fn shader(bytes: &[u8]) -> Option<Shader> {
+    let text = String::from_utf8_lossy(bytes);
+    let read = || wgsl::first_shader(&text).ok().or_else(|| wgsl::invalid_shader(&text));
+    wgsl::on_large_stack(read).ok()?
 }
 
-/// Whether naga has taken the program of `bytes`; or what the user is told of its panic.
+/// The program chooses naga's options too.
+pub fn choices_of_options(bytes: &[u8]) -> Choices<'static> {
+    Choices::seeded("options", &[FxBuildHasher.hash_one(bytes)])
+}
+
+/// Whether `bytes` are a valid program that naga has taken; or what the user is told of its panic.
 #[inline] // So that the generic parts of naga are instrumented: see `naga::read`.
 pub fn through_naga(bytes: &[u8], known: &Known) -> Result<bool, String> {
-    let (scene, harness) = (scene(bytes), Harness::NagaWgsl);
-    let (shader, text) = (&scene[ShaderId(0)], scene[ShaderId(0)].source.as_ref());
-    let source = text.map(|it| it.as_str()).unwrap_or_default();
-    let checks = naga::Checks::draw(&mut choices_of_options(bytes), |_| true);
+    let (source, harness) = (String::from_utf8_lossy(bytes), Harness::NagaWgsl);
     let compile = || {
         let Some(Ok(read)) = survives(harness, known, || naga::read_wgsl(&source))? else {
             return Ok(false);
         };
+        let Some(shader) = shader(bytes).filter(|it| it.error().is_none()) else {
+            return Ok(false);
+        };
+        let checks = naga::Checks::draw(&mut choices_of_options(bytes), |_| true);
         for language in std::iter::once(Language::Spv).chain(Language::TEXTS) {
-            survives(harness, known, || naga::write(&read, shader, text, language, &checks))?;
+            let write = || naga::write(&read, &shader, shader.source.as_ref(), language, &checks);
+            survives(harness, known, write)?;
         }
         Ok(true)
     };

@@ -24,13 +24,6 @@ pub struct Choices<'data>(Source<'data>);
 enum Source<'data> {
     Seeded(Box<ChaCha8Rng>),
     Bytes(Unstructured<'data>),
-    /// Each byte of the `open` strand is one choice. Choices beyond its end come from `rng`, which its
-    /// first two bytes seed.
-    Strands {
-        open: &'data [u8],
-        rng: Box<ChaCha8Rng>,
-        later: std::vec::IntoIter<&'data [u8]>,
-    },
 }
 
 impl<'data> Choices<'data> {
@@ -51,25 +44,6 @@ impl<'data> Choices<'data> {
         Self(Source::Bytes(Unstructured::new(bytes)))
     }
 
-    /// Choices spelt out by a fuzzer in [`strands`]. Once those run out, every choice is the first.
-    pub fn in_strands(bytes: &'data [u8]) -> Self {
-        Self::at_first(strands::of(bytes).into_iter())
-    }
-
-    fn at_first(mut later: std::vec::IntoIter<&'data [u8]>) -> Self {
-        let Some(open) = later.next() else { return Self::from_bytes(&[]) };
-        let mut seed = [0; 32];
-        seed.iter_mut().zip(open.iter().take(2)).for_each(|(own, &byte)| *own = byte);
-        Self(Source::Strands { open, rng: Box::new(ChaCha8Rng::from_seed(seed)), later })
-    }
-
-    /// Says that the next part of a shader begins. It does nothing unless the choices are in strands.
-    pub fn next_strand(&mut self) {
-        if let Source::Strands { later, .. } = &mut self.0 {
-            *self = Self::at_first(std::mem::take(later));
-        }
-    }
-
     /// Whether the bytes have run out. A loop that waits for a lucky choice must ask.
     pub fn is_exhausted(&self) -> bool {
         matches!(&self.0, Source::Bytes(bytes) if bytes.is_empty())
@@ -79,9 +53,6 @@ impl<'data> Choices<'data> {
     pub fn word(&mut self) -> u32 {
         match &mut self.0 {
             Source::Seeded(rng) => rng.next_u32(),
-            Source::Strands { open, rng, .. } => {
-                rng.next_u32() ^ open.split_off_first().map_or(0, |&byte| byte.into())
-            }
             Source::Bytes(bytes) => bytes.arbitrary().unwrap_or(0),
         }
     }
@@ -91,14 +62,6 @@ impl<'data> Choices<'data> {
         let end = u32::try_from(end).unwrap_or(u32::MAX).max(1);
         match &mut self.0 {
             Source::Seeded(rng) => ((u64::from(rng.next_u32()) * u64::from(end)) >> 32) as usize,
-            Source::Strands { open, rng, .. } => {
-                let (drawn, byte) = (rng.next_u32(), open.split_off_first());
-                let spelt = |&byte: &u8| match end <= strands::FIRST_SEPARATOR.into() {
-                    true => byte.into(),
-                    false => drawn ^ u32::from(byte),
-                };
-                (byte.map_or(drawn, spelt) % end) as usize
-            }
             Source::Bytes(bytes) => bytes.int_in_range(0..=end - 1).unwrap_or(0) as usize,
         }
     }

@@ -14,7 +14,7 @@ const NEW_LENGTHS: (usize, usize) = (3, 12);
 /// The bytes of room for each strand of an input that is made anew.
 const ROOM_EACH: usize = 9;
 
-/// The most strands that are kept where the rest is made anew. They hold a program's declarations.
+/// The most strands that are kept where the rest is made anew.
 const MOST_KEPT: usize = 40;
 
 type Strand = Vec<u8>;
@@ -72,7 +72,7 @@ fn change_one(all: &mut Vec<Strand>, choices: &mut Choices) {
         6 => all.swap(at, other),
         7..=9 => all[at] = fresh(choices),
         10 => all[at].push(byte(choices)),
-        // The first strand decides what the whole shader may use.
+        // The first strand picks the reference.
         11 => all[0] = fresh(choices),
         _ => {
             let place = choices.below(all[at].len());
@@ -98,21 +98,5 @@ mod tests {
             let count = kept.iter().filter(|&it| quarter.contains(it)).count();
             assert!((70..130).contains(&count), "{quarter:?}: {count}");
         }
-    }
-
-    #[test]
-    fn a_strand_decides_its_own_choices_and_no_others() {
-        let drawn = |bytes: &[u8]| {
-            let mut choices = Choices::in_strands(bytes);
-            [(); 3].map(|()| {
-                let part = [(); 6].map(|()| choices.below(100));
-                choices.next_strand();
-                part
-            })
-        };
-        let [first, second, third] = drawn(&[1, 2, 3, 0xf0, 4, 5]);
-        assert_eq!((&first[..3], &second[..2], third), (&[1, 2, 3][..], &[4, 5][..], [0; 6]));
-        let [changed, kept, _] = drawn(&[1, 2, 9, 9, 0xff, 0xf0, 4, 5]);
-        assert_eq!((&changed[..4], &changed[4..], kept), (&[1, 2, 9, 9][..], &first[4..], second));
     }
 }

@@ -27,7 +27,7 @@ pub struct Artefact {
     /// The target that fails.
     pub setup: Arc<Setup>,
     pub variant: Case,
-    /// The reference, the shader and the recipe of the variant, unless that is synthesised.
+    /// The reference, the shader and the recipe of the variant, unless that is a program.
     pub origin: Option<(&'static Prepared, isoshade_scene::ShaderId, Vec<Transformation>)>,
 }
 
@@ -47,7 +47,9 @@ pub fn open(arguments: &Arguments, harness: Harness) -> Result<Artefact, Error> 
 }
 
 fn of_program(arguments: &Arguments, bytes: &[u8]) -> Result<Option<Artefact>, Error> {
-    let variant = Case::new(program::scene(bytes));
+    let Some(shader) = program::shader(bytes) else { return Ok(None) };
+    let variant = Case::of(&load::Input::Bare(shader))
+        .map_err(|what| Error::Usage(format!("{}: {what}", arguments.file.display())))?;
     for setup in setups(arguments, Harness::NagaWgsl)? {
         let setup = setup
             .for_scene(&variant.scene)

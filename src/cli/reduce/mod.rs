@@ -96,7 +96,7 @@ pub fn run(arguments: &Arguments, output: Output) -> Result<Status, Error> {
     let artefact = harness.map(|harness| artefact::open(arguments, harness)).transpose()?;
     let (name, start, is_script) = match &artefact {
         Some(Artefact { origin, variant, .. }) => {
-            let reference = origin.as_ref().map_or("a synthesised program", |it| &it.0.name);
+            let reference = origin.as_ref().map_or("a program", |it| &it.0.name);
             let name = format!("{reference}, from {}", arguments.file.display());
             (name, variant.clone(), false)
         }

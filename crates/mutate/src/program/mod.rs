@@ -10,6 +10,7 @@ mod synth;
 mod tests;
 pub(crate) mod transform;
 pub(crate) mod trigger;
+mod unchecked;
 
 use isoshade_choices::Choices;
 use isoshade_scene::Shader;
@@ -18,6 +19,7 @@ pub(crate) use self::draft::{At, Draft, Draw};
 pub use self::synth::{FRAME, Motif, Synthesised, synthesise};
 #[cfg(test)]
 pub(crate) use self::tests::example;
+pub use self::unchecked::changed;
 use crate::Mutator;
 use crate::generate::{Settings, Swarm};
 use crate::reduce::{Budget, subsequence};
@@ -84,8 +86,7 @@ impl Mutator for Reference {
             let (mut swarm, end) =
                 (Swarm::draw(kinds, settings, &[], choices), recipe.len() + count);
             for _ in 0..(count + 2) * PATIENCE {
-                choices.next_strand();
-                if recipe.len() == end || choices.is_exhausted() {
+                if recipe.len() == end {
                     break;
                 }
                 swarm.attempt(choices, |kind, choices| {

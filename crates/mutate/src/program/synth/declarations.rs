@@ -41,7 +41,6 @@ impl Synth<'_, '_> {
         self.declare_inputs_and_outputs();
         for (motif, most, declare) in all {
             for _ in 0..self.style.weigh(motif, self.choices.between(1, most)) {
-                self.choices.next_strand();
                 declare(self);
             }
         }

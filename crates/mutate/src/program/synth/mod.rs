@@ -3,9 +3,6 @@
 //! A program is written as text, in one pass. Each expression carries its [`Term`], so the checker's own
 //! rules say what type it has and whether a constant in it has a value. Every index is brought into
 //! bounds, every loop is counted, and what is computed is [observed](observe).
-//!
-//! Wherever the writing recurses, the first choice is one that does not, so it ends when the choices
-//! are exhausted.
 
 mod composite;
 mod declarations;

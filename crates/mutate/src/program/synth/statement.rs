@@ -17,8 +17,7 @@ impl Synth<'_, '_> {
     pub(super) fn statements(&mut self, most: usize) {
         let outer = self.module.variables.clone();
         for _ in 0..most {
-            self.choices.next_strand();
-            if self.frame.budget == 0 || self.choices.is_exhausted() {
+            if self.frame.budget == 0 {
                 break;
             }
             self.frame.budget -= 1;
