@@ -29,8 +29,7 @@ impl Job<'_> {
     ) -> Result<Conclusion, NoVerdict> {
         let (campaign, id) = (self.campaign, self.test.clone());
         let investigator = Investigator { test: Some(&id), ..campaign.investigator() };
-        investigator
-            .run_described(&failure, (&campaign.plan.targets[target], &campaign.tried[target]))?;
+        investigator.run_described(&failure, &campaign.plan.targets[target])?;
         self.spent_on(Activity::Known);
         let investigator = Investigator {
             goal: Goal::Confirmation,

@@ -66,7 +66,7 @@ struct Campaign<'c> {
     /// The name of each target.
     names: Vec<String>,
     /// The witnesses of described bugs that have been run on each.
-    tried: Vec<Tried>,
+    tried: Tried,
     /// What each target is known not to take.
     avoided: Vec<Avoid>,
     /// The features of WGSL that each target lacks, or that the baseline does.
@@ -115,7 +115,7 @@ pub fn run(plan: &Plan, pool: &Pool, store: &Store, on_change: OnChange) -> Resu
         pool,
         buckets: Buckets::default(),
         names: plan.targets.iter().map(|it| it.target.to_string()).collect(),
-        tried: plan.targets.iter().map(|_| Tried::default()).collect(),
+        tried: Tried::default(),
         avoided: plan.targets.iter().map(|it| investigate::avoid(it)).collect(),
         lacks: (0..plan.targets.len()).map(|it| lacks(plan, it)).collect(),
         free: plan.targets.iter().map(|it| it.is_free_of_limits()).collect(),
@@ -223,6 +223,7 @@ impl Campaign<'_> {
         Investigator {
             baseline,
             presumes,
+            tried: Some(&self.tried),
             ..Investigator::new(&self.testers, &self.buckets, Goal::Report)
         }
     }

@@ -330,9 +330,7 @@ impl Job<'_> {
         let earlier = (is_resumed && waiting.stage == Stage::Reported)
             .then(|| store::script(&campaign.store.report(own)));
         let mut earlier = Earlier(earlier.and_then(Result::ok));
-        campaign
-            .investigator()
-            .run_described(&failure, (&campaign.plan.targets[target], &campaign.tried[target]))?;
+        campaign.investigator().run_described(&failure, &campaign.plan.targets[target])?;
         self.spent_on(Activity::Known);
 
         let (id, job) = (self.test.clone(), Mutex::new(&mut *self));

@@ -1,8 +1,9 @@
 //! The bugs in third parties' compilers that isoshade's own `reports/` describe. The binary holds the witness
 //! of each, which is run once a target has failed in a like way.
 
+use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use isoshade_scene::load;
 use isoshade_targets::Setup;
@@ -31,25 +32,24 @@ static ALL: LazyLock<Vec<Described>> = LazyLock::new(|| {
     FILES.iter().filter_map(read).collect()
 });
 
-/// Which of the witnesses have been run on one target.
-#[derive(Debug)]
-pub struct Tried(Vec<OnceLock<()>>);
+/// Which of the witnesses have been run, by the name of the target.
+#[derive(Debug, Default)]
+pub struct Tried(Mutex<BTreeMap<String, Arc<[OnceLock<()>]>>>);
 
-impl Default for Tried {
-    fn default() -> Self {
-        Self(FILES.iter().map(|_| OnceLock::new()).collect())
+impl Tried {
+    fn on(&self, target: &Setup) -> Arc<[OnceLock<()>]> {
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let none = || FILES.iter().map(|_| OnceLock::new()).collect();
+        Arc::clone(all.entry(target.target.to_string()).or_insert_with(none))
     }
 }
 
 impl Investigator<'_> {
     /// Gives a bucket to each described bug that `failure` may be, if its witness fails on `target`.
-    pub fn run_described(
-        &self,
-        failure: &Failure,
-        (target, tried): (&Arc<Setup>, &Tried),
-    ) -> Result<(), NoVerdict> {
+    pub fn run_described(&self, failure: &Failure, target: &Arc<Setup>) -> Result<(), NoVerdict> {
+        let Some(tried) = self.tried.map(|it| it.on(target)) else { return Ok(()) };
         let said = failure.symptom().blaming("");
-        for (described, once) in ALL.iter().zip(&tried.0).filter(|(_, once)| once.get().is_none()) {
+        for (described, once) in ALL.iter().zip(&*tried).filter(|(_, once)| once.get().is_none()) {
             let Described { id, report, cause, script } = described;
             // Each language has a reader of its own, whose faults may end in the same message.
             let is_alike = report.failure == failure.assessment.verdict

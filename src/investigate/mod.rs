@@ -103,6 +103,8 @@ pub struct Investigator<'i> {
     pub others: &'i (dyn Fn() -> Vec<Arc<Setup>> + Sync),
     /// The campaign's test on whose behalf cases are run.
     pub test: Option<&'i TestId>,
+    /// The witnesses of described bugs that have been run, if any are to be.
+    pub tried: Option<&'i Tried>,
 }
 
 /// How a failing case was made.
@@ -185,6 +187,7 @@ impl<'i> Investigator<'i> {
             expected: None,
             others: &Vec::new,
             test: None,
+            tried: None,
         }
     }
 
@@ -196,6 +199,8 @@ impl<'i> Investigator<'i> {
         observer: &mut dyn Observer,
     ) -> Result<Conclusion, NoVerdict> {
         if let Some(simpler) = self.on_simpler_target(&failure)? {
+            // The verdict may be another there, and a witness may show only there.
+            self.run_described(&simpler, &simpler.setup)?;
             match self.investigate_in_place(simpler, origin, observer)? {
                 Conclusion::Unconfirmed(_) => {}
                 conclusion => return Ok(conclusion),

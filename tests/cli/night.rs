@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::harness::{Ran, Sandbox, faulty_compiler, has_tools, ours};
+use crate::harness::{Ran, Sandbox, faulty_compiler, has_tools, is_available, ours};
 
 /// It has the trigger of the fault `add-vectors`.
 const SUM: &str = "@group(0) @binding(0) var<storage, read_write> u: array<vec2u, 2>;
@@ -136,6 +136,19 @@ fn a_described_bug_of_one_pass_is_recognised_among_the_usual_passes() {
 }
 
 #[test]
+fn a_described_bug_of_naga_is_recognised_where_it_is_met_through_wgpu() {
+    if !has_tools() || !is_available("wgpu:lavapipe") {
+        return;
+    }
+    let (sandbox, name) = (Sandbox::equipped(), "invalid-output-naga-f7f083bcf0");
+    // The driver only refuses what naga writes.
+    let line = "fuzz {} -t wgpu:lavapipe --tests 1 --no-others -o o --json";
+    let case = ours(&format!("reports/{name}/test.amber"));
+    let (_, report) = only_report(&sandbox, &sandbox.run(line, &[&case]).json());
+    assert_eq!(report["described"], name);
+}
+
+#[test]
 fn what_is_excluded_never_reaches_the_compiler() {
     if !has_tools() {
         return;
@@ -157,14 +170,16 @@ fn what_is_excluded_never_reaches_the_compiler() {
 #[test]
 fn the_inputs_of_a_fuzz_target_are_references() {
     let sandbox = Sandbox::new();
-    for target in ["naga_wgsl", "transformations"] {
-        sandbox.write(&format!("corpus/{target}/4f"), [3, 9, 27, 0xf0, 81, 5, 0xf1, 7, 7, 7]);
+    let program = std::fs::read(ours("corpus/murmur_hash.wgsl")).unwrap();
+    let spelt = [3, 9, 27, 0xf0, 81, 5, 0xf1, 7, 7, 7];
+    for (target, input) in [("naga_wgsl", &program[..]), ("transformations", &spelt)] {
+        sandbox.write(&format!("corpus/{target}/4f"), input);
         let line = format!(
             "fuzz corpus/{target} -t interp --tests 3 --transformations 4 -o {target} --json"
         );
         assert_eq!(sandbox.run(&line, &[]).ends_with(0).json()["verdicts"]["interp"]["pass"], 3);
     }
-    sandbox.write("elsewhere", [1, 2, 3]);
+    sandbox.write("elsewhere", program);
     sandbox.run("fuzz elsewhere --artefact naga_wgsl -t interp --tests 1 -o a", &[]).ends_with(0);
 }
 
