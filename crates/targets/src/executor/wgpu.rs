@@ -78,7 +78,7 @@ impl Executor for Wgpu {
     }
 
     fn script_runner(&self) -> Option<&'static str> {
-        Some(crate::gpu::ON_WGPU)
+        Some(if *self == Self::Gl { crate::gpu::ON_WGPU_GL } else { crate::gpu::ON_WGPU })
     }
 
     fn inner_steps(&self) -> Vec<Step> {

@@ -21,7 +21,7 @@ mod upright;
 mod vertices;
 mod vulkan;
 
-pub use self::dawn::script::{ON_DAWN, ON_WGPU, Probe, webgpu_script};
+pub use self::dawn::script::{ON_DAWN, ON_WGPU, ON_WGPU_GL, Probe, webgpu_script};
 pub use compile_only::{CompileOnlyDevice, failed_validation};
 pub use dawn::DawnDevice;
 pub use device::{Adapter, Gpu, adapters};

@@ -11,6 +11,9 @@ pub const ON_DAWN: &str = "npm install webgpu && node";
 /// The same for wgpu.
 pub const ON_WGPU: &str = "deno run --unstable-webgpu";
 
+/// The same for wgpu on OpenGL.
+pub const ON_WGPU_GL: &str = "DENO_WEBGPU_BACKEND=opengl deno run --unstable-webgpu";
+
 const OPENING: &str = r#"const dawn = globalThis.navigator?.gpu ? null : await import("webgpu");
 Object.assign(globalThis, dawn?.globals);
 globalThis.gpu = dawn ? dawn.create([]) : navigator.gpu;
