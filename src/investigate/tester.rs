@@ -15,7 +15,8 @@ use crate::oracle::{Assessment, Interim, NoVerdict, Oracle, Verdict};
 pub enum Scrutiny<'s> {
     /// The validator sees the case and each product, whatever the verdict.
     Full,
-    /// The same for a test whose failure is yet to be confirmed, so the validator's library will do.
+    /// The same for a test whose failure is yet to be confirmed, so the validator's library will do, and a
+    /// product that does not end is given up on early.
     Sampling,
     /// The validator sees them before a compiler is blamed.
     OnFailure,
@@ -30,14 +31,13 @@ pub enum Scrutiny<'s> {
 impl Scrutiny<'_> {
     /// Whether a failure is yet to be confirmed, so that a quicker way to the verdict will do.
     pub(super) fn is_provisional(self) -> bool {
-        matches!(self, Self::Screening(_) | Self::Seeking(_))
+        matches!(self, Self::Sampling | Self::Screening(_) | Self::Seeking(_))
     }
 
     fn means(self) -> Means {
         match self {
             // Whether a misuse of memory crashes depends on the process.
             Self::Seeking(it) if it.verdict == Verdict::Crash => Means::LibraryIfSlow,
-            Self::Sampling => Means::Library,
             _ if self.is_provisional() => Means::Library,
             // A worker's first scene is left to programs, so those are what confirms a failure.
             _ => Means::LibraryIfSlow,

@@ -158,8 +158,7 @@ impl Tester {
             matches!(scrutiny, Scrutiny::Seeking(it) if it.verdict == Verdict::InvalidOutput);
         for id in scene.subjects() {
             let (binary, source) = (&scene[id].binary, &source[id].binary);
-            let is_hasty = scrutiny.is_provisional() || matches!(scrutiny, Scrutiny::Sampling);
-            let quick = is_hasty.then(|| self.runner.validate(binary)).flatten();
+            let quick = scrutiny.is_provisional().then(|| self.runner.validate(binary)).flatten();
             let quick = quick.filter(|it| {
                 *it == Validity::Valid || !needs_words && !load::has_scalar_layout(source)
             });

@@ -18,9 +18,30 @@ pub struct Binary(Arc<Words>);
 #[derive(Serialize, Deserialize)]
 #[serde(transparent)]
 struct Words {
+    #[serde(with = "in_bulk")]
     all: Vec<u32>,
     #[serde(skip)]
     decoded: OnceLock<Result<Module, BinaryError>>,
+}
+
+/// Words go to a worker and back as bytes, which is much quicker than a number at a time.
+mod in_bulk {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(words: &[u32], to: S) -> Result<S::Ok, S::Error> {
+        if to.is_human_readable() {
+            return words.serialize(to);
+        }
+        to.serialize_bytes(Vec::from_iter(words.iter().map(|it| it.to_le_bytes())).as_flattened())
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<u32>, D::Error> {
+        if from.is_human_readable() {
+            return Vec::deserialize(from);
+        }
+        let (words, _) = <&[u8]>::deserialize(from)?.as_chunks();
+        Ok(words.iter().copied().map(u32::from_le_bytes).collect())
+    }
 }
 
 impl PartialEq for Words {

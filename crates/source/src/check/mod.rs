@@ -30,6 +30,9 @@ pub use self::scope::is_predeclared;
 /// The most steps of work, each about the copying of one scalar. Real shaders take a thousandth of it.
 const MAX_WORK: u64 = 1 << 24;
 
+/// Most programs have fewer expressions, so their tables need not grow.
+const USUAL_EXPRESSIONS: usize = 800;
+
 /// What is given beside the text.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options<'o> {
@@ -44,6 +47,8 @@ pub struct Options<'o> {
 /// The program of `tree`, or its first error.
 pub fn check(tree: &Tree, options: Options) -> Result<Program> {
     let mut checker = Checker { options, ..Checker::default() };
+    checker.program.facts.reserve(USUAL_EXPRESSIONS);
+    checker.program.declarations.reserve(USUAL_EXPRESSIONS / 4);
     checker.directives(&tree.directives)?;
     for at in order::of(&tree.declarations)? {
         checker.declaration(&tree.declarations[at])?;
