@@ -55,9 +55,7 @@ impl Languages {
 
     /// Whether `target` runs the writer, if there is one.
     pub fn are_used_by(self, target: &Target) -> bool {
-        let hops = target.route().unwrap_or_default().into_iter().map(|it| it.compiler);
-        let inner = target.executor.inner_steps().into_iter().map(|it| it.compiler);
-        self.writes.is_none_or(|own| hops.chain(inner).any(|it| it.output() == own))
+        self.writes.is_none_or(|own| target.compilers().any(|(_, it)| it.output() == own))
     }
 
     /// Whether a bug that takes `other` may be one that a failure with these shows. Unless the compiler's

@@ -11,6 +11,12 @@ use crate::compiler::{self, UserCommand};
 use crate::{Compiler, Hop, Part, Role, Step, StepSettings, Target, Work};
 
 impl Target {
+    /// The compilers of its hops, and those inside its executor, each with the name that it is blamed as.
+    pub fn compilers(&self) -> impl Iterator<Item = (String, Arc<dyn Compiler>)> {
+        let hops = self.route().unwrap_or_default().into_iter().map(|it| (it.name, it.compiler));
+        hops.chain(self.executor.inner_steps().into_iter().map(|it| (it.name, it.compiler)))
+    }
+
     /// The hops of a shader in order, or why there is no way.
     pub fn route(&self) -> Result<Vec<Hop>, String> {
         let is_judged = self.executor.work() != Work::Nothing;

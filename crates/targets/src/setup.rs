@@ -138,9 +138,7 @@ impl Setup {
 
     /// Whether one of the compilers that `blame` names is among its own.
     pub fn has_any_of(&self, blame: &str) -> bool {
-        let hops = self.target.route().unwrap_or_default().into_iter().map(|hop| hop.name);
-        let inner = self.target.executor.inner_steps().into_iter().map(|step| step.name);
-        let mut names = hops.chain(inner).chain([self.blamed_executor()]);
+        let mut names = self.target.compilers().map(|it| it.0).chain([self.blamed_executor()]);
         names.any(|name| blame.split('+').any(|blamed| blamed == name))
     }
 

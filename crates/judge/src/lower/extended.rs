@@ -311,13 +311,9 @@ impl Builder<'_> {
                         Function::Compare(Comparison::LessEqual, self.precision(a)),
                     ),
                 };
-                let mut pick = |function, a, b| match function {
-                    Function::Integer(_) => self.same(function, &[a, b]),
-                    _ => self.extreme(function, a, b),
-                };
-                let raised = pick(max, a, b);
+                let raised = self.extreme(max, a, b);
                 let (result, is_ordered) =
-                    (pick(min, raised, c), self.compute(ordered, Scalar::Bool, &[b, c]));
+                    (self.extreme(min, raised, c), self.compute(ordered, Scalar::Bool, &[b, c]));
                 if self.bits(is_ordered) == Some(1) {
                     result
                 } else {

@@ -38,12 +38,13 @@ impl Builder<'_> {
         self.same(Function::Either, &ends)
     }
 
-    /// The `Min` or the `Max` of two floats. Of two denormals, WGSL may give either.
+    /// `function` of two numbers. Of two denormals, WGSL's `min` and `max` may give either.
     pub fn extreme(&mut self, function: Function, a: Reg, b: Reg) -> Reg {
         let function = match (self.rules, function) {
             (Rules::Vulkan, _) => function,
             (_, Function::Min) => Function::LooseMin(self.precision(a)),
-            _ => Function::LooseMax(self.precision(a)),
+            (_, Function::Max) => Function::LooseMax(self.precision(a)),
+            _ => function,
         };
         self.same(function, &[a, b])
     }

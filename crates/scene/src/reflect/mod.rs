@@ -81,8 +81,7 @@ pub fn reflect_in_frame(
     input_set: u32,
     frame: Option<[u32; 2]>,
 ) -> Result<Scene, String> {
-    let module = shader.binary.module().map_err(|error| error.to_string())?;
-    let interface = Interface::of_shader(module, shader)?;
+    let interface = shader.interface()?;
     let mut extent = Extent::of(&interface, shader.stage, input_set);
     extent.frame = frame.filter(|_| shader.stage == Stage::Fragment).unwrap_or(extent.frame);
     build(shader, &interface, extent, input_set)

@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use isoshade_scene::interface::{DescriptorKind, Interface};
+use isoshade_scene::interface::DescriptorKind;
 use isoshade_scene::{Shader, Slot, Text};
 use isoshade_spirv::{Module, Op};
 use isoshade_tools::pattern;
@@ -56,14 +56,12 @@ impl Texture<'_> {
 impl Writer {
     /// `text` for Vulkan. `shader` is what it was written from.
     pub fn for_vulkan(self, text: &Text, shader: &Shader) -> Result<Text, Stop> {
-        let module = shader.binary.module().map_err(|it| Fault::Ours.because(it.cause))?;
-        let interface =
-            Interface::of_shader(module, shader).map_err(|it| Fault::Ours.because(it))?;
+        let interface = shader.interface().map_err(|it| Fault::Ours.because(it))?;
         if interface.push_constants().is_some_and(|it| it.1) {
             // OpenGL sets them one by one, so the text says nothing of their layout.
             return Err(Fault::Unsupported.because("push constants"));
         }
-        let source = without_level_counts(&text.as_str(), module)?;
+        let source = without_level_counts(&text.as_str(), interface.module)?;
         let bound = match self {
             Self::Naga => bind_by_names(&source, shader)?,
             _ => self.bind(&source, &declared::resources(&interface, text)).ok_or_else(|| {
