@@ -209,7 +209,13 @@ impl Investigator<'_> {
                 self.runs.saturating_sub(finding.runs).min(self.runs.div_ceil(attempt.thrift));
             let budget = self.budget(&failure, runs);
             let on_best = |best: &Case| {
-                history.push(best.scene.clone());
+                // A reduction may pause for long, so only the words of its modules are kept.
+                let mut scene = best.scene.clone();
+                scene
+                    .shaders
+                    .iter_mut()
+                    .for_each(|it| it.binary = it.binary.words().to_vec().into());
+                history.push(scene);
                 Ok(observer.improves(best)?)
             };
             let reduced = reduce::case(

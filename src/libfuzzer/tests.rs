@@ -75,6 +75,30 @@ fn a_refused_variant_is_not_kept() {
 }
 
 #[test]
+fn only_a_valid_program_is_kept_and_a_panic_on_one_is_told() {
+    let run = |text: &str| program::through_naga(text.as_bytes(), &Default::default());
+    let storing = |value| {
+        format!(
+            "@group(0) @binding(0) var<storage, read_write> word: u32;
+            @compute @workgroup_size(1) fn main() {{ word = {value}; }}"
+        )
+    };
+    assert_eq!(run(&storing("1u")), Ok(true));
+    assert_eq!(run(&storing("1.5")), Ok(false));
+    // naga takes this without `enable subgroups`.
+    assert_eq!(run(&storing("subgroupAdd(1u)")), Ok(false));
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/reports/crash-naga-e5fdf82b9a/minimal.wgsl");
+    let message = run(&std::fs::read_to_string(file).unwrap()).unwrap_err();
+    assert!(entry(&message).contains("is not cached!"), "{message}");
+}
+
+#[test]
+fn a_program_that_would_have_no_room_stays_as_it_is() {
+    let mut data = *b"x";
+    assert_eq!((mutate_wgsl(&mut data, 1, 1, 7), data), (1, *b"x"));
+}
+
+#[test]
 fn variants_are_faithful_and_use_every_reference_and_nearly_every_kind() {
     let (mut references, mut kinds) = (BTreeSet::new(), BTreeSet::new());
     for seed in 0..=u8::MAX {

@@ -1,6 +1,6 @@
 //! `isoshade reduce` on the files that libFuzzer saves.
 
-use crate::harness::{Ran, Sandbox, faulty_compiler};
+use crate::harness::{Ran, Sandbox, faulty_compiler, ours};
 use isoshade_testing as testing;
 
 const NO_FAILURE: &str = "shows no failure that is not known";
@@ -36,6 +36,15 @@ fn an_artefact_becomes_a_report_unless_its_bug_is_known() {
         .write("isoshade.toml", "[[known]]\nsignature = 'mismatch in pass: after branch-weights'");
     let known = reduce("again");
     assert!(known.status == 2 && known.stderr.contains(NO_FAILURE), "{known:?}");
+}
+
+#[test]
+fn an_artefact_that_is_wgsl_becomes_a_report() {
+    let (sandbox, file) = (Sandbox::new(), "fuzz/artifacts/naga_wgsl/crash-1");
+    sandbox.write(file, std::fs::read(ours("reports/crash-naga-e5fdf82b9a/minimal.wgsl")).unwrap());
+    sandbox.run("reduce {} --out report --runs 5 --no-others", &[&file]).ends_with(0);
+    let report = sandbox.report("report");
+    assert!(report["signature"].as_str().unwrap().contains("is not cached!"), "{report}");
 }
 
 #[test]
