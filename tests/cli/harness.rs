@@ -190,7 +190,7 @@ pub fn is_available(target: &str) -> bool {
 fn is_listed(part: &str) -> bool {
     static LISTED: LazyLock<Vec<Value>> =
         LazyLock::new(|| Sandbox::equipped().run("targets --json", &[]).lines());
-    let name = part.replace("wgpu:swiftshader", "vulkan:swiftshader");
+    let name = if part == "wgpu:gl" { part.to_owned() } else { part.replace("wgpu:", "vulkan:") };
     LISTED.iter().any(|line| line["name"] == name && line["available"] == true)
 }
 
