@@ -48,6 +48,8 @@ impl Investigator<'_> {
     /// Gives a bucket to each described bug that `failure` may be, if its witness fails on `target`.
     pub fn run_described(&self, failure: &Failure, target: &Arc<Setup>) -> Result<(), NoVerdict> {
         let Some(tried) = self.tried.map(|it| it.on(target)) else { return Ok(()) };
+        // No test may run in between, since its failure could wait for the witness that is running.
+        let alone = Investigator { between_runs: &|| Ok(()), expected: None, ..*self };
         let said = failure.symptom().blaming("");
         for (described, once) in ALL.iter().zip(&*tried).filter(|(_, once)| once.get().is_none()) {
             let Described { id, report, cause, script } = described;
@@ -67,7 +69,7 @@ impl Investigator<'_> {
                 let Ok(case) = case_of_script(&path, &loaded) else { return };
                 let bucket =
                     Bucket { described: Some((*id).to_owned()), ..Bucket::of(cause.clone()) };
-                result = self.add_if_failing(bucket, (report, case), target).map(drop);
+                result = alone.add_if_failing(bucket, (report, case), target).map(drop);
             });
             result?;
         }

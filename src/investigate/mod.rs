@@ -199,8 +199,10 @@ impl<'i> Investigator<'i> {
         observer: &mut dyn Observer,
     ) -> Result<Conclusion, NoVerdict> {
         if let Some(simpler) = self.on_simpler_target(&failure)? {
-            // The verdict may be another there, and a witness may show only there.
-            self.run_described(&simpler, &simpler.setup)?;
+            if failure.setup.target.steps.is_empty() {
+                // A witness may show its bug only where the compiler is out of the executor.
+                self.run_described(&simpler, &simpler.setup)?;
+            }
             match self.investigate_in_place(simpler, origin, observer)? {
                 Conclusion::Unconfirmed(_) => {}
                 conclusion => return Ok(conclusion),

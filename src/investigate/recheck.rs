@@ -128,6 +128,7 @@ impl Investigator<'_> {
             buckets: &Buckets::default(),
             goal: Goal::Report,
             baseline: None,
+            tried: None,
             ..*self
         };
         match alone.investigate(

@@ -26,11 +26,12 @@ pub fn mutated(bytes: &[u8], room: usize, choices: &mut Choices) -> Option<Vec<u
     (0..ATTEMPTS).map(|_| changed(&text, &lacks, choices).into_bytes()).find(|it| it.len() <= room)
 }
 
-/// The shader of a valid program, or of one with a certain error.
-pub fn shader(bytes: &[u8]) -> Option<Shader> {
+/// The shader of a valid program, or of one with a certain error; or why `bytes` are neither.
+pub fn shader(bytes: &[u8]) -> Result<Shader, String> {
     let text = String::from_utf8_lossy(bytes);
-    let read = || wgsl::first_shader(&text).ok().or_else(|| wgsl::invalid_shader(&text));
-    wgsl::on_large_stack(read).ok()?
+    let read =
+        || wgsl::first_shader(&text).or_else(|it| wgsl::invalid_shader(&text).ok_or(it.message));
+    wgsl::on_large_stack(read).unwrap_or(Err("isoshade's reader of WGSL has failed".to_owned()))
 }
 
 /// The program chooses naga's options too.
@@ -46,7 +47,7 @@ pub fn through_naga(bytes: &[u8], known: &Known) -> Result<bool, String> {
         let Some(Ok(read)) = survives(harness, known, || naga::read_wgsl(&source))? else {
             return Ok(false);
         };
-        let Some(shader) = shader(bytes).filter(|it| it.error().is_none()) else {
+        let Some(shader) = shader(bytes).ok().filter(|it| it.error().is_none()) else {
             return Ok(false);
         };
         let checks = naga::Checks::draw(&mut choices_of_options(bytes), |_| true);

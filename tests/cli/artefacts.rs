@@ -52,7 +52,7 @@ fn the_folder_of_an_artefact_names_its_fuzz_target() {
     let sandbox = Sandbox::new();
     for (folder, says) in [
         ("naga_crashes", NO_FAILURE),
-        ("naga_wgsl", NO_FAILURE),
+        ("naga_wgsl", "it has no entry point"),
         ("naga_round_trip", NO_FAILURE),
         ("transformations", NO_FAILURE),
         ("pass", "give the pass as --compiler"),

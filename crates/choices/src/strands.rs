@@ -1,4 +1,4 @@
-//! A fuzzer's bytes as *strands*, each of which spells one part of a shader.
+//! A fuzzer's bytes as *strands*, each of which spells some transformations.
 //!
 //! A strand ends at a byte's value and not at a length, so a byte that is changed, put in or taken out
 //! moves nothing beyond its own strand.

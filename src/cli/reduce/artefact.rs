@@ -47,9 +47,12 @@ pub fn open(arguments: &Arguments, harness: Harness) -> Result<Artefact, Error> 
 }
 
 fn of_program(arguments: &Arguments, bytes: &[u8]) -> Result<Option<Artefact>, Error> {
-    let Some(shader) = program::shader(bytes) else { return Ok(None) };
-    let variant = Case::of(&load::Input::Bare(shader))
-        .map_err(|what| Error::Usage(format!("{}: {what}", arguments.file.display())))?;
+    let unreadable = |why: String| {
+        let file = arguments.file.display();
+        Error::Usage(format!("{file} cannot be reduced, so give it to naga as it is: {why}"))
+    };
+    let shader = program::shader(bytes).map_err(unreadable)?;
+    let variant = Case::of(&load::Input::Bare(shader)).map_err(unreadable)?;
     for setup in setups(arguments, Harness::NagaWgsl)? {
         let setup = setup
             .for_scene(&variant.scene)

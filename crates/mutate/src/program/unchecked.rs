@@ -52,7 +52,8 @@ static WORDS: LazyLock<[Vec<Name>; 2]> = LazyLock::new(|| {
     [others, functions]
 });
 
-/// `text` with one part changed. Now and then, and if it is no program, a new one that has none of `lacks`.
+/// `text` with one part changed. Now and then, and if it is no program, it is a new one instead, which as a rule
+/// has none of `lacks`.
 pub fn changed(text: &str, lacks: &BTreeSet<Feature>, choices: &mut Choices) -> String {
     let old = parse(text).ok().filter(|it| !it.declarations.is_empty());
     let Some(old) = old.filter(|_| !choices.chance(1, FRESH)) else {
@@ -97,7 +98,7 @@ fn new_program(lacks: &BTreeSet<Feature>, choices: &mut Choices) -> String {
 }
 
 fn declared(tree: &Tree) -> Vec<Name> {
-    tree.part().collect(|it| it.declared_name().cloned())
+    tree.part().collect(|it| it.declared_name().filter(|name| !name.is_empty()).cloned())
 }
 
 fn is_function(name: &str) -> bool {

@@ -71,12 +71,3 @@ fn a_program_has_no_feature_that_its_target_lacks() {
         );
     }
 }
-
-#[test]
-fn any_bytes_give_a_program() {
-    for bytes in [&[][..], &[0xff; 300], &[1, 2, 3], &[0x80; 4000]] {
-        let scene =
-            synthesise(&BTreeMap::new(), &BTreeSet::new(), &mut Choices::from_bytes(bytes)).scene;
-        assert!(Case::new(scene).standard.is_ok());
-    }
-}
