@@ -61,51 +61,58 @@ impl Race {
                 }
             }
         }
-        self.triaged(Heat { time: watch.elapsed(), ..heat }, failures)
+        triaged(Heat { time: watch.elapsed(), ..heat }, failures, self.time)
     }
 
-    /// A campaign pays for its own reductions. The script of each of its reports is one failure.
+    /// A campaign pays for its own reductions. Then half of the time for triage goes to the failures that
+    /// wait in its queue, and the other half to the scripts of its reports.
     pub fn of_campaign(
         &self,
         seed: u64,
         probe: &dyn Fn(&str) -> Result<Arc<Setup>, Trouble>,
     ) -> Result<Heat, Trouble> {
         let (folder, watch) = (tempfile::tempdir()?, Stopwatch::start());
-        let summary = self.campaign(seed, folder.path())?;
+        let summary = self.campaign(seed, folder.path(), self.time, &[])?;
         let shaders = summary["tests"].as_u64().unwrap_or_default() as usize;
         let heat = Heat { time: watch.elapsed(), shaders, ..Heat::default() };
+        let summary = self.campaign(seed, folder.path(), self.time / 2, &["--tests=0"])?;
         let (testers, mut failures) = (Testers::new(LIMITS, 0, None), Vec::new());
         for report in summary["report_folders"].as_array().into_iter().flatten() {
             let report = Path::new(report.as_str().unwrap_or_default());
             let target = probe(&StoredReport::read(report)?.target)?;
             failures.extend(failure(&testers, &target, &script(report)?)?);
         }
-        self.triaged(heat, failures)
+        triaged(heat, failures, self.time / 2)
     }
 
     /// Runs a campaign with one job, and gives its summary.
-    fn campaign(&self, seed: u64, folder: &Path) -> Result<Value, Trouble> {
+    fn campaign(
+        &self,
+        seed: u64,
+        folder: &Path,
+        time: Duration,
+        options: &[&str],
+    ) -> Result<Value, Trouble> {
         let span = |time| humantime::format_duration(time).to_string();
         let mut command = Command::new(env!("CARGO_BIN_EXE_isoshade"));
         command.args(["fuzz", "--json", "--exit-zero", "--jobs=1", "--no-others"]).args([
             format!("--seed={seed}"),
-            format!("--duration={}", span(self.time)),
+            format!("--duration={}", span(time)),
             format!("--timeout={}", span(LIMITS.time)),
         ]);
         command.args(self.language.iter().map(|it| format!("--language={it}")));
         command.args(self.targets.iter().map(|it| format!("--target={}", it.target)));
-        let ended = command.arg("--out").arg(folder).output()?;
+        let ended = command.args(options).arg("--out").arg(folder).output()?;
         if !ended.status.success() {
             let said = String::from_utf8_lossy(&ended.stderr);
             return Err(format!("the campaign with seed {seed} has failed:\n{said}").into());
         }
         Ok(serde_json::from_slice(&ended.stdout)?)
     }
+}
 
-    fn triaged(&self, heat: Heat, failures: Vec<Failure>) -> Result<Heat, Trouble> {
-        let count = failures.len();
-        Ok(Heat { failures: count, buckets: triage::buckets(failures, self.time)?, ..heat })
-    }
+fn triaged(heat: Heat, failures: Vec<Failure>, time: Duration) -> Result<Heat, Trouble> {
+    Ok(Heat { failures: failures.len(), buckets: triage::buckets(failures, time)?, ..heat })
 }
 
 fn failure(

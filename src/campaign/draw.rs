@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use isoshade_choices::{Choices, Weight};
 use isoshade_mutate::generate::Motif;
+use isoshade_mutate::transform::Kind;
 use isoshade_mutate::{Prepared, generate, program};
 use isoshade_scene::Language;
 use isoshade_scene::load::{Input, Loaded};
@@ -30,6 +31,9 @@ type Drawn = (Arc<Entry>, Vec<usize>);
 
 /// One synthesised reference in this many has its buffers laid out anew.
 const RELAID: usize = 8;
+
+/// One of the rest in this many gets specialisation constants for its sizes.
+const SPECIALISED: usize = 10;
 
 static CORPUS: LazyLock<Vec<Loaded>> =
     LazyLock::new(|| isoshade_scene::corpus::corpus().unwrap_or_default());
@@ -131,7 +135,10 @@ impl Job<'_> {
             let shader = generate::relaid(shader, choices).unwrap_or_else(|| shader.clone());
             return self.entry(Input::Bare(shader), motifs, targets);
         }
-        self.entry(Input::Bare(shader), motifs, targets)
+        let is_allowed = plan.exclusions.kinds().all(|it| it != Kind::SpecConstant);
+        let specialised = (is_allowed && choices.chance(1, SPECIALISED))
+            .then(|| generate::specialised(&shader, choices));
+        self.entry(Input::Bare(specialised.flatten().unwrap_or(shader)), motifs, targets)
     }
 
     /// A program in one of `languages` for one of `targets`, which goes to all that have the features of that one.

@@ -138,7 +138,7 @@ impl Campaign<'_> {
     fn steering(&self, ledger: &Ledger, known: &BTreeSet<Signature>) -> Vec<Vec<Trigger>> {
         let (total, failing) =
             (Total::of([ledger]), BTreeSet::from_iter(ledger.retired.values().flatten()));
-        let (verdicts, buckets) = (total.verdicts(), self.buckets.filtered(|_| self.plan.adapts));
+        let (verdicts, buckets) = (total.verdicts(), self.buckets.by_cause(|_| self.plan.adapts));
         let of_target = |(target, name): (&Arc<Setup>, &String)| {
             let tests: u64 = verdicts.get(&**name).into_iter().flat_map(|it| it.values()).sum();
             let is_costly = |Bucket { signature, cause, .. }: &&Bucket| {

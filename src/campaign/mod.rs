@@ -141,6 +141,7 @@ pub fn run(plan: &Plan, pool: &Pool, store: &Store, on_change: OnChange) -> Resu
     }
     drop(state);
     let saved = campaign.save().and_then(|()| {
+        campaign.save_forms()?;
         let parts = campaign.database().parts();
         store.settle(&parts.map_err(|error| Unavailable(error.to_string()))?)
     });

@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use isoshade_judge::Case;
+use isoshade_tools::Unavailable;
+use serde_json::json;
 
 use super::Campaign;
-use crate::investigate::{Bucket, Finding, Investigator, passing_over};
+use crate::investigate::{Bucket, Cause, Finding, Investigator, passing_over};
 use crate::oracle::NoVerdict;
 use crate::report::{self, Report};
 use crate::store::{self, REPORT_JSON, Shelf, Stage, StoredReport, Total};
@@ -27,7 +29,7 @@ impl Campaign<'_> {
                 && let Ok(case) = store::script(&folder)
                 && let Some(finding) = self.investigate_again(&case, Some(&report))?
             {
-                report.json["cause"] = serde_json::json!(finding.cause);
+                report.json["cause"] = json!(finding.cause);
                 report.write(&folder)?;
             }
             let Some(cause) = report.cause().filter(|it| !report.cut_short || it.case.is_none())
@@ -36,6 +38,7 @@ impl Campaign<'_> {
             };
             self.buckets.add(Bucket {
                 kind: report.last_kind(),
+                forms: report.forms(),
                 has_report: !report.cut_short,
                 is_waiting: waiting.contains(&report.signature),
                 described: report.json["described"].as_str().map(str::to_owned),
@@ -50,6 +53,21 @@ impl Campaign<'_> {
             &plan.targets,
             plan.witnesses_may_reset,
         )
+    }
+
+    /// Lists in each report the other forms of its bug.
+    pub(super) fn save_forms(&self) -> Result<(), Unavailable> {
+        for Bucket { signature, forms, .. } in self.buckets.filtered(|it| !it.forms.is_empty()) {
+            let folder = self.store.report(&signature);
+            if let Ok(mut report) = StoredReport::read(&folder)
+                && report.forms() != forms
+            {
+                let entry = |it: &Cause| json!({"signature": it.signature(), "cause": it});
+                report.json["forms"] = forms.iter().map(entry).collect();
+                report.write(&folder)?;
+            }
+        }
+        Ok(())
     }
 
     /// Writes the `report.json` of `folder` again, from its script. The other files stay.

@@ -20,6 +20,8 @@ pub struct Bucket {
     pub signature: Signature,
     /// The cause.
     pub cause: Cause,
+    /// Further causes, which are taken for other forms of the same bug.
+    pub forms: Vec<Cause>,
     /// The kind of transformation that its report's recipe ends with.
     pub kind: Option<Kind>,
     /// Whether its report is written, or is being worked on.
@@ -43,6 +45,7 @@ impl Bucket {
         Self {
             signature,
             cause,
+            forms: Vec::new(),
             kind: None,
             has_report: false,
             is_waiting: false,
@@ -52,6 +55,22 @@ impl Bucket {
             witness: None,
         }
     }
+
+    fn causes(&self) -> impl Iterator<Item = &Cause> {
+        std::iter::once(&self.cause).chain(&self.forms)
+    }
+
+    fn add_form(&mut self, form: Cause) {
+        if !self.causes().any(|it| *it == form) {
+            self.forms.push(form);
+        }
+    }
+}
+
+/// Where the bucket of `cause` is.
+fn position(all: &[Bucket], cause: &Cause) -> Option<usize> {
+    let own = all.iter().position(|it| it.cause.is_same(cause));
+    own.or_else(|| all.iter().position(|it| it.forms.contains(cause)))
 }
 
 /// Every bucket.
@@ -71,6 +90,7 @@ impl Buckets {
         let mut all = self.lock();
         match all.iter_mut().find(|it| it.cause.is_same(&new.cause)) {
             Some(old) => {
+                new.forms.into_iter().for_each(|it| old.add_form(it));
                 old.is_confirmed |= new.is_confirmed;
                 old.witnessed = old.witnessed.take().or(new.witnessed);
                 old.described = old.described.take().or(new.described);
@@ -81,8 +101,28 @@ impl Buckets {
                     old.cause.languages = new.cause.languages;
                 }
             }
-            None => all.push(new),
+            None => {
+                let is_described_alike = |it: &&mut Bucket| {
+                    new.described.is_some()
+                        && new.witness.is_some()
+                        && it.described == new.described
+                        && it.cause.differs_only_in_trigger(&new.cause)
+                };
+                match all.iter_mut().find(is_described_alike) {
+                    Some(first) => first.add_form(new.cause),
+                    None => all.push(new),
+                }
+            }
         }
+    }
+
+    /// Each bucket once for each of its causes for which `test` holds, with that as its cause.
+    pub fn by_cause(&self, test: impl Fn(&Cause) -> bool) -> Vec<Bucket> {
+        let all = self.lock();
+        let pairs = all.iter().flat_map(|bucket| bucket.causes().map(move |it| (bucket, it)));
+        let with =
+            |(bucket, cause): (&Bucket, &Cause)| Bucket { cause: cause.clone(), ..bucket.clone() };
+        pairs.filter(|(_, cause)| test(cause)).map(with).collect()
     }
 
     /// Those for which `test` holds.
@@ -107,7 +147,7 @@ impl Buckets {
     /// Marks a confirmed failure's bucket as waiting; or gives its signature, if it needs no such finding.
     pub(super) fn reserve(&self, new: Bucket) -> Result<Bucket, Signature> {
         let mut all = self.lock();
-        let bucket = match all.iter().position(|it| it.cause.is_same(&new.cause)) {
+        let bucket = match position(&all, &new.cause) {
             Some(at) => &mut all[at],
             None => all.push_mut(new),
         };
@@ -131,7 +171,15 @@ impl Buckets {
             |it: &Bucket| it.cause.case.is_some() && it.cause.symptom == new.cause.symptom;
         let is_crowded =
             is_alike(&new) && all.iter().filter(|it| is_alike(it)).count() >= MAX_UNEXPLAINED;
-        let same = all.iter().position(|it| it.cause.is_same(&new.cause));
+        let has_like_form = |it: &Bucket| {
+            (it.has_report || it.witness.is_some())
+                && it.causes().any(|own| own.is_form_of(&new.cause))
+        };
+        let same = position(&all, &new.cause).or_else(|| {
+            let at = all.iter().position(has_like_form)?;
+            all[at].add_form(new.cause.clone());
+            Some(at)
+        });
         let at = same.or_else(|| all.iter().rposition(is_alike).filter(|_| is_crowded));
         let bucket = match at {
             Some(at) => &mut all[at],

@@ -111,6 +111,22 @@ impl Cause {
         }
     }
 
+    /// Whether triggers name both, and nothing else but the pass tells them apart.
+    pub(super) fn differs_only_in_trigger(&self, other: &Self) -> bool {
+        let level = |it: &Self| it.trigger.as_ref().map(std::mem::discriminant);
+        self.is_by_experiment()
+            && self.trigger.is_some()
+            && (&self.symptom, self.languages, level(self))
+                == (&other.symptom, other.languages, level(other))
+    }
+
+    /// Whether both are taken for forms of one bug. Passes share their rules of folding, so the pass does
+    /// not count.
+    pub(super) fn is_form_of(&self, other: &Self) -> bool {
+        let triggers = self.trigger.as_ref().zip(other.trigger.as_ref());
+        self.differs_only_in_trigger(other) && triggers.is_some_and(|(a, b)| a.is_form_of(b))
+    }
+
     /// Whether both look alike, though they differ in blame, verdict or details.
     pub fn is_related(&self, other: &Self) -> bool {
         let triggers = self.trigger.as_ref().zip(other.trigger.as_ref());

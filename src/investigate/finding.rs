@@ -140,6 +140,10 @@ impl Investigator<'_> {
             Ok(claim) => claim,
             Err(signature) => return Ok(Conclusion::Bucketed { signature, is_presumed: false }),
         };
+        if claim.bucket().forms.contains(&finding.cause) {
+            finding.join(claim.bucket());
+            self.take_witness(&mut finding, claim.bucket())?;
+        }
         finding.signature.clone_from(&claim.bucket().signature);
         finding.described.clone_from(&claim.bucket().described);
         claim.keep(&finding);

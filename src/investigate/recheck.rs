@@ -43,6 +43,12 @@ impl StoredReport {
         })
     }
 
+    /// The other causes that were counted with it.
+    pub fn forms(&self) -> Vec<Cause> {
+        let all = self.json["forms"].as_array().into_iter().flatten();
+        all.filter_map(|it| serde_json::from_value(it["cause"].clone()).ok()).collect()
+    }
+
     /// The kind of transformation that its recipe ends with, if that was reduced.
     pub fn last_kind(&self) -> Option<Kind> {
         let is_reduced = !self.cut_short && self.json["minimal_is_witness"] != true;

@@ -41,14 +41,14 @@ impl Investigator<'_> {
                 ..Default::default()
             });
         }
-        let mut alike = self.buckets.filtered(|it| {
+        let mut alike = self.buckets.by_cause(|it| {
             // Only a fresh process tells the frame of a crash.
             let shown = if failure.is_confirmed() {
-                it.cause.symptom.clone()
+                it.symptom.clone()
             } else {
-                it.cause.symptom.without_frame()
+                it.symptom.without_frame()
             };
-            it.cause.trigger.is_some() && shown == symptom
+            it.trigger.is_some() && shown == symptom
         });
         if alike.iter().any(|it| it.cause.pass.is_some()) {
             let passes = failure

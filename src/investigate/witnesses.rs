@@ -77,6 +77,7 @@ impl Investigator<'_> {
         let bucket = Bucket {
             signature: signature.clone(),
             witnessed: Some(signature.clone()),
+            forms: report.forms(),
             ..Bucket::of(cause)
         };
         let mut states = Vec::new();

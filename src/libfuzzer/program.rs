@@ -47,7 +47,7 @@ pub fn through_naga(bytes: &[u8], known: &Known) -> Result<bool, String> {
         let Some(Ok(read)) = survives(harness, known, || naga::read_wgsl(&source))? else {
             return Ok(false);
         };
-        let Some(shader) = shader(bytes).ok().filter(|it| it.error().is_none()) else {
+        let Ok(Ok(shader)) = wgsl::on_large_stack(|| wgsl::first_shader(&source)) else {
             return Ok(false);
         };
         let checks = naga::Checks::draw(&mut choices_of_options(bytes), |_| true);

@@ -71,6 +71,22 @@ static NAMES: LazyLock<Edits> = LazyLock::new(|| {
             r"(constant evaluator: ).*(?:already in scope|introduced into the scope|should not cover).*",
             "${1}an expression is in the wrong scope",
         ),
+        // glslang says this of the keywords that it has a use for, and the other of the rest.
+        (
+            r"(?x) ''\ :\ syntax\ error,\ unexpected\ (?:ATOMIC_UINT|BREAK|BUFFER|CASE|CENTROID|COHERENT|CONST
+            |CONTINUE|DEFAULT|DISCARD|DO|ELSE|FLAT|FOR|IF|IN|INOUT|INVARIANT|LAYOUT|NOPERSPECTIVE|OUT|PATCH
+            |PRECIS(?:E|ION)|(?:HIGH|MEDIUM|LOW)_PRECISION|(?:READ|WRITE)ONLY|RESTRICT|RETURN|SAMPLE|SHARED|SMOOTH
+            |STRUCT|SUBROUTINE|SWITCH|UNIFORM|VOLATILE|WHILE|VOID|BOOL|FLOAT|DOUBLE|U?INT|[BIUD]?(?:VEC|MAT)\w+
+            |[IU]?(?:SAMPLER|IMAGE|TEXTURE)\w*),\ expecting\ COMMA\ or\ SEMICOLON",
+            "'_' : Reserved word.",
+        ),
+        // What follows is the index, which may be any expression.
+        (r"(naga's reader: invalid access) .*", "$1"),
+        // Tint's reader treats them all alike.
+        (
+            r"(?:un)?pack[24]x\w+: (?:no matching call|call result type) .*",
+            "a packing function has an integer of the wrong type",
+        ),
         // These share their optional operands.
         (r"(invalid operand count \d+ for) (?:Load|Store|CopyMemory)\b", "$1 a memory access"),
         // Of a type that naga dumps, only the class stays: a matrix and a vector take different code.

@@ -73,6 +73,13 @@ fn a_detail_speaks_where_the_log_does_not() {
             false,
         ),
         (
+            Verdict::Rejected,
+            "naga's reader: invalid access Binary { op: Add, left: [2], right: [1] }",
+            "",
+            "naga's reader: invalid access",
+            false,
+        ),
+        (
             Verdict::InvalidOutput,
             "instruction 88: ID '12[%x_1]' has not been defined\n  %9 = OpIAdd %int %12 %12",
             "error: some chatter",

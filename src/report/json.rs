@@ -25,6 +25,7 @@ pub fn report(report: &Report, reproduction: &[String]) -> Value {
         "failure": assessment.verdict,
         "signature": signature,
         "cause": finding.cause,
+        "forms": [],
         "related": [],
         "weak": signature.is_weak(),
         "detail": assessment.detail,

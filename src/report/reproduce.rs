@@ -8,7 +8,7 @@ use super::values::{self, WrongValue};
 use super::{Report, piglit, portable};
 use crate::investigate::Failure;
 use crate::oracle::{Assessment, Verdict};
-use isoshade_scene::Language;
+use isoshade_scene::{Language, amber};
 use isoshade_targets::gpu::{Probe, webgpu_script};
 use isoshade_targets::{Hop, Part, Role, Setup};
 use isoshade_tools::Limits;
@@ -81,7 +81,7 @@ pub fn reproduction(report: &Report, no_script: Option<&str>) -> Vec<String> {
 }
 
 fn without_isoshade(report: &Report, has_script: bool) -> Vec<String> {
-    let (Failure { setup, assessment: failure, .. }, shader) =
+    let (Failure { setup, case, assessment: failure, .. }, shader) =
         (&report.finding.failure, report.minimal());
     let hops = hops(setup, failure);
     let (mut commands, product) = compilations(report, &hops);
@@ -102,7 +102,9 @@ fn without_isoshade(report: &Report, has_script: bool) -> Vec<String> {
         None => it,
     });
     let runs_as_it_is = own.is_some();
-    commands.extend(own.filter(|_| has_script).map(|mut it| typed(it.envs(&setup.environment))));
+    let extension = amber::extensions(&case.scene).next().filter(|_| runs_as_it_is && has_script);
+    let own = own.filter(|_| has_script && extension.is_none());
+    commands.extend(own.map(|mut it| typed(it.envs(&setup.environment))));
 
     let place = match setup.target.is_far() {
         true => "In this folder, where the target's launcher leads:",
@@ -112,6 +114,7 @@ fn without_isoshade(report: &Report, has_script: bool) -> Vec<String> {
     if !commands.is_empty() {
         paragraphs.extend([place.to_owned(), block("sh", &commands.join("\n"))]);
     }
+    paragraphs.extend(extension.map(|it| format!("Amber cannot run `test.amber`. {it}")));
     if needs_running && !runs_as_it_is {
         let route =
             if is_in_step { String::new() } else { format!(" through `{}`", executor.name()) };

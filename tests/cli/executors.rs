@@ -1,7 +1,7 @@
 //! Every executor gives a scene the same meaning.
 
 use crate::harness::{
-    Ran, Sandbox, executors, has_tools, lavapipe, ours, sound_drivers, swiftshader,
+    Ran, Sandbox, executors, has_tools, is_available, lavapipe, ours, sound_drivers, swiftshader,
 };
 use isoshade_testing::shared;
 
@@ -83,6 +83,16 @@ fn a_texture_and_a_combined_sampler_arrive() {
         let expected = ["output_0 has 64 colours", "frame has 5 colours"];
         assert!(lines.iter().all(|line| line["verdict"] == "pass"), "{ran:?}");
         assert!(lines.iter().map(|line| &line["detail"]).eq(expected), "{target}: {ran:?}");
+    }
+}
+
+#[test]
+fn tint_is_not_blamed_for_the_bindings_of_a_combined_sampler() {
+    if has_tools() && is_available("tint+interp") {
+        let shader = ours("tests/data/combined.frag");
+        let line = Sandbox::equipped().run("run {} -t tint+interp --json", &[&shader]).json();
+        assert_eq!(line["verdict"], "unsupported", "{line}");
+        assert!(line["detail"].as_str().unwrap().contains("new bindings"), "{line}");
     }
 }
 

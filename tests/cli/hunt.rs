@@ -224,3 +224,27 @@ fn reports_of_one_bug_share_a_bucket_or_are_linked() {
         assert!(count >= group.len() as u64 && buckets.iter().all(is_linked), "{buckets:?}");
     }
 }
+
+#[test]
+fn the_forms_of_one_bug_get_one_report_that_lists_them() {
+    if !has_tools() {
+        return;
+    }
+    let is_form = |(folder, report): &(PathBuf, Value)| {
+        folder.to_string_lossy().contains("c9cad2aa34") && report["verdict"] == "mismatch"
+    };
+    let scripts = reports().into_iter().filter(is_form).map(|it| it.0.join("test.amber"));
+    let (scripts, sandbox) = (Vec::from_iter(scripts), Sandbox::equipped());
+    let run = |line: &str| Ran::of(sandbox.command(line, &[]).args(&scripts));
+    let buckets = run("triage --json -t naga+interp").lines();
+    assert_eq!((buckets.len(), &buckets[0]["count"]), (1, &scripts.len().into()), "{buckets:?}");
+
+    // A resumed campaign knows the forms, and keeps them.
+    for tests in [12, 24] {
+        let line = format!("fuzz -t naga+interp --only commute --tests {tests} --no-others --json");
+        let summary = run(&line).json();
+        assert_eq!(summary["reports"], 1, "{summary}");
+        let report = sandbox.report(summary["report_folders"][0].as_str().unwrap());
+        assert!(report["forms"].as_array().unwrap().len() >= 2, "{report}");
+    }
+}

@@ -210,6 +210,15 @@ impl Module {
         self.all(Op::Extension).map(|inst| inst.string_at(0).0)
     }
 
+    /// Whether it has a pointer to a combined image sampler, or an array of them.
+    pub fn has_combined_sampler(&self) -> bool {
+        let combined = Vec::from_iter(self.all(Op::TypeSampledImage).filter_map(|it| it.id));
+        let holders = [Op::TypePointer, Op::TypeArray, Op::TypeRuntimeArray].into_iter();
+        holders
+            .flat_map(|op| self.all(op))
+            .any(|it| it.operand_ids().any(|id| combined.contains(&id)))
+    }
+
     /// The entry points.
     pub fn entry_points(&self) -> impl Iterator<Item = EntryPoint> {
         self.all(Op::EntryPoint).filter_map(|inst| {

@@ -18,7 +18,7 @@ pub fn broken_vulkan_rule(module: &Module) -> Option<String> {
 }
 
 /// The validator checks the base of an access chain only where there is an index. A chain with none
-/// may point to a scalar: Vulkan's conformance tests have such chains, so every driver takes them.
+/// may point to a scalar: spirv-fuzz writes such chains, and drivers take them.
 fn chain_into_handle(module: &Module, definitions: &Definitions) -> Option<String> {
     let mut chains = module.instructions.iter().filter(|it| it.op.is_access_chain());
     chains.find_map(|chain| {

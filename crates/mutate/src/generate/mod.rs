@@ -2,6 +2,7 @@
 
 mod exclusion;
 mod layout;
+mod sizes;
 #[cfg(test)]
 mod soak;
 mod spelling;
@@ -21,6 +22,7 @@ use isoshade_scene::load::Input;
 pub use isoshade_spirv::Avoid;
 use isoshade_spirv::Module;
 pub use layout::relaid;
+pub use sizes::specialised;
 pub use spelling::spelt;
 pub(crate) use swarm::Swarm;
 pub(crate) use synth::weighted;

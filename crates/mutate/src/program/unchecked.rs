@@ -118,10 +118,6 @@ fn word(part: PartMut<'_>) -> Option<&mut Name> {
     }
 }
 
-fn expression(part: PartMut<'_>) -> Option<&mut Expr> {
-    part.into_expr()
-}
-
 fn written_type(part: PartMut<'_>) -> Option<&mut Expr> {
     match part {
         PartMut::Field(it) => Some(&mut it.ty),
@@ -201,37 +197,43 @@ impl Change<'_, '_> {
     /// Changes an operator, a name or a count of arguments; or leaves an operand or a literal.
     fn alter_expression(&mut self) {
         let names = self.names.clone();
-        self.one(expression, |expr, choices| {
-            let operand = choices.pick(expr.arguments()).cloned();
-            match (choices.below(3), &mut expr.form, operand) {
-                (0, _, Some(operand)) => *expr = operand,
-                (1.., Form::Binary(it), _) => *it = *choices.pick(Binary::ALL).unwrap_or(it),
-                (1.., Form::Unary(it), _) => *it = *choices.pick(Unary::ALL).unwrap_or(it),
-                (1, Form::Name(it), _) => *it = choices.pick(&names).unwrap_or(it).clone(),
-                (1, Form::Call, Some(operand)) => expr.operands.push(operand),
-                (2, Form::Call, Some(_)) => drop(expr.operands.pop()),
-                _ => {
-                    let literals = Vec::from_iter(LITERALS.split(' '));
-                    expr.form = Form::Literal(literals[choices.below(literals.len())].into());
-                    expr.operands.clear();
+        self.one(
+            |it| it.into_expr(),
+            |expr, choices| {
+                let operand = choices.pick(expr.arguments()).cloned();
+                match (choices.below(3), &mut expr.form, operand) {
+                    (0, _, Some(operand)) => *expr = operand,
+                    (1.., Form::Binary(it), _) => *it = *choices.pick(Binary::ALL).unwrap_or(it),
+                    (1.., Form::Unary(it), _) => *it = *choices.pick(Unary::ALL).unwrap_or(it),
+                    (1, Form::Name(it), _) => *it = choices.pick(&names).unwrap_or(it).clone(),
+                    (1, Form::Call, Some(operand)) => expr.operands.push(operand),
+                    (2, Form::Call, Some(_)) => drop(expr.operands.pop()),
+                    _ => {
+                        let literals = Vec::from_iter(LITERALS.split(' '));
+                        expr.form = Form::Literal(literals[choices.below(literals.len())].into());
+                        expr.operands.clear();
+                    }
                 }
-            }
-        });
+            },
+        );
     }
 
     fn wrap_in_call(&mut self) {
-        self.one(expression, |expr, choices| {
-            let words = &WORDS[usize::from(choices.chance(3, 4))];
-            let form = Form::Name(words[choices.below(words.len())].clone());
-            let callee = Expr { handle: expr.handle, form, operands: Vec::new() };
-            let arguments = vec![expr.clone(); choices.one_of([1, 1, 1, 2, 2, 3])];
-            (expr.form, expr.operands) = (Form::Call, [vec![callee], arguments].concat());
-        });
+        self.one(
+            |it| it.into_expr(),
+            |expr, choices| {
+                let words = &WORDS[usize::from(choices.chance(3, 4))];
+                let form = Form::Name(words[choices.below(words.len())].clone());
+                let callee = Expr { handle: expr.handle, form, operands: Vec::new() };
+                let arguments = vec![expr.clone(); choices.one_of([1, 1, 1, 2, 2, 3])];
+                (expr.form, expr.operands) = (Form::Call, [vec![callee], arguments].concat());
+            },
+        );
     }
 
     fn graft_expression(&mut self) {
         if let Some(new) = self.borrow(&self.donor.part().expressions(), |it| PartMut::Expr(it)) {
-            self.one(expression, |old, _| *old = new);
+            self.one(|it| it.into_expr(), |old, _| *old = new);
         }
     }
 

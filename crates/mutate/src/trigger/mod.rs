@@ -87,6 +87,14 @@ impl Trigger {
         if let Self::OfModule(it) = self { it.rewritten_elsewhere(scene) } else { None }
     }
 
+    /// Whether both are taken for one bug, if their failures are alike.
+    pub fn is_form_of(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::OfModule(a), Self::OfModule(b)) if a.shares_a_library_fault(b) => true,
+            _ => self == other,
+        }
+    }
+
     /// Whether both look like one bug, should their failures differ in blame, verdict or details.
     pub fn resembles(&self, other: &Self) -> bool {
         match (self, other) {

@@ -74,8 +74,7 @@ impl ModuleTrigger {
     /// Whether both look like one bug, should their failures differ in blame, verdict or details.
     pub fn resembles(&self, other: &Self) -> bool {
         if !self.has(other.operation) && !other.has(self.operation) {
-            // A compiler that takes signedness from the types gets a whole library wrong.
-            return [self, other].iter().all(|it| it.operation.is_extended() && it.has_odd_sign());
+            return self.shares_a_library_fault(other);
         }
         let [ours, theirs] = [self, other]
             .map(|it| Vec::from_iter(it.with.iter().filter(|property| !property.is_of_types())));
@@ -84,6 +83,11 @@ impl ModuleTrigger {
             few.iter().all(|a| many.iter().any(|b| a.resembles(b)))
         };
         covers(&ours, &theirs) || covers(&theirs, &ours)
+    }
+
+    /// A compiler that takes signedness from the types gets all of `GLSL.std.450` wrong.
+    pub(super) fn shares_a_library_fault(&self, other: &Self) -> bool {
+        [self, other].iter().all(|it| it.operation.is_extended() && it.has_odd_sign())
     }
 
     /// Whether the types must have another signedness than the operation reads them with.

@@ -94,7 +94,12 @@ impl Operation {
                 UDiv | UMod | ConvertUToF | ConvertFToU | ShiftRightLogical | BitFieldUExtract,
             )
             | Core(ULessThan | ULessThanEqual | UGreaterThan | UGreaterThanEqual)
-            | Extended(UMin | UMax | UClamp | FindUMsb) => Some(false),
+            | Extended(UMin | UMax | UClamp | FindUMsb)
+            | Extended(
+                PackSnorm4x8 | PackUnorm4x8 | PackSnorm2x16 | PackUnorm2x16 | PackHalf2x16,
+            )
+            | Extended(UnpackSnorm4x8 | UnpackUnorm4x8 | UnpackHalf2x16)
+            | Extended(UnpackSnorm2x16 | UnpackUnorm2x16) => Some(false),
             _ => None,
         }
     }

@@ -9,4 +9,4 @@ mod write;
 
 pub use read::read;
 pub(crate) use read::read_in;
-pub use write::write;
+pub use write::{extensions, write};

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::{Arc, LazyLock};
 
 use isoshade_scene::{Language, Scene, Shader, Text};
-use isoshade_spirv::Version;
+use isoshade_spirv::{Module, Version};
 use isoshade_tools::{Program, tint_formats};
 use serde::{Deserialize, Serialize};
 
@@ -121,7 +121,13 @@ impl Compiler for Tint {
         if job.text.is_none() && is_too_new(job.shader) {
             return Err(Fault::Unsupported.because("SPIR-V after 1.3"));
         }
-        program::compile(self, job, &Patterns::of(&PATTERNS))
+        let code = program::compile(self, job, &Patterns::of(&PATTERNS))?;
+        // Tint splits each in two, and moves bindings to make room, so its product fits no scene.
+        let module = job.shader.binary.module().ok().filter(|_| job.text.is_none());
+        match module.is_some_and(Module::has_combined_sampler) {
+            true => Err(Fault::Unsupported.because("Tint gives combined samplers new bindings")),
+            false => Ok(code),
+        }
     }
 
     fn option(&self) -> Option<String> {

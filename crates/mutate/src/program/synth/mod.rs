@@ -24,7 +24,7 @@ mod uncalled;
 use std::collections::{BTreeMap, BTreeSet};
 
 use isoshade_choices::{Choices, Weight};
-use isoshade_scene::{Scene, Stage, reflect_in_frame, wgsl};
+use isoshade_scene::{Scene, Stage, reflect, reflect_in_frame, wgsl};
 use isoshade_source::syntax::{Expr as Node, Form, PartMut, parse};
 use isoshade_source::types::{Space, Type};
 use isoshade_source::{Feature, Term};
@@ -76,9 +76,10 @@ pub fn synthesise(
         .and_then(|it| wgsl::first_shader(&it))
         .map_err(|it| it.to_string());
     let scene = scene.and_then(|shader| reflect_in_frame(&shader, 0, Some(FRAME)));
+    let scene =
+        scene.unwrap_or_else(|why| panic!("a synthesised program is not valid: {why}\n{text}"));
     Synthesised {
-        scene: scene
-            .unwrap_or_else(|why| panic!("a synthesised program is not valid: {why}\n{text}")),
+        scene: if synth.style.has(Motif::Levels) { reflect::with_levels(scene) } else { scene },
         motifs: synth.style.motifs,
     }
 }

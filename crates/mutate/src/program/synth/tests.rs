@@ -59,6 +59,23 @@ fn the_extensions_of_naga_are_used_and_are_constrained() {
 }
 
 #[test]
+fn a_program_that_reads_a_second_level_of_a_texture_is_defined() {
+    let loads_a_level = |it: &Synthesised| {
+        let text = it.scene[ShaderId(0)].source.as_ref().unwrap().as_str();
+        let mut loads = text.lines().filter(|line| line.contains("textureLoad("));
+        it.motifs.contains(&Motif::Levels) && loads.any(|line| line.contains(", 1u)"))
+    };
+    let program = |seed| {
+        synthesise(&BTreeMap::new(), &BTreeSet::new(), &mut Choices::seeded("test", &[seed]))
+    };
+    let all = Vec::from_iter((0..3000).map(program).filter(loads_a_level).take(3));
+    assert_eq!(all.len(), 3);
+    for Case { scene, standard } in all.into_iter().map(|it| Case::new(it.scene)) {
+        assert!(standard.is_ok(), "{}", scene[ShaderId(0)].source.as_ref().unwrap().as_str());
+    }
+}
+
+#[test]
 fn a_program_has_no_feature_that_its_target_lacks() {
     let all = BTreeSet::from_iter(Feature::ALL.iter().copied());
     for seed in 0..100 {

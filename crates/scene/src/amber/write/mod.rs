@@ -11,26 +11,31 @@ use crate::{ImageKind, Requirement, Scene, Shader, Text};
 use isoshade_spirv::text;
 
 const ABOUT_LAYERS: &str =
-    "# Only isoshade reads DIM_2D_ARRAY and DIM_CUBE: Amber itself has no images with layers.";
+    "Only isoshade reads DIM_2D_ARRAY and DIM_CUBE: Amber itself has no images with layers.";
 
 const ABOUT_ADDRESSES: &str =
-    "# Only isoshade reads ADDRESS_OF, which writes a device address into a buffer.";
+    "Only isoshade reads ADDRESS_OF, which writes a device address into a buffer.";
 
-const ABOUT_WGSL: &str = "# Only isoshade reads a shader in WGSL.";
+const ABOUT_WGSL: &str = "Only isoshade reads a shader in WGSL.";
+
+/// A sentence on each thing in the script of `scene` that Amber itself does not read.
+pub fn extensions(scene: &Scene) -> impl Iterator<Item = &'static str> {
+    let mut kinds = scene.resources.iter().filter_map(|it| Some(it.image()?.kind));
+    let has_layers =
+        kinds.any(|it| matches!(it, ImageKind::D2Array | ImageKind::Cube | ImageKind::CubeArray));
+    let all = [
+        (has_layers, ABOUT_LAYERS),
+        (scene.shaders.iter().any(|it| it.source.is_some()), ABOUT_WGSL),
+        (!scene.addresses.is_empty(), ABOUT_ADDRESSES),
+    ];
+    all.into_iter().filter_map(|(is_used, sentence)| is_used.then_some(sentence))
+}
 
 /// A self-contained script that opens with `comment`, or what the scene has that Amber lacks.
 pub fn write(scene: &Scene, comment: &str) -> Result<String, String> {
     let comment = comment.lines().map(|line| format!("# {line}").trim_end().to_owned());
     let mut paragraphs = vec!["#!amber".to_owned(), lines(comment)];
-    let mut shapes = scene.resources.iter().filter_map(|resource| resource.image());
-    if shapes.any(|shape| {
-        matches!(shape.kind, ImageKind::D2Array | ImageKind::Cube | ImageKind::CubeArray)
-    }) {
-        paragraphs.push(ABOUT_LAYERS.to_owned());
-    }
-    if scene.shaders.iter().any(|it| it.source.is_some()) {
-        paragraphs.push(ABOUT_WGSL.to_owned());
-    }
+    paragraphs.extend(extensions(scene).map(|it| format!("# {it}")));
     paragraphs.push(lines(needs::of(scene).union(&scene.requirements).map(requirement)));
     let passthrough = partner::passthrough();
     for it in &scene.shaders {
@@ -48,8 +53,7 @@ pub fn write(scene: &Scene, comment: &str) -> Result<String, String> {
             scene[it.target].name, scene[it.holder].name, it.offset
         )
     };
-    let about = scene.addresses.first().map(|_| ABOUT_ADDRESSES.to_owned());
-    paragraphs.push(lines(about.into_iter().chain(scene.addresses.iter().map(address))));
+    paragraphs.push(lines(scene.addresses.iter().map(address)));
     paragraphs.push(lines(scene.samplers.iter().map(resources::sampler)));
     for it in &scene.pipelines {
         paragraphs.push(pipeline::pipeline(scene, it)?);

@@ -126,7 +126,7 @@ pub static QUIRKS: &[Quirk] = &[
         scope: SpirvReader,
         fixed_in: None,
         reason: "naga does not take combined image samplers",
-        effects: &[ExcusesRefusal(Has(has_combined_sampler))],
+        effects: &[ExcusesRefusal(Has(Module::has_combined_sampler))],
         witness: Witness {
             target: "naga+interp",
             lines: "OpDecorate %picture DescriptorSet 0
@@ -406,14 +406,6 @@ pub static QUIRKS: &[Quirk] = &[
 fn selects_aggregate(module: &Module) -> bool {
     let known = Definitions::of(module);
     module.all(Op::Select).any(|it| it.ty.is_some_and(|ty| known.components(ty).is_none()))
-}
-
-fn has_combined_sampler(module: &Module) -> bool {
-    let combined: Vec<_> = module.all(Op::TypeSampledImage).filter_map(|it| it.id).collect();
-    let holders = [Op::TypePointer, Op::TypeArray, Op::TypeRuntimeArray].into_iter();
-    holders
-        .flat_map(|op| module.all(op))
-        .any(|it| it.operand_ids().any(|id| combined.contains(&id)))
 }
 
 fn has_short_integers(module: &Module) -> bool {
