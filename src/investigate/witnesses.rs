@@ -23,6 +23,12 @@ pub fn witness_files(mut report: Value, script: Vec<u8>, cause: &Cause) -> Files
     vec![(SCRIPT.to_owned(), script), (REPORT_JSON.to_owned(), format!("{report:#}\n").into())]
 }
 
+/// Whether `setup` runs a witness through the steps of the target `name`.
+fn has_steps_of(setup: &Setup, name: &str) -> bool {
+    let steps = |name: &str| name.rsplit_once('+').map(|it| it.0.to_owned());
+    steps(&setup.with_options_of(name).target.to_string()) == steps(name)
+}
+
 impl Investigator<'_> {
     /// Runs the witness in `folder` of each known bug of `targets`, and gives a bucket to each that still
     /// fails. A hang or a lost device is run on hardware only if that `may_be_reset`.
@@ -82,9 +88,11 @@ impl Investigator<'_> {
         };
         let mut states = Vec::new();
         for setup in targets {
-            states.extend(self.add_if_failing(bucket.clone(), (&report, case.clone()), setup)?);
-            if states.last() == Some(&State::StillFailing) {
-                return Ok(());
+            match self.add_if_failing(bucket.clone(), (&report, case.clone()), setup)? {
+                Some(State::StillFailing) => return Ok(()),
+                // The bug may lie in a writer or a pass that this target does not run.
+                Some(State::Fixed) if !has_steps_of(setup, &report.target) => {}
+                state => states.extend(state),
             }
         }
         let why = match () {
@@ -96,7 +104,7 @@ impl Investigator<'_> {
             () if states.contains(&State::FailingOtherwise) => {
                 "is off, since its witness fails in another way"
             }
-            () => "is off, since its witness was not tested",
+            () => "is off, since none of these targets tests its witness",
         };
         note(&format!("this known bug {why}: {signature}\n  {}", folder.display()));
         Ok(())

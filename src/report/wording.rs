@@ -1,6 +1,10 @@
 //! A bug in a maintainer's words: its title, what is wrong, and the rule that says so.
 
+use std::sync::LazyLock;
+
 use isoshade_scene::Language;
+use isoshade_tools::pattern;
+use regex::Regex;
 
 use crate::investigate::Cause;
 use crate::logs::Signature;
@@ -8,6 +12,11 @@ use crate::oracle::Verdict;
 
 /// The most characters of a message in a title.
 const MAX_MESSAGE: usize = 90;
+
+/// The words of a message that would fill a title before it has told one bug from another.
+static FILLER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^\S+ IR validation failed before \S+ |internal error: entered unreachable code: ")
+});
 
 /// What a verdict means, and further words by which people look for it.
 pub fn meaning(verdict: Verdict) -> (&'static str, &'static str) {
@@ -80,6 +89,7 @@ pub fn title(signature: &Signature, cause: Option<&Cause>, failure: Verdict) -> 
         .filter(|_| symptom.is_weak() || message.len() < MAX_MESSAGE / 2);
     let languages = cause.map(|it| it.languages.suffix()).unwrap_or_default();
     let on = trigger.map(|it| format!(" on {it}{languages}")).unwrap_or_default();
+    let message = &*FILLER.replace(message, "");
     let said = match message.char_indices().nth(MAX_MESSAGE) {
         _ if message.is_empty() => String::new(),
         Some((end, _)) => format!(": {}…", &message[..end]),
@@ -168,6 +178,15 @@ mod tests {
                 cause("crash in naga: bad phi", Some("OpPhi"), None),
                 Crash,
                 "naga: crash on OpPhi: bad phi",
+            ),
+            (
+                cause(
+                    "crash in tint: a.cc:N: IR validation failed before core.Fold: bad exit",
+                    None,
+                    None,
+                ),
+                Crash,
+                "tint: crash: bad exit",
             ),
             (
                 cause("rejected in tint: no `f16` here", None, None),

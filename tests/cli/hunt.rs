@@ -248,3 +248,14 @@ fn the_forms_of_one_bug_get_one_report_that_lists_them() {
         assert!(report["forms"].as_array().unwrap().len() >= 2, "{report}");
     }
 }
+
+#[test]
+fn a_known_bug_does_not_look_fixed_on_a_target_without_its_writer() {
+    if !has_tools() {
+        return;
+    }
+    let sandbox = Sandbox::equipped();
+    sandbox.run("triage {} --accept", &[&ours("reports/mismatch-naga-6aac7b7430")]);
+    let ran = sandbox.run("fuzz -t naga+interp --tests 1 --no-others", &[]);
+    assert!(ran.stderr.contains("none of these targets tests its witness"), "{ran:?}");
+}

@@ -17,7 +17,7 @@ use super::property::Property;
 use super::rewrite::{Hiding, Recast, Rewriter};
 use super::search::find;
 use super::{Trial, hints, operands};
-use crate::generate::{Settings, synthesise, variant};
+use crate::generate::{Settings, specialised, synthesise, variant};
 use crate::reduce::study::faults::{self, Effect, FAULTS, TWINS};
 use crate::reduce::{self, Budget, Demand, Vetting};
 use crate::transform::Reference;
@@ -306,6 +306,26 @@ const EXPECTED: [(&str, &str); 18] = [
     ("hang-on-reverse", "OpBitReverse"),
     ("hang-on-weights", "OpBranchConditional with a hint"),
 ];
+
+#[test]
+fn a_specialised_workgroup_is_a_trigger_and_keeps_its_size_without_it() {
+    let has_size = |scene: &Scene| module(scene).all(Op::SpecConstantComposite).count() > 0;
+    let cases = (0..40).filter_map(|seed| {
+        let choices = &mut Choices::seeded("sizes", &[seed]);
+        let shader = specialised(&synthesise(&BTreeMap::new(), choices).0, choices)?;
+        Case::of(&Input::Bare(shader)).ok().filter(|it| has_size(&it.scene))
+    });
+    let trigger = super::Trigger::of_operation("OpSpecConstantComposite").unwrap();
+    let cases = Vec::from_iter(cases.take(4));
+    assert_eq!(cases.len(), 4);
+    for case in cases {
+        let without = super::without(&[&trigger], &case.scene).unwrap();
+        assert!(!has_size(&without));
+        if isoshade_testing::program("spirv-val").is_some() {
+            assert_equivalent(&case, &without, "the size");
+        }
+    }
+}
 
 #[test]
 fn each_fault_has_one_trigger_that_cures_no_other() {

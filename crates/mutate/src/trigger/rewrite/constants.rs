@@ -1,7 +1,7 @@
 //! Null, undefined and specialisation constants as ordinary ones.
 
 use isoshade_spirv::edit::{Arg, Args, Lane, Node};
-use isoshade_spirv::{Decoration, Op, args};
+use isoshade_spirv::{Decoration, ExecutionMode, Op, args};
 
 use super::Rewriter;
 use crate::trigger::of_modules::nodes;
@@ -55,6 +55,9 @@ impl Rewriter {
             (Op::SpecConstantComposite, parts) => (Op::CompositeConstruct, parts.to_vec()),
             _ => return None,
         };
+        if self.decoration(node, Decoration::BuiltIn).is_some() {
+            self.move_size_to_mode(node)?;
+        }
         let users = |it: &Self| {
             let describes = |op: Op| op == Op::Name || op.is_annotation();
             let is_user =
@@ -78,6 +81,21 @@ impl Rewriter {
             }
         }
         users(self).is_empty().then(|| self.remove(node))
+    }
+
+    /// Gives `LocalSize` the defaults of the constant that is the workgroup's size.
+    fn move_size_to_mode(&mut self, size: Node) -> Option<()> {
+        let default = |part| match self.op(part) {
+            Op::Constant | Op::SpecConstant => self.word(part, 0),
+            _ => None,
+        };
+        let words: Vec<u32> = self.inputs(size).map(default).collect::<Option<_>>()?;
+        let is_size = |&it: &Node| self.word(it, 1) == Some(ExecutionMode::LocalSize as u32);
+        let modes = Vec::from_iter(self.all(Op::ExecutionMode).filter(is_size));
+        for &mode in &modes {
+            (2..).zip(&words).for_each(|(at, &word)| self.set_arg(mode, at, word));
+        }
+        (!modes.is_empty()).then_some(())
     }
 
     /// Makes `operand` the constant `value`, unless it is that already. This changes the meaning.
