@@ -1,6 +1,7 @@
 //! The witnesses of known bugs. A known bug that has no message of its own holds only while its witness
 //! fails, so that it never hides another bug for good.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -23,10 +24,13 @@ pub fn witness_files(mut report: Value, script: Vec<u8>, cause: &Cause) -> Files
     vec![(SCRIPT.to_owned(), script), (REPORT_JSON.to_owned(), format!("{report:#}\n").into())]
 }
 
-/// Whether `setup` runs a witness through the steps of the target `name`.
+/// Whether `setup` runs a witness through each step of the target `name`, with each of its passes.
 fn has_steps_of(setup: &Setup, name: &str) -> bool {
-    let steps = |name: &str| name.rsplit_once('+').map(|it| it.0.to_owned());
-    steps(&setup.with_options_of(name).target.to_string()) == steps(name)
+    fn passes(target: &str) -> BTreeSet<(&str, &str)> {
+        let steps = target.rsplit('+').skip(1).map(|it| it.split_once(':').unwrap_or((it, "")));
+        steps.flat_map(|(step, option)| option.split(',').map(move |pass| (step, pass))).collect()
+    }
+    passes(name).is_subset(&passes(&setup.with_options_of(name).target.to_string()))
 }
 
 impl Investigator<'_> {
