@@ -46,6 +46,8 @@ pub enum Scope {
     TextWriter,
     /// Its writing of this language.
     WriterOf(Language),
+    /// Its work with this option.
+    WithOption(&'static str),
 }
 
 /// What follows from a quirk.
@@ -171,6 +173,7 @@ impl Scope {
             Self::SpirvReader => compiler.is_some_and(|it| it.input() == Language::Spv),
             Self::TextWriter => compiler.is_some_and(|it| it.output() != Language::Spv),
             Self::WriterOf(language) => compiler.is_some_and(|it| it.output() == language),
+            Self::WithOption(name) => compiler.and_then(|it| it.option()).as_deref() == Some(name),
         }
     }
 }

@@ -41,6 +41,21 @@ pub static QUIRKS: &[Quirk] = &[
         },
     },
     Quirk {
+        tools: &["spirv-cross"],
+        scope: WithOption("es"),
+        fixed_in: None,
+        reason: "GLSL ES has no numbers of 64 bits",
+        effects: &[Lacks(OtherWidths)],
+        witness: Witness {
+            target: "spirv-cross:es+interp",
+            lines: "OpCapability Int64
+                %long = OpTypeInt 64 0
+                %wide = OpUConvert %long %x
+                %narrow = OpUConvert %uint %wide
+                OpStore %out %narrow",
+        },
+    },
+    Quirk {
         tools: &["glslang"],
         scope: Whole,
         fixed_in: None,
