@@ -70,7 +70,7 @@ fn text_matters_to(module: &Module) -> bool {
             let op = inst.word_at(1).and_then(GlslStd450Op::from_u32);
             has_floats(inst) && !op.is_some_and(is_as_precise_in_text)
         }
-        op => op.is_derivative(),
+        op => op == Op::QuantizeToF16 || op.is_derivative(),
     })
 }
 

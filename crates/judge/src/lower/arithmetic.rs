@@ -2,6 +2,7 @@
 
 use super::builder::Regs;
 use super::{Invalid, Lowered, Lowerer};
+use crate::Rules;
 use crate::program::Reg;
 use crate::value::{Comparison, Function, Integer, Logic, Precision, Rounding};
 use isoshade_spirv::{Decoration, Instruction, Op, Opcode, Scalar};
@@ -49,7 +50,7 @@ impl Lowerer<'_, '_> {
             Op::FConvert => {
                 self.apply::<1>(inst, 0, Function::Narrow(Precision::of(self.result(inst)?.0)))?
             }
-            Op::QuantizeToF16 => self.apply::<1>(inst, 0, Function::Narrow(Precision::Half))?,
+            Op::QuantizeToF16 => self.quantize(inst)?,
             Op::LogicalAnd => self.apply::<2>(inst, 0, Function::Logic(Logic::And))?,
             Op::LogicalOr => self.apply::<2>(inst, 0, Function::Logic(Logic::Or))?,
             Op::LogicalNotEqual => self.apply::<2>(inst, 0, Function::Logic(Logic::Xor))?,
@@ -109,6 +110,18 @@ impl Lowerer<'_, '_> {
             op if op.yields_pair() => self.extended_result(inst)?,
             _ => return Ok(None),
         }))
+    }
+
+    /// In text, two components are packed into one word and unpacked, so both are undefined if one is.
+    fn quantize(&mut self, inst: &Instruction) -> Lowered<Regs> {
+        let mut all = self.apply::<1>(inst, 0, Function::Narrow(Precision::Half))?;
+        if self.code.rules == Rules::Text {
+            for [a, b] in all.as_chunks_mut().0 {
+                let of_both = self.code.compare(Comparison::Less, *a, *b);
+                [*a, *b] = [*a, *b].map(|it| self.code.select(of_both, it, it));
+            }
+        }
+        Ok(all)
     }
 
     /// An integer operation on the `N` operands from `first`.

@@ -146,6 +146,22 @@ fn text_allows_what_wgsl_does() {
 }
 
 #[test]
+fn in_text_a_quantised_component_is_undefined_with_its_neighbour() {
+    let beside = |neighbour: &str| {
+        let text = format!(
+            "%any = OpUndef %f32
+             %v = OpCompositeConstruct %vec2 {neighbour} %a  %q = OpQuantizeToF16 %vec2 %v
+             %r = OpCompositeExtract %f32 %q 1"
+        );
+        let scene = scene(&[], [1.5, f32::NAN], &text);
+        assert!(Rules::Text.matter_to(&scene));
+        [Rules::Vulkan, Rules::Text].map(|rules| under(rules, &scene))
+    };
+    assert_eq!(beside("%any"), [exactly(1.5), Allowed::Undefined]);
+    assert_eq!([beside("%a"), beside("%b")], [[exactly(1.5); 2]; 2]);
+}
+
+#[test]
 fn text_does_not_matter_to_plain_arithmetic() {
     let sum = scene(&[], [1.0, 2.0], "%s = OpExtInst %f32 %glsl Floor %a  %r = OpFAdd %f32 %s %b");
     let copy = scene(&[], [DENORMAL, 0.0], "%r = OpCopyObject %f32 %a");
