@@ -13,7 +13,7 @@ use super::epoch::Epoch;
 use super::job::Job;
 use super::pool::{Entry, Standing};
 use super::test::Test;
-use crate::investigate::{Adjustment, Conclusion, Failure, Scrutiny};
+use crate::investigate::{Conclusion, Failure, Scrutiny};
 use crate::oracle::{Assessment, NoVerdict, Verdict};
 use crate::store::{Activity, Count, Remark, RemarkKind};
 
@@ -28,7 +28,8 @@ impl Test {
     /// The reference with its triggers rewritten, if it has any.
     pub fn rewritten(&self) -> Option<Case> {
         let reference = &self.entry.prepared.case;
-        Adjustment::judged(self.adjustment(None).apply(&reference.scene)?, reference)
+        let adjustment = self.adjustment(None);
+        adjustment.judged(adjustment.apply(&reference.scene)?, reference)
     }
 }
 

@@ -29,9 +29,34 @@ impl Adjustment<'_> {
     }
 
     /// The case of an adjusted `scene`, unless the judge vouches for less of it than of its `reference`.
-    pub fn judged(scene: Scene, reference: &Case) -> Option<Case> {
+    pub fn judged(self, scene: Scene, reference: &Case) -> Option<Case> {
         let Ok(standard) = &reference.standard else { return Some(Case::new(scene)) };
-        let standard = judge(&scene, &Options::for_times(FUEL_MARGIN, standard));
-        standard.is_ok().then_some(Case { scene, standard })
+        let standard = judge(&scene, &Options::for_times(FUEL_MARGIN, standard)).ok()?;
+        // A loop that the judge skips is known to end only on the reference's inputs.
+        let ends = self.inputs.is_none() || standard.surely_ends();
+        ends.then_some(Case { scene, standard: Ok(standard) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use isoshade_scene::{reflect, wgsl};
+
+    use super::*;
+
+    #[test]
+    fn other_inputs_are_given_up_where_the_judge_skips_a_loop() {
+        let is_kept = |condition: &str, inputs| {
+            let text = format!(
+                "@group(0) @binding(0) var<storage, read_write> out: u32;
+                 @compute @workgroup_size(1) fn main() {{
+                     out = 1; var x = 3.0; if {condition} {{ while x > 0.0 {{ x -= 1.0; }} }}
+                 }}"
+            );
+            let case = Case::new(reflect(&wgsl::first_shader(&text).unwrap(), 0).unwrap());
+            Adjustment { triggers: &[], inputs }.judged(case.scene.clone(), &case).is_some()
+        };
+        assert!(!is_kept("x / 3.0 < 1.0", Some(1)));
+        assert!(is_kept("x / 3.0 < 1.0", None) && is_kept("x > 1.0", Some(1)));
     }
 }

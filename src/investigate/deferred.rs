@@ -34,7 +34,7 @@ impl<'r> Deferred<'r> {
             let provisional = Case { scene, standard: reference.standard.clone() };
             return Some(Self { reference, shader: None, provisional, judged: OnceLock::new() });
         }
-        let case = Adjustment::judged(scene, reference)?;
+        let case = adjustment.judged(scene, reference)?;
         Some(Self { reference, shader: None, provisional: case.clone(), judged: Ok(case).into() })
     }
 

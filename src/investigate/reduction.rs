@@ -11,7 +11,7 @@ use isoshade_targets::Setup;
 use isoshade_tools::{Limits, stop};
 
 use super::failure::fails_alike_ignoring_frame;
-use super::{Adjustment, Failure, Finding, Investigator, Observer, Origin, Scrutiny, passing_over};
+use super::{Failure, Finding, Investigator, Observer, Origin, Scrutiny, passing_over};
 use crate::oracle::{Assessment, NoVerdict, Verdict};
 
 /// The most runs that reduce a recipe.
@@ -153,8 +153,8 @@ impl Investigator<'_> {
         // The case of a variant, if it is fit to be run, and whether it is adjusted.
         let case_of = |variant: Shader| {
             let scene = || reference.case.scene.with_shader(shader, variant.clone());
-            Ok::<_, NoVerdict>(match adjustment.and_then(|it| it.apply(&scene())) {
-                Some(scene) => Adjustment::judged(scene, &reference.case).map(|it| (it, true)),
+            Ok::<_, NoVerdict>(match adjustment.and_then(|it| Some((it, it.apply(&scene())?))) {
+                Some((it, scene)) => it.judged(scene, &reference.case).map(|case| (case, true)),
                 None => Some((reference.case.variant(shader, variant)?, false)),
             })
         };

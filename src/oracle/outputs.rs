@@ -86,7 +86,10 @@ impl Oracle<'_> {
             blame: Some(self.blame(outcome, &culprits, end)),
             difference: Some(difference),
             product: outcome.products.last().filter(|_| !is_executors).map(|it| it.scene.clone()),
-            loop_iterations: standards.passed_on().max_loop_iterations(),
+            loop_iterations: match standards.passed_on() {
+                judgement if judgement.surely_ends() => judgement.max_loop_iterations(),
+                _ => u64::MAX,
+            },
             ..Assessment::new(Verdict::Mismatch, detail)
         }
     }
