@@ -73,6 +73,24 @@ fn position(all: &[Bucket], cause: &Cause) -> Option<usize> {
     own.or_else(|| all.iter().position(|it| it.forms.contains(cause)))
 }
 
+/// The same, for a finding. A form of a described bug first joins the bucket that has reported another form, or
+/// that lists this one.
+fn destination(all: &mut Vec<Bucket>, cause: &Cause) -> Option<usize> {
+    let at = position(all, cause)?;
+    let (own, is_reported) = (&all[at], |it: &Bucket| it.has_report || it.is_waiting);
+    let is_sibling = |it: &Bucket| {
+        let is_alike = it.described == own.described && it.cause.is_of_one_kind_with(&own.cause);
+        is_reported(it) && is_alike || it.forms.contains(&own.cause)
+    };
+    let may_join = own.described.is_some() && own.witnessed.is_none() && !is_reported(own);
+    let Some(sibling) = all.iter().position(is_sibling).filter(|_| may_join) else {
+        return Some(at);
+    };
+    let (joining, sibling) = (all.remove(at), sibling - usize::from(at < sibling));
+    joining.causes().for_each(|it| all[sibling].add_form(it.clone()));
+    Some(sibling)
+}
+
 /// Every bucket.
 #[derive(Debug, Default)]
 pub struct Buckets(Mutex<Vec<Bucket>>);
@@ -147,7 +165,7 @@ impl Buckets {
     /// Marks a confirmed failure's bucket as waiting; or gives its signature, if it needs no such finding.
     pub(super) fn reserve(&self, new: Bucket) -> Result<Bucket, Signature> {
         let mut all = self.lock();
-        let bucket = match position(&all, &new.cause) {
+        let bucket = match destination(&mut all, &new.cause) {
             Some(at) => &mut all[at],
             None => all.push_mut(new),
         };
@@ -175,7 +193,7 @@ impl Buckets {
             (it.has_report || it.witness.is_some())
                 && it.causes().any(|own| own.is_form_of(&new.cause))
         };
-        let same = position(&all, &new.cause).or_else(|| {
+        let same = destination(&mut all, &new.cause).or_else(|| {
             let at = all.iter().position(has_like_form)?;
             all[at].add_form(new.cause.clone());
             Some(at)

@@ -111,13 +111,18 @@ impl Cause {
         }
     }
 
+    /// Whether both have one verdict and blame, and triggers in the same languages.
+    pub(super) fn is_of_one_kind_with(&self, other: &Self) -> bool {
+        let kind = |it: &Self| {
+            let level = it.trigger.as_ref().map(std::mem::discriminant);
+            (it.symptom.caused_by(String::new()), it.languages, level)
+        };
+        self.trigger.is_some() && kind(self) == kind(other)
+    }
+
     /// Whether triggers name both, and nothing else but the pass tells them apart.
     pub(super) fn differs_only_in_trigger(&self, other: &Self) -> bool {
-        let level = |it: &Self| it.trigger.as_ref().map(std::mem::discriminant);
-        self.is_by_experiment()
-            && self.trigger.is_some()
-            && (&self.symptom, self.languages, level(self))
-                == (&other.symptom, other.languages, level(other))
+        self.is_by_experiment() && self.symptom == other.symptom && self.is_of_one_kind_with(other)
     }
 
     /// Whether both are taken for forms of one bug. Passes share their rules of folding, so the pass does

@@ -10,9 +10,12 @@ use super::buckets::Claim;
 use super::opinions::Opinion;
 use super::triggers::Recognition;
 use super::written::Written;
-use super::{Bucket, Cause, Conclusion, Failure, Goal, Investigator, Observer, Origin};
+use super::{
+    Bucket, Cause, Conclusion, Failure, Goal, Investigator, Observer, Origin, Scrutiny,
+    passing_over,
+};
 use crate::logs::Signature;
-use crate::oracle::NoVerdict;
+use crate::oracle::{Assessment, NoVerdict};
 
 /// A confirmed failure, with all that is known of it.
 #[derive(Clone, Debug)]
@@ -159,14 +162,21 @@ impl Investigator<'_> {
         Ok(Conclusion::New(finding.into()))
     }
 
-    /// Spares a finding its reduction, if the witness of its bucket fails in the same way on its target.
+    /// Spares a finding its reduction, if the witness of its bucket fails in the same way on its target. Another
+    /// form of that bug may have another message.
     fn take_witness(&self, finding: &mut Finding, bucket: &Bucket) -> Result<(), NoVerdict> {
         let language = finding.failure.case.scene.language();
         let Some(witness) = bucket.witness.as_deref().filter(|it| it.scene.language() == language)
         else {
             return Ok(());
         };
-        if let Some(mut failure) = self.confirm_on(&finding.failure, witness.clone())?
+        let mut like = finding.failure.clone();
+        if !bucket.forms.is_empty() && like.symptom() != bucket.cause.symptom {
+            let run = passing_over(self.run(&like.setup, witness, Scrutiny::Full).map(Some))?;
+            let is_its = |it: &Assessment| Signature::placed(it) == bucket.cause.symptom;
+            like.assessment = run.filter(is_its).unwrap_or(like.assessment);
+        }
+        if let Some(mut failure) = self.confirm_on(&like, witness.clone())?
             && self.passes_on_baseline(&failure)?
         {
             self.isolate_passes(&mut failure)?;

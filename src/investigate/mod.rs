@@ -199,10 +199,8 @@ impl<'i> Investigator<'i> {
         observer: &mut dyn Observer,
     ) -> Result<Conclusion, NoVerdict> {
         if let Some(simpler) = self.on_simpler_target(&failure)? {
-            if failure.setup.target.steps.is_empty() {
-                // A witness may show its bug only where the compiler is out of the executor.
-                self.run_described(&simpler, &simpler.setup)?;
-            }
+            // A witness may show its bug only on the simpler target.
+            self.run_described(&simpler, &simpler.setup)?;
             match self.investigate_in_place(simpler, origin, observer)? {
                 Conclusion::Unconfirmed(_) => {}
                 conclusion => return Ok(conclusion),

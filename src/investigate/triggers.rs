@@ -7,7 +7,7 @@ use isoshade_tools::Limits;
 
 use super::cause::Languages;
 use super::failure::fails_alike_ignoring_frame;
-use super::{Bucket, Failure, Finding, Investigator, Scrutiny};
+use super::{Bucket, Cause, Failure, Finding, Investigator, Scrutiny};
 use crate::oracle::{NoVerdict, Verdict};
 
 /// No trigger is looked for in a case of more words, since each of its sites would take a run.
@@ -29,17 +29,16 @@ impl Investigator<'_> {
     pub(super) fn recognise(&self, failure: &Failure) -> Result<Recognition, NoVerdict> {
         let symptom = failure.symptom();
         if !failure.needs_experiment() {
-            let is_its = |it: &Bucket| {
+            let is_its = |it: &Cause| {
                 // Only an experiment puts a failure in a bucket that an experiment has named.
-                let is_bare = it.cause.trigger.is_none() && it.cause.case.is_none();
-                [symptom.clone(), symptom.flaky()].iter().any(|own| {
-                    it.cause.symptom == *own && is_bare || own.is_same_bug(&it.cause.symptom)
-                })
+                let is_bare = it.trigger.is_none() && it.case.is_none();
+                [symptom.clone(), symptom.flaky()]
+                    .iter()
+                    .any(|own| it.symptom == *own && is_bare || own.is_same_bug(&it.symptom))
             };
-            return Ok(Recognition {
-                bucket: self.buckets.filtered(is_its).pop(),
-                ..Default::default()
-            });
+            let own = self.buckets.filtered(|it| is_its(&it.cause)).pop();
+            let bucket = own.or_else(|| self.buckets.by_cause(is_its).pop());
+            return Ok(Recognition { bucket, ..Default::default() });
         }
         let mut alike = self.buckets.by_cause(|it| {
             // Only a fresh process tells the frame of a crash.

@@ -259,3 +259,52 @@ fn a_known_bug_does_not_look_fixed_on_a_target_without_its_writer() {
     let ran = sandbox.run("fuzz -t naga+interp --tests 1 --no-others", &[]);
     assert!(ran.stderr.contains("none of these targets tests its witness"), "{ran:?}");
 }
+
+#[test]
+fn the_refusals_of_a_described_bug_get_one_report_whatever_they_say() {
+    let is_form = |(folder, report): &(PathBuf, Value)| {
+        folder.to_string_lossy().contains("72bb3101e4") && report["verdict"] == "rejected"
+    };
+    let scripts = reports().into_iter().filter(is_form).map(|it| it.0.join("test.amber"));
+    let (scripts, sandbox) = (Vec::from_iter(scripts), Sandbox::equipped());
+    let fuzz = |out: &str, scripts: &[PathBuf]| {
+        let line = format!(
+            "fuzz -t naga+interp --only add-comment --tests {} --seed 1 -j1 --no-others --json -o {out}",
+            4 * scripts.len()
+        );
+        Ran::of(sandbox.command(&line, &[]).args(scripts)).json()
+    };
+    let summary = fuzz("all", &scripts);
+    assert_eq!([&summary["reports"], &summary["described"]], [1, 1], "{summary}");
+    let report = sandbox.report(summary["report_folders"][0].as_str().unwrap());
+    assert_eq!(report["described"], "rejected-naga-72bb3101e4");
+    assert_eq!(report["forms"].as_array().unwrap().len(), scripts.len() - 1, "{report}");
+
+    // Once it is known, so is each form, and the report shows the failure that its signature names.
+    sandbox.run("triage all --accept", &[]);
+    for (at, script) in scripts.chunks(1).enumerate().step_by(4) {
+        let summary = fuzz(&format!("one-{at}"), script);
+        assert_eq!([&summary["reports"], &summary["known"]], [1, 1], "{summary}");
+        let again = sandbox.report(summary["report_folders"][0].as_str().unwrap());
+        assert_eq!(
+            [&again["signature"], &again["detail"]],
+            [&report["signature"], &report["detail"]]
+        );
+    }
+}
+
+#[test]
+fn a_trigger_names_a_zero_vector_and_a_kind_of_texture() {
+    for (folder, target, trigger) in [
+        ("rejected-naga-72bb3101e4", "naga+interp", "a zero vector inside a vector"),
+        ("mismatch-wgpu-gl-59832ca478", "wgpu:gl", "`textureStore` of a `texture_storage_3d`"),
+    ] {
+        if !is_available(target) {
+            continue;
+        }
+        let (sandbox, case) = (Sandbox::equipped(), ours(&format!("reports/{folder}/test.amber")));
+        sandbox.run(&format!("reduce {{}} --target {target} --no-others --out out"), &[&case]);
+        let readme = sandbox.text("out/README.md");
+        assert!(readme.contains(&format!("The failure needs this: {trigger}.")), "{readme}");
+    }
+}

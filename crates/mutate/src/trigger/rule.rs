@@ -14,7 +14,7 @@ const WGSL_SECTIONS: [(&str, &[&str]); 18] = [
     ("Bit Reinterpretation Built-in Functions", &["`bitcast`"]),
     (
         "Constructor Built-in Functions",
-        &["a conversion", "a constructor", "a zero value", "a constant structure"],
+        &["a conversion", "a constructor", "a zero", "a constant structure"],
     ),
     ("Composite Value Decomposition Expressions", &["a swizzle", "a late index"]),
     ("Function Calls", &["a call", "a pointer parameter"]),

@@ -4,7 +4,7 @@ use std::fmt;
 
 use isoshade_source::Phase;
 use isoshade_source::operation::{Builtin, TextureFunction};
-use isoshade_source::syntax::{Action, Binary, Form, Keyword, Part, Unary};
+use isoshade_source::syntax::{Action, Binary, Expr, Form, Keyword, Part, Unary};
 use isoshade_source::types::{Scalar, Space, Type};
 use serde::{Deserialize, Serialize};
 
@@ -26,7 +26,7 @@ const ANY_COMPARISON: &str = "a comparison";
 pub struct Construct {
     pub rank: Rank,
     pub name: String,
-    /// The scalar type that it works on; or `integers` or `floats`, where any of those will do.
+    /// The scalar type that it works on; or `integers` or `floats`, where any of those will do; or its kind of texture.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub of: Option<String>,
     /// `vectors` or `matrices`, unless scalars will do.
@@ -170,10 +170,13 @@ impl Construct {
             }
             Form::Call => match expr.name().map(|it| &**it)? {
                 "select" => Self::on(Rank::Common, "`select`", first, phase),
-                name if Builtin::named(name).is_some()
-                    || TextureFunction::named(name).is_some() =>
-                {
+                name if Builtin::named(name).is_some() => {
                     Self::on(Rank::Rare, format!("`{name}`"), first, phase)
+                }
+                name if TextureFunction::named(name).is_some() => {
+                    let texture = types.iter().find(|it| matches!(it, Type::Texture(_)))?;
+                    let of = texture.to_string().split('<').next().map(|it| format!("a `{it}`"));
+                    Self { of, ..Self::named(Rank::Rare, format!("`{name}`")) }
                 }
                 name if types.len() == 1 && first.traits().depth == ty.traits().depth
                     || name == "bitcast" =>
@@ -249,12 +252,32 @@ impl fmt::Display for Construct {
     }
 }
 
-/// Each construct of `draft`, with its site. A compound assignment is also its operator.
-pub fn constructs(draft: &Draft) -> Vec<(Site<'_>, Construct)> {
-    let compound = |site: Site| {
-        matches!(site.statement()?.action, Action::Assign { operator: Some(_), .. })
-            .then(|| Construct::named(Rank::Rare, COMPOUND))
+/// The rare form that an ordinary construct has at `site`, if it has one.
+fn form(site: Site) -> Option<Construct> {
+    let makes_vector =
+        |it: &Expr| it.form == Form::Call && it.name().is_some_and(|it| it.starts_with("vec"));
+    let name = match (site.part, site.parent) {
+        _ if let Some(Action::Assign { operator: Some(_), .. }) =
+            site.statement().map(|it| &it.action) =>
+        {
+            COMPOUND
+        }
+        (Part::Expr(part), Part::Expr(whole))
+            if makes_vector(part)
+                && part.arguments().is_empty()
+                && makes_vector(whole)
+                && whole.arguments().len() > 1 =>
+        {
+            "a zero vector inside a vector"
+        }
+        _ => return None,
     };
-    let of_site = |site| [Construct::of(site), compound(site)].map(|it| Some((site, it?)));
+    Some(Construct::named(Rank::Rare, name))
+}
+
+/// Each construct of `draft`, with its site. A compound assignment is also its operator, and a zero vector a
+/// zero value.
+pub fn constructs(draft: &Draft) -> Vec<(Site<'_>, Construct)> {
+    let of_site = |site| [Construct::of(site), form(site)].map(|it| Some((site, it?)));
     Site::all(draft).into_iter().flat_map(of_site).flatten().collect()
 }
