@@ -64,7 +64,12 @@ impl Investigator<'_> {
                 simpler(&bridge).into_iter().chain([bridge]).collect()
             }
             Some(hop) if hop.part == Part::Step(0) => simpler(&target.steps[0]),
-            None if route.is_empty() => target.executor.inner_steps(),
+            None if route.is_empty() => {
+                // A compiler that is not linked in may be another build than a configured executor has.
+                let mut inner = target.executor.inner_steps();
+                inner.retain(|it| it.compiler.files().is_empty() || !target.is_configured());
+                inner
+            }
             _ => Vec::new(),
         }
     }

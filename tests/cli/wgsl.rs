@@ -84,7 +84,7 @@ fn what_wgsl_defines_and_spirv_does_not_has_its_value() {
 fn each_case_has_its_verdict_and_blame() {
     for (case, target, expected) in [
         ("loop-var-zero", "interp", "pass"),
-        ("loop-var-zero", "dawn", "mismatch in dawn:swiftshader"),
+        ("loop-var-zero", "dawn", "mismatch in dawn"),
         ("loop-var-zero", "dawn+interp", "mismatch in dawn"),
         ("align-nested", "naga+interp", "mismatch in naga"),
         ("align-nested", "wgpu:swiftshader", "mismatch in naga"),

@@ -1,7 +1,7 @@
 //! Compilers: the steps of a target, and the bridges between its parts.
 
 mod command;
-mod dawn;
+pub(crate) mod dawn;
 mod glslang;
 mod hlsl;
 pub mod naga;

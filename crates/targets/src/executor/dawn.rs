@@ -9,9 +9,10 @@ use isoshade_tools::Tools;
 use serde::{Deserialize, Serialize};
 
 use super::{BuiltIn, Device, Executor, Work};
-use crate::Driver;
+use crate::compiler::dawn::STEP;
 use crate::driver::are_drivers_chosen;
 use crate::gpu::DawnDevice;
+use crate::{Driver, Step};
 
 pub const EXECUTOR: BuiltIn = BuiltIn {
     name: "dawn",
@@ -67,6 +68,10 @@ impl Executor for Dawn {
 
     fn script_runner(&self) -> Option<&'static str> {
         (*self == Self::Native).then_some(crate::gpu::ON_DAWN)
+    }
+
+    fn inner_steps(&self) -> Vec<Step> {
+        vec![Step::new((STEP.plain)())]
     }
 
     fn environment(&self, driver: &Driver) -> BTreeMap<String, String> {

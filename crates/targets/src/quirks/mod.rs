@@ -109,7 +109,9 @@ impl Setup {
         for hop in self.target.route().unwrap_or_default() {
             add(hop.part, hop.compiler.name(), self.version_of(&hop), Some(&*hop.compiler));
         }
-        for step in self.target.executor.inner_steps() {
+        // An inner compiler that is not linked in has its quirks under the executor's name.
+        let inner = self.target.executor.inner_steps().into_iter();
+        for step in inner.filter(|it| it.compiler.files().is_empty()) {
             let version = step.compiler.version(&step.settings).unwrap_or_default();
             let language =
                 if self.target.hands_text_on() { self.target.language } else { Language::Spv };
