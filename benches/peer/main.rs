@@ -52,9 +52,12 @@ struct Arguments {
     /// The targets [default: naga+interp; and spirv-opt+interp, or for wgslsmith tint+interp]
     #[arg(long)]
     target: Vec<String>,
-    /// The one language that isoshade's campaigns test [default: all that the targets read]
+    /// The languages that isoshade's campaigns test [default: those of any campaign]
+    #[arg(long, value_delimiter = ',')]
+    language: Vec<String>,
+    /// Runs only isoshade's side
     #[arg(long)]
-    language: Option<String>,
+    alone: bool,
     /// Where to write the smallest shader of each bucket, so that its cause can be read
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -64,7 +67,8 @@ struct Arguments {
 }
 
 fn compare(arguments: Arguments) -> Result<(), Trouble> {
-    let Arguments { peer, program, time, seeds, target: mut names, language, out, .. } = arguments;
+    let Arguments { peer, program, time, seeds, target: mut names, language, alone, out, .. } =
+        arguments;
     let (name, usual) = match peer {
         Name::SpirvFuzz => ("spirv-fuzz", ["naga+interp", "spirv-opt+interp"]),
         Name::Wgslsmith => ("wgslsmith", ["naga+interp", "tint+interp"]),
@@ -82,13 +86,15 @@ fn compare(arguments: Arguments) -> Result<(), Trouble> {
         Name::SpirvFuzz => Box::new(SpirvFuzz::new(program, &targets)?),
         Name::Wgslsmith => Box::new(Wgslsmith(program)),
     };
-    let race = Race { targets, language, time };
+    let race = Race { targets, languages: language, time };
     let run = |name: &str, heat: &dyn Fn(u64) -> Result<Heat, Trouble>| -> Result<(), Trouble> {
         let heats = seeds.iter().map(|&seed| heat(seed)).collect::<Result<Vec<_>, _>>()?;
         results::print(name, &heats);
         Ok(out.iter().try_for_each(|folder| results::save(&folder.join(name), &heats))?)
     };
-    run(name, &|seed| race.of_peer(&*peer, seed))?;
+    if !alone {
+        run(name, &|seed| race.of_peer(&*peer, seed))?;
+    }
     run("isoshade", &|seed| race.of_campaign(seed, &probe))
 }
 

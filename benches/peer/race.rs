@@ -25,8 +25,8 @@ pub const LIMITS: Limits = Limits { time: Duration::from_secs(2), memory: 4 << 3
 /// What both sides are given.
 pub struct Race {
     pub targets: Vec<Arc<Setup>>,
-    /// The `--language` of a campaign.
-    pub language: Option<String>,
+    /// Each `--language` of a campaign.
+    pub languages: Vec<String>,
     pub time: Duration,
 }
 
@@ -100,7 +100,7 @@ impl Race {
             format!("--duration={}", span(time)),
             format!("--timeout={}", span(LIMITS.time)),
         ]);
-        command.args(self.language.iter().map(|it| format!("--language={it}")));
+        command.args(self.languages.iter().map(|it| format!("--language={it}")));
         command.args(self.targets.iter().map(|it| format!("--target={}", it.target)));
         let ended = command.args(options).arg("--out").arg(folder).output()?;
         if !ended.status.success() {

@@ -60,6 +60,11 @@ impl Bucket {
         std::iter::once(&self.cause).chain(&self.forms)
     }
 
+    /// Whether `cause` is that of one of its further forms.
+    pub(super) fn has_form(&self, cause: &Cause) -> bool {
+        self.forms.iter().any(|it| it.is_same(cause))
+    }
+
     fn add_form(&mut self, form: Cause) {
         if !self.causes().any(|it| *it == form) {
             self.forms.push(form);
@@ -70,7 +75,7 @@ impl Bucket {
 /// Where the bucket of `cause` is.
 fn position(all: &[Bucket], cause: &Cause) -> Option<usize> {
     let own = all.iter().position(|it| it.cause.is_same(cause));
-    own.or_else(|| all.iter().position(|it| it.forms.contains(cause)))
+    own.or_else(|| all.iter().position(|it| it.has_form(cause)))
 }
 
 /// The same, for a finding. A form of a described bug first joins the bucket that has reported another form, or
@@ -80,7 +85,7 @@ fn destination(all: &mut Vec<Bucket>, cause: &Cause) -> Option<usize> {
     let (own, is_reported) = (&all[at], |it: &Bucket| it.has_report || it.is_waiting);
     let is_sibling = |it: &Bucket| {
         let is_alike = it.described == own.described && it.cause.is_of_one_kind_with(&own.cause);
-        is_reported(it) && is_alike || it.forms.contains(&own.cause)
+        is_reported(it) && is_alike || it.has_form(&own.cause)
     };
     let may_join = own.described.is_some() && own.witnessed.is_none() && !is_reported(own);
     let Some(sibling) = all.iter().position(is_sibling).filter(|_| may_join) else {
@@ -238,5 +243,27 @@ impl Drop for Claim<'_> {
             (bucket.has_report, bucket.kind) = (self.is_kept, self.bucket.kind);
             bucket.cause.clone_from(&self.bucket.cause);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use isoshade_mutate::trigger::Trigger;
+
+    use super::*;
+
+    #[test]
+    fn a_form_with_a_message_is_known_by_that_alone() {
+        let said = |it| Cause::bare(format!("rejected in naga: {it}").parse().unwrap());
+        let (first, form) =
+            (said("a switch has two defaults"), said("a case falls out of its switch"));
+        let explained = Cause { trigger: Trigger::of_operation("OpSwitch"), ..form.clone() };
+        let buckets = Buckets::default();
+        buckets.add(Bucket {
+            forms: vec![explained],
+            has_report: true,
+            ..Bucket::of(first.clone())
+        });
+        assert_eq!(buckets.claim(Bucket::of(form)).err(), Some(first.signature()));
     }
 }

@@ -143,7 +143,7 @@ impl Investigator<'_> {
             Ok(claim) => claim,
             Err(signature) => return Ok(Conclusion::Bucketed { signature, is_presumed: false }),
         };
-        if claim.bucket().forms.contains(&finding.cause) {
+        if claim.bucket().has_form(&finding.cause) {
             finding.join(claim.bucket());
             self.take_witness(&mut finding, claim.bucket())?;
         }

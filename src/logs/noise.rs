@@ -63,7 +63,7 @@ static NAMES: LazyLock<Edits> = LazyLock::new(|| {
             | Composing\ \S+\ component\ type | The\ type\ of\ \S+\ doesn't\ match
             | Unable\ to\ bitcast\ the | Type\ resolution\ failed:\ Index\ \S+\ is\ out\ of\ bounds
             | (?:Atomic\ operation\ is\ invalid:\ Operand|Argument)\ [^:]*\ has\ (?:an\ )?invalid\ type
-            | Expected\ selection\ argument\ types ) .*",
+            | Expected\ selection\ argument\ types | the\ type\ of\ \S+\ is\ expected\ to\ be ) .*",
             "a value has the wrong type",
         ),
         // Likewise for an expression that its constant evaluator has moved.

@@ -133,6 +133,8 @@ fn where_naga_notices_a_fault_does_not_matter() {
     ] {
         assert_eq!(cause("validator", message), "naga's validator: a value has the wrong type");
     }
+    let declared = "naga's WGSL reader: the type of `a` is expected to be `u32`, but got `i32`: definition of `a`";
+    assert!(Signature::of(&Assessment::new(Verdict::Rejected, declared)).is_weak());
     for message in [
         "Expression [3] can't be introduced - it's already in scope",
         "Emit statement should not cover [3]",
