@@ -105,6 +105,23 @@ fn each_case_has_its_verdict_and_blame() {
 }
 
 #[test]
+fn an_empty_branch_on_an_undefined_value_is_not_held_against_a_compiler() {
+    let sandbox = Sandbox::equipped();
+    for (statement, verdict) in [
+        ("if sqrt(-a) < 1.0 {}", "undefined"),
+        ("if sqrt(-a) < 1.0 {} else {}", "undefined"),
+        ("switch i32(sqrt(-a)) { default {} }", "undefined"),
+        ("_ = sqrt(-a) < 1.0 && true;", "undefined"),
+        ("if sqrt(a) < 1.0 {}", "pass"),
+    ] {
+        let text = format!("@compute @workgroup_size(1) fn main() {{ let a = 0.25; {statement} }}");
+        sandbox.write("a.wgsl", text);
+        let line = sandbox.run("run a.wgsl -t naga+interp --json --runs 0", &[]).json();
+        assert_eq!(line["verdict"], verdict, "{statement}: {line}");
+    }
+}
+
+#[test]
 fn a_driver_is_not_blamed_for_the_invalid_module_that_wgpu_gives_it() {
     let sandbox = Sandbox::equipped();
     let body = "let v = vec3(vec2u(), 1); out[0] = v[out[1] % 3];";

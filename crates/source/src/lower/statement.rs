@@ -60,9 +60,6 @@ impl Lowerer<'_> {
         is_there: [bool; 2],
         mut arm: impl FnMut(&mut Self, usize) -> Result<()>,
     ) -> Result<()> {
-        if is_there == [false; 2] {
-            return Ok(());
-        }
         let mut merge = Target { is_reached: is_there != [true; 2], ..self.target() };
         let labels = is_there.map(|it| if it { self.out.fresh_id() } else { merge.label });
         self.out.effect(Op::SelectionMerge, ids_and_words(&[merge.label], &[0]));
@@ -117,9 +114,9 @@ impl Lowerer<'_> {
             Step::Evaluate(term) => _ = self.local(term)?,
             Step::If { condition, arms } => {
                 let condition = self.value(condition)?;
-                self.selection(condition, arms.each_ref().map(|it| !it.is_empty()), |this, at| {
-                    this.steps(&arms[at])
-                })?;
+                // An empty `if` is a branch too, which is undefined if its condition is.
+                let is_there = [!arms[0].is_empty() || arms[1].is_empty(), !arms[1].is_empty()];
+                self.selection(condition, is_there, |this, at| this.steps(&arms[at]))?;
             }
             Step::Switch { selector, cases } => self.switch(selector, cases)?,
             Step::Loop { body, continuing, break_if } => {
