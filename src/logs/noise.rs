@@ -199,7 +199,7 @@ pub fn says_nothing(cause: &str) -> bool {
             r"assertion (?:'_' failed|failed: false)|index out of bounds: the len .*",
             r"attempt to (?:\w+ )+(?:with overflow|by zero)|no entry found for key",
             r"Switch\(\) matched no cases|Segmentation fault",
-            r"naga's [\w ]+: a value has the wrong type|expected '_', found '_'",
+            r"(?:naga's [\w ]+: )?a value has the wrong type|expected '_', found '_'",
             // Words that only say that something failed.
             r"(?:an? )?(?:(?:unknown|internal|fatal|unexpected|compiler) )*(?:error|failure)",
             r"(?:\w+ ){0,3}(?:failed|failure|aborted(?: unexpectedly)?|terminated)|validation errors",
