@@ -78,14 +78,14 @@ fn position(all: &[Bucket], cause: &Cause) -> Option<usize> {
     own.or_else(|| all.iter().position(|it| it.has_form(cause)))
 }
 
-/// The same, for a finding. A form of a described bug first joins the bucket that has reported another form, or
-/// that lists this one.
+/// The same, for a finding. A form of a described bug first joins the bucket of another form that is reported or
+/// known, or one that lists it.
 fn destination(all: &mut Vec<Bucket>, cause: &Cause) -> Option<usize> {
     let at = position(all, cause)?;
     let (own, is_reported) = (&all[at], |it: &Bucket| it.has_report || it.is_waiting);
     let is_sibling = |it: &Bucket| {
         let is_alike = it.described == own.described && it.cause.is_of_one_kind_with(&own.cause);
-        is_reported(it) && is_alike || it.has_form(&own.cause)
+        (is_reported(it) || it.witnessed.is_some()) && is_alike || it.has_form(&own.cause)
     };
     let may_join = own.described.is_some() && own.witnessed.is_none() && !is_reported(own);
     let Some(sibling) = all.iter().position(is_sibling).filter(|_| may_join) else {
@@ -124,18 +124,7 @@ impl Buckets {
                     old.cause.languages = new.cause.languages;
                 }
             }
-            None => {
-                let is_described_alike = |it: &&mut Bucket| {
-                    new.described.is_some()
-                        && new.witness.is_some()
-                        && it.described == new.described
-                        && it.cause.differs_only_in_trigger(&new.cause)
-                };
-                match all.iter_mut().find(is_described_alike) {
-                    Some(first) => first.add_form(new.cause),
-                    None => all.push(new),
-                }
-            }
+            None => all.push(new),
         }
     }
 

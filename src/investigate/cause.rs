@@ -121,7 +121,7 @@ impl Cause {
     }
 
     /// Whether triggers name both, and nothing else but the pass tells them apart.
-    pub(super) fn differs_only_in_trigger(&self, other: &Self) -> bool {
+    fn differs_only_in_trigger(&self, other: &Self) -> bool {
         self.is_by_experiment() && self.symptom == other.symptom && self.is_of_one_kind_with(other)
     }
 
